@@ -1,0 +1,40 @@
+import { ClientId, LocalProjectId } from '@farhand/protocol';
+import { z } from 'zod';
+import { commandPolicyShape, commandSettingsShape } from './command-policy.js';
+import { SnapshotSettings } from './snapshot-settings.js';
+
+export const ProjectEntry = z.strictObject({
+  id: LocalProjectId,
+  path: z.string().min(1),
+  name: z.string().max(120).optional(),
+  description: z.string().max(500).optional(),
+  allow_patch: z.boolean().default(true),
+  shell_profile: z.string().optional(),
+  /** Run in each new worktree of this project, to install its dependencies. */
+  worktree_setup: z.string().optional(),
+});
+export type ProjectEntry = z.infer<typeof ProjectEntry>;
+
+/** The runner's TOML file. docs/runner.md explains each key. */
+export const RunnerSettings = z.strictObject({
+  server_url: z.url({ protocol: /^(https?|wss?)$/, error: 'expected an address such as https://farhand.example.com' }),
+  token: z.string().optional(),
+  token_file: z.string().optional(),
+  client_id: ClientId,
+  display_name: z.string().max(120).optional(),
+  // Accepted so that a WebCodex file loads. The token decides the owner, and WebSocket is the only transport.
+  owner: z.string().optional(),
+  transport: z.enum(['auto', 'websocket']).optional(),
+  data_dir: z.string().optional(),
+  project_registry_dir: z.string().optional(),
+  projects_dir: z.string().optional(),
+  projects: z.array(ProjectEntry).default([]),
+  worktree_setup: z.string().optional(),
+  ...commandSettingsShape,
+  policy: z.strictObject({ allowed_roots: z.array(z.string()).default([]), ...commandPolicyShape }).prefault({}),
+  secrets: z
+    .strictObject({ hide: z.array(z.string()).default([]), allow: z.array(z.string()).default([]) })
+    .prefault({}),
+  snapshots: SnapshotSettings.prefault({}),
+});
+export type RunnerSettings = z.infer<typeof RunnerSettings>;

@@ -1,0 +1,4 @@
+import { z } from 'zod';
+
+/** The `[snapshots]` table. */
+export const SnapshotSettings = z.strictObject({});

@@ -1,0 +1,55 @@
+import ignore, { type Ignore } from 'ignore';
+import { relative } from 'node:path';
+import { isWithin } from './real-path.js';
+
+// Gitignore syntax. These name files that hold credentials, and not source that merely deals with them.
+const SECRET_PATTERNS = [
+  '.env',
+  '.env.*',
+  '.env-*',
+  '*.env',
+  '.envrc',
+  '.dev.vars',
+  ...['example', 'sample', 'template', 'dist'].flatMap((word) => [`!.env*${word}`, `!${word}.env`, `!*.${word}.env`]),
+  '!.env.d.ts',
+  ...['pem', 'key', 'p12', 'pfx', 'p8', 'ppk', 'jks', 'keystore', 'kdbx', 'tfstate', 'tfstate.backup'].map(
+    (type) => `*.${type}`,
+  ),
+  ...['rsa', 'dsa', 'ecdsa', 'ed25519', 'ecdsa_sk', 'ed25519_sk'].map((type) => `id_${type}`),
+  '.ssh',
+  '.gnupg',
+  '**/.aws/credentials',
+  '**/.docker/config.json',
+  '**/.kube/config',
+  '.git-credentials',
+  '.htpasswd',
+  '.netrc',
+  '.npmrc',
+  '.pgpass',
+  '.pypirc',
+];
+
+/** The one judge of which files in a project are secret, for every tool that reads, lists, compares or writes. */
+export class SecretsPolicy {
+  private readonly rules: Ignore;
+  private readonly ownPaths: string[];
+
+  constructor(root: string, { hide, allow }: { hide: string[]; allow: string[] }, privatePaths: readonly string[]) {
+    const patterns = [...SECRET_PATTERNS, ...hide, ...allow.map((pattern) => `!${pattern}`)];
+    this.rules = ignore({ ignorecase: true, allowRelativePaths: true }).add(
+      patterns.map((pattern) => pattern.normalize()),
+    );
+    this.ownPaths = privatePaths.filter((path) => isWithin(root, path)).map((path) => fold(relative(root, path)));
+  }
+
+  /** Takes a project-relative path with `/` separators. What lies under a hidden folder is hidden. */
+  hides(path: string): boolean {
+    if (path === '' || path === '.') return false;
+    const folded = fold(path);
+    return this.ownPaths.some((own) => folded === own || folded.startsWith(`${own}/`)) || this.rules.ignores(folded);
+  }
+}
+
+function fold(path: string): string {
+  return path.normalize().toLowerCase();
+}

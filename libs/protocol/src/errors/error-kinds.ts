@@ -1,0 +1,21 @@
+import { coreErrors } from './core.errors.js';
+import { editErrors } from './edit.errors.js';
+import { gitErrors } from './git.errors.js';
+import { jobErrors } from './job.errors.js';
+import { searchErrors } from './search.errors.js';
+import { validationErrors } from './validation.errors.js';
+
+export const RECOVERY = {
+  ...coreErrors,
+  ...editErrors,
+  ...searchErrors,
+  ...gitErrors,
+  ...jobErrors,
+  ...validationErrors,
+};
+
+export type ErrorKind = keyof typeof RECOVERY;
+
+export function isErrorKind(kind: string): kind is ErrorKind {
+  return Object.hasOwn(RECOVERY, kind);
+}

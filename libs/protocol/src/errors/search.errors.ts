@@ -1,0 +1,3 @@
+import type { ErrorTable } from './recovery.js';
+
+export const searchErrors = {} as const satisfies ErrorTable;

@@ -1,0 +1,58 @@
+import { z } from 'zod';
+import { WireError } from './errors/domain-error.js';
+import { ClientId, LocalProjectId } from './ids.js';
+
+export const LINK_PATH = '/api/agents/ws';
+export const PROTOCOL_VERSION = 1;
+export const MAX_MESSAGE_BYTES = 32 * 1024 * 1024;
+
+/** WebSocket close codes after which dialling again cannot help. */
+export const CLOSE = { superseded: 4001, refused: 4002 } as const;
+
+export const RunnerFacts = z.object({
+  version: z.string().max(40),
+  platform: z.string().max(40),
+  displayName: z.string().max(120).optional(),
+  /** Whether the owner allows free-form commands. */
+  freeFormCommands: z.boolean(),
+  sandboxed: z.boolean(),
+  network: z.boolean(),
+});
+export type RunnerFacts = z.infer<typeof RunnerFacts>;
+
+export const Hello = z.object({
+  type: z.literal('hello'),
+  protocol: z.literal(PROTOCOL_VERSION),
+  clientId: ClientId,
+  /** New at every start of the runner: it tells a mended link from a runner that has forgotten its requests. */
+  instanceId: z.string().max(64),
+  startedAt: z.number(),
+  facts: RunnerFacts,
+});
+export type Hello = z.infer<typeof Hello>;
+
+export const RunnerMessage = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('result'), id: z.string(), output: z.unknown() }),
+  z.object({ type: z.literal('failure'), id: z.string(), error: WireError }),
+  z.object({ type: z.literal('event'), name: z.string(), payload: z.unknown() }),
+]);
+export type RunnerMessage = z.infer<typeof RunnerMessage>;
+
+export const LinkRequest = z.object({
+  type: z.literal('request'),
+  id: z.string(),
+  operation: z.string(),
+  /** The root is the one the server knows, so that an id which now points elsewhere is refused. */
+  project: z.object({ id: LocalProjectId, root: z.string() }).optional(),
+  input: z.unknown(),
+  /** Set when a request is sent again after a cut link, because it may have arrived the first time. */
+  resent: z.boolean().optional(),
+});
+export type LinkRequest = z.infer<typeof LinkRequest>;
+
+export const ServerMessage = z.discriminatedUnion('type', [
+  LinkRequest,
+  z.object({ type: z.literal('cancel'), id: z.string() }),
+  z.object({ type: z.literal('ready'), heartbeatMs: z.number().positive() }),
+]);
+export type ServerMessage = z.infer<typeof ServerMessage>;

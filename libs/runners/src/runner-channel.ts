@@ -1,0 +1,122 @@
+import {
+  DomainError,
+  type LinkRequest,
+  type OperationEffect,
+  type RunnerMessage,
+  type ServerMessage,
+} from '@farhand/protocol';
+
+/** How long a request that is under way waits for its runner to come back. */
+const RECONNECT_GRACE_MS = 10_000;
+
+/** One connection of a runner, as far as requests care. */
+export interface Link {
+  instanceId: string;
+  send(message: ServerMessage): void;
+}
+
+interface Pending {
+  request: LinkRequest;
+  effect: OperationEffect;
+  link: Link;
+  settle(outcome: { output: unknown } | DomainError): void;
+  orphanTimer?: NodeJS.Timeout;
+}
+
+/** The requests to one runner, across all of its connections. */
+export class RunnerChannel {
+  private current?: Link;
+  private readonly pending = new Map<string, Pending>();
+
+  get link(): Link | undefined {
+    return this.current;
+  }
+
+  request(request: LinkRequest, effect: OperationEffect, signal?: AbortSignal): Promise<unknown> {
+    const link = this.current;
+    if (!link) return Promise.reject(offline());
+    if (signal?.aborted) return Promise.reject(unanswered('read', tooSlow()));
+    return new Promise((resolve, reject) => {
+      const abort = (): void => {
+        if (effect === 'read') entry.link.send({ type: 'cancel', id: request.id });
+        entry.settle(unanswered(effect, tooSlow()));
+      };
+      const entry: Pending = {
+        request,
+        effect,
+        link,
+        settle: (outcome) => {
+          this.pending.delete(request.id);
+          clearTimeout(entry.orphanTimer);
+          signal?.removeEventListener('abort', abort);
+          if (outcome instanceof DomainError) reject(outcome);
+          else resolve(outcome.output);
+        },
+      };
+      this.pending.set(request.id, entry);
+      signal?.addEventListener('abort', abort);
+      link.send(request);
+    });
+  }
+
+  /** An answer counts whichever connection brings it, even one that has since been replaced. */
+  answer(message: Exclude<RunnerMessage, { type: 'event' }>): void {
+    this.pending.get(message.id)?.settle(message.type === 'failure' ? DomainError.fromWire(message.error) : message);
+  }
+
+  attach(link: Link): void {
+    this.current = link;
+    for (const entry of this.pending.values()) if (entry.orphanTimer) this.resend(entry, link);
+  }
+
+  detach(link: Link): void {
+    if (this.current === link) this.current = undefined;
+    for (const entry of this.pending.values()) {
+      if (entry.link !== link) continue;
+      if (this.current) this.resend(entry, this.current);
+      else entry.orphanTimer = setTimeout(() => entry.settle(unanswered(entry.effect, offline())), RECONNECT_GRACE_MS);
+    }
+  }
+
+  close(): void {
+    this.current = undefined;
+    for (const entry of this.pending.values()) entry.settle(unanswered(entry.effect, offline()));
+  }
+
+  /** The same process remembers what it has run, so it can be asked again; a new one does not. */
+  private resend(entry: Pending, link: Link): void {
+    if (entry.effect === 'once' && entry.link.instanceId !== link.instanceId) {
+      entry.settle(unanswered('once', new DomainError('agent_offline', 'The runner restarted during the call.', '')));
+      return;
+    }
+    clearTimeout(entry.orphanTimer);
+    entry.orphanTimer = undefined;
+    entry.link = link;
+    link.send({ ...entry.request, resent: true });
+  }
+}
+
+export function offline(): DomainError {
+  return new DomainError(
+    'agent_offline',
+    "The project's runner is offline.",
+    'Retry shortly. If it stays offline, ask the user to start it (farhand share, connect or runner).',
+  );
+}
+
+function tooSlow(): DomainError {
+  return new DomainError('timeout', 'The runner did not answer in time.', 'Retry, or ask for less.');
+}
+
+function unanswered(effect: OperationEffect, cause: DomainError): DomainError {
+  if (effect === 'read') return cause;
+  return new DomainError(
+    'outcome_unknown',
+    `${cause.message} The call may have taken effect.`,
+    'Inspect the project before you repeat it.',
+    {
+      stateChanged: null,
+      details: { execution_state: 'outcome_unknown', direct_retry_safe: false },
+    },
+  );
+}

@@ -1,0 +1,121 @@
+import {
+  DomainError,
+  type LinkRequest,
+  type Operation,
+  type OutputOf,
+  type RunnerEvent,
+  type RunnerMessage,
+  describeIssues,
+  newId,
+} from '@farhand/protocol';
+import { Injectable, type OnModuleDestroy } from '@nestjs/common';
+import { type Observable, Subject, filter, mergeMap } from 'rxjs';
+import type { z } from 'zod';
+import { type Link, RunnerChannel, offline } from './runner-channel.js';
+
+export interface ProjectAddress {
+  runnerKey: string;
+  localId: string;
+  root: string;
+}
+
+type ConnectStep = (runnerKey: string) => Promise<void>;
+
+/** The server's side of every runner: sends operations, and tells of events and of runners that come and go. */
+@Injectable()
+export class RunnerHub implements OnModuleDestroy {
+  private readonly channels = new Map<string, RunnerChannel>();
+  private readonly connectSteps: ConnectStep[] = [];
+  private readonly heard = new Subject<{ runnerKey: string; name: string; payload: unknown }>();
+  private readonly departures = new Subject<string>();
+
+  /** The key of each runner that has just lost its last connection. */
+  readonly disconnected: Observable<string> = this.departures.asObservable();
+
+  /** Asks a project's runner. Rejects with a `DomainError`, which is the runner's own when it refused. */
+  call<Op extends Operation<'project'>>(
+    { runnerKey, localId, root }: ProjectAddress,
+    operation: Op,
+    input: z.input<Op['input']>,
+    signal?: AbortSignal,
+  ): Promise<OutputOf<Op>> {
+    return this.send(runnerKey, operation, { project: { id: localId, root }, input }, signal);
+  }
+
+  /** As `call`, for an operation on the runner as a whole. */
+  callRunner<Op extends Operation<'runner'>>(
+    runnerKey: string,
+    operation: Op,
+    input: z.input<Op['input']>,
+    signal?: AbortSignal,
+  ): Promise<OutputOf<Op>> {
+    return this.send(runnerKey, operation, { input }, signal);
+  }
+
+  isOnline(runnerKey: string): boolean {
+    return this.linkOf(runnerKey) !== undefined;
+  }
+
+  events<Payload extends z.ZodType>(
+    event: RunnerEvent<Payload>,
+  ): Observable<{ runnerKey: string; payload: z.output<Payload> }> {
+    return this.heard.pipe(
+      filter(({ name }) => name === event.name),
+      mergeMap(({ runnerKey, payload }) => {
+        const parsed = event.payload.safeParse(payload);
+        return parsed.success ? [{ runnerKey, payload: parsed.data }] : [];
+      }),
+    );
+  }
+
+  /** Adds a step that runs at each connection, before the runner is told it is ready: the place to catch up. */
+  onConnect(step: ConnectStep): void {
+    this.connectSteps.push(step);
+  }
+
+  linkOf(runnerKey: string): Link | undefined {
+    return this.channels.get(runnerKey)?.link;
+  }
+
+  async attach(runnerKey: string, link: Link): Promise<void> {
+    const channel = this.channels.get(runnerKey) ?? new RunnerChannel();
+    this.channels.set(runnerKey, channel);
+    channel.attach(link);
+    for (const step of this.connectSteps) await step(runnerKey);
+  }
+
+  detach(runnerKey: string, link: Link): void {
+    const wasCurrent = this.linkOf(runnerKey) === link;
+    this.channels.get(runnerKey)?.detach(link);
+    if (wasCurrent) this.departures.next(runnerKey);
+  }
+
+  receive(runnerKey: string, message: RunnerMessage): void {
+    if (message.type === 'event') this.heard.next({ runnerKey, ...message });
+    else this.channels.get(runnerKey)?.answer(message);
+  }
+
+  onModuleDestroy(): void {
+    for (const channel of this.channels.values()) channel.close();
+  }
+
+  private async send<Op extends Operation>(
+    runnerKey: string,
+    { name, effect, output }: Op,
+    body: Pick<LinkRequest, 'project' | 'input'>,
+    signal?: AbortSignal,
+  ): Promise<OutputOf<Op>> {
+    const channel = this.channels.get(runnerKey);
+    if (!channel) throw offline();
+    const answer = output.safeParse(
+      await channel.request({ type: 'request', id: newId(''), operation: name, ...body }, effect, signal),
+    );
+    if (answer.success) return answer.data as OutputOf<Op>;
+    throw new DomainError(
+      'agent_capability_unavailable',
+      `The runner's answer to ${name} is malformed (${describeIssues(answer.error)}).`,
+      'Ask the user to run the same Farhand version on the server and the runner.',
+      { stateChanged: effect === 'read' ? false : null },
+    );
+  }
+}

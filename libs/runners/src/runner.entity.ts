@@ -1,0 +1,14 @@
+import { TimeColumn } from '@farhand/database';
+import type { RunnerFacts } from '@farhand/protocol';
+import { Column, Entity, Index, PrimaryColumn } from 'typeorm';
+
+/** A runner is its owner plus its client id, so nobody's connection can replace another owner's. */
+@Entity('runners')
+@Index('runners_identity', ['ownerId', 'clientId'], { unique: true })
+export class Runner {
+  @PrimaryColumn('text') key!: string;
+  @Column('text') ownerId!: string;
+  @Column('text') clientId!: string;
+  @Column('simple-json') facts!: RunnerFacts;
+  @TimeColumn() lastSeenAt!: number;
+}

@@ -1,0 +1,71 @@
+import type { Principal } from './principal.js';
+
+export const PROFILES = ['direct', 'host_code_mode'] as const;
+export type Profile = (typeof PROFILES)[number];
+
+/** A project that the caller may use. */
+export interface ProjectHandle {
+  /** What other tables store. A project id that comes to point at another folder gets a new key. */
+  key: string;
+  /** `agent:<client_id>:<project_id>` */
+  id: string;
+  runnerKey: string;
+  localId: string;
+  root: string;
+}
+
+/** A session that the caller may use. */
+export interface SessionHandle {
+  id: string;
+  projectKey: string | null;
+  closed: boolean;
+  denyWrite: boolean;
+  denyShell: boolean;
+}
+
+/** Content that MCP sends as a block of its own beside the result. */
+export type Attachment =
+  | { type: 'image'; data: string; mimeType: string }
+  | { type: 'resource_link'; uri: string; name: string; mimeType?: string; size?: number };
+
+/** What the caller expects of a call, which a session's verdict holds it to. */
+export interface Expectation {
+  assertionName?: string;
+  expectedFailure?: boolean;
+  expectedFailureKind?: string;
+}
+
+/** One call, as its tool sees it: the scope, arguments, project and guards have been checked. */
+export interface ToolCall {
+  principal: Principal;
+  profile: Profile;
+  /** The address at which the caller reaches this server, without a final slash. */
+  publicUrl: string;
+  project?: ProjectHandle;
+  /** The session that `session_id` named. */
+  session?: SessionHandle;
+  /** Whose evidence this call's edits, jobs and checks are: `session`, else `_wc.record`'s if on the same project. */
+  evidenceSession?: SessionHandle;
+  /** The caller's own `project` and `session_id` arguments, to spread into a follow-up. */
+  selector: { project?: string; session_id?: string };
+  expectation: Expectation;
+  /** Names this call's effect, and is the same when a call is repeated under one `idempotency_key`. */
+  effectId: string;
+  /** When any waiting must end for the answer to reach the host in time, in epoch milliseconds. */
+  waitUntil: number;
+  /** How long a command may run before the call answers `pending`. */
+  graceMs: number;
+  /** Fires a little after `waitUntil` and, for a tool that only reads, when the caller hangs up. */
+  signal: AbortSignal;
+  /** The default budget for the result. What is cut says so and gives a continuation. */
+  maxResultBytes: number;
+  attachments: Attachment[];
+}
+
+export interface ProjectCall extends ToolCall {
+  project: ProjectHandle;
+}
+
+export interface SessionCall extends ProjectCall {
+  session: SessionHandle;
+}

@@ -1,0 +1,94 @@
+import { DiscoveryService } from '@nestjs/core';
+import type { z } from 'zod';
+import type { Scope } from './principal.js';
+import type { ProjectCall, SessionCall, ToolCall } from './tool-call.js';
+
+/**
+ * What a tool may change. MCP's hints, a session's guards and `idempotency_key` all follow from it.
+ * - `read`: nothing that the caller would notice.
+ * - `record`: only Farhand's own records, such as a session or a checkpoint.
+ * - `create`: adds to the runner's disk, and overwrites nothing.
+ * - `edit`: may overwrite or delete.
+ * - `command`: runs, feeds or stops a program.
+ */
+export type Effect = 'read' | 'record' | 'create' | 'edit' | 'command';
+
+/**
+ * What a call acts on. All but `none` gain the arguments `project` and `session_id`, which the invoker resolves.
+ * - `project`: either argument names the project.
+ * - `session`: `session_id` is required, and has a project.
+ * - `optional`: both may be left out.
+ */
+export type Target = 'none' | 'optional' | 'project' | 'session';
+
+/** `default` is in every `tools/list`, `extended` in `?tools=all` and the manifest, `hidden` only by exact name. */
+export type Listing = 'default' | 'extended' | 'hidden';
+
+export const CATEGORIES = [
+  'runtime',
+  'projects',
+  'sessions',
+  'files',
+  'artifacts',
+  'checkpoints',
+  'commands',
+  'validation',
+  'review',
+] as const;
+export type Category = (typeof CATEGORIES)[number];
+
+export interface ToolSpec<
+  On extends Target = Target,
+  In extends z.ZodObject = z.ZodObject,
+  Out extends z.ZodType = z.ZodType,
+> {
+  name: string;
+  /** Other names for the same arguments. An older argument shape is a tool of its own in a `compat/` folder. */
+  aliases?: readonly string[];
+  /** At most 300 characters. */
+  description: string;
+  category: Category;
+  listing: Listing;
+  /** All are required. */
+  scopes: readonly Scope[];
+  effect: Effect;
+  target: On;
+  /**
+   * The tool does its work at most once for one `effectId`, however often it is run. A repeat whose first attempt
+   * has no known outcome then runs again to find out, instead of answering `outcome_unknown`.
+   */
+  resumable?: boolean;
+  input: In;
+  output: Out;
+  /** A few words for the session's ledger, such as the paths or the command. They are redacted and cut there. */
+  subject?(input: z.output<In>): string;
+}
+
+export function defineTool<On extends Target, In extends z.ZodObject, Out extends z.ZodType>(
+  spec: ToolSpec<On, In, Out>,
+): ToolSpec<On, In, Out> {
+  return spec;
+}
+
+export type Input<Spec extends ToolSpec> = z.output<Spec['input']>;
+export type Output<Spec extends ToolSpec> = z.input<Spec['output']>;
+
+interface CallOn {
+  none: ToolCall;
+  optional: ToolCall;
+  project: ProjectCall;
+  session: SessionCall;
+}
+
+export interface ToolHandler<Spec extends ToolSpec = ToolSpec> {
+  run: (input: Input<Spec>, call: CallOn[Spec['target']]) => Promise<Output<Spec>> | Output<Spec>;
+}
+
+export const DeclaredTool = DiscoveryService.createDecorator<ToolSpec>();
+
+/** Declares a provider as the tool's handler. It does not compile unless `run` fits the schemas and the target. */
+export function Tool<Spec extends ToolSpec>(
+  spec: Spec,
+): (handler: new (...dependencies: never[]) => ToolHandler<Spec>) => void {
+  return DeclaredTool(spec);
+}

@@ -1,0 +1,55 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createInterface } from 'node:readline';
+import { text } from 'node:stream/consumers';
+import { fileURLToPath } from 'node:url';
+
+export const FARHAND = fileURLToPath(new URL('../../dist/apps/cli/src/main.js', import.meta.url));
+
+export type Env = Record<string, string | undefined>;
+
+const running = new Set<ChildProcess>();
+
+function spawnFarhand(args: string[], env: Env, program = FARHAND) {
+  const child = spawn(process.execPath, [program, ...args], {
+    env: { ...process.env, ...env },
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
+  running.add(child);
+  const exited = once(child, 'exit').then(([code]) => {
+    running.delete(child);
+    return code as number | null;
+  });
+  return { child, exited };
+}
+
+/** Runs a `farhand` command to its end. */
+export async function runFarhand(args: string[], env: Env = {}) {
+  const { child, exited } = spawnFarhand(args, env);
+  const [code, stdout, stderr] = await Promise.all([exited, text(child.stdout), text(child.stderr)]);
+  return { code, stdout, stderr };
+}
+
+/** Starts a long-running `farhand` command, and returns once it is ready, with the fields of its `--json` line. */
+export async function startFarhand(args: string[], env: Env = {}, program = FARHAND) {
+  const { child, exited } = spawnFarhand([...args, '--json'], env, program);
+  let log = '';
+  child.stderr.setEncoding('utf8').on('data', (chunk) => (log += chunk));
+  const [line] = await Promise.race([once(createInterface(child.stdout), 'line'), once(child, 'close').then(() => [])]);
+  if (line === undefined) throw new Error(`farhand ${args[0]} ended before it was ready:\n${log}`);
+  const end = (signal: NodeJS.Signals) => () => {
+    child.kill(signal);
+    return exited;
+  };
+  return { ...JSON.parse(line), pid: child.pid, exited, log: () => log, stop: end('SIGTERM'), kill: end('SIGKILL') };
+}
+
+export async function stopProcesses() {
+  const stopping = [...running].map(async (child) => {
+    const patience = setTimeout(() => child.kill('SIGKILL'), 10_000);
+    child.kill('SIGTERM');
+    await once(child, 'exit');
+    clearTimeout(patience);
+  });
+  await Promise.all(stopping);
+}
