@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { FileTransactions } from './file-transactions.js';
 
-@Module({})
+@Module({ providers: [FileTransactions], exports: [FileTransactions] })
 export class EditsModule {}

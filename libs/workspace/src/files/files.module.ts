@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { ReadFiles } from './tools/read-files.tool.js';
 
-@Module({})
+@Module({ providers: [ReadFiles] })
 export class FilesModule {}

@@ -1,0 +1,112 @@
+import { DomainError, errorMessage, newId } from '@farhand/protocol';
+import { Injectable, Logger, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
+import { mkdir, readdir, rename, rm, rmdir } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { RunnerConfig } from '../config/runner-config.js';
+import { fileError, ifMissing } from '../projects/file-errors.js';
+import type { Project } from '../projects/project.js';
+import { apply } from './transaction/apply.js';
+import { hasRealParent, statEntry } from './transaction/disk.js';
+import { type Journal, WorkFolder } from './transaction/journal.js';
+import { prepare } from './transaction/prepare.js';
+import { rollBack } from './transaction/roll-back.js';
+import type { CommitOptions, FileStep } from './transaction/steps.js';
+
+export { type FileStep, foldersAbove } from './transaction/steps.js';
+
+/** Changes a set of files whole or not at all, even if a write fails or the runner is killed part-way. */
+@Injectable()
+export class FileTransactions implements OnModuleInit, OnModuleDestroy {
+  private readonly log = new Logger(FileTransactions.name);
+  private readonly running = new Set<Promise<unknown>>();
+  private readonly home: string;
+
+  constructor(private readonly config: RunnerConfig) {
+    this.home = join(config.dataDir, 'transactions');
+  }
+
+  async onModuleInit(): Promise<void> {
+    for (const name of (await readdir(this.home).catch(ifMissing)) ?? []) {
+      const work = new WorkFolder(join(this.home, name));
+      try {
+        const journal = await work.unfinished();
+        // A project on a disk that is not mounted yet is settled at a later start.
+        if (journal && !(await statEntry(journal.root))) continue;
+        if (journal) this.log.warn(`Taking back an interrupted edit in ${journal.root}.`);
+        await (journal ? this.takeBack(journal, work) : discard(work));
+      } catch (error) {
+        this.log.error(`Could not settle the interrupted edit in ${work.path}: ${errorMessage(error)}`);
+      }
+    }
+  }
+
+  async onModuleDestroy(): Promise<void> {
+    await Promise.allSettled(this.running);
+  }
+
+  /** Call it inside `project.write`. Returns the project-relative folders that it made. */
+  async commit(project: Project, steps: readonly FileStep[], options: CommitOptions = {}): Promise<string[]> {
+    const done = this.run(project, steps, options);
+    this.running.add(done);
+    try {
+      return await done;
+    } catch (error) {
+      throw fileError(error, "the edit's journal");
+    } finally {
+      this.running.delete(done);
+    }
+  }
+
+  private async run(project: Project, steps: readonly FileStep[], options: CommitOptions): Promise<string[]> {
+    const work = new WorkFolder(join(this.home, newId('t')));
+    await mkdir(work.path, { recursive: true, mode: 0o700 });
+    let journal: Journal;
+    try {
+      journal = await prepare(project, steps, options.record, work);
+      await work.begin(journal);
+    } catch (error) {
+      await discard(work);
+      throw error;
+    }
+    try {
+      await apply(journal, work);
+      await work.end();
+    } catch (error) {
+      await this.takeBack(journal, work).catch((failure: unknown) => {
+        this.log.error(`Could not take back the edit in ${work.path}: ${errorMessage(failure)}`);
+        throw new DomainError(
+          'outcome_unknown',
+          'A write failed, and so did taking back the earlier ones.',
+          "Ask the user to check the runner's disk and restart it, which completes the rollback.",
+          { stateChanged: null },
+        );
+      });
+      throw error;
+    }
+    // The commit stands whatever becomes of the tidying.
+    await Promise.allSettled([discard(work), prune(project.root, options.prune ?? [])]);
+    return journal.madeFolders.map((folder) => folder.slice(project.root.length + 1));
+  }
+
+  private async takeBack(journal: Journal, work: WorkFolder): Promise<void> {
+    for (const { path, slot } of await rollBack(journal, work)) {
+      const rescued = join(this.config.dataDir, 'rescued', `${basename(work.path)}-${slot}`);
+      await mkdir(join(this.config.dataDir, 'rescued'), { recursive: true, mode: 0o700 });
+      await rename(work.backup(slot), rescued).catch(ifMissing);
+      this.log.warn(`Left ${path} as someone else changed it. Its content from before the edit is in ${rescued}.`);
+    }
+    await work.end().catch(ifMissing);
+    await discard(work);
+  }
+}
+
+function discard(work: WorkFolder): Promise<void> {
+  return rm(work.path, { recursive: true, force: true });
+}
+
+async function prune(root: string, folders: Iterable<string>): Promise<void> {
+  for (const folder of [...new Set(folders)].sort((a, b) => b.length - a.length)) {
+    const path = join(root, folder);
+    if (path.startsWith(`${root}/`) && (await hasRealParent(path))) await rmdir(path).catch(() => undefined);
+  }
+}

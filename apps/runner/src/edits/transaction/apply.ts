@@ -1,0 +1,55 @@
+import { mkdir, rename, rmdir, unlink } from 'node:fs/promises';
+import { dirname, relative } from 'node:path';
+import { stampOf } from '../../files/open-file.js';
+import { fileError, ifMissing } from '../../projects/file-errors.js';
+import { duplicate, flush, hasRealParent, inBatches, overwrite, statEntry } from './disk.js';
+import type { Change, Journal, WorkFolder } from './journal.js';
+import { changedMeanwhile } from './layout.js';
+
+/** Carries out a journal. Each path is looked at again just before it changes, since other programs take no lock. */
+export async function apply(journal: Journal, work: WorkFolder): Promise<void> {
+  const { root, changes, moves, madeFolders, clearedFolders } = journal;
+  const at = (path: string, action: () => Promise<unknown>): Promise<unknown> =>
+    action().catch((error: unknown) => {
+      throw fileError(error, relative(root, path));
+    });
+  const requireReachable = async (path: string): Promise<void> => {
+    if (!(await hasRealParent(path))) throw changedMeanwhile(relative(root, path));
+  };
+  const requireUnchanged = async ({ path, before }: Pick<Change, 'path' | 'before'>): Promise<void> => {
+    const stats = await statEntry(path);
+    if ((stats && stampOf(stats)) !== before?.stamp) throw changedMeanwhile(relative(root, path));
+  };
+  const carryOut = (change: Change): Promise<unknown> =>
+    at(change.path, async () => {
+      const { path, slot, after, inPlace } = change;
+      await requireReachable(path);
+      if (after && !inPlace) await duplicate(work.staged(slot), work.temporary(change), after);
+      await requireUnchanged(change);
+      if (!after) await unlink(path);
+      else if (inPlace) await overwrite(work.staged(slot), path, after.mode);
+      else await rename(work.temporary(change), path);
+    });
+
+  const deletions = changes.filter(({ after }) => !after);
+  const writes = changes.filter(({ after }) => after);
+  await inBatches(deletions, carryOut);
+  for (const folder of clearedFolders) await at(folder, () => rmdir(folder));
+  for (const folder of madeFolders) {
+    await at(folder, () => requireReachable(folder).then(() => mkdir(folder, { recursive: true })));
+  }
+  for (const { from, to } of moves) {
+    await at(from, async () => {
+      await Promise.all([requireReachable(from), requireReachable(to)]);
+      if (from.toLowerCase() !== to.toLowerCase()) await requireUnchanged({ path: to });
+      await rename(from, to);
+    });
+  }
+  await inBatches(writes, carryOut);
+  await flushFolders(journal);
+}
+
+export async function flushFolders({ changes, moves, madeFolders }: Journal): Promise<void> {
+  const paths = [...changes.map(({ path }) => path), ...moves.flatMap(({ from, to }) => [from, to]), ...madeFolders];
+  await inBatches([...new Set(paths.map((path) => dirname(path)))], (folder) => flush(folder).catch(ifMissing));
+}

@@ -1,0 +1,90 @@
+import { createHash } from 'node:crypto';
+import { type BigIntStats, constants, createReadStream } from 'node:fs';
+import { copyFile, lstat, open, readlink, realpath, symlink, writeFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { errorCode, ifMissing } from '../../projects/file-errors.js';
+
+const AT_ONCE = 16;
+
+export interface Attributes {
+  mode: number;
+  uid?: number;
+  gid?: number;
+}
+
+export function statEntry(path: string): Promise<BigIntStats | undefined> {
+  return lstat(path, { bigint: true }).catch(ifMissing);
+}
+
+export function attributesOf({ mode, uid, gid }: BigIntStats): Required<Attributes> {
+  return { mode: Number(mode) & 0o7777, uid: Number(uid), gid: Number(gid) };
+}
+
+/** Whether a path is reached without passing through a link. */
+export async function hasRealParent(path: string): Promise<boolean> {
+  return (await realpath(dirname(path)).catch(ifMissing)) === dirname(path);
+}
+
+export async function sha256Of(path: string): Promise<string> {
+  const hash = createHash('sha256');
+  for await (const chunk of createReadStream(path)) hash.update(chunk as Buffer);
+  return hash.digest('hex');
+}
+
+/** Flushes a file, or a folder's list of names, to the disk. */
+export async function flush(path: string): Promise<void> {
+  const handle = await open(path, 'r');
+  // Some network and FUSE file systems cannot flush a folder.
+  await handle
+    .sync()
+    .catch(ignoring('EINVAL', 'ENOTSUP'))
+    .finally(() => handle.close());
+}
+
+/** Copies a file or a link to a new name, durably. */
+export async function duplicate(from: string, to: string, { mode, uid = -1, gid = -1 }: Attributes): Promise<void> {
+  if ((await lstat(from)).isSymbolicLink()) return symlink(await readlink(from, 'buffer'), to);
+  await copyFile(from, to, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
+  const handle = await open(to, 'r');
+  try {
+    // The owner comes first, because changing it clears the setuid bit.
+    await handle.chown(uid, gid).catch(ignoring('EPERM', 'EINVAL', 'ENOTSUP'));
+    await handle.chmod(mode).catch(ignoring('ENOTSUP'));
+    await handle.sync();
+  } finally {
+    await handle.close();
+  }
+}
+
+/** Gives a file the content of another without changing its inode. */
+export async function overwrite(from: string, to: string, mode: number): Promise<void> {
+  const handle = await open(to, constants.O_WRONLY | constants.O_TRUNC | constants.O_NOFOLLOW);
+  try {
+    await writeFile(handle, createReadStream(from));
+    if (((await handle.stat()).mode & 0o7777) !== mode) await handle.chmod(mode);
+    await handle.sync();
+  } finally {
+    await handle.close();
+  }
+}
+
+/** For `.catch()`: these failures are let pass. */
+export function ignoring(...codes: string[]): (error: unknown) => void {
+  return (error) => {
+    if (!codes.includes(errorCode(error) ?? '')) throw error;
+  };
+}
+
+/** Works on a few items at a time. It fails only once nothing is still running, so that a rollback can follow. */
+export async function inBatches<Item, Result>(
+  items: readonly Item[],
+  work: (item: Item, index: number) => Promise<Result>,
+): Promise<Result[]> {
+  const results: Result[] = [];
+  for (let start = 0; start < items.length; start += AT_ONCE) {
+    const running = items.slice(start, start + AT_ONCE).map((item, offset) => work(item, start + offset));
+    await Promise.allSettled(running);
+    results.push(...(await Promise.all(running)));
+  }
+  return results;
+}

@@ -1,0 +1,69 @@
+import { readFile, rename, unlink, writeFile } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import { z } from 'zod';
+import { ifMissing } from '../../projects/file-errors.js';
+import { flush } from './disk.js';
+
+const Attributes = z.object({ mode: z.int(), uid: z.int().optional(), gid: z.int().optional() });
+
+/** One path's change: a write has `after`, a deletion has only `before`. */
+const Change = z.object({
+  /** Names this change's files in the work folder. */
+  slot: z.int(),
+  path: z.string(),
+  before: Attributes.extend({ stamp: z.string() }).optional(),
+  after: Attributes.extend({ sha256: z.string().optional(), target: z.string().optional() }).optional(),
+  inPlace: z.boolean().optional(),
+});
+export type Change = z.infer<typeof Change>;
+
+/** All that is needed to take a transaction back from any point. Paths are absolute. */
+const Journal = z.object({
+  version: z.literal(1),
+  root: z.string(),
+  changes: z.array(Change),
+  moves: z.array(z.object({ from: z.string(), to: z.string() })),
+  madeFolders: z.array(z.string()),
+  clearedFolders: z.array(z.string()),
+});
+export type Journal = z.infer<typeof Journal>;
+
+/** A transaction's private folder. While it holds a journal, the transaction is unfinished. */
+export class WorkFolder {
+  private readonly journal: string;
+
+  constructor(readonly path: string) {
+    this.journal = join(path, 'journal.json');
+  }
+
+  staged(slot: number): string {
+    return join(this.path, `${slot}.new`);
+  }
+
+  backup(slot: number): string {
+    return join(this.path, `${slot}.old`);
+  }
+
+  /** Beside the target, because a rename is only atomic within one file system. */
+  temporary({ path, slot }: Change): string {
+    return join(dirname(path), `.farhand-${basename(this.path)}-${slot}.tmp`);
+  }
+
+  async begin(journal: Journal): Promise<void> {
+    const draft = `${this.journal}.part`;
+    await writeFile(draft, JSON.stringify(journal));
+    await flush(draft);
+    await rename(draft, this.journal);
+    await Promise.all([flush(this.path), flush(dirname(this.path))]);
+  }
+
+  async end(): Promise<void> {
+    await unlink(this.journal);
+    await flush(this.path);
+  }
+
+  async unfinished(): Promise<Journal | undefined> {
+    const text = await readFile(this.journal, 'utf8').catch(ifMissing);
+    return text === undefined ? undefined : Journal.parse(JSON.parse(text));
+  }
+}

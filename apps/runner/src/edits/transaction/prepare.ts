@@ -1,0 +1,82 @@
+import { createHash } from 'node:crypto';
+import type { BigIntStats } from 'node:fs';
+import { link, stat, symlink, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { stampOf } from '../../files/open-file.js';
+import { fileError } from '../../projects/file-errors.js';
+import type { Project } from '../../projects/project.js';
+import { attributesOf, duplicate, flush, inBatches, sha256Of, statEntry } from './disk.js';
+import type { Change, Journal, WorkFolder } from './journal.js';
+import { layOut } from './layout.js';
+import { type CommitOptions, type Content, type FileStep, withExecutable } from './steps.js';
+
+type ChangeStep = Exclude<FileStep, { kind: 'rename' }>;
+
+/** Stages the new contents and backs up the old ones in the work folder. The project stays as it is. */
+export async function prepare(
+  project: Project,
+  steps: readonly FileStep[],
+  record: CommitOptions['record'],
+  work: WorkFolder,
+): Promise<Journal> {
+  const { existing, foldersToMake, foldersToClear } = await layOut(project, steps);
+  const absolute = (path: string): string => join(project.root, path);
+  const wanted = steps.filter((step) => step.kind !== 'rename');
+  const changes = await inBatches(wanted, (step, slot) =>
+    prepareChange({ ...step, path: absolute(step.path) }, existing.get(step.path), slot, work).catch(
+      (error: unknown) => {
+        throw fileError(error, step.path);
+      },
+    ),
+  );
+  if (record) {
+    const step = { kind: 'write', mode: 0o600, ...record } as const;
+    changes.push(await prepareChange(step, await statEntry(record.path), changes.length, work));
+  }
+  return {
+    version: 1,
+    root: project.root,
+    changes: changes.filter(({ before, after }) => before ?? after),
+    moves: steps.flatMap((step) => ('to' in step ? { from: absolute(step.path), to: absolute(step.to) } : [])),
+    madeFolders: foldersToMake.map(absolute),
+    clearedFolders: foldersToClear.map(absolute),
+  };
+}
+
+async function prepareChange(
+  step: ChangeStep,
+  stats: BigIntStats | undefined,
+  slot: number,
+  work: WorkFolder,
+): Promise<Change> {
+  const change: Change = { slot, path: step.path, before: stats && { ...attributesOf(stats), stamp: stampOf(stats) } };
+  if (step.kind === 'link') {
+    await symlink(step.target, work.staged(slot));
+    change.after = { mode: 0o777, target: step.target };
+  } else if (step.kind === 'write') {
+    const sha256 = await stage(step.content, work.staged(slot));
+    const replaced = stats?.isFile() ? attributesOf(stats) : undefined;
+    const mode = step.mode ?? replaced?.mode ?? (await stat(work.staged(slot))).mode & 0o777;
+    change.after = { ...replaced, mode: withExecutable(mode, step.executable), sha256 };
+    change.inPlace = replaced && (step.inPlace === true || (stats?.nlink === 1n && !canGiveTo(replaced)));
+    // Recovery tells a half-written file from someone's later work by comparing it with this one.
+    if (change.inPlace) await flush(work.staged(slot));
+  }
+  if (stats) {
+    const copy = (): Promise<void> => duplicate(step.path, work.backup(slot), attributesOf(stats));
+    // A second name for the old inode costs nothing, and a rollback then restores the very same file.
+    await (change.inPlace === true || !stats.isFile() ? copy() : link(step.path, work.backup(slot)).catch(copy));
+  }
+  return change;
+}
+
+async function stage(content: Content, path: string): Promise<string> {
+  await writeFile(path, typeof content === 'function' ? await content() : content);
+  return typeof content === 'function' ? sha256Of(path) : createHash('sha256').update(content).digest('hex');
+}
+
+/** Whether a file that the runner makes can be given this owner and group. */
+function canGiveTo({ uid, gid }: { uid: number; gid: number }): boolean {
+  const self = process.geteuid?.() ?? 0;
+  return self === 0 || (self === uid && (process.getgroups?.() ?? []).includes(gid));
+}

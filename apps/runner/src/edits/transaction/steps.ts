@@ -1,0 +1,46 @@
+import type { Readable } from 'node:stream';
+
+/** Bytes, or a function that opens them as a stream, which is called when their turn comes. */
+export type Content = Uint8Array | (() => Readable | Promise<Readable>);
+
+interface Step {
+  /** Relative to the project's root, with `/`. It is taken literally: a link in it is refused, never followed. */
+  path: string;
+  /** The `stampOf` what the caller saw there, or `null` for nothing. The commit fails if that no longer holds. */
+  seen?: string | null;
+}
+
+export interface WriteStep extends Step {
+  kind: 'write';
+  content: Content;
+  /** Permission bits. Default: those of the file replaced, or what the umask gives a new one. */
+  mode?: number;
+  /** Sets or clears the executable bits alone, as Git does. */
+  executable?: boolean;
+  /** Keeps the inode, so that the file's other hard links change too. */
+  inPlace?: boolean;
+}
+
+/** The steps of a transaction have no order, and each path appears in at most one. Folders are made as needed. */
+export type FileStep =
+  | WriteStep
+  | (Step & { kind: 'link'; target: string })
+  | (Step & { kind: 'delete' })
+  | (Step & { kind: 'rename'; to: string });
+
+export interface CommitOptions {
+  /** Project-relative folders to remove afterwards if they are empty. */
+  prune?: Iterable<string>;
+  /** A file of the runner's own, by absolute path in a folder that exists, which changes with the steps or not at all. */
+  record?: { path: string; content: Uint8Array };
+}
+
+/** `a/b/c` gives `a` and `a/b`. */
+export function foldersAbove(path: string): string[] {
+  return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
+}
+
+export function withExecutable(mode: number, executable: boolean | undefined): number {
+  if (executable === undefined || executable === ((mode & 0o100) !== 0)) return mode;
+  return executable ? mode | ((mode & 0o444) >> 2) : mode & ~0o111;
+}

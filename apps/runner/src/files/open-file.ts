@@ -1,0 +1,39 @@
+import { DomainError, clip } from '@farhand/protocol';
+import { type BigIntStats, constants } from 'node:fs';
+import { type FileHandle, open, stat } from 'node:fs/promises';
+
+export interface OpenFile {
+  handle: FileHandle;
+  stats: BigIntStats;
+}
+
+/** Runs `use` on a regular file. Anything else is refused unopened: a FIFO would hang, and a device may react. */
+export async function withFile<Result>(
+  real: string,
+  path: string,
+  use: (file: OpenFile) => Promise<Result>,
+): Promise<Result> {
+  requireRegular(await stat(real, { bigint: true }), path);
+  // The flags and the second look cover a file that is swapped for something else in between.
+  const handle = await open(real, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW);
+  try {
+    const stats = await handle.stat({ bigint: true });
+    requireRegular(stats, path);
+    return await use({ handle, stats });
+  } finally {
+    await handle.close();
+  }
+}
+
+export function requireRegular(stats: BigIntStats, path: string): void {
+  if (stats.isFile()) return;
+  const name = clip(path, 200);
+  throw stats.isDirectory()
+    ? new DomainError('not_file', `${name} is a folder.`, 'Name a file; list_project_files shows what it holds.')
+    : new DomainError('not_file', `${name} is a pipe, socket or device.`, 'Name a regular file.');
+}
+
+/** Differs once a file has been written to, replaced or given another mode. */
+export function stampOf({ dev, ino, size, mtimeNs, mode }: BigIntStats): string {
+  return [dev, ino, size, mtimeNs, mode].join(':');
+}
