@@ -1,4 +1,10 @@
 import { z } from 'zod';
 
-/** The `[snapshots]` table. */
-export const SnapshotSettings = z.strictObject({});
+/** The `[snapshots]` table. docs/snapshots.md explains each key. */
+export const SnapshotSettings = z.strictObject({
+  max_store_mb: z.number().positive().default(2048),
+  max_file_mb: z.number().positive().max(64).default(16),
+  max_files: z.int().positive().default(300_000),
+  baseline_hold_secs: z.number().min(0).max(20).default(10),
+});
+export type SnapshotSettings = z.infer<typeof SnapshotSettings>;

@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { SummaryHandler } from './summary.handler.js';
 
-@Module({})
+@Module({ providers: [SummaryHandler] })
 export class GitModule {}

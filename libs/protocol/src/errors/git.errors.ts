@@ -1,3 +1,15 @@
 import type { ErrorTable } from './recovery.js';
 
-export const gitErrors = {} as const satisfies ErrorTable;
+export const gitErrors = {
+  git_unavailable: 'user_action',
+  git_failed: 'user_action',
+  not_a_repository: 'fix_input',
+  unknown_commit: 'fix_input',
+  baseline_missing: 'none',
+  snapshot_changed: 'reobserve',
+  snapshot_too_large: 'user_action',
+  snapshot_store_full: 'user_action',
+  unknown_checkpoint: 'fix_input',
+  restore_blocked: 'user_action',
+  unknown_sealed_diff: 'fix_input',
+} as const satisfies ErrorTable;

@@ -1,1 +1,67 @@
-export {};
+import { z } from 'zod';
+import { OpaqueId } from '../ids.js';
+import { defineOperation } from '../operation.js';
+
+export * from './checkpoints.js';
+
+/** The source as it was when a session began. */
+export const Baseline = z.object({
+  /** `inexact`: it may hold some of the session's own work. `missing`: there is none. `reason` says why. */
+  state: z.enum(['exact', 'inexact', 'missing']),
+  reason: z.string().optional(),
+  /** Its fingerprint, unless it is missing. */
+  tree: z.string().optional(),
+  /** The commit that was checked out. */
+  head: z.string().optional(),
+});
+export type Baseline = z.infer<typeof Baseline>;
+
+export const ChangedFile = z.object({
+  path: z.string(),
+  status: z.enum(['added', 'modified', 'deleted', 'renamed']),
+  /** The path before a rename. */
+  from: z.string().optional(),
+  /** Lines. Both are 0 for a binary file. */
+  additions: z.int(),
+  deletions: z.int(),
+  binary: z.literal(true).optional(),
+});
+export type ChangedFile = z.infer<typeof ChangedFile>;
+
+/** The first changed files, with totals over all of them. */
+export const ChangeList = z.object({
+  files: z.array(ChangedFile),
+  total: z.int(),
+  additions: z.int(),
+  deletions: z.int(),
+});
+export type ChangeList = z.infer<typeof ChangeList>;
+
+/** Answers at once, and takes the snapshot while edits wait. A session that has a baseline keeps it. */
+export const openBaseline = defineOperation({
+  name: 'snapshots.openBaseline',
+  scope: 'project',
+  effect: 'repeatable',
+  input: z.object({ sessionId: OpaqueId }),
+  output: z.object({}),
+});
+
+export const releaseBaseline = defineOperation({
+  name: 'snapshots.releaseBaseline',
+  scope: 'project',
+  effect: 'repeatable',
+  input: z.object({ sessionId: OpaqueId }),
+  output: z.object({}),
+});
+
+export const SessionChanges = ChangeList.extend({ fingerprint: z.string(), baseline: Baseline });
+export type SessionChanges = z.infer<typeof SessionChanges>;
+
+/** What anyone has changed since a session began. With a missing baseline the list is empty, and proves nothing. */
+export const sessionChanges = defineOperation({
+  name: 'snapshots.sessionChanges',
+  scope: 'project',
+  effect: 'read',
+  input: z.object({ sessionId: OpaqueId, maxFiles: z.int().min(0).max(10_000).default(1000) }),
+  output: SessionChanges,
+});

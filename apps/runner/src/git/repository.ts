@@ -1,0 +1,80 @@
+import { realpath } from 'node:fs/promises';
+import { join } from 'node:path';
+import { ifMissing } from '../projects/file-errors.js';
+import type { Git } from './git.js';
+import { type RawPath, isSpellable, shown } from './raw-path.js';
+
+/** A folder inside a Git working tree. */
+export interface Repository {
+  git: Git;
+  /** The folder's place in the working tree: empty at its top, else ending in a slash. */
+  prefix: RawPath;
+  /** Where the folder lies in the project: empty for the root, else ending in a slash. */
+  mount: RawPath;
+}
+
+/** A folder for which Git cannot speak. */
+export interface NoRepository {
+  git?: undefined;
+  reason: string;
+  /** There is a repository, but Git refuses it. */
+  refused: boolean;
+}
+
+const PLAIN_FOLDER: NoRepository = { reason: 'The folder is not a Git repository.', refused: false };
+
+export async function findRepository(git: Git): Promise<Repository | NoRepository> {
+  const args = ['rev-parse', '--is-inside-work-tree', '--show-prefix'];
+  const result = await git.attempt(args);
+  if (result.exitCode !== 0) {
+    if (/not a git repository \(or any/.test(result.stderr)) return PLAIN_FOLDER;
+    const reason = /dubious ownership|unsafe repository/.test(result.stderr)
+      ? "Git refuses the repository because another account owns it. The user can add it to Git's safe.directory."
+      : git.failure(args, result).message;
+    return { reason, refused: true };
+  }
+  // A bare repository, or one whose core.worktree points elsewhere, answers "false".
+  const prefix = /^true\n([^]*)\n$/.exec(result.stdout.toString('latin1'))?.[1];
+  if (prefix === undefined || (prefix !== '' && (await isIgnored(git)))) return PLAIN_FOLDER;
+  return { git, prefix, mount: '' };
+}
+
+/** A repository that ignores the whole folder, as one of dotfiles does, would call it clean whatever happens there. */
+async function isIgnored(git: Git): Promise<boolean> {
+  const args = ['check-ignore', '--quiet', git.dir];
+  return (await git.attempt(args, { env: { GIT_LITERAL_PATHSPECS: '0' } })).exitCode === 0;
+}
+
+/** The absolute path of a folder under `dir`, unless it is gone or a link leads to it. */
+export async function realFolder(dir: string, path: RawPath): Promise<string | undefined> {
+  const folder = join(dir, shown(path));
+  return isSpellable(path) && (await realpath(`${folder}/`).catch(ifMissing)) === folder ? folder : undefined;
+}
+
+/** The paths of the submodules in the output of `ls-files --stage -z`, with or without `-t`. */
+export function submodulePaths(staged: Buffer): RawPath[] {
+  if (!staged.includes('160000 ')) return [];
+  const entries = staged.toString('latin1').matchAll(/(?:^|\0)(?:[A-Z] )?160000 \w+ \d\t([^\0]+)/g);
+  return [...new Set([...entries].map(([, path = '']) => path))];
+}
+
+/** Every submodule that is checked out under the folder, at any depth. */
+export async function submodules({ git, mount }: Repository): Promise<Repository[]> {
+  const found: Repository[] = [];
+  for (const path of submodulePaths(await git.run(['ls-files', '--stage', '-z']))) {
+    const folder = await realFolder(git.dir, path);
+    const inner = folder === undefined ? undefined : await findRepository(git.at(folder));
+    if (!inner?.git || inner.prefix !== '') continue;
+    const submodule = { ...inner, mount: `${mount}${path}/` };
+    found.push(submodule, ...(await submodules(submodule)));
+  }
+  return found;
+}
+
+/** The commit that a name stands for, if any. */
+export async function findCommit(git: Git, name: string): Promise<string | undefined> {
+  const args = ['rev-parse', '--quiet', '--verify', '--end-of-options', `${name}^{commit}`];
+  const { exitCode, stdout } = await git.attempt(args);
+  const id = stdout.toString().trim();
+  return exitCode === 0 && /^[0-9a-f]+$/.test(id) ? id : undefined;
+}

@@ -1,0 +1,119 @@
+import {
+  type Baseline,
+  DomainError,
+  type InputOf,
+  type SessionChanges,
+  errorMessage,
+  openBaseline,
+  releaseBaseline,
+  sessionChanges,
+} from '@farhand/protocol';
+import { Injectable } from '@nestjs/common';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { RunnerConfig } from '../config/runner-config.js';
+import { Handles, type ProjectRequest } from '../connection/handles.js';
+import { changeList, listChanges } from '../git/changes.js';
+import { Git } from '../git/git.js';
+import { findCommit, findRepository } from '../git/repository.js';
+import type { Project } from '../projects/project.js';
+import { SnapshotStore } from './snapshot-store.js';
+import type { Snapshot } from './source-index.js';
+import { survey } from './survey.js';
+
+const NEVER_TAKEN: Baseline = {
+  state: 'missing',
+  reason: 'The runner holds no snapshot from the start of this session.',
+};
+const INTERRUPTED: Baseline = { state: 'missing', reason: 'The runner stopped while it took the opening snapshot.' };
+const LATE = "The opening snapshot took so long that it may hold some of the session's own changes.";
+/** The kernel stamps files from a clock that lags by up to a tick. */
+const CLOCK_TICK_MS = 20;
+
+/** The snapshot that each session began with. */
+@Injectable()
+export class Baselines {
+  private readonly underWay = new Map<string, Promise<void>>();
+
+  constructor(
+    private readonly store: SnapshotStore,
+    private readonly config: RunnerConfig,
+  ) {}
+
+  /** Waits for one that is still being taken. */
+  async of(project: Project, sessionId: string): Promise<Baseline> {
+    await this.underWay.get(sessionId);
+    const { version, ...baseline } = (await this.store.of(project).baselines.get(sessionId)) ?? {
+      ...NEVER_TAKEN,
+      version: 1,
+    };
+    return baseline;
+  }
+
+  @Handles(openBaseline)
+  open({ sessionId }: InputOf<typeof openBaseline>, { project }: ProjectRequest): Record<string, never> {
+    if (this.underWay.has(sessionId)) return {};
+    const holdMs = this.config.settings.snapshots.baseline_hold_secs * 1000;
+    const taking = this.take(project, sessionId, Date.now() + holdMs)
+      // Not even the failure could be recorded, so the baseline reads as missing.
+      .catch(() => undefined)
+      .finally(() => this.underWay.delete(sessionId));
+    this.underWay.set(sessionId, taking);
+    project.holdWrites(Promise.race([taking, sleep(holdMs, undefined, { ref: false })]));
+    return {};
+  }
+
+  @Handles(releaseBaseline)
+  async release(
+    { sessionId }: InputOf<typeof releaseBaseline>,
+    { project }: ProjectRequest,
+  ): Promise<Record<string, never>> {
+    await this.underWay.get(sessionId);
+    await this.store.of(project).baselines.delete(sessionId);
+    return {};
+  }
+
+  @Handles(sessionChanges)
+  async changes(
+    { sessionId, maxFiles }: InputOf<typeof sessionChanges>,
+    { project, signal }: ProjectRequest,
+  ): Promise<SessionChanges> {
+    const baseline = await this.of(project, sessionId);
+    const fingerprint = await this.store.fingerprint(project);
+    const { tree = fingerprint } = baseline;
+    const changes =
+      tree === fingerprint ? [] : await listChanges(this.store.of(project).objects.since(tree, fingerprint, signal));
+    const visible = changes.filter(({ file }) => !project.secrets.hides(file.path));
+    return { fingerprint, baseline, ...changeList(visible, maxFiles) };
+  }
+
+  private async take(project: Project, sessionId: string, heldUntil: number): Promise<void> {
+    const snapshots = this.store.of(project);
+    if (await snapshots.baselines.get(sessionId)) return;
+    const save = (baseline: Baseline): Promise<void> => snapshots.baselines.put(sessionId, { version: 1, ...baseline });
+    // Recorded first, so that a request repeated after a crash cannot pass later source off as the opening one.
+    await save(INTERRUPTED);
+    let head: string | undefined;
+    try {
+      const { git } = await findRepository(new Git(project.root));
+      head = git && (await findCommit(git, 'HEAD'));
+      await snapshots.keep(async (snapshot) => {
+        const exact = await predates(project, snapshot, heldUntil);
+        await save({ tree: snapshot.tree, head, ...(exact ? { state: 'exact' } : { state: 'inexact', reason: LATE }) });
+      });
+    } catch (error) {
+      await save({
+        state: 'missing',
+        head,
+        reason: error instanceof DomainError ? error.explanation : errorMessage(error),
+      });
+    }
+  }
+}
+
+/** Whether a snapshot holds nothing written after `time`, although reading its files may have taken longer. */
+async function predates({ root }: Project, { surveyedAt, read }: Snapshot, time: number): Promise<boolean> {
+  if (Date.now() < time) return true;
+  if (surveyedAt >= time) return false;
+  const files = await survey(root, read);
+  return files.length === read.length && files.every(({ stats }) => stats.ctimeMs < time - CLOCK_TICK_MS);
+}

@@ -1,0 +1,112 @@
+import { DomainError } from '@farhand/protocol';
+import { mkdir, rename, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { DiffSource } from '../git/changes.js';
+import { Git } from '../git/git.js';
+import { type RawPath, fields } from '../git/raw-path.js';
+
+export const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
+
+// info/attributes outranks the project's .gitattributes, so bytes are stored as they are and no diff is suppressed.
+const SKELETON = {
+  HEAD: 'ref: refs/heads/unused\n',
+  config: '[core]\n\trepositoryformatversion = 0\n',
+  'info/attributes': '* -text -eol -crlf -filter -ident !working-tree-encoding !diff\n',
+};
+
+const CONFIG = {
+  'core.fileMode': 'true',
+  'core.symlinks': 'true',
+  'core.ignoreCase': 'false',
+  'core.protectNTFS': 'false',
+  'core.protectHFS': 'false',
+  'core.looseCompression': '1',
+  'core.excludesFile': '/dev/null',
+  'core.attributesFile': '/dev/null',
+  'index.version': '4',
+};
+
+export interface TreeEntry {
+  path: RawPath;
+  mode: string;
+  id: string;
+  size: number;
+}
+
+/** A Git directory of the runner's own, whose working tree is a project. It has no refs: `prune` is told what to keep. */
+export class ObjectStore {
+  constructor(
+    readonly dir: string,
+    readonly root: string,
+    private readonly closing: AbortSignal,
+  ) {}
+
+  async create(): Promise<void> {
+    for (const folder of ['objects', 'refs', 'info']) {
+      await mkdir(join(this.dir, folder), { recursive: true, mode: 0o700 });
+    }
+    for (const [name, content] of Object.entries(SKELETON)) {
+      await writeFile(join(this.dir, 'next'), content);
+      await rename(join(this.dir, 'next'), join(this.dir, name));
+    }
+  }
+
+  git({ workTree = this.root, signal = this.closing } = {}): Git {
+    const env = {
+      GIT_DIR: this.dir,
+      GIT_WORK_TREE: workTree,
+      GIT_CONFIG_GLOBAL: '/dev/null',
+      GIT_CONFIG_NOSYSTEM: '1',
+    };
+    return new Git(workTree, { own: true, signal, env, config: CONFIG });
+  }
+
+  /** The comparison of an earlier snapshot with the current one. */
+  since(before: string, current: string, signal?: AbortSignal): DiffSource {
+    return { git: this.git({ signal }), command: ['diff-tree', before, current], mount: '', endsAtWorkingFiles: true };
+  }
+
+  async entries(tree: string, path?: string): Promise<TreeEntry[]> {
+    const output = await this.git().run(['ls-tree', '-r', '-z', '--long', tree, '--', ...(path ? [path] : [])]);
+    return fields(output).map((record) => {
+      const tab = record.indexOf('\t');
+      const [mode = '', , id = '', size] = record.slice(0, tab).split(/ +/);
+      return { path: record.slice(tab + 1), mode, id, size: Number(size) };
+    });
+  }
+
+  /** The contents of these blobs, by id. */
+  async read(ids: string[], maxBytes?: number): Promise<Map<string, Buffer>> {
+    const input = Buffer.from([...new Set(ids)].map((id) => `${id}\n`).join(''));
+    const output = await this.git().run(['cat-file', '--batch'], { input, maxBytes });
+    const blobs = new Map<string, Buffer>();
+    for (let at = 0; at < output.length;) {
+      const start = output.indexOf('\n', at) + 1;
+      const [id = '', , size] = output.toString('latin1', at, start - 1).split(' ');
+      if (size === undefined) {
+        throw new DomainError(
+          'git_failed',
+          `The snapshot store has lost ${id}.`,
+          "Ask the user to check the runner's disk.",
+        );
+      }
+      blobs.set(id, output.subarray(start, start + Number(size)));
+      at = start + Number(size) + 1;
+    }
+    return blobs;
+  }
+
+  write(content: string): Promise<string> {
+    return this.git().text(['hash-object', '-w', '--stdin'], { input: Buffer.from(content) });
+  }
+
+  /** Deletes every object that neither the index nor one of these trees holds. */
+  async prune(keep: string[]): Promise<void> {
+    await this.git().run(['prune', '--expire=now', ...new Set(keep)]);
+  }
+
+  async bytesOnDisk(): Promise<number> {
+    const sizes = (await this.git().text(['count-objects', '-v'])).matchAll(/^size.*: (\d+)$/gm);
+    return [...sizes].reduce((sum, [, kibibytes]) => sum + Number(kibibytes) * 1024, 0);
+  }
+}

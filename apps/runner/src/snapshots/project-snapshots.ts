@@ -1,0 +1,109 @@
+import { Baseline, Checkpoint, DomainError, errorMessage } from '@farhand/protocol';
+import { Logger } from '@nestjs/common';
+import { Mutex } from 'async-mutex';
+import { join } from 'node:path';
+import { z } from 'zod';
+import type { SnapshotSettings } from '../config/snapshot-settings.js';
+import type { Project } from '../projects/project.js';
+import { ObjectStore } from './object-store.js';
+import { Records } from './records.js';
+import { MB, type Snapshot, SourceIndex } from './source-index.js';
+
+const BaselineRecord = Baseline.extend({ version: z.literal(1) });
+const CheckpointRecord = Checkpoint.extend({ version: z.literal(1) });
+
+/** Eviction spares this many of the latest snapshots, which requests in flight may be reading. */
+const RECENT_SNAPSHOTS = 3;
+/** Eviction runs each time that this share of the limit has been written. */
+const EVICTION_STEP = 1 / 8;
+
+/** One project's snapshots, and the records that keep some of them from eviction. */
+export class ProjectSnapshots {
+  readonly objects: ObjectStore;
+  readonly baselines: Records<typeof BaselineRecord>;
+  readonly checkpoints: Records<typeof CheckpointRecord>;
+  private readonly index: SourceIndex;
+  private readonly turn = new Mutex();
+  private waiting?: Promise<Snapshot>;
+  private recent: string[] = [];
+  /** Unknown until the store is first measured. */
+  private measuredBytes?: number;
+  private bytesSince = 0;
+
+  constructor(
+    project: Project,
+    private readonly settings: SnapshotSettings,
+    private readonly closing: AbortSignal,
+  ) {
+    const dir = join(project.stateDir, 'snapshots');
+    this.objects = new ObjectStore(join(dir, 'store-v1'), project.root, closing);
+    this.baselines = new Records(join(dir, 'baselines'), BaselineRecord);
+    this.checkpoints = new Records(join(dir, 'checkpoints'), CheckpointRecord);
+    this.index = new SourceIndex(this.objects, project.secrets, settings, closing);
+  }
+
+  /** Callers share an update only while it has not begun, since one under way may have passed their change. */
+  take(): Promise<Snapshot> {
+    return (this.waiting ??= this.turn.runExclusive(() => {
+      this.waiting = undefined;
+      return this.update();
+    }));
+  }
+
+  /** Takes a snapshot for `record` to name in a baseline or a checkpoint, with no eviction in between. */
+  keep<Result>(record: (snapshot: Snapshot) => Promise<Result>, { evenIfFull = false } = {}): Promise<Result> {
+    return this.turn.runExclusive(async () => {
+      const snapshot = await this.update();
+      if (!evenIfFull) await this.requireRoom();
+      return record(snapshot);
+    });
+  }
+
+  idle(): Promise<void> {
+    return this.turn.runExclusive(() => undefined);
+  }
+
+  private get limit(): number {
+    return this.settings.max_store_mb * MB;
+  }
+
+  private async update(): Promise<Snapshot> {
+    const snapshot = await this.index.update();
+    this.recent = [...new Set([snapshot.tree, ...this.recent])].slice(0, RECENT_SNAPSHOTS);
+    this.bytesSince += snapshot.bytes;
+    if (this.isEvictionDue()) void this.turn.runExclusive(() => this.evictIfDue());
+    return snapshot;
+  }
+
+  private isEvictionDue(): boolean {
+    return this.measuredBytes === undefined || this.bytesSince > this.limit * EVICTION_STEP;
+  }
+
+  private async evictIfDue(): Promise<void> {
+    try {
+      if (this.isEvictionDue()) await this.shrinkTo(this.limit / 2);
+    } catch (error) {
+      if (!this.closing.aborted) new Logger('Snapshots').warn(`Eviction failed: ${errorMessage(error)}`);
+    }
+  }
+
+  private async requireRoom(): Promise<void> {
+    if (this.measuredBytes !== undefined && this.measuredBytes + this.bytesSince <= this.limit) return;
+    if ((await this.shrinkTo(this.limit)) <= this.limit) return;
+    throw new DomainError(
+      'snapshot_store_full',
+      `Checkpoints and open sessions fill the project's snapshot store (${this.settings.max_store_mb} MB).`,
+      'Delete checkpoints or close sessions, or ask the user to raise snapshots.max_store_mb.',
+    );
+  }
+
+  /** Evicts all that may go if the store is larger than this, and returns its size. */
+  private async shrinkTo(bytes: number): Promise<number> {
+    this.bytesSince = 0;
+    this.measuredBytes = await this.objects.bytesOnDisk();
+    if (this.measuredBytes <= bytes) return this.measuredBytes;
+    const records = [...(await this.baselines.all()), ...(await this.checkpoints.all())];
+    await this.objects.prune([...this.recent, ...records.flatMap(({ tree }) => tree ?? [])]);
+    return (this.measuredBytes = await this.objects.bytesOnDisk());
+  }
+}

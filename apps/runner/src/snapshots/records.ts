@@ -1,0 +1,42 @@
+import { randomUUID } from 'node:crypto';
+import { mkdir, readFile, readdir, rename, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { z } from 'zod';
+import { ifMissing } from '../projects/file-errors.js';
+
+/** A folder of JSON files, each written whole or not at all. Ids are `OpaqueId`s, so they are safe as names. */
+export class Records<Schema extends z.ZodType> {
+  constructor(
+    private readonly dir: string,
+    private readonly schema: Schema,
+  ) {}
+
+  async get(id: string): Promise<z.output<Schema> | undefined> {
+    const text = await readFile(this.file(id), 'utf8').catch(ifMissing);
+    return text === undefined ? undefined : this.schema.parse(JSON.parse(text));
+  }
+
+  async all(): Promise<z.output<Schema>[]> {
+    const records: z.output<Schema>[] = [];
+    for (const name of (await readdir(this.dir).catch(ifMissing)) ?? []) {
+      const record = name.endsWith('.json') ? await this.get(name.slice(0, -'.json'.length)) : undefined;
+      if (record !== undefined) records.push(record);
+    }
+    return records;
+  }
+
+  async put(id: string, record: z.output<Schema>): Promise<void> {
+    await mkdir(this.dir, { recursive: true, mode: 0o700 });
+    const draft = join(this.dir, `${randomUUID()}.draft`);
+    await writeFile(draft, JSON.stringify(record), { flush: true });
+    await rename(draft, this.file(id));
+  }
+
+  async delete(id: string): Promise<void> {
+    await rm(this.file(id), { force: true });
+  }
+
+  private file(id: string): string {
+    return join(this.dir, `${id}.json`);
+  }
+}
