@@ -1,4 +1,9 @@
 import { Module } from '@nestjs/common';
+import { SearchProjectText } from './compat/search-project-text.tool.js';
+import { Searcher } from './searcher.js';
+import { ListProjectFiles } from './tools/list-project-files.tool.js';
+import { ProjectOverview } from './tools/project-overview.tool.js';
+import { SearchProjectTexts } from './tools/search-project-texts.tool.js';
 
-@Module({})
+@Module({ providers: [Searcher, SearchProjectTexts, SearchProjectText, ListProjectFiles, ProjectOverview] })
 export class SearchModule {}

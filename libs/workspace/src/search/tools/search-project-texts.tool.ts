@@ -1,0 +1,50 @@
+import { DomainError, FollowUp } from '@farhand/protocol';
+import { type Input, type Output, type ProjectCall, Tool, clamped, defineTool, rare } from '@farhand/tooling';
+import { z } from 'zod';
+import { QueryOutput } from '../query-output.js';
+import { Query } from '../query.js';
+import { Searcher } from '../searcher.js';
+
+const spec = defineTool({
+  name: 'search_project_texts',
+  description:
+    'Search file contents by line (ripgrep regex), up to 8 queries at once. Skips gitignored, binary and secret files.',
+  category: 'files',
+  listing: 'default',
+  scopes: ['project:read'],
+  effect: 'read',
+  target: 'project',
+  input: z.strictObject({
+    queries: z.array(Query).min(1).max(8),
+    max_result_bytes: rare(clamped(1024, 524_288).optional()),
+  }),
+  output: z.object({
+    items: z.array(
+      z.object({
+        index: z.int(),
+        output: QueryOutput.optional(),
+        reason_code: z.string().optional(),
+        error: z.string().optional(),
+      }),
+    ),
+    suggested_call: FollowUp.optional(),
+  }),
+  subject: ({ queries }) => queries.map(({ pattern }) => pattern).join(', '),
+});
+
+@Tool(spec)
+export class SearchProjectTexts {
+  constructor(private readonly searcher: Searcher) {}
+
+  async run({ queries, max_result_bytes }: Input<typeof spec>, call: ProjectCall): Promise<Output<typeof spec>> {
+    const { results, suggestedCall } = await this.searcher.search(queries, call, max_result_bytes);
+    return {
+      items: results.map((result, index) =>
+        result instanceof DomainError
+          ? { index, reason_code: result.kind, error: result.explanation }
+          : { index, output: result },
+      ),
+      suggested_call: suggestedCall,
+    };
+  }
+}
