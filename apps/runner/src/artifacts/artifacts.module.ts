@@ -1,4 +1,7 @@
 import { Module } from '@nestjs/common';
+import { ArtifactReads } from './artifact-reads.js';
+import { UploadStore } from './upload-store.js';
+import { Uploads } from './uploads.js';
 
-@Module({})
+@Module({ providers: [ArtifactReads, UploadStore, Uploads] })
 export class ArtifactsModule {}

@@ -1,0 +1,132 @@
+import {
+  type Artifact,
+  DomainError,
+  type FileDescription,
+  type InputOf,
+  MAX_ARTIFACT_BYTES,
+  type OutputOf,
+  clip,
+  describeFiles,
+  openArtifact,
+  readArtifact,
+} from '@farhand/protocol';
+import { Injectable } from '@nestjs/common';
+import type { BigIntStats } from 'node:fs';
+import type { FileHandle } from 'node:fs/promises';
+import { Handles, type ProjectRequest } from '../connection/handles.js';
+import { fileError } from '../projects/file-errors.js';
+import type { Project } from '../projects/project.js';
+import { type Digest, digest, mimeTypeOf, withFile } from './digest.js';
+
+const REMEMBERED_DIGESTS = 64;
+/** File times are coarse, so a stamp stands for its content only once the file has been still for this long. */
+const SETTLED_MS = 2000;
+
+@Injectable()
+export class ArtifactReads {
+  /** By stamp. Paging through a large file would otherwise hash all of it for each page. */
+  private readonly digests = new Map<string, Digest>();
+
+  @Handles(describeFiles)
+  async describe({ paths }: InputOf<typeof describeFiles>, request: ProjectRequest): Promise<FileDescription[]> {
+    const descriptions: FileDescription[] = [];
+    for (const path of paths) {
+      try {
+        const { bytes, sha256, mimeType } = await this.examine(path, request, { afresh: true });
+        descriptions.push({ path, status: 'verified', bytes, sha256, mimeType });
+      } catch (error) {
+        if (!(error instanceof DomainError)) throw error;
+        const isMissing = error.kind === 'not_found' || error.kind === 'not_directory';
+        descriptions.push(
+          isMissing ? { path, status: 'missing' } : { path, status: 'unavailable', reason: error.message },
+        );
+      }
+    }
+    return descriptions;
+  }
+
+  @Handles(openArtifact)
+  async open({ path, expectedSha256 }: InputOf<typeof openArtifact>, request: ProjectRequest): Promise<Artifact> {
+    const artifact = await this.examine(path, request, { afresh: false });
+    if (expectedSha256 !== undefined && expectedSha256 !== artifact.sha256) {
+      throw new DomainError(
+        'artifact_changed',
+        `${clip(path, 200)} no longer has the expected SHA-256.`,
+        'Inspect it again from the start.',
+        { details: { sha256: artifact.sha256 } },
+      );
+    }
+    return artifact;
+  }
+
+  @Handles(readArtifact)
+  read(
+    { path, stamp, offset, length }: InputOf<typeof readArtifact>,
+    { project }: ProjectRequest,
+  ): Promise<OutputOf<typeof readArtifact>> {
+    return withArtifact(project, path, async (file) => {
+      const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(length), 0, length, offset);
+      await assertUnchanged(file, stamp, path);
+      return { base64: buffer.toString('base64', 0, bytesRead) };
+    });
+  }
+
+  private examine(
+    given: string,
+    { project, signal }: ProjectRequest,
+    { afresh }: { afresh: boolean },
+  ): Promise<Artifact> {
+    return withArtifact(project, given, async (file, stats, path) => {
+      const stamp = stampOf(stats);
+      const isSettled = Date.now() - Number(stats.ctimeMs) > SETTLED_MS;
+      const found = (afresh ? undefined : this.digests.get(stamp)) ?? (await digest(file, signal));
+      await assertUnchanged(file, stamp, path);
+      if (this.digests.size >= REMEMBERED_DIGESTS) this.digests.clear();
+      if (isSettled) this.digests.set(stamp, found);
+      return {
+        path,
+        bytes: found.bytes,
+        sha256: found.sha256,
+        mimeType: await mimeTypeOf(path, found),
+        isImage: found.imageType !== undefined,
+        executable: (stats.mode & 0o100n) !== 0n,
+        stamp,
+      };
+    });
+  }
+}
+
+async function withArtifact<Result>(
+  project: Project,
+  given: string,
+  use: (file: FileHandle, stats: BigIntStats, path: string) => Promise<Result>,
+): Promise<Result> {
+  const { path, real } = await project.resolve(given);
+  return withFile(real, async (file) => {
+    const stats = await file.stat({ bigint: true });
+    if (!stats.isFile()) throw new DomainError('not_file', `${clip(path, 200)} is not a plain file.`, 'Name a file.');
+    if (stats.size > MAX_ARTIFACT_BYTES) {
+      throw new DomainError(
+        'too_large',
+        `${clip(path, 200)} has ${stats.size.toString()} bytes, and an artifact may have 256 MiB.`,
+        'Compress or split it with a command.',
+      );
+    }
+    return use(file, stats, path);
+  }).catch((error: unknown) => {
+    throw fileError(error, path);
+  });
+}
+
+async function assertUnchanged(file: FileHandle, stamp: string, path: string): Promise<void> {
+  if (stampOf(await file.stat({ bigint: true })) === stamp) return;
+  throw new DomainError(
+    'artifact_changed',
+    `${clip(path, 200)} changed while it was being read.`,
+    'Wait for whatever writes it to end, then retry.',
+  );
+}
+
+function stampOf({ dev, ino, size, mtimeNs, ctimeNs }: BigIntStats): string {
+  return [dev, ino, size, mtimeNs, ctimeNs].join(':');
+}

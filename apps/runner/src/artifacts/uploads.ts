@@ -1,0 +1,191 @@
+import {
+  DomainError,
+  type InputOf,
+  MAX_ARTIFACT_BYTES,
+  type OutputOf,
+  type UploadName,
+  type UploadReceipt,
+  type UploadTarget,
+  abortUpload,
+  appendToUpload,
+  beginUpload,
+  finishUpload,
+} from '@farhand/protocol';
+import { Injectable } from '@nestjs/common';
+import { appendFile, rm } from 'node:fs/promises';
+import { dirname, join, posix } from 'node:path';
+import { Handles, type ProjectRequest } from '../connection/handles.js';
+import { fileError, ifMissing } from '../projects/file-errors.js';
+import type { Project } from '../projects/project.js';
+import { type Digest, digest, mimeTypeOf, withFile } from './digest.js';
+import { destinationOf, place } from './placement.js';
+import { type UploadRecord, UploadStore } from './upload-store.js';
+
+const MAX_OPEN_UPLOADS = 32;
+
+/** Every artifact that is written, by any tool, is an upload. Each step is safe to repeat. */
+@Injectable()
+export class Uploads {
+  constructor(private readonly store: UploadStore) {}
+
+  @Handles(beginUpload)
+  begin(input: InputOf<typeof beginUpload>, { project }: ProjectRequest): Promise<OutputOf<typeof beginUpload>> {
+    const { uploadId, ...target } = input;
+    return this.step(input, async () => {
+      await project.write(() => destinationOf(project, target));
+      const receivedBytes = await this.store.receivedBytes(uploadId);
+      if (receivedBytes !== undefined && (await this.find(input, project))) return { receivedBytes };
+      await this.assertRoom(project);
+      await this.store.create(uploadId, { format: 1, root: project.root, target });
+      return { receivedBytes: 0 };
+    });
+  }
+
+  @Handles(appendToUpload)
+  append(input: InputOf<typeof appendToUpload>, { project }: ProjectRequest): Promise<OutputOf<typeof appendToUpload>> {
+    const { uploadId, offset } = input;
+    return this.step(input, async () => {
+      const record = await this.find(input, project);
+      const received = await this.store.receivedBytes(uploadId);
+      if (!record || received === undefined) throw unknownUpload();
+      const chunk = Buffer.from(input.base64, 'base64');
+      const most = record.target.expectedBytes ?? MAX_ARTIFACT_BYTES;
+      if (offset > received) throw wrongOffset(`Offset ${offset} leaves a gap.`, received);
+      if (offset + chunk.length > most) {
+        throw new DomainError(
+          'too_large',
+          `The chunk would take the upload past ${most} bytes.`,
+          'Check its offset and size.',
+        );
+      }
+      // A chunk that is sent again, or that a crash cut short, overlaps what is there.
+      const part = this.store.partOf(uploadId);
+      const overlap = Buffer.alloc(Math.min(chunk.length, received - offset));
+      await withFile(part, (file) => file.read(overlap, 0, overlap.length, offset));
+      if (!overlap.equals(chunk.subarray(0, overlap.length))) {
+        throw wrongOffset(`Other bytes were already received at offset ${offset}.`, received);
+      }
+      await appendFile(part, chunk.subarray(overlap.length));
+      return { receivedBytes: Math.max(received, offset + chunk.length) };
+    });
+  }
+
+  @Handles(finishUpload)
+  finish(name: UploadName, { project }: ProjectRequest): Promise<UploadReceipt> {
+    return this.step(name, async () => {
+      const record = await this.find(name, project);
+      const earlier = record && (await this.earlierReceipt(name.uploadId, record, project));
+      if (earlier) return earlier;
+      const part = this.store.partOf(name.uploadId);
+      const content = record && (await withFile(part, digest).catch(ifMissing));
+      if (!record || !content) throw unknownUpload();
+      assertAsPromised(content, record.target);
+
+      return project.write(async () => {
+        const check = (): ReturnType<typeof destinationOf> => destinationOf(project, record.target);
+        const destination = await check();
+        const { path, real, existing } = destination;
+        const receipt = {
+          path,
+          bytes: content.bytes,
+          sha256: content.sha256,
+          mimeType: await mimeTypeOf(path, content),
+          overwritten: existing !== undefined,
+          linkSplit: (existing?.nlink ?? 1) > 1,
+        };
+        const scratch = join(dirname(real), `.farhand-${name.uploadId}.tmp`);
+        await this.store.save(name.uploadId, { ...record, landing: { receipt, scratch } });
+        await place(part, destination, scratch, check);
+        return receipt;
+      });
+    });
+  }
+
+  @Handles(abortUpload)
+  abort(name: UploadName, { project }: ProjectRequest): Promise<OutputOf<typeof abortUpload>> {
+    return this.step(name, async () => {
+      const isOpen = (await this.find(name, project)) && (await this.store.receivedBytes(name.uploadId)) !== undefined;
+      if (isOpen) await this.store.remove(name.uploadId);
+      return { aborted: isOpen === true };
+    });
+  }
+
+  private step<Result>({ uploadId, path }: UploadName, work: () => Promise<Result>): Promise<Result> {
+    return this.store.exclusively(uploadId, work).catch((error: unknown) => {
+      throw fileError(error, path);
+    });
+  }
+
+  /** An upload answers only to the project and the path that it was begun for. */
+  private async find({ uploadId, path }: UploadName, project: Project): Promise<UploadRecord | undefined> {
+    const record = await this.store.find(uploadId);
+    const spelling = (given: string): string => posix.normalize(given).normalize();
+    return record?.root === project.root && spelling(record.target.path) === spelling(path) ? record : undefined;
+  }
+
+  /** A part that was copied in, and not moved, is still there if the runner was killed straight afterwards. */
+  private async earlierReceipt(
+    id: string,
+    { landing }: UploadRecord,
+    project: Project,
+  ): Promise<UploadReceipt | undefined> {
+    const received = await this.store.receivedBytes(id);
+    if (!landing || received === undefined) return landing?.receipt;
+    const { real } = await project.resolve(landing.receipt.path);
+    const inPlace = await withFile(real, digest).catch(ifMissing);
+    if (inPlace?.sha256 !== landing.receipt.sha256 || received !== inPlace.bytes) return undefined;
+    await rm(this.store.partOf(id));
+    return landing.receipt;
+  }
+
+  private async assertRoom(project: Project): Promise<void> {
+    const open: { upload_id: string; path: string }[] = [];
+    for (const id of await this.store.openIds()) {
+      const record = await this.store.find(id);
+      if (record?.root === project.root) open.push({ upload_id: id, path: record.target.path });
+    }
+    if (open.length < MAX_OPEN_UPLOADS) return;
+    throw new DomainError(
+      'too_many_uploads',
+      `The project has ${open.length} unfinished uploads.`,
+      'Finish some, or drop them with abort_artifact_upload.',
+      { details: { uploads: open.slice(0, 8) } },
+    );
+  }
+}
+
+function assertAsPromised(
+  { bytes, sha256 }: Digest,
+  { expectedBytes = bytes, expectedSha256 = sha256 }: UploadTarget,
+): void {
+  if (bytes !== expectedBytes) {
+    throw new DomainError(
+      'upload_incomplete',
+      `Only ${bytes} of ${expectedBytes} bytes have arrived.`,
+      `Send the rest from offset ${bytes}.`,
+      { details: { next_offset: bytes } },
+    );
+  }
+  if (sha256 !== expectedSha256) {
+    throw new DomainError(
+      'checksum_mismatch',
+      `The ${bytes} bytes received do not have the expected SHA-256, so nothing was written.`,
+      'Send what is missing, or abort the upload and begin again.',
+      { details: { sha256, next_offset: bytes } },
+    );
+  }
+}
+
+function wrongOffset(cause: string, received: number): DomainError {
+  return new DomainError('upload_offset_mismatch', cause, `Continue from offset ${received}.`, {
+    details: { next_offset: received },
+  });
+}
+
+function unknownUpload(): DomainError {
+  return new DomainError(
+    'unknown_upload',
+    'No open upload has that id and path: it was finished, aborted or left for a day.',
+    'Check both, or start again with begin_artifact_upload.',
+  );
+}
