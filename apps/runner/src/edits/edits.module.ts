@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
+import { Editor } from './editor.js';
 import { FileTransactions } from './file-transactions.js';
 
-@Module({ providers: [FileTransactions], exports: [FileTransactions] })
+@Module({ providers: [FileTransactions, Editor], exports: [FileTransactions] })
 export class EditsModule {}

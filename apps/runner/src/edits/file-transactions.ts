@@ -44,12 +44,12 @@ export class FileTransactions implements OnModuleInit, OnModuleDestroy {
     await Promise.allSettled(this.running);
   }
 
-  /** Call it inside `project.write`. Returns the project-relative folders that it made. */
-  async commit(project: Project, steps: readonly FileStep[], options: CommitOptions = {}): Promise<string[]> {
+  /** Call it inside `project.write`. */
+  async commit(project: Project, steps: readonly FileStep[], options: CommitOptions = {}): Promise<void> {
     const done = this.run(project, steps, options);
     this.running.add(done);
     try {
-      return await done;
+      await done;
     } catch (error) {
       throw fileError(error, "the edit's journal");
     } finally {
@@ -57,7 +57,7 @@ export class FileTransactions implements OnModuleInit, OnModuleDestroy {
     }
   }
 
-  private async run(project: Project, steps: readonly FileStep[], options: CommitOptions): Promise<string[]> {
+  private async run(project: Project, steps: readonly FileStep[], options: CommitOptions): Promise<void> {
     const work = new WorkFolder(join(this.home, newId('t')));
     await mkdir(work.path, { recursive: true, mode: 0o700 });
     let journal: Journal;
@@ -85,7 +85,6 @@ export class FileTransactions implements OnModuleInit, OnModuleDestroy {
     }
     // The commit stands whatever becomes of the tidying.
     await Promise.allSettled([discard(work), prune(project.root, options.prune ?? [])]);
-    return journal.madeFolders.map((folder) => folder.slice(project.root.length + 1));
   }
 
   private async takeBack(journal: Journal, work: WorkFolder): Promise<void> {

@@ -1,0 +1,61 @@
+import { type EditOutcome, type InputOf, editFiles } from '@farhand/protocol';
+import { Injectable } from '@nestjs/common';
+import { Handles, type ProjectRequest } from '../connection/handles.js';
+import { fileError } from '../projects/file-errors.js';
+import type { Project } from '../projects/project.js';
+import { Draft } from './draft.js';
+import { FileTransactions } from './file-transactions.js';
+import { planChanges } from './plan-changes.js';
+import { layOut } from './transaction/layout.js';
+import { withChanges } from './undo/undo-log.js';
+import { UndoStore } from './undo/undo-store.js';
+
+type Plan<Result> = (draft: Draft) => Promise<Result>;
+type Planned = Pick<EditOutcome, 'files'>;
+type Outcome<Result> = Result & Pick<EditOutcome, 'warnings'>;
+
+/** Plans a change in full, then commits it together with its session's undo record. */
+@Injectable()
+export class Editor {
+  constructor(private readonly transactions: FileTransactions) {}
+
+  @Handles(editFiles)
+  edit({ changes, dryRun, sessionId }: InputOf<typeof editFiles>, { project }: ProjectRequest): Promise<EditOutcome> {
+    const plan: Plan<Planned> = async (draft) => ({ files: await planChanges(draft, changes) });
+    return dryRun ? rehearse(project, plan) : this.commit(project, sessionId, plan);
+  }
+
+  private commit<Result extends Planned>(
+    project: Project,
+    sessionId: string | undefined,
+    plan: Plan<Result>,
+  ): Promise<Outcome<Result>> {
+    return project.write(async () => {
+      const draft = new Draft(project);
+      const result = await plan(draft);
+      const steps = await draft.steps();
+      if (steps.length > 0 && sessionId === undefined) await this.transactions.commit(project, steps);
+      else if (steps.length > 0 && sessionId !== undefined) {
+        const { foldersToMake } = await layOut(project, steps);
+        const store = new UndoStore(project, sessionId);
+        const changes = draft.changes();
+        const log = withChanges(await store.load(), changes, foldersToMake);
+        const entries = [...changes.map(({ before }) => before), ...changes.map(({ after }) => after)];
+        const record = await store.stage(log, entries).catch((error: unknown) => {
+          throw fileError(error, "the session's undo record");
+        });
+        await this.transactions.commit(project, steps, { record });
+        await store.sweep(log);
+      }
+      return { ...result, warnings: draft.warnings };
+    });
+  }
+}
+
+async function rehearse<Result extends Planned>(project: Project, plan: Plan<Result>): Promise<Outcome<Result>> {
+  const draft = new Draft(project);
+  const result = await plan(draft);
+  await layOut(project, await draft.steps());
+  const files = result.files.map(({ read_revision, ...file }) => file);
+  return { ...result, files, warnings: draft.warnings };
+}

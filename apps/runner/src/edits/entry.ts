@@ -1,0 +1,59 @@
+import { createHash } from 'node:crypto';
+import { readlink } from 'node:fs/promises';
+import { stampOf, withFile } from '../files/open-file.js';
+import { MAX_TEXT_BYTES, tooLargeToEdit } from './text/edit-text.js';
+import { attributesOf, sha256Of, statEntry } from './transaction/disk.js';
+
+/** A file or a link. A link's bytes are its target. */
+export interface Entry {
+  link?: boolean;
+  sha256: string;
+  /** Absent for a file too large to hold, which can still be renamed or deleted. */
+  bytes?: Buffer;
+  /** Absent for a file yet to be made, which gets what the umask allows. */
+  mode?: number;
+  executable?: boolean;
+}
+
+/** What a path held when it was first looked at. */
+export interface Original {
+  entry?: Entry;
+  isFolder?: boolean;
+  stamp?: string;
+  /** Of a file with more than one name. */
+  hardLinks?: { inode: string; count: number };
+}
+
+export function entryOf(bytes: Buffer, like: Omit<Entry, 'sha256'> = {}): Entry {
+  return { ...like, bytes, sha256: createHash('sha256').update(bytes).digest('hex') };
+}
+
+export function bytesOf({ bytes }: Entry, path: string): Buffer {
+  if (!bytes) throw tooLargeToEdit(path);
+  return bytes;
+}
+
+export function sameContent(a: Entry | undefined, b: Entry | undefined): boolean {
+  return a?.sha256 === b?.sha256 && !a?.link === !b?.link;
+}
+
+export function sameEntry(a: Entry | undefined, b: Entry | undefined): boolean {
+  return sameContent(a, b) && a?.mode === b?.mode;
+}
+
+export async function loadOriginal(real: string, path: string): Promise<Original> {
+  const seen = await statEntry(real);
+  if (!seen || seen.isDirectory()) return { isFolder: seen !== undefined };
+  if (seen.isSymbolicLink()) {
+    return { entry: entryOf(await readlink(real, 'buffer'), { link: true }), stamp: stampOf(seen) };
+  }
+  return withFile(real, path, async ({ handle, stats }) => {
+    const { mode } = attributesOf(stats);
+    const fits = stats.size <= MAX_TEXT_BYTES;
+    return {
+      entry: fits ? entryOf(await handle.readFile(), { mode }) : { mode, sha256: await sha256Of(real) },
+      stamp: stampOf(stats),
+      ...(stats.nlink > 1n && { hardLinks: { inode: `${stats.dev}:${stats.ino}`, count: Number(stats.nlink) } }),
+    };
+  });
+}

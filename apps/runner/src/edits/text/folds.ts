@@ -1,0 +1,19 @@
+/** Typographic dashes, quotes and spaces as their ASCII look-alikes, and no invisible characters. */
+export function plainPunctuation(text: string): string {
+  if (/^[\t -~]*$/.test(text)) return text;
+  return text
+    .replace(/[\u2010-\u2015\u2212]/g, '-')
+    .replace(/[\u2018-\u201b]/g, "'")
+    .replace(/[\u201c-\u201f]/g, '"')
+    .replace(/\p{Zs}/gu, ' ')
+    .replace(/\p{Cf}/gu, '');
+}
+
+export function withoutSpace(text: string): string {
+  return text.replace(/\s+/g, '');
+}
+
+/** What is left of a line once every difference that a reader could overlook is gone. */
+export function gist(text: string): string {
+  return withoutSpace(plainPunctuation(text.normalize())).toLowerCase();
+}

@@ -1,0 +1,82 @@
+import type { LineRange, TextEdit } from '@farhand/protocol';
+import { withLf } from './lines.js';
+import { occurrences } from './occurrences.js';
+import { SHOWN_CANDIDATES, notFound, refusal } from './refusals.js';
+import type { Splice } from './splice.js';
+import type { TextFile } from './text-file.js';
+
+/** The most places that one edit changes, and so the most that are worth keeping while counting. */
+const MAX_MATCHES = 100_000;
+
+/** The splices of an edit that names its place by text. `label` names the edit in errors. */
+export async function locateText(file: TextFile, edit: TextEdit, label: string): Promise<Splice[]> {
+  const given = file.encoding.encode(edit.find);
+  const needle = withLf(given);
+  const units = file.encoding.encode(edit.text);
+  const starts = await choose(file, needle, edit, label);
+  return starts.map((start) => {
+    const end = start + needle.length;
+    // A caller who spells out CRLF either knows the file's endings or has added its own throughout.
+    const verbatim = given !== needle && file.raw(start, end) === given;
+    return {
+      start: edit.kind === 'insert_after' ? end : start,
+      end: edit.kind === 'insert_before' ? start : end,
+      units: given === needle || verbatim ? units : withLf(units),
+      verbatim,
+    };
+  });
+}
+
+async function choose(file: TextFile, needle: string, edit: TextEdit, label: string): Promise<number[]> {
+  const { count, occurrence, scope } = edit;
+  const [from, to] = scope ? [file.lineStart(scope.start_line), file.lineStart(scope.end_line + 1)] : [0, Infinity];
+  const inScope = (start: number): boolean => start >= from && start + needle.length <= to;
+  const ranges = (starts: number[]): { candidate_ranges: LineRange[] } => ({
+    candidate_ranges: starts.slice(0, SHOWN_CANDIDATES).map((start) => file.rangeOf(start, start + needle.length)),
+  });
+
+  // "aa" is ambiguous in "aaa", yet it can be replaced there only once.
+  const overlapping = count === undefined && occurrence === undefined;
+  const first: number[] = [];
+  const scoped: number[] = [];
+  let [total, free, picked] = [0, 0, -1];
+  for (const start of occurrences(file.view, needle)) {
+    if (start < free) continue;
+    if (!overlapping) free = start + needle.length;
+    if (++total === occurrence) picked = start;
+    if (first.length < SHOWN_CANDIDATES) first.push(start);
+    if (inScope(start) && scoped.push(start) > MAX_MATCHES && occurrence === undefined) break;
+    if (picked >= 0) break;
+  }
+  const times = scoped.length > MAX_MATCHES ? `over ${MAX_MATCHES} times` : `${scoped.length} times`;
+
+  if (total === 0) {
+    const lines = file.decodedLines();
+    const sought = withLf(edit.find).split('\n');
+    if (!file.lacksFinalNewline && sought.length > 1 && sought.at(-1) === '') sought.pop();
+    throw await notFound('match_not_found', `${label}: the text is not in the file.`, { lines, sought, partial: true });
+  }
+  if (occurrence !== undefined) {
+    if (picked < 0) {
+      const message = `${label}: there is no occurrence ${occurrence}, only ${total}.`;
+      throw refusal('occurrence_out_of_range', message, 'Choose among candidate_ranges.', ranges(first));
+    }
+    if (inScope(picked)) return [picked];
+    const message = `${label}: occurrence ${occurrence}, counted from the top of the file, is outside line_scope.`;
+    throw refusal('occurrence_outside_line_scope', message, 'Give just one of the two.', ranges([picked]));
+  }
+  if (scoped.length === 0) {
+    const message = `${label}: the text is in the file, but not within line_scope.`;
+    throw refusal('match_not_found', message, 'Choose among candidate_ranges.', ranges(first));
+  }
+  if (count === undefined && scoped.length > 1) {
+    const next = 'Include more of the text around it, or set occurrence or expected_match_count.';
+    throw refusal('multiple_matches', `${label}: the text occurs ${times}.`, next, ranges(scoped));
+  }
+  if (scoped.length > MAX_MATCHES) throw refusal('too_large', `${label}: the text occurs ${times}.`, 'Use a command.');
+  if (typeof count === 'number' && scoped.length !== count) {
+    const message = `${label}: the text occurs ${scoped.length === 1 ? 'once' : times}, not ${count}.`;
+    throw refusal('match_count_mismatch', message, 'Check the matches, then correct the count.', ranges(scoped));
+  }
+  return scoped;
+}

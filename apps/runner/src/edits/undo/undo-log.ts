@@ -1,0 +1,83 @@
+import { z } from 'zod';
+import type { DraftChange } from '../draft.js';
+import { type Entry, sameContent, sameEntry } from '../entry.js';
+
+const MAX_RECORDS = 5000;
+
+const State = z.object({
+  link: z.boolean().optional(),
+  sha256: z.string().regex(/^[\da-f]{64}$/),
+  mode: z.int().optional(),
+});
+
+/** A run of one session's changes to a file, with nobody else's in between. */
+const UndoRecord = z.object({
+  path: z.string(),
+  to: z.string().optional(),
+  before: State.optional(),
+  after: State.optional(),
+});
+export type UndoRecord = z.infer<typeof UndoRecord>;
+
+export const UndoLog = z.object({
+  version: z.literal(1),
+  /** Oldest first. */
+  records: z.array(UndoRecord),
+  madeFolders: z.array(z.string()),
+  /** Paths whose records have been undone. */
+  undone: z.array(z.string()),
+  /** Paths whose oldest records made way for newer ones. */
+  forgotten: z.array(z.string()),
+});
+export type UndoLog = z.infer<typeof UndoLog>;
+
+export function emptyLog(): UndoLog {
+  return { version: 1, records: [], madeFolders: [], undone: [], forgotten: [] };
+}
+
+export function pathsOf({ path, to }: UndoRecord): string[] {
+  return to === undefined ? [path] : [path, to];
+}
+
+/** The contents that undoing a record may need: the old to restore, and the new to merge from. */
+export function contentsOf({ before, after }: UndoRecord): string[] {
+  if (!before || sameContent(before, after)) return [];
+  return after ? [before.sha256, after.sha256] : [before.sha256];
+}
+
+export function withChanges(log: UndoLog, changes: readonly DraftChange[], madeFolders: string[]): UndoLog {
+  const records = [...log.records];
+  for (const { path, to, before, after } of changes) {
+    const at = records.findLastIndex((record) => pathsOf(record).includes(path));
+    const last = records[at];
+    const continues = last && last.to === undefined && to === undefined && isAsLeft(before, last.after);
+    if (!continues) records.push({ path, to, before: stateOf(before), after: stateOf(after) });
+    else if (sameEntry(last.before, after)) records.splice(at, 1);
+    else records[at] = { ...last, after: stateOf(after) };
+  }
+  const dropped = records.splice(0, Math.max(records.length - MAX_RECORDS, 0));
+  return {
+    ...log,
+    records,
+    madeFolders: latest(log.madeFolders, madeFolders),
+    forgotten: latest(log.forgotten, dropped.flatMap(pathsOf)),
+  };
+}
+
+export function withoutRecords(log: UndoLog, undone: ReadonlySet<UndoRecord>): UndoLog {
+  const records = log.records.filter((record) => !undone.has(record));
+  return { ...log, records, undone: latest(log.undone, [...undone].flatMap(pathsOf)) };
+}
+
+/** A file that the session made has no mode on record, as the umask chose it. */
+export function isAsLeft(entry: Entry | undefined, left: Entry | undefined): boolean {
+  return sameContent(entry, left) && (left?.mode === undefined || left.mode === entry?.mode);
+}
+
+function stateOf(entry: Entry | undefined): Entry | undefined {
+  return entry && { link: entry.link, sha256: entry.sha256, mode: entry.mode };
+}
+
+function latest(earlier: string[], later: string[]): string[] {
+  return [...new Set([...earlier, ...later])].slice(-MAX_RECORDS);
+}

@@ -1,0 +1,27 @@
+import { ChangedFile, type EditOutcome } from '@farhand/protocol';
+import { z } from 'zod';
+
+export const Warnings = z.array(z.string()).optional();
+
+export const EditResult = z.object({
+  changed: z.boolean(),
+  /** Only from a dry run. */
+  would_change: z.boolean().optional(),
+  files: z.array(z.object({ index: z.int(), ...ChangedFile.omit({ sha256: true, bytes: true }).shape })),
+  warnings: Warnings,
+});
+export type EditResult = z.input<typeof EditResult>;
+
+export function editResult({ files, warnings }: EditOutcome, dryRun: boolean): EditResult {
+  const differs = files.some(({ changed }) => changed);
+  return {
+    changed: differs && !dryRun,
+    ...(dryRun && { would_change: differs }),
+    files: files.map((file, index) => ({ index, ...file })),
+    warnings: unlessEmpty(warnings),
+  };
+}
+
+export function unlessEmpty<Item>(items: Item[]): Item[] | undefined {
+  return items.length > 0 ? items : undefined;
+}

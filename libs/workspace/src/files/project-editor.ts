@@ -1,0 +1,75 @@
+import {
+  DomainError,
+  type EditOutcome,
+  type FileChange,
+  LineRange,
+  type MatchingMode,
+  type PatchOutcome,
+  applyPatch,
+  checkPatch,
+  clip,
+  editFiles,
+  recovery,
+} from '@farhand/protocol';
+import { RunnerHub } from '@farhand/runners';
+import type { ProjectCall } from '@farhand/tooling';
+import { Injectable } from '@nestjs/common';
+import { type ChangeArgument, isPositional, toFileChange } from './change-arguments.js';
+import { type EditResult, editResult } from './edit-result.js';
+
+const MAX_PATCH_BYTES = 256 * 1024;
+const REREAD_MARGIN = 10;
+
+/** Sends every edit tool's work to the runner as the calling session's, and makes its refusals ready to act on. */
+@Injectable()
+export class ProjectEditor {
+  constructor(private readonly hub: RunnerHub) {}
+
+  async batch(call: ProjectCall, changes: ChangeArgument[], dryRun = false): Promise<EditResult> {
+    const blind = changes.find(
+      (change) => isPositional(change) && !(change.expected_read_revision ?? change.expected_sha256),
+    );
+    if (blind) {
+      const message = `To edit ${clip(blind.path, 200)} by line or occurrence needs its expected_read_revision.`;
+      const details = { path: blind.path };
+      throw withReread(new DomainError('read_revision_required', message, 'Read it first.', { details }), call);
+    }
+    return editResult(await this.change(call, changes.map(toFileChange), dryRun), dryRun);
+  }
+
+  change(call: ProjectCall, changes: FileChange[], dryRun = false): Promise<EditOutcome> {
+    const request = { changes, dryRun, sessionId: call.evidenceSession?.id };
+    return this.hub.call(call.project, editFiles, request, call.signal).catch((error: unknown) => {
+      throw withReread(error, call);
+    });
+  }
+
+  async patch(
+    call: ProjectCall,
+    patch: string,
+    { dryRun = false, matching }: { dryRun?: boolean; matching?: MatchingMode } = {},
+  ): Promise<PatchOutcome> {
+    if (Buffer.byteLength(patch) > MAX_PATCH_BYTES) {
+      throw new DomainError('patch_too_large', `The patch is over ${MAX_PATCH_BYTES / 1024} KiB.`, 'Split it.');
+    }
+    const request = { patch, matching, sessionId: call.evidenceSession?.id };
+    return this.hub
+      .call(call.project, dryRun ? checkPatch : applyPatch, request, call.signal)
+      .catch((error: unknown) => {
+        throw withReread(error, call);
+      });
+  }
+}
+
+/** A refusal that names a `path` is one that reading the file would settle. */
+function withReread(error: unknown, { selector }: ProjectCall): unknown {
+  if (!(error instanceof DomainError) || typeof error.details.path !== 'string') return error;
+  const { path, reread, ...details } = error.details;
+  const range = LineRange.safeParse(reread).data;
+  const start = Math.max((range?.start_line ?? 1) - REREAD_MARGIN, 1);
+  const item = range ? { path, start_line: start, limit: range.end_line + REREAD_MARGIN - start + 1 } : { path };
+  return new DomainError(error.kind, error.message, error.next, {
+    stateChanged: error.stateChanged,
+    details: { ...details, suggested_call: recovery('read_files', { ...selector, items: [item] }) },
+  });
+}
