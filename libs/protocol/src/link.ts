@@ -6,8 +6,11 @@ export const LINK_PATH = '/api/agents/ws';
 export const PROTOCOL_VERSION = 1;
 export const MAX_MESSAGE_BYTES = 32 * 1024 * 1024;
 
-/** WebSocket close codes after which dialling again cannot help. */
-export const CLOSE = { superseded: 4001, refused: 4002 } as const;
+/** The WebSocket close code for a runner that the server cannot work with. The reason says why. */
+export const CLOSE_REFUSED = 4002;
+
+/** Either end gives a link up after this many heartbeats without a sign of the other. */
+export const MISSED_HEARTBEATS = 3;
 
 export const RunnerFacts = z.object({
   version: z.string().max(40),
@@ -27,6 +30,8 @@ export const Hello = z.object({
   /** New at every start of the runner: it tells a mended link from a runner that has forgotten its requests. */
   instanceId: z.string().max(64),
   startedAt: z.number(),
+  /** This instance was connected before. If it wakes from sleep, it must not displace one started since. */
+  redial: z.boolean(),
   facts: RunnerFacts,
 });
 export type Hello = z.infer<typeof Hello>;
@@ -45,14 +50,22 @@ export const LinkRequest = z.object({
   /** The root is the one the server knows, so that an id which now points elsewhere is refused. */
   project: z.object({ id: LocalProjectId, root: z.string() }).optional(),
   input: z.unknown(),
-  /** Set when a request is sent again after a cut link, because it may have arrived the first time. */
-  resent: z.boolean().optional(),
 });
 export type LinkRequest = z.infer<typeof LinkRequest>;
 
 export const ServerMessage = z.discriminatedUnion('type', [
   LinkRequest,
   z.object({ type: z.literal('cancel'), id: z.string() }),
+  z.object({ type: z.literal('superseded') }),
   z.object({ type: z.literal('ready'), heartbeatMs: z.number().positive() }),
 ]);
 export type ServerMessage = z.infer<typeof ServerMessage>;
+
+/** The message in a WebSocket frame, or `undefined` if it is not one. */
+export function parseMessage<Schema extends z.ZodType>(schema: Schema, frame: Buffer): z.output<Schema> | undefined {
+  try {
+    return schema.parse(JSON.parse(frame.toString()));
+  } catch {
+    return undefined;
+  }
+}

@@ -12,7 +12,9 @@ const RECONNECT_GRACE_MS = 10_000;
 /** One connection of a runner, as far as requests care. */
 export interface Link {
   instanceId: string;
+  startedAt: number;
   send(message: ServerMessage): void;
+  terminate(): void;
 }
 
 interface Pending {
@@ -92,7 +94,7 @@ export class RunnerChannel {
     clearTimeout(entry.orphanTimer);
     entry.orphanTimer = undefined;
     entry.link = link;
-    link.send({ ...entry.request, resent: true });
+    link.send(entry.request);
   }
 }
 

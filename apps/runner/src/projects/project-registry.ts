@@ -1,10 +1,9 @@
 import { DomainError } from '@farhand/protocol';
-import { Injectable } from '@nestjs/common';
 import { Mutex } from 'async-mutex';
 import { createHash } from 'node:crypto';
 import { realpath } from 'node:fs/promises';
 import { join } from 'node:path';
-import { RunnerConfig } from '../config/runner-config.js';
+import type { RunnerConfig } from '../config/runner-config.js';
 import type { ProjectEntry } from '../config/runner-settings.js';
 import { ifMissing } from './file-errors.js';
 import { Project } from './project.js';
@@ -12,7 +11,6 @@ import { isWithin } from './real-path.js';
 import { SecretsPolicy } from './secrets-policy.js';
 
 /** The projects that this runner serves. It is filled before any other provider's `onModuleInit`. */
-@Injectable()
 export class ProjectRegistry {
   private readonly projects = new Map<string, Project>();
   private readonly locks = new Map<string, Mutex>();

@@ -1,0 +1,32 @@
+import type { Command } from 'commander';
+import { join, resolve } from 'node:path';
+import { announce, runInForeground } from '../foreground.js';
+import { stateHome } from '../locations.js';
+import { type ListenOptions, listenAddress, withListenOptions } from './listen-options.js';
+
+export function addServerCommand(program: Command): void {
+  withListenOptions(program.command('server'))
+    .description('run the server that clients and runners connect to')
+    .option('--data <dir>', 'where the database is kept')
+    .option('--json', 'print one JSON line when ready')
+    .addHelpText('after', '\nFARHAND_SHARED_KEY_ENABLED=true lets in any runner and client that hold the same key.')
+    .action((options: ListenOptions & { data?: string; json?: boolean }) =>
+      runInForeground(async ({ environment, keep }) => {
+        const { readSettings } = await import('../../../server/src/settings/server-settings.js');
+        const { startServer } = await import('../../../server/src/start-server.js');
+        const settings = readSettings((name) => environment.get(name));
+        const dataDir = resolve(options.data ?? settings.DATA ?? join(stateHome(), 'server'));
+        const { localUrl, publicUrl } = keep(
+          await startServer({ settings, dataDir, ...listenAddress(options, settings.ADDR) }),
+        );
+        const access = settings.SHARED_KEY_ENABLED
+          ? `Connect a folder with: farhand connect ${publicUrl} DIR --key KEY`
+          : 'Shared keys are off. Set FARHAND_SHARED_KEY_ENABLED=true to let runners and clients in.';
+        announce(
+          options.json,
+          { url: localUrl },
+          `Farhand serves MCP at ${publicUrl}/mcp, with its data in ${dataDir}.\n${access}`,
+        );
+      }),
+    );
+}

@@ -1,0 +1,60 @@
+import { DomainError } from '@farhand/protocol';
+import { createHash } from 'node:crypto';
+import { realpathSync, statSync } from 'node:fs';
+import { homedir, hostname } from 'node:os';
+import { basename, isAbsolute, join, resolve } from 'node:path';
+
+function xdg(variable: string, fallback: string): string {
+  const chosen = process.env[variable];
+  return join(chosen && isAbsolute(chosen) ? chosen : join(homedir(), fallback), 'farhand');
+}
+
+/** Holds the state of every server and runner of this user that was given no `--data`. */
+export function stateHome(): string {
+  return xdg('XDG_STATE_HOME', '.local/state');
+}
+
+/** Worktrees hold people's work and are projects, so they stand apart from the state, which is hidden from tools. */
+export function runnerLocations(
+  data: string | undefined,
+  name: string,
+): { home: string; dataDir: string; worktreesDir: string } {
+  const home = data ? resolve(data) : join(stateHome(), name);
+  const worktreesDir = data ? join(home, 'worktrees') : join(xdg('XDG_DATA_HOME', '.local/share'), 'worktrees', name);
+  return { home, dataDir: join(home, 'runner'), worktreesDir };
+}
+
+export interface Folder {
+  path: string;
+  name: string;
+  projectId: string;
+  /** Differs by folder, so that two runners started on one machine do not displace each other. */
+  clientId: string;
+}
+
+/** The folder to serve, and the ids that follow from it. */
+export function describeFolder(dir: string): Folder {
+  if (!statSync(dir, { throwIfNoEntry: false })?.isDirectory())
+    throw new DomainError('not_directory', `${dir} is not a folder.`, 'Check the path.');
+  const path = realpathSync(dir);
+  return {
+    path,
+    name: basename(path).slice(0, 120),
+    projectId: slug(basename(path), 'project'),
+    clientId: `${slug(hostname().replace(/\..*/, ''), 'runner').slice(0, 24)}-${digest(path, 4)}`,
+  };
+}
+
+export function digest(text: string, length = 8): string {
+  return createHash('sha256').update(text).digest('hex').slice(0, length);
+}
+
+function slug(text: string, fallback: string): string {
+  const plain = text.normalize('NFKD').replace(/\p{M}/gu, '');
+  return (
+    plain
+      .replace(/[^\w-]+/g, '-')
+      .replace(/^-+|-+$/g, '')
+      .slice(0, 40) || fallback
+  );
+}

@@ -1,0 +1,34 @@
+#!/usr/bin/env node
+import { DomainError, VERSION } from '@farhand/protocol';
+import { Command } from 'commander';
+import { addConnectCommand } from './commands/connect.command.js';
+import { addRunnerCommand } from './commands/runner.command.js';
+import { addServerCommand } from './commands/server.command.js';
+import { addShareCommand } from './commands/share.command.js';
+import { addDoctorCommand } from './doctor/doctor.command.js';
+import { addServiceCommand } from './service/service.command.js';
+
+/** sysexits' EX_CONFIG: starting again will not help until a person acts, so a service manager should not. */
+const NEEDS_A_PERSON = 78;
+
+const program = new Command('farhand')
+  .description('Let ChatGPT, Claude and IDE agents work in your repositories.')
+  .version(VERSION)
+  .showHelpAfterError('Add --help for the options.');
+
+for (const add of [
+  addShareCommand,
+  addServerCommand,
+  addConnectCommand,
+  addRunnerCommand,
+  addDoctorCommand,
+  addServiceCommand,
+])
+  add(program);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  console.error(error instanceof DomainError ? `farhand: ${error.explanation}` : error);
+  process.exit(error instanceof DomainError ? NEEDS_A_PERSON : 1);
+}

@@ -1,0 +1,40 @@
+import { DomainError } from '@farhand/protocol';
+import { createHash } from 'node:crypto';
+import { once } from 'node:events';
+import { rm } from 'node:fs/promises';
+import { type Server, connect, createServer } from 'node:net';
+import { errorCode } from '../projects/file-errors.js';
+
+/**
+ * Makes this process the only runner on a data folder, until the returned server is closed. The claim is a listening
+ * socket because the system releases that however the process ends, which it does not do for a file holding a pid.
+ */
+export async function claimDataDir(dataDir: string): Promise<Server> {
+  const name = `farhand-${createHash('sha256').update(dataDir).digest('hex').slice(0, 24)}`;
+  // Linux has sockets with no file. Elsewhere a killed runner leaves its file behind, which nothing answers on.
+  const address = process.platform === 'linux' ? `\0${name}` : `/tmp/${name}.lock`;
+  if (process.platform !== 'linux' && !(await answers(address))) await rm(address, { force: true });
+
+  const claim = createServer((socket) => socket.destroy()).listen(address);
+  try {
+    await once(claim, 'listening');
+  } catch (error) {
+    if (errorCode(error) !== 'EADDRINUSE') throw error;
+    throw new DomainError(
+      'already_exists',
+      `Another runner is using ${dataDir}.`,
+      'Stop it first, or give this one its own --data folder.',
+    );
+  }
+  return claim.unref();
+}
+
+async function answers(address: string): Promise<boolean> {
+  const probe = connect(address);
+  return once(probe, 'connect')
+    .then(
+      () => true,
+      () => false,
+    )
+    .finally(() => probe.destroy());
+}

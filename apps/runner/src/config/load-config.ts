@@ -1,0 +1,90 @@
+import { DomainError, errorMessage } from '@farhand/protocol';
+import { mkdir, readFile } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import { followPath } from '../projects/real-path.js';
+import type { RunnerConfig } from './runner-config.js';
+import { RunnerSettings } from './runner-settings.js';
+import { readTomlFile } from './toml-file.js';
+
+/** What the command line knows and the settings do not. */
+export interface Surroundings {
+  dataDir: string;
+  worktreesDir: string;
+  /** Used when the settings name no token. */
+  token?: string;
+  privatePaths: string[];
+  credentials: string[];
+}
+
+/** A path as a person writes it in a file: `~` is their home, and a relative one starts at the file's folder. */
+export function pathFrom(file: string, path: string): string {
+  return resolve(
+    dirname(file),
+    path.replace(/^~(?=\/|$)/, () => homedir()),
+  );
+}
+
+/** The settings in a TOML file, with their paths made absolute. */
+export async function readRunnerFile(file: string): Promise<RunnerSettings> {
+  const settings = await readTomlFile(file, RunnerSettings);
+  const absolute = (path?: string): string | undefined => path && pathFrom(file, path);
+  return {
+    ...settings,
+    token_file: absolute(settings.token_file),
+    data_dir: absolute(settings.data_dir),
+    project_registry_dir: absolute(settings.project_registry_dir ?? settings.projects_dir),
+    projects: settings.projects.map((project) => ({ ...project, path: pathFrom(file, project.path) })),
+    policy: { ...settings.policy, allowed_roots: settings.policy.allowed_roots.map((root) => pathFrom(file, root)) },
+  };
+}
+
+/** The token that the settings hold or point to, else `fallback`. */
+export async function tokenOf(
+  { token, token_file }: Pick<RunnerSettings, 'token' | 'token_file'>,
+  fallback?: string,
+): Promise<string> {
+  const fromFile = (file: string): Promise<string> =>
+    readFile(file, 'utf8').catch((error: unknown) => {
+      throw new DomainError(
+        'invalid_arguments',
+        `Cannot read the key file (${errorMessage(error)}).`,
+        'Check its path.',
+      );
+    });
+  const found = (token ?? (token_file ? await fromFile(token_file) : fallback))?.trim();
+  if (!found)
+    throw new DomainError(
+      'invalid_arguments',
+      'The runner has no key.',
+      'Give --key, --key-file or FARHAND_KEY; in a TOML file, token or token_file.',
+    );
+  if (!/^[!-~]+$/.test(found)) {
+    throw new DomainError(
+      'invalid_arguments',
+      'The key holds a space or a character that is not ASCII.',
+      'Copy it again, and save a key file as UTF-8.',
+    );
+  }
+  return found;
+}
+
+export async function resolveConfig(settings: RunnerSettings, surroundings: Surroundings): Promise<RunnerConfig> {
+  const real = async (path: string): Promise<string> => (await followPath(resolve(path))).real;
+  const token = await tokenOf(settings, surroundings.token);
+  await mkdir(surroundings.dataDir, { recursive: true, mode: 0o700 });
+  const dataDir = await real(surroundings.dataDir);
+  const registryDir = await real(settings.project_registry_dir ?? join(dataDir, 'registry'));
+  const { allowed_roots: roots } = settings.policy;
+  const ownFiles = [...surroundings.privatePaths, ...(settings.token_file ? [settings.token_file] : [])];
+  return {
+    settings,
+    token,
+    dataDir,
+    registryDir,
+    worktreesDir: await real(surroundings.worktreesDir),
+    allowedRoots: await Promise.all((roots.length > 0 ? roots : [homedir()]).map(real)),
+    privatePaths: [dataDir, registryDir, ...(await Promise.all(ownFiles.map(real)))],
+    credentials: [...new Set([token, ...surroundings.credentials])],
+  };
+}

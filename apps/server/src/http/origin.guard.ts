@@ -1,0 +1,49 @@
+import { DomainError, clip } from '@farhand/protocol';
+import { type CanActivate, type ExecutionContext, Injectable } from '@nestjs/common';
+import type { FastifyRequest } from 'fastify';
+import { isIP } from 'node:net';
+import { ServerSettings } from '../settings/server-settings.js';
+
+const LOOPBACK = ['localhost', '127.0.0.1', '[::1]'];
+
+/** Keeps web pages out: a page elsewhere by its `Origin`, and a page whose name was rebound to us by its `Host`. */
+@Injectable()
+export class OriginGuard implements CanActivate {
+  private readonly hosts: Set<string>;
+  private readonly origins: Set<string>;
+
+  constructor({ ADDR, PUBLIC_URL, ALLOWED_HOSTS, ALLOWED_ORIGINS }: ServerSettings) {
+    const own = PUBLIC_URL ? [new URL(PUBLIC_URL)] : [];
+    this.hosts = new Set([
+      ...LOOPBACK,
+      ...own.map(({ hostname }) => hostname),
+      ...[ADDR, ...ALLOWED_HOSTS].map(hostnameOf),
+    ]);
+    this.origins = new Set([...own, ...ALLOWED_ORIGINS.map((origin) => new URL(origin))].map(({ origin }) => origin));
+  }
+
+  canActivate(context: ExecutionContext): boolean {
+    const { host = '', origin } = context.switchToHttp().getRequest<FastifyRequest>().headers;
+    const hostname = hostnameOf(host);
+    // Only a name can be rebound, so any bare address will do.
+    if (!this.hosts.has(hostname) && !isIP(hostname.replace(/^\[|\]$/g, ''))) {
+      throw new DomainError(
+        'permission_denied',
+        `This server does not answer to the host ${JSON.stringify(clip(host, 100))}.`,
+        'Behind a proxy or tunnel, set FARHAND_PUBLIC_URL to the address that clients use.',
+      );
+    }
+    if (origin !== undefined && !this.origins.has(origin) && !LOOPBACK.includes(URL.parse(origin)?.hostname ?? '')) {
+      throw new DomainError(
+        'permission_denied',
+        `Requests from ${JSON.stringify(clip(origin, 100))} are not allowed.`,
+        'If you trust it, add it to FARHAND_ALLOWED_ORIGINS.',
+      );
+    }
+    return true;
+  }
+}
+
+function hostnameOf(authority: string): string {
+  return authority.toLowerCase().replace(/:\d*$/, '');
+}

@@ -1,0 +1,102 @@
+import { Authenticated } from '@farhand/identity';
+import { VERSION } from '@farhand/protocol';
+import {
+  type Caller,
+  type Principal,
+  TOOL_SETS,
+  ToolInvoker,
+  ToolRegistry,
+  type ToolSet,
+  listEntry,
+  toolsFor,
+} from '@farhand/tooling';
+import { toNodeHandler } from '@modelcontextprotocol/node';
+import {
+  type AuthInfo,
+  CLIENT_INFO_META_KEY,
+  type ListToolsResult,
+  Server,
+  createMcpHandler,
+} from '@modelcontextprotocol/server';
+import { All, Controller, type OnModuleDestroy, Query, Req, Res } from '@nestjs/common';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { Callers, oneOf } from '../http/callers.js';
+import { ServerSettings } from '../settings/server-settings.js';
+import { toMcpResult } from './mcp-result.js';
+
+const INSTRUCTIONS =
+  "Farhand works in the user's own repositories. Call work_on_project first and pass its session_ref as session_id " +
+  '(project can then be left out). Search, read, edit, then project_validate, show_changes with include_diff, and ' +
+  'finish_coding_task, which says what evidence is missing. Give a change an idempotency_key so that a resend is safe.';
+
+/** What a request's own MCP server needs to know. */
+interface Exchange {
+  caller: Caller;
+  toolSet: ToolSet;
+  clientName: string;
+}
+
+interface StatelessBody {
+  params?: { _meta?: { [CLIENT_INFO_META_KEY]?: { name?: unknown } } };
+}
+
+/** One endpoint for clients of 2025, which shake hands first, and stateless ones of 2026-07-28. */
+@Controller('mcp')
+export class McpController implements OnModuleDestroy {
+  // The SDK wants a new server for every request: a shared one fails calls that overlap.
+  private readonly handler = createMcpHandler(({ authInfo }) => this.serverFor(authInfo?.extra?.exchange as Exchange));
+  private readonly handle = toNodeHandler(this.handler);
+
+  constructor(
+    private readonly registry: ToolRegistry,
+    private readonly invoker: ToolInvoker,
+    private readonly callers: Callers,
+    private readonly settings: ServerSettings,
+  ) {}
+
+  @All()
+  async serve(
+    @Authenticated() principal: Principal,
+    @Req() request: FastifyRequest<{ Body: StatelessBody | undefined }>,
+    @Res() reply: FastifyReply,
+    @Query('tools') toolSet: unknown = 'default',
+  ): Promise<void> {
+    const declaredName = request.body?.params?._meta?.[CLIENT_INFO_META_KEY]?.name;
+    const exchange: Exchange = {
+      caller: this.callers.of(principal, request, reply),
+      toolSet: oneOf(TOOL_SETS, toolSet, '?tools='),
+      clientName: typeof declaredName === 'string' ? declaredName : (request.headers['user-agent'] ?? ''),
+    };
+    // `auth` is the one thing that the SDK carries from a request to its server.
+    const auth: AuthInfo = {
+      token: '',
+      clientId: principal.ownerId,
+      scopes: [...principal.scopes],
+      extra: { exchange },
+    };
+    reply.hijack();
+    await this.handle(Object.assign(request.raw, { auth }), reply.raw, request.body);
+  }
+
+  async onModuleDestroy(): Promise<void> {
+    await this.handler.close();
+  }
+
+  private serverFor({ caller, toolSet, clientName }: Exchange): Server {
+    const server = new Server(
+      { name: 'farhand', version: VERSION },
+      { capabilities: { tools: {} }, instructions: INSTRUCTIONS },
+    );
+    server.setRequestHandler('tools/list', () => ({
+      tools: toolsFor(this.registry.all(), toolSet, caller.principal).map(listEntry) as ListToolsResult['tools'],
+    }));
+    server.setRequestHandler('tools/call', async ({ params }) =>
+      toMcpResult(await this.invoker.invoke(params.name, params.arguments ?? {}, caller), {
+        profile: caller.profile,
+        jsonAsText: this.settings.MCP_TEXT_JSON_COMPAT,
+        dropsErrorData: clientName.startsWith('openai-mcp'),
+      }),
+    );
+    return server;
+  }
+}

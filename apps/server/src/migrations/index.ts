@@ -1,0 +1,14 @@
+import { Core1798200000001 } from './0001-core.js';
+import { Artifacts1798200000002 } from './0002-artifacts.js';
+import { Jobs1798200000003 } from './0003-jobs.js';
+import { Validation1798200000004 } from './0004-validation.js';
+import { Review1798200000005 } from './0005-review.js';
+
+/** TypeORM orders these by the number that ends each name. Never edit one that has been released: add another. */
+export const MIGRATIONS = [
+  Core1798200000001,
+  Artifacts1798200000002,
+  Jobs1798200000003,
+  Validation1798200000004,
+  Review1798200000005,
+];

@@ -1,0 +1,1 @@
+export { CodingModule } from './coding.module.js';

@@ -1,0 +1,3 @@
+export { Project } from './project.entity.js';
+export { ProjectDirectory } from './project-directory.js';
+export { ProjectsModule } from './projects.module.js';

@@ -1,0 +1,18 @@
+import { TimeColumn } from '@farhand/database';
+import type { SessionHandle } from '@farhand/tooling';
+import { Column, Entity, Index, PrimaryColumn } from 'typeorm';
+
+@Entity('sessions')
+@Index('sessions_project', ['projectKey', 'createdAt'])
+export class Session implements SessionHandle {
+  @PrimaryColumn('text') id!: string;
+  @Column('text') ownerId!: string;
+  @Column('text', { nullable: true }) projectKey!: string | null;
+  @Column('text') title!: string;
+  /** What was asked, redacted: the first instruction, then the latest ones. */
+  @Column('simple-json') instructions!: string[];
+  @Column('boolean') closed!: boolean;
+  @Column('boolean') denyWrite!: boolean;
+  @Column('boolean') denyShell!: boolean;
+  @TimeColumn() createdAt!: number;
+}

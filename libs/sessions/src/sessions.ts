@@ -1,0 +1,72 @@
+import { Database, type Reader } from '@farhand/database';
+import { DomainError, clip, newId, redact } from '@farhand/protocol';
+import {
+  type Principal,
+  type ProjectHandle,
+  type SessionAccess,
+  type SessionHandle,
+  ShortRefs,
+} from '@farhand/tooling';
+import { Injectable } from '@nestjs/common';
+import { InjectRepository } from '@nestjs/typeorm';
+import { summarise } from './ledger.js';
+import { Session } from './session.entity.js';
+
+const REF_KIND = 's';
+const MAX_INSTRUCTIONS = 20;
+
+export type Guards = Pick<SessionHandle, 'denyWrite' | 'denyShell'>;
+
+interface Opening {
+  project?: ProjectHandle;
+  instruction?: string;
+  guards?: Guards;
+}
+
+@Injectable()
+export class Sessions implements SessionAccess {
+  constructor(
+    @InjectRepository(Session) private readonly sessions: Reader<Session>,
+    private readonly database: Database,
+    private readonly refs: ShortRefs,
+  ) {}
+
+  refOf({ ownerId }: Principal, { id }: SessionHandle): Promise<string> {
+    return this.refs.refFor(ownerId, REF_KIND, id);
+  }
+
+  async resolve({ ownerId }: Principal, selector: string): Promise<Session> {
+    const id = selector.startsWith('~') ? await this.refs.resolve(ownerId, REF_KIND, selector) : selector;
+    const session = id === undefined ? null : await this.sessions.findOneBy({ id, ownerId });
+    if (session) return session;
+    throw new DomainError(
+      'unknown_session_id',
+      `You have no session ${JSON.stringify(clip(selector, 80))}.`,
+      'Find it with list_sessions, or open one with work_on_project.',
+    );
+  }
+
+  async open({ ownerId }: Principal, { project, instruction, guards }: Opening): Promise<Session> {
+    const session: Session = {
+      id: newId('wc_sess_'),
+      ownerId,
+      projectKey: project?.key ?? null,
+      title: summarise(instruction ?? 'Untitled', 120),
+      instructions: instruction ? [redact(instruction)] : [],
+      closed: false,
+      denyWrite: guards?.denyWrite ?? false,
+      denyShell: guards?.denyShell ?? false,
+      createdAt: Date.now(),
+    };
+    await this.database.write((manager) => manager.insert(Session, session));
+    return session;
+  }
+
+  async addInstruction({ id }: SessionHandle, instruction: string): Promise<void> {
+    await this.database.write(async (manager) => {
+      const { instructions } = await manager.findOneByOrFail(Session, { id });
+      if (instructions.length >= MAX_INSTRUCTIONS) instructions.splice(1, 1);
+      await manager.update(Session, { id }, { instructions: [...instructions, redact(instruction)] });
+    });
+  }
+}

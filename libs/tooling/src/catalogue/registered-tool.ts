@@ -1,0 +1,64 @@
+import { DomainError, describeIssues, recovery } from '@farhand/protocol';
+import { z } from 'zod';
+import type { ToolHandler, ToolSpec } from '../declaration/tool.js';
+import { type CommonArguments, FLAT_WRAPPER_KEYS, commonArgumentsOf } from '../invocation/common-arguments.js';
+import { type ObjectSchema, toJsonSchema } from './json-schema.js';
+
+export interface ParsedArguments {
+  input: Record<string, unknown>;
+  common: CommonArguments;
+}
+
+/** A declaration with its handler, and the arguments that follow from it. */
+export class RegisteredTool {
+  private readonly common: z.ZodObject;
+  private readonly schemas = new Map<string, ObjectSchema>();
+
+  constructor(
+    readonly spec: ToolSpec,
+    readonly handler: ToolHandler,
+  ) {
+    this.common = commonArgumentsOf(spec);
+  }
+
+  inputSchema(detail: 'brief' | 'full'): ObjectSchema {
+    let schema = this.schemas.get(detail);
+    if (!schema) {
+      const common = Object.entries(this.common.shape).filter(([name]) => !FLAT_WRAPPER_KEYS.includes(name));
+      const all = z.strictObject({ ...this.spec.input.shape, ...Object.fromEntries(common) });
+      this.schemas.set(detail, (schema = toJsonSchema(all, detail) as ObjectSchema));
+    }
+    return schema;
+  }
+
+  parse(args: Record<string, unknown>): ParsedArguments {
+    // Hosts that make a model fill in every argument send null for those it has no use for.
+    const given = Object.entries(args).filter(([, value]) => value !== null);
+    const isCommon = ([name]: [string, unknown]): boolean => Object.hasOwn(this.common.shape, name);
+    return {
+      input: this.check(
+        this.spec.input,
+        given.filter((entry) => !isCommon(entry)),
+      ),
+      common: this.check(this.common, given.filter(isCommon)),
+    };
+  }
+
+  private check(schema: z.ZodObject, entries: [string, unknown][]): Record<string, unknown> {
+    const parsed = schema.safeParse(Object.fromEntries(entries));
+    if (parsed.success) return parsed.data;
+    const { name, input } = this.spec;
+    const unknownAtRoot = parsed.error.issues.some(
+      ({ code, path }) => code === 'unrecognized_keys' && path.length === 0,
+    );
+    const own = Object.keys(input.shape).join(', ') || 'no arguments of its own';
+    throw new DomainError(
+      'invalid_arguments',
+      `${describeIssues(parsed.error)}.`,
+      unknownAtRoot ? `${name} takes ${own}.` : 'Correct it and call again.',
+      {
+        details: unknownAtRoot ? {} : { suggested_call: recovery('read_tool_manifest', { tool_name: name }) },
+      },
+    );
+  }
+}

@@ -1,0 +1,57 @@
+import { DomainError } from '@farhand/protocol';
+import { Injectable } from '@nestjs/common';
+import { ProjectAccess, SessionAccess } from '../declaration/extensions.js';
+import type { Principal } from '../declaration/principal.js';
+import type { ProjectHandle, SessionHandle } from '../declaration/tool-call.js';
+import type { Target } from '../declaration/tool.js';
+import type { CommonArguments } from './common-arguments.js';
+
+export interface Targets {
+  project?: ProjectHandle;
+  session?: SessionHandle;
+  evidenceSession?: SessionHandle;
+  /** The session that `_wc.record` named. */
+  recorder?: SessionHandle;
+}
+
+/** Turns a call's selectors into a project and sessions that the caller may use. Nothing is remembered or guessed. */
+@Injectable()
+export class CallTargets {
+  constructor(
+    private readonly projects: ProjectAccess,
+    private readonly sessions: SessionAccess,
+  ) {}
+
+  async resolve(principal: Principal, target: Target, common: CommonArguments): Promise<Targets> {
+    const record = common._wc?.record ?? common.recording_session_id;
+    const session = common.session_id ? await this.sessions.resolve(principal, common.session_id) : undefined;
+    const recorder = record ? await this.sessions.resolve(principal, record) : undefined;
+    const project = await this.projectOf(principal, common.project, session);
+    if (!project && (target === 'project' || target === 'session')) {
+      throw new DomainError(
+        'invalid_arguments',
+        session ? 'That session has no project.' : 'This tool needs session_id or project.',
+        'Open a session with work_on_project; list_projects names the projects.',
+      );
+    }
+    const recorderOwnsIt = recorder && (!project || recorder.projectKey === project.key);
+    return { project, session, recorder, evidenceSession: session ?? (recorderOwnsIt ? recorder : undefined) };
+  }
+
+  private async projectOf(
+    principal: Principal,
+    selector?: string,
+    session?: SessionHandle,
+  ): Promise<ProjectHandle | undefined> {
+    if (!selector) return session?.projectKey ? this.projects.byKey(principal, session.projectKey) : undefined;
+    const project = await this.projects.resolve(principal, selector);
+    if (session && session.projectKey !== project.key) {
+      throw new DomainError(
+        'session_project_mismatch',
+        `That session is not on ${project.id}.`,
+        'Leave project out, or open a session on it with work_on_project.',
+      );
+    }
+    return project;
+  }
+}

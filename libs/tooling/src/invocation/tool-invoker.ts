@@ -1,0 +1,162 @@
+import { DomainError, newId } from '@farhand/protocol';
+import { Injectable, Logger } from '@nestjs/common';
+import type { ParsedArguments, RegisteredTool } from '../catalogue/registered-tool.js';
+import { ToolRegistry } from '../catalogue/tool-registry.js';
+import type { Principal } from '../declaration/principal.js';
+import type { Attachment, Profile, SessionHandle, ToolCall } from '../declaration/tool-call.js';
+import { GATEWAY_TOOL, unwrapGatewayCall } from '../tools/call-runtime-tool.tool.js';
+import { CallExtensions } from './call-extensions.js';
+import { CallTargets } from './call-targets.js';
+import { checkGuards, requireScopes } from './guards.js';
+import { Idempotency } from './idempotency.js';
+import { type ToolResult, failure } from './result.js';
+
+const MAX_RESULT_BYTES = 24 * 1024;
+const GRACE_MS: Record<Profile, number> = { direct: 10_000, host_code_mode: 5000 };
+/** Waits end this long before the host's budget does, to leave time for the answer. */
+const BUDGET_MARGIN_MS = 5000;
+/** How long after the waits have ended a silent runner is given up on. */
+const OVERRUN_MS = 4000;
+
+/** What a gateway knows of a request. */
+export interface Caller {
+  principal: Principal;
+  profile: Profile;
+  /** How long the host waits for an answer. */
+  budgetSecs: number;
+  publicUrl: string;
+  hungUp?: AbortSignal;
+}
+
+export interface Reply {
+  result: ToolResult;
+  attachments: Attachment[];
+}
+
+/** The one path of every call from every gateway: scope, arguments, project access, session guards, run, record. */
+@Injectable()
+export class ToolInvoker {
+  private readonly logger = new Logger(ToolInvoker.name);
+
+  constructor(
+    private readonly registry: ToolRegistry,
+    private readonly targets: CallTargets,
+    private readonly idempotency: Idempotency,
+    private readonly extensions: CallExtensions,
+  ) {}
+
+  /** Never rejects: every failure is a result. */
+  async invoke(name: string, args: Record<string, unknown>, caller: Caller): Promise<Reply> {
+    const attachments: Attachment[] = [];
+    try {
+      const inner = name === GATEWAY_TOOL ? unwrapGatewayCall(this.registry.get(name).parse(args)) : { name, args };
+      const tool = this.registry.get(inner.name);
+      requireScopes(caller.principal, tool.spec.scopes);
+      return { result: await this.perform(tool, tool.parse(inner.args), caller, attachments), attachments };
+    } catch (error) {
+      return { result: this.failed(error, false), attachments };
+    }
+  }
+
+  private async perform(
+    tool: RegisteredTool,
+    parsed: ParsedArguments,
+    caller: Caller,
+    attachments: Attachment[],
+  ): Promise<ToolResult> {
+    const { spec } = tool;
+    const { input, common } = parsed;
+    const startedAt = Date.now();
+    const { recorder, ...targets } = await this.targets.resolve(caller.principal, spec.target, common);
+
+    const waitMs = Math.max(1000, caller.budgetSecs * 1000 - BUDGET_MARGIN_MS);
+    const giveUp = new AbortController();
+    const overrun = setTimeout(() => giveUp.abort(), waitMs + OVERRUN_MS);
+    // A change goes on when its caller hangs up, so that a repeat under the same key finds its result.
+    if (spec.effect === 'read') caller.hungUp?.addEventListener('abort', () => giveUp.abort());
+    const call: ToolCall = {
+      ...targets,
+      principal: caller.principal,
+      profile: caller.profile,
+      publicUrl: caller.publicUrl,
+      selector: common.session_id
+        ? { session_id: common.session_id }
+        : common.project
+          ? { project: common.project }
+          : {},
+      expectation: {
+        assertionName: common.assertion_name,
+        expectedFailure: common.expected_failure,
+        expectedFailureKind: common.expected_failure_kind,
+      },
+      effectId: newId(''),
+      waitUntil: startedAt + waitMs,
+      graceMs: Math.min(GRACE_MS[caller.profile], waitMs),
+      signal: giveUp.signal,
+      maxResultBytes: MAX_RESULT_BYTES,
+      attachments,
+    };
+
+    try {
+      const result = await this.runGuarded(tool, parsed, call).catch((error: unknown) => this.failed(error, false));
+      const additions = await this.extensions.announce({
+        spec,
+        call,
+        sessions: distinct(call.session, recorder),
+        subject: spec.subject?.(input),
+        errorKind: result.success ? undefined : result.output.error_kind,
+        stateChanged: result.success ? spec.effect !== 'read' : result.output.state_changed,
+        startedAt,
+      });
+      const contextKeys = common._wc?.context ?? common.context_request;
+      if (contextKeys?.length) additions.context = await this.extensions.context(contextKeys, call);
+      Object.assign(result.output, additions);
+      return result;
+    } finally {
+      clearTimeout(overrun);
+    }
+  }
+
+  private async runGuarded(
+    tool: RegisteredTool,
+    { input, common }: ParsedArguments,
+    call: ToolCall,
+  ): Promise<ToolResult> {
+    const { spec, handler } = tool;
+    if (call.evidenceSession) checkGuards(call.evidenceSession, spec);
+    const run = async (effectId: string): Promise<ToolResult> => {
+      try {
+        const output = spec.output.parse(await handler.run(input, Object.assign(call, { effectId })));
+        return { success: true, output: output as Record<string, unknown> };
+      } catch (error) {
+        return this.failed(error, spec.effect === 'read' ? false : null);
+      }
+    };
+    const key = common.idempotency_key;
+    if (key === undefined) return run(call.effectId);
+    const request = [spec.name, call.project?.key, call.session?.id, input];
+    return this.idempotency.once(
+      { ownerId: call.principal.ownerId, key, request, resumable: spec.resumable ?? false },
+      run,
+    );
+  }
+
+  /** An unexpected error's text may hold paths or data, so the caller gets only a number to find it by. */
+  private failed(error: unknown, stateChanged: false | null): ToolResult {
+    if (error instanceof DomainError) return failure(error);
+    const incident = newId('');
+    this.logger.error(`Internal error ${incident}`, error instanceof Error ? error.stack : String(error));
+    return failure(
+      new DomainError(
+        'internal_error',
+        `Farhand failed unexpectedly (${incident}).`,
+        "Ask the user to look for that id in the server's log.",
+        { stateChanged },
+      ),
+    );
+  }
+}
+
+function distinct(session?: SessionHandle, recorder?: SessionHandle): SessionHandle[] {
+  return [session, recorder?.id === session?.id ? undefined : recorder].filter((handle) => handle !== undefined);
+}
