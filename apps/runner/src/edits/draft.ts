@@ -65,17 +65,18 @@ export class Draft {
     throw new DomainError('not_file', `${clip(path, 200)} is a folder.`, 'Name its files, or use a command.');
   }
 
-  /** Refuses a slot that is taken, unless only by `source` itself on a disk that ignores letter case. */
-  requireFree(slot: Slot, source?: Slot): void {
-    const { path, original, entry } = slot;
-    const isSource =
-      source !== undefined &&
-      source !== slot &&
-      !original.hardLinks &&
-      source.original.stamp === original.stamp &&
-      source.path.toLowerCase() === path.toLowerCase();
+  /** On a disk that ignores letter case, a file's new name seems taken by the file itself. */
+  releaseOtherSpelling(slot: Slot, source: Slot): void {
+    const { stamp, hardLinks } = slot.original;
+    const isSource = slot !== source && stamp !== undefined && stamp === source.original.stamp && !hardLinks;
     if (isSource) Object.assign(slot, { original: {}, entry: undefined });
-    else if (entry ?? (original.isFolder && !this.vacatesUnder(path))) {
+  }
+
+  /** Refuses a slot that holds anything but `source`, the file that is to move there. */
+  requireFree(slot: Slot, source?: Slot): void {
+    if (source) this.releaseOtherSpelling(slot, source);
+    const { path, original, entry } = slot;
+    if (entry ?? (original.isFolder && !this.vacatesUnder(path))) {
       throw new DomainError(
         'already_exists',
         `${clip(path, 200)} already exists${entry ? '' : ', as a folder'}.`,

@@ -1,10 +1,18 @@
-import { type EditOutcome, type InputOf, editFiles } from '@farhand/protocol';
+import {
+  type EditOutcome,
+  type InputOf,
+  type PatchOutcome,
+  applyPatch,
+  checkPatch,
+  editFiles,
+} from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
 import { Handles, type ProjectRequest } from '../connection/handles.js';
 import { fileError } from '../projects/file-errors.js';
 import type { Project } from '../projects/project.js';
 import { Draft } from './draft.js';
 import { FileTransactions } from './file-transactions.js';
+import { planPatch } from './patches/plan-patch.js';
 import { planChanges } from './plan-changes.js';
 import { layOut } from './transaction/layout.js';
 import { withChanges } from './undo/undo-log.js';
@@ -23,6 +31,19 @@ export class Editor {
   edit({ changes, dryRun, sessionId }: InputOf<typeof editFiles>, { project }: ProjectRequest): Promise<EditOutcome> {
     const plan: Plan<Planned> = async (draft) => ({ files: await planChanges(draft, changes) });
     return dryRun ? rehearse(project, plan) : this.commit(project, sessionId, plan);
+  }
+
+  @Handles(applyPatch)
+  patch(
+    { patch, matching, sessionId }: InputOf<typeof applyPatch>,
+    { project }: ProjectRequest,
+  ): Promise<PatchOutcome> {
+    return this.commit(project, sessionId, (draft) => planPatch(draft, patch, matching));
+  }
+
+  @Handles(checkPatch)
+  check({ patch, matching }: InputOf<typeof checkPatch>, { project }: ProjectRequest): Promise<PatchOutcome> {
+    return rehearse(project, (draft) => planPatch(draft, patch, matching));
   }
 
   private commit<Result extends Planned>(

@@ -1,12 +1,12 @@
-import { type ChangedFile, DomainError, type FileChange, clip } from '@farhand/protocol';
+import { type EditedFile, DomainError, type FileChange, clip } from '@farhand/protocol';
 import { revisionOf, staleRevision } from '../files/revision.js';
 import { type Draft, type Slot, sameFile } from './draft.js';
 import { type Entry, bytesOf, entryOf } from './entry.js';
-import { about, changedFile } from './report.js';
+import { about, editedFile } from './report.js';
 import { editText, rewriteText } from './text/edit-text.js';
 
 /** Plans a batch on a draft. No two changes may concern one file, so each meets the original content. */
-export async function planChanges(draft: Draft, changes: readonly FileChange[]): Promise<ChangedFile[]> {
+export async function planChanges(draft: Draft, changes: readonly FileChange[]): Promise<EditedFile[]> {
   const claimed = new Map<Slot, string>();
   const claim = (slot: Slot, given: string): Slot => {
     const earlier = claimed.get(slot);
@@ -15,7 +15,7 @@ export async function planChanges(draft: Draft, changes: readonly FileChange[]):
     return slot;
   };
 
-  const files: ChangedFile[] = [];
+  const files: EditedFile[] = [];
   for (const change of changes) {
     const { kind, path } = change;
     const slot = claim(await (kind === 'delete' || kind === 'rename' ? draft.name(path) : draft.file(path)), path);
@@ -26,10 +26,10 @@ export async function planChanges(draft: Draft, changes: readonly FileChange[]):
       draft.requireFree(destination, slot);
       [slot.entry, destination.entry] = [undefined, entry];
       draft.renamed(slot, destination);
-      files.push(changedFile({ kind, path, to_path: change.to }, before, entry));
+      files.push(editedFile({ kind, path, to_path: change.to }, before, entry));
     } else {
       slot.entry = await entryAfter(draft, slot, change);
-      files.push(changedFile({ kind: kind === 'write' && !before ? 'create' : kind, path }, before, slot.entry));
+      files.push(editedFile({ kind: kind === 'write' && !before ? 'create' : kind, path }, before, slot.entry));
     }
   }
   return files;

@@ -1,14 +1,14 @@
-import { type ChangedFile, DomainError } from '@farhand/protocol';
+import { type EditedFile, DomainError } from '@farhand/protocol';
 import { revisionOf } from '../files/revision.js';
 import { type Entry, sameEntry } from './entry.js';
 
 const NEEDS_A_LOOK = ['stale_file_revision', 'match_not_found', 'context_mismatch', 'matching_mode_rejected'];
 
-export function changedFile(
-  names: Pick<ChangedFile, 'kind' | 'path' | 'to_path'>,
+export function editedFile(
+  names: Pick<EditedFile, 'kind' | 'path' | 'to_path'>,
   before: Entry | undefined,
   after: Entry | undefined,
-): ChangedFile {
+): EditedFile {
   return {
     ...names,
     changed: names.to_path !== undefined || !sameEntry(before, after),

@@ -43,7 +43,7 @@ const FileChange = z.discriminatedUnion('kind', [
 ]);
 export type FileChange = z.infer<typeof FileChange>;
 
-export const ChangedFile = z.object({
+export const EditedFile = z.object({
   kind: z.enum(['edit', 'create', 'write', 'delete', 'rename']),
   path: z.string(),
   to_path: z.string().optional(),
@@ -53,9 +53,9 @@ export const ChangedFile = z.object({
   sha256: z.string().optional(),
   bytes: z.int().optional(),
 });
-export type ChangedFile = z.infer<typeof ChangedFile>;
+export type EditedFile = z.infer<typeof EditedFile>;
 
-const EditOutcome = z.object({ files: z.array(ChangedFile), warnings: z.array(z.string()) });
+const EditOutcome = z.object({ files: z.array(EditedFile), warnings: z.array(z.string()) });
 export type EditOutcome = z.infer<typeof EditOutcome>;
 
 /** The session whose undo record gets the changes. */
@@ -101,8 +101,6 @@ export const undoEdits = defineOperation({
   output: z.object({
     reverted: z.array(z.object({ path: z.string(), action: z.enum(['restored', 'merged', 'removed']) })),
     notUndone: z.array(z.object({ path: z.string(), reason: z.string() })),
-    /** Every path that the session's edit tools have written, undone or not. */
-    written: z.array(z.string()),
     /** `paths`, as Git would name them. */
     scope: z.array(z.string()).optional(),
     warnings: z.array(z.string()),

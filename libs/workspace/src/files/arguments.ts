@@ -11,11 +11,15 @@ export const Sha256 = z
   .regex(/^[\da-f]{64}$/i, 'expected 64 hexadecimal digits')
   .toLowerCase();
 
-/** Text for a file. Half a character has no UTF-8 form, and a NUL would make the file binary. */
-export const FileText = boundedText(512 * 1024).refine(
-  (text) => !/[\0\p{Cs}]/u.test(text),
-  'holds a NUL or half a character',
-);
+/** Half a character has no UTF-8 form, and a NUL would make the file binary. */
+function writable(text: z.ZodString): z.ZodString {
+  return text.refine((value) => !/[\0\p{Cs}]/u.test(value), 'holds a NUL or half a character');
+}
+
+export const FileText = writable(boundedText(512 * 1024));
+
+/** Its size has an error kind of its own, so it is checked later. */
+export const PatchText = writable(z.string());
 
 export const SoughtText = FileText.refine((text) => text !== '', 'must not be empty');
 
@@ -31,3 +35,6 @@ export const readFormatShape = {
   with_line_numbers: z.boolean().optional(),
   max_result_bytes: rare(clamped(1024, MAX_READ_BYTES).optional()),
 };
+
+/** The contract's switch. It can only ever be on, because the secrets policy belongs to the runner's owner. */
+export const DenySensitivePaths = z.boolean().optional().describe('No effect: secrets are always refused');

@@ -1,4 +1,4 @@
-import { ChangedFile, type EditOutcome } from '@farhand/protocol';
+import { EditedFile, type EditOutcome } from '@farhand/protocol';
 import { z } from 'zod';
 
 export const Warnings = z.array(z.string()).optional();
@@ -7,7 +7,7 @@ export const EditResult = z.object({
   changed: z.boolean(),
   /** Only from a dry run. */
   would_change: z.boolean().optional(),
-  files: z.array(z.object({ index: z.int(), ...ChangedFile.omit({ sha256: true, bytes: true }).shape })),
+  files: z.array(z.object({ index: z.int(), ...EditedFile.omit({ sha256: true, bytes: true }).shape })),
   warnings: Warnings,
 });
 export type EditResult = z.input<typeof EditResult>;

@@ -24,15 +24,13 @@ export const UndoLog = z.object({
   /** Oldest first. */
   records: z.array(UndoRecord),
   madeFolders: z.array(z.string()),
-  /** Paths whose records have been undone. */
-  undone: z.array(z.string()),
   /** Paths whose oldest records made way for newer ones. */
   forgotten: z.array(z.string()),
 });
 export type UndoLog = z.infer<typeof UndoLog>;
 
 export function emptyLog(): UndoLog {
-  return { version: 1, records: [], madeFolders: [], undone: [], forgotten: [] };
+  return { version: 1, records: [], madeFolders: [], forgotten: [] };
 }
 
 export function pathsOf({ path, to }: UndoRecord): string[] {
@@ -64,13 +62,8 @@ export function withChanges(log: UndoLog, changes: readonly DraftChange[], madeF
   };
 }
 
-export function withoutRecords(log: UndoLog, undone: ReadonlySet<UndoRecord>): UndoLog {
-  const records = log.records.filter((record) => !undone.has(record));
-  return { ...log, records, undone: latest(log.undone, [...undone].flatMap(pathsOf)) };
-}
-
 /** A file that the session made has no mode on record, as the umask chose it. */
-export function isAsLeft(entry: Entry | undefined, left: Entry | undefined): boolean {
+function isAsLeft(entry: Entry | undefined, left: Entry | undefined): boolean {
   return sameContent(entry, left) && (left?.mode === undefined || left.mode === entry?.mode);
 }
 

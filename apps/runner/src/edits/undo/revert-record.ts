@@ -1,0 +1,52 @@
+import type { Draft } from '../draft.js';
+import { type Entry, entryOf, sameContent } from '../entry.js';
+import { type Conflict, merge } from './merge.js';
+import type { UndoRecord } from './undo-log.js';
+import type { UndoStore } from './undo-store.js';
+
+/** `merged` kept someone else's later change. `lost` needs content that the store no longer has. */
+export type Reverted = 'restored' | 'merged' | 'lost' | Conflict;
+
+/** Plans taking back one record, on a draft where the session's later ones have been taken back. */
+export async function revertRecord(draft: Draft, store: UndoStore, record: UndoRecord): Promise<Reverted> {
+  const { before, after } = record;
+  const home = await draft.name(record.path);
+  const place = record.to === undefined ? home : await draft.name(record.to);
+  const current = place.entry;
+  if (place !== home) {
+    if (!current && sameContent(home.entry, before)) return 'restored';
+    draft.releaseOtherSpelling(home, place);
+    if (home.entry) return { reason: `its old name, ${home.path}, is in use again` };
+  }
+
+  let entry = current;
+  let outcome: Reverted = 'restored';
+  if (sameContent(current, before) || (current && sameContent(before, after))) {
+    // Only the name or the mode is left to put back.
+  } else if (sameContent(current, after)) {
+    const bytes = before && (await store.content(before.sha256));
+    if (before && !bytes) return 'lost';
+    entry = before && { ...before, bytes };
+  } else {
+    if (!before) return { reason: 'the session made it, and it was changed since' };
+    if (!after) return { reason: 'the session deleted it, and it was made again since' };
+    if (!current) return { reason: 'it was deleted or moved since' };
+    if (!current.bytes || [current, before, after].some(({ link }) => link)) return { reason: 'it was replaced since' };
+    const [base, wanted] = await Promise.all([store.content(after.sha256), store.content(before.sha256)]);
+    if (!base || !wanted) return 'lost';
+    const merged = await merge(current.bytes, base, wanted);
+    if (!Buffer.isBuffer(merged)) return merged;
+    [entry, outcome] = [entryOf(merged, current), 'merged'];
+  }
+
+  place.entry = undefined;
+  home.entry = entry && { ...entry, mode: modeAfterUndo(entry, current, record) };
+  if (place !== home) draft.renamed(place, home);
+  return outcome;
+}
+
+/** A mode that someone set after the session stays. */
+function modeAfterUndo(entry: Entry, current: Entry | undefined, { before, after }: UndoRecord): number | undefined {
+  if (entry.link) return undefined;
+  return current?.mode === undefined || current.mode === after?.mode ? (before?.mode ?? current?.mode) : current.mode;
+}

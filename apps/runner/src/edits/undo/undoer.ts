@@ -1,0 +1,124 @@
+import { DomainError, type InputOf, type OutputOf, clip, undoEdits } from '@farhand/protocol';
+import { Injectable } from '@nestjs/common';
+import { Handles, type ProjectRequest } from '../../connection/handles.js';
+import type { Project } from '../../projects/project.js';
+import { Draft } from '../draft.js';
+import { FileTransactions, foldersAbove } from '../file-transactions.js';
+import type { Conflict } from './merge.js';
+import { revertRecord } from './revert-record.js';
+import { type UndoRecord, pathsOf } from './undo-log.js';
+import { UndoStore } from './undo-store.js';
+
+const SHOWN_CONFLICTS = 20;
+const SHOWN_RANGES = 8;
+const LOST = 'its earlier content is not in the undo store, which is bounded';
+
+type Outcome = OutputOf<typeof undoEdits>;
+
+/** Takes back what a session's edit tools wrote, and keeps what anyone else did. */
+@Injectable()
+export class Undoer {
+  constructor(private readonly transactions: FileTransactions) {}
+
+  @Handles(undoEdits)
+  undo({ sessionId, paths }: InputOf<typeof undoEdits>, { project }: ProjectRequest): Promise<Outcome> {
+    return project.write(async () => {
+      const store = new UndoStore(project, sessionId);
+      const log = await store.load();
+      const scope = paths && (await scopeOf(project, paths));
+      const draft = new Draft(project);
+      const { undone, merged, notUndone } = await revertAll(draft, store, chosen(log.records, scope));
+
+      if (undone.size > 0) {
+        const remaining = { ...log, records: log.records.filter((record) => !undone.has(record)) };
+        const emptied = new Set([...undone].flatMap(pathsOf).flatMap(foldersAbove));
+        const prune = log.madeFolders.filter((folder) => emptied.has(folder));
+        await this.transactions.commit(project, await draft.steps(), { prune, record: await store.stage(remaining) });
+        await store.sweep(remaining);
+      }
+      for (const path of log.forgotten) if (isIn(scope, path)) notUndone.set(path, LOST);
+      const reverted = draft.changes().flatMap(({ path, to, after }): Outcome['reverted'] => {
+        const kept = { path: to ?? path, action: merged.has(to ?? path) ? 'merged' : 'restored' } as const;
+        return [
+          ...(to !== undefined || !after ? [{ path, action: 'removed' } as const] : []),
+          ...(after ? [kept] : []),
+        ];
+      });
+      return {
+        reverted: reverted.sort((a, b) => (a.path < b.path ? -1 : 1)),
+        notUndone: [...notUndone].map(([path, reason]) => ({ path, reason })),
+        scope,
+        warnings: draft.warnings,
+      };
+    });
+  }
+}
+
+async function scopeOf(project: Project, paths: string[]): Promise<string[]> {
+  const resolved = await Promise.all(paths.map((path) => project.resolve(path)));
+  return [...new Set(resolved.flatMap(({ path, realPath }) => [path, realPath]))];
+}
+
+function isIn(scope: string[] | undefined, path: string): boolean {
+  return scope?.some((named) => named === '.' || named === path || path.startsWith(`${named}/`)) ?? true;
+}
+
+/** The records within the scope, and those tied to them by renames. */
+function chosen(records: UndoRecord[], scope: string[] | undefined): UndoRecord[] {
+  const paths = new Set(records.flatMap(pathsOf).filter((path) => isIn(scope, path)));
+  const touches = (record: UndoRecord): boolean => pathsOf(record).some((path) => paths.has(path));
+  for (let known = 0; known < paths.size;) {
+    known = paths.size;
+    for (const path of records.filter(touches).flatMap(pathsOf)) paths.add(path);
+  }
+  return records.filter(touches);
+}
+
+async function revertAll(
+  draft: Draft,
+  store: UndoStore,
+  records: UndoRecord[],
+): Promise<{ undone: Set<UndoRecord>; merged: Set<string>; notUndone: Map<string, string> }> {
+  const undone = new Set<UndoRecord>();
+  const merged = new Set<string>();
+  const notUndone = new Map<string, string>();
+  const conflicts = new Map<string, Conflict>();
+  /** A file's earlier records build on its later ones, so one that stays keeps them too. */
+  const stuck = new Set<string>();
+  for (const record of records.toReversed()) {
+    const path = record.to ?? record.path;
+    if (!pathsOf(record).some((name) => stuck.has(name))) {
+      const outcome = await revertRecord(draft, store, record).catch(asConflict);
+      if (outcome === 'merged' || merged.has(path)) merged.add(record.path);
+      if (outcome === 'lost') notUndone.set(path, LOST);
+      else if (typeof outcome === 'object') conflicts.set(path, outcome);
+      else undone.add(record);
+    }
+    if (!undone.has(record)) for (const name of pathsOf(record)) stuck.add(name);
+  }
+  if (conflicts.size > 0) throw undoConflict(conflicts);
+  return { undone, merged, notUndone };
+}
+
+/** A path that has become a secret, a pipe or a way out of the project stops only its own undo. */
+function asConflict(error: unknown): Conflict {
+  if (error instanceof DomainError && error.kind !== 'too_large') return { reason: error.message };
+  throw error;
+}
+
+function undoConflict(conflicts: Map<string, Conflict>): DomainError {
+  const shown = [...conflicts].slice(0, SHOWN_CONFLICTS).map(([path, { reason, ranges }]) => ({
+    path,
+    reason,
+    lines: ranges
+      ?.slice(0, SHOWN_RANGES)
+      .map((range) => `${range.start_line}-${range.end_line}`)
+      .join(','),
+  }));
+  return new DomainError(
+    'undo_conflict',
+    `Undoing would lose later changes to ${clip([...conflicts.keys()].join(', '), 300)}, so nothing was undone.`,
+    'Undo the other files by naming them in paths, and edit these yourself.',
+    { details: { conflicts: shown } },
+  );
+}

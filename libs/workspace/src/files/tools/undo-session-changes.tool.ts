@@ -1,0 +1,78 @@
+import { DomainError, type OutputOf, jsonBytes, sessionChanges, undoEdits } from '@farhand/protocol';
+import { RunnerHub } from '@farhand/runners';
+import { type Input, type Output, ProjectPath, type SessionCall, Tool, defineTool } from '@farhand/tooling';
+import { z } from 'zod';
+import { Warnings, unlessEmpty } from '../edit-result.js';
+
+const MAX_COMPARED_FILES = 10_000;
+
+const spec = defineTool({
+  name: 'undo_session_changes',
+  description:
+    "Revert this session's file edits, keeping others' work. Lists what it cannot undo, like commands' writes.",
+  category: 'files',
+  listing: 'default',
+  scopes: ['project:write'],
+  effect: 'edit',
+  target: 'session',
+  input: z.strictObject({ paths: z.array(ProjectPath).min(1).max(200).optional() }),
+  output: z.object({
+    changed: z.boolean(),
+    reverted: undoEdits.output.shape.reverted,
+    reverted_omitted: z.int().optional(),
+    not_undone: undoEdits.output.shape.notUndone.optional(),
+    not_undone_omitted: z.int().optional(),
+    warnings: Warnings,
+  }),
+  subject: ({ paths = [] }) => paths.join(', '),
+});
+
+type Undone = OutputOf<typeof undoEdits>;
+
+@Tool(spec)
+export class UndoSessionChanges {
+  constructor(private readonly hub: RunnerHub) {}
+
+  async run({ paths }: Input<typeof spec>, call: SessionCall): Promise<Output<typeof spec>> {
+    const undone = await this.hub.call(call.project, undoEdits, { sessionId: call.session.id, paths }, call.signal);
+    const others = await this.changedOtherwise(undone, call);
+    const reverted = within(call.maxResultBytes / 3, undone.reverted);
+    const notUndone = within(call.maxResultBytes / 3, [...undone.notUndone, ...others.notUndone]);
+    return {
+      changed: undone.reverted.length > 0,
+      reverted: reverted.shown,
+      reverted_omitted: reverted.omitted,
+      not_undone: unlessEmpty(notUndone.shown),
+      not_undone_omitted: notUndone.omitted,
+      warnings: unlessEmpty([...within(call.maxResultBytes / 6, undone.warnings).shown, ...others.warnings]),
+    };
+  }
+
+  /** What still differs from the session's start. The undo has happened, so a failure here is only a warning. */
+  private async changedOtherwise(undone: Undone, call: SessionCall): Promise<Pick<Undone, 'notUndone' | 'warnings'>> {
+    const incomplete = (why = 'the session has no exact baseline'): string[] => [
+      `Changes made by commands or others may be missing from not_undone: ${why}`,
+    ];
+    try {
+      const request = { sessionId: call.session.id, maxFiles: MAX_COMPARED_FILES };
+      const { files, total, baseline } = await this.hub.call(call.project, sessionChanges, request, call.signal);
+      const told = [...undone.notUndone, ...undone.reverted.filter(({ action }) => action === 'merged')];
+      const known = new Set(told.map(({ path }) => path));
+      const inScope = (path: string): boolean =>
+        undone.scope?.some((named) => named === '.' || `${path}/`.startsWith(`${named}/`)) ?? true;
+      const notUndone = files
+        .filter(({ path }) => inScope(path) && !known.has(path))
+        .map(({ path, status }) => ({ path, reason: `${status} by a command or someone else` }));
+      if (baseline.state !== 'exact') return { notUndone, warnings: incomplete(baseline.reason) };
+      return { notUndone, warnings: total > files.length ? incomplete(`${total} files changed`) : [] };
+    } catch (error) {
+      if (error instanceof DomainError) return { notUndone: [], warnings: incomplete(error.message) };
+      throw error;
+    }
+  }
+}
+
+function within<Item>(bytes: number, items: Item[]): { shown: Item[]; omitted?: number } {
+  const shown = items.filter((item) => (bytes -= jsonBytes(item) + 1) >= 0);
+  return { shown, ...(shown.length < items.length && { omitted: items.length - shown.length }) };
+}
