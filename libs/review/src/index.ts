@@ -1,1 +1,3 @@
+export { type ReviewAssessment, ReviewEvidence } from './review-evidence.js';
 export { ReviewModule } from './review.module.js';
+export { type Seal, SealedDiffs } from './sealed-diffs.js';

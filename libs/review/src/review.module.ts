@@ -1,4 +1,28 @@
 import { Module } from '@nestjs/common';
+import { TypeOrmModule } from '@nestjs/typeorm';
+import { DiffReader } from './diff-reader.js';
+import { ReviewEvidence } from './review-evidence.js';
+import { SealedDiff } from './sealed-diff.entity.js';
+import { SealedDiffs } from './sealed-diffs.js';
+import { SessionReview } from './session-review.entity.js';
+import { GitDiffHunks } from './tools/git-diff-hunks.tool.js';
+import { GitStatus } from './tools/git-status.tool.js';
+import { ReviewChanges } from './tools/review-changes.tool.js';
+import { ShowChanges } from './tools/show-changes.tool.js';
+import { WorkspaceHygieneCheck } from './tools/workspace-hygiene-check.tool.js';
 
-@Module({})
+@Module({
+  imports: [TypeOrmModule.forFeature([SessionReview, SealedDiff])],
+  providers: [
+    ReviewEvidence,
+    SealedDiffs,
+    DiffReader,
+    GitStatus,
+    ShowChanges,
+    GitDiffHunks,
+    ReviewChanges,
+    WorkspaceHygieneCheck,
+  ],
+  exports: [ReviewEvidence, SealedDiffs],
+})
 export class ReviewModule {}

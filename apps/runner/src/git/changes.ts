@@ -1,4 +1,4 @@
-import type { ChangeList, ChangedFile } from '@farhand/protocol';
+import type { ChangedFile } from '@farhand/protocol';
 import type { Git } from './git.js';
 import { BY_MAGIC, type RawPath, fields, pathspecs, shown } from './raw-path.js';
 
@@ -11,6 +11,8 @@ export interface DiffSource {
   mount: RawPath;
   /** Its newer side is the working files as they are now. */
   endsAtWorkingFiles: boolean;
+  /** A moved file is a deletion and an addition. */
+  noRenames?: boolean;
 }
 
 /** One side of a change. An absent file has the mode `000000`, and Git gives no id for a file that it has not hashed. */
@@ -25,14 +27,17 @@ export interface Change {
   before: Version;
   after: Version;
   file: ChangedFile;
+  /** Stands in the diff for content that cannot or must not be shown. */
+  notice?: string;
 }
 
 export const ABSENT = '000000';
 const STATUSES: Record<string, ChangedFile['status']> = { A: 'added', D: 'deleted', R: 'renamed' };
 
 /** Flags that make the listing and the patch of a source agree, whatever the repository's settings. */
-export function diffCommand({ command: [name = '', ...operands] }: DiffSource, flags: string[]): string[] {
-  return [name, '-r', '--relative', '--find-renames', '-l1000', '--no-color', ...flags, ...operands];
+export function diffCommand({ command: [name = '', ...operands], noRenames }: DiffSource, flags: string[]): string[] {
+  const renames = noRenames ? ['--no-renames'] : ['--find-renames', '-l1000'];
+  return [name, '-r', '--relative', '--no-color', ...renames, ...flags, ...operands];
 }
 
 /** Every file that differs, secrets included, with its line counts. */
@@ -43,7 +48,7 @@ export async function listChanges(source: DiffSource, paths: RawPath[] = []): Pr
   );
   const records = fields(output).values();
   const nextPath = (): RawPath => source.mount + (records.next().value ?? '');
-  const listed = new Map<RawPath, Pick<Change, 'before' | 'after'> & { status: ChangedFile['status'] }>();
+  const listed = new Map<RawPath, Pick<Change, 'before' | 'after' | 'notice'> & Pick<ChangedFile, 'status'>>();
   const changes: Change[] = [];
   for (const record of records) {
     if (record.startsWith(':')) {
@@ -51,7 +56,8 @@ export async function listChanges(source: DiffSource, paths: RawPath[] = []): Pr
       const status = STATUSES[letters.charAt(0)] ?? 'modified';
       const from = nextPath();
       const path = status === 'renamed' ? nextPath() : from;
-      listed.set(path, { status, before: { path: from, mode: oldMode, id: oldId }, after: { path, mode, id } });
+      const notice = letters === 'U' ? 'Unmerged: it has conflicts to resolve.' : undefined;
+      listed.set(path, { status, notice, before: { path: from, mode: oldMode, id: oldId }, after: { path, mode, id } });
       continue;
     }
     // Counts follow all the raw records. A file that was only touched has a raw record, but no counts.
@@ -59,7 +65,7 @@ export async function listChanges(source: DiffSource, paths: RawPath[] = []): Pr
     if (name === '') nextPath();
     const entry = listed.get(name === '' ? nextPath() : source.mount + name);
     if (!entry) continue;
-    const { status, before, after } = entry;
+    const { status, before, after, notice } = entry;
     const file: ChangedFile = {
       path: shown(after.path),
       status,
@@ -68,17 +74,7 @@ export async function listChanges(source: DiffSource, paths: RawPath[] = []): Pr
       deletions: Number(deleted) || 0,
       ...(added === '-' && { binary: true }),
     };
-    changes.push({ source, before, after, file });
+    changes.push({ source, before, after, file, notice });
   }
   return changes;
-}
-
-export function changeList(changes: Change[], maxFiles: number): ChangeList {
-  const files = changes.map(({ file }) => file);
-  return {
-    files: files.slice(0, maxFiles),
-    total: files.length,
-    additions: files.reduce((sum, { additions }) => sum + additions, 0),
-    deletions: files.reduce((sum, { deletions }) => sum + deletions, 0),
-  };
 }

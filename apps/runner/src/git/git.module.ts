@@ -1,5 +1,9 @@
 import { Module } from '@nestjs/common';
+import { SnapshotsModule } from '../snapshots/snapshots.module.js';
+import { Comparisons } from './diffs/comparisons.js';
+import { DiffHandler } from './diffs/diff.handler.js';
+import { HygieneHandler } from './hygiene.handler.js';
 import { SummaryHandler } from './summary.handler.js';
 
-@Module({ providers: [SummaryHandler] })
+@Module({ imports: [SnapshotsModule], providers: [SummaryHandler, HygieneHandler, Comparisons, DiffHandler] })
 export class GitModule {}

@@ -34,11 +34,6 @@ export function onDisk(root: string, path: RawPath): string | Buffer {
   return ASCII.test(path) ? `${root}/${path}` : Buffer.concat([Buffer.from(`${root}/`), Buffer.from(path, 'latin1')]);
 }
 
-/** The folders above a path, outermost first. */
-export function ancestors(path: string): string[] {
-  return [...path.matchAll(/\/(?=[^])/g)].map(({ index }) => path.slice(0, index));
-}
-
 /** The run options for a command that is given `pathspecs`. */
 export const BY_MAGIC = { env: { GIT_LITERAL_PATHSPECS: '0' } };
 

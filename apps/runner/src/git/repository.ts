@@ -78,3 +78,8 @@ export async function findCommit(git: Git, name: string): Promise<string | undef
   const id = stdout.toString().trim();
   return exitCode === 0 && /^[0-9a-f]+$/.test(id) ? id : undefined;
 }
+
+/** The commit that is checked out in a folder, if it is a repository and has one. */
+export async function headOf(git: Git): Promise<string | undefined> {
+  return (await findRepository(git)).git && findCommit(git, 'HEAD');
+}

@@ -12,9 +12,8 @@ import { Injectable } from '@nestjs/common';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RunnerConfig } from '../config/runner-config.js';
 import { Handles, type ProjectRequest } from '../connection/handles.js';
-import { changeList, listChanges } from '../git/changes.js';
 import { Git } from '../git/git.js';
-import { findCommit, findRepository } from '../git/repository.js';
+import { headOf } from '../git/repository.js';
 import type { Project } from '../projects/project.js';
 import { SnapshotStore } from './snapshot-store.js';
 import type { Snapshot } from './source-index.js';
@@ -80,10 +79,7 @@ export class Baselines {
     const baseline = await this.of(project, sessionId);
     const fingerprint = await this.store.fingerprint(project);
     const { tree = fingerprint } = baseline;
-    const changes =
-      tree === fingerprint ? [] : await listChanges(this.store.of(project).objects.since(tree, fingerprint, signal));
-    const visible = changes.filter(({ file }) => !project.secrets.hides(file.path));
-    return { fingerprint, baseline, ...changeList(visible, maxFiles) };
+    return { fingerprint, baseline, ...(await this.store.changes(project, tree, fingerprint, maxFiles, signal)) };
   }
 
   private async take(project: Project, sessionId: string, heldUntil: number): Promise<void> {
@@ -94,8 +90,7 @@ export class Baselines {
     await save(INTERRUPTED);
     let head: string | undefined;
     try {
-      const { git } = await findRepository(new Git(project.root));
-      head = git && (await findCommit(git, 'HEAD'));
+      head = await headOf(new Git(project.root));
       await snapshots.keep(async (snapshot) => {
         const exact = await predates(project, snapshot, heldUntil);
         await save({ tree: snapshot.tree, head, ...(exact ? { state: 'exact' } : { state: 'inexact', reason: LATE }) });

@@ -30,7 +30,6 @@ export interface TreeEntry {
   path: RawPath;
   mode: string;
   id: string;
-  size: number;
 }
 
 /** A Git directory of the runner's own, whose working tree is a project. It has no refs: `prune` is told what to keep. */
@@ -67,18 +66,17 @@ export class ObjectStore {
   }
 
   async entries(tree: string, path?: string): Promise<TreeEntry[]> {
-    const output = await this.git().run(['ls-tree', '-r', '-z', '--long', tree, '--', ...(path ? [path] : [])]);
+    const output = await this.git().run(['ls-tree', '-r', '-z', tree, '--', ...(path ? [path] : [])]);
     return fields(output).map((record) => {
       const tab = record.indexOf('\t');
-      const [mode = '', , id = '', size] = record.slice(0, tab).split(/ +/);
-      return { path: record.slice(tab + 1), mode, id, size: Number(size) };
+      const [mode = '', , id = ''] = record.slice(0, tab).split(' ');
+      return { path: record.slice(tab + 1), mode, id };
     });
   }
 
   /** The contents of these blobs, by id. */
-  async read(ids: string[], maxBytes?: number): Promise<Map<string, Buffer>> {
-    const input = Buffer.from([...new Set(ids)].map((id) => `${id}\n`).join(''));
-    const output = await this.git().run(['cat-file', '--batch'], { input, maxBytes });
+  async read(ids: string[]): Promise<Map<string, Buffer>> {
+    const output = await this.git().run(['cat-file', '--batch'], { input: idLines(ids) });
     const blobs = new Map<string, Buffer>();
     for (let at = 0; at < output.length;) {
       const start = output.indexOf('\n', at) + 1;
@@ -96,6 +94,11 @@ export class ObjectStore {
     return blobs;
   }
 
+  async sizes(ids: string[]): Promise<Map<string, number>> {
+    const lines = await this.git().text(['cat-file', '--batch-check'], { input: idLines(ids) });
+    return new Map([...lines.matchAll(/(\w+) blob (\d+)/g)].map(([, id = '', size]) => [id, Number(size)]));
+  }
+
   write(content: string): Promise<string> {
     return this.git().text(['hash-object', '-w', '--stdin'], { input: Buffer.from(content) });
   }
@@ -109,4 +112,8 @@ export class ObjectStore {
     const sizes = (await this.git().text(['count-objects', '-v'])).matchAll(/^size.*: (\d+)$/gm);
     return [...sizes].reduce((sum, [, kibibytes]) => sum + Number(kibibytes) * 1024, 0);
   }
+}
+
+function idLines(ids: string[]): Buffer {
+  return Buffer.from([...new Set(ids)].map((id) => `${id}\n`).join(''));
 }

@@ -1,6 +1,9 @@
+import { type ChangeList, totalsOf } from '@farhand/protocol';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { setMaxListeners } from 'node:events';
 import { RunnerConfig } from '../config/runner-config.js';
+import { listChanges } from '../git/changes.js';
+import { withholdSecrets } from '../git/diffs/withhold-secrets.js';
 import { fields, raw, shown } from '../git/raw-path.js';
 import type { Project } from '../projects/project.js';
 import { ProjectSnapshots } from './project-snapshots.js';
@@ -40,6 +43,19 @@ export class SnapshotStore implements OnModuleDestroy {
     if (before === after) return [];
     const git = this.of(project).objects.git();
     return fields(await git.run(['diff-tree', '-r', '-z', '--name-only', before, after])).map(shown);
+  }
+
+  /** The changed files with their line counts, less any that have become secret since. */
+  async changes(
+    project: Project,
+    before: string,
+    after: string,
+    maxFiles: number,
+    signal: AbortSignal,
+  ): Promise<ChangeList> {
+    const changes = before === after ? [] : await listChanges(this.of(project).objects.since(before, after, signal));
+    const files = (await withholdSecrets(changes, project.secrets, new Set())).map(({ file }) => file);
+    return { files: files.slice(0, maxFiles), ...totalsOf(files) };
   }
 
   of(project: Project): ProjectSnapshots {

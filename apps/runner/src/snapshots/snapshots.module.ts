@@ -1,6 +1,12 @@
 import { Module } from '@nestjs/common';
+import { EditsModule } from '../edits/edits.module.js';
 import { Baselines } from './baselines.js';
+import { CheckpointsHandler } from './checkpoints.handler.js';
 import { SnapshotStore } from './snapshot-store.js';
 
-@Module({ providers: [SnapshotStore, Baselines], exports: [SnapshotStore, Baselines] })
+@Module({
+  imports: [EditsModule],
+  providers: [SnapshotStore, Baselines, CheckpointsHandler],
+  exports: [SnapshotStore, Baselines],
+})
 export class SnapshotsModule {}

@@ -10,6 +10,5 @@ export const gitErrors = {
   snapshot_too_large: 'user_action',
   snapshot_store_full: 'user_action',
   unknown_checkpoint: 'fix_input',
-  restore_blocked: 'user_action',
   unknown_sealed_diff: 'fix_input',
 } as const satisfies ErrorTable;

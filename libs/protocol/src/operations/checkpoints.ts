@@ -1,5 +1,7 @@
 import { z } from 'zod';
 import { OpaqueId } from '../ids.js';
+import { defineOperation } from '../operation.js';
+import { ChangeList } from './snapshots.js';
 
 export const CHECKPOINT_KINDS = [
   'snapshot',
@@ -32,3 +34,59 @@ export const Checkpoint = CheckpointNotes.extend({
   createdAt: z.number(),
 });
 export type Checkpoint = z.infer<typeof Checkpoint>;
+
+/** An id that is taken already gives that checkpoint. */
+export const createCheckpoint = defineOperation({
+  name: 'checkpoints.create',
+  scope: 'project',
+  effect: 'repeatable',
+  input: CheckpointNotes.extend({ id: OpaqueId }),
+  output: Checkpoint,
+});
+
+/** Newest first. */
+export const listCheckpoints = defineOperation({
+  name: 'checkpoints.list',
+  scope: 'project',
+  effect: 'read',
+  input: z.object({ offset: z.int().min(0), limit: z.int().min(1).max(100) }),
+  output: z.object({ checkpoints: z.array(Checkpoint), total: z.int() }),
+});
+
+export const readCheckpoint = defineOperation({
+  name: 'checkpoints.read',
+  scope: 'project',
+  effect: 'read',
+  input: z.object({ id: OpaqueId, withChanges: z.boolean() }),
+  output: z.object({ checkpoint: Checkpoint, changesSince: ChangeList.optional() }),
+});
+
+export const SkippedFile = z.object({
+  path: z.string(),
+  /** `not_copied`: too large or unreadable, then or now. `not_utf8`: its name, or a link's target. */
+  reason: z.enum(['ignored', 'not_copied', 'not_utf8']),
+});
+export type SkippedFile = z.infer<typeof SkippedFile>;
+
+export const restoreCheckpoint = defineOperation({
+  name: 'checkpoints.restore',
+  scope: 'project',
+  effect: 'once',
+  input: z.object({ id: OpaqueId, saveAs: OpaqueId }),
+  output: z.object({
+    written: z.int(),
+    deleted: z.int(),
+    /** The first of `totalSkipped`. */
+    skipped: z.array(SkippedFile),
+    totalSkipped: z.int(),
+    headMoved: z.boolean(),
+  }),
+});
+
+export const deleteCheckpoint = defineOperation({
+  name: 'checkpoints.delete',
+  scope: 'project',
+  effect: 'once',
+  input: z.object({ id: OpaqueId }),
+  output: z.object({}),
+});

@@ -1,6 +1,10 @@
 import { z } from 'zod';
 import { defineOperation } from '../operation.js';
 
+export * from './checkpoints.js';
+export * from './diff-page.js';
+export * from './diffs.js';
+
 export const WorkspaceSummary = z.object({
   /** `blocked`: conflicts, or an unfinished merge or the like. `unavailable`: Git cannot tell, and `reason` says why. */
   status: z.enum(['clean', 'dirty', 'blocked', 'unavailable']),
@@ -29,4 +33,34 @@ export const workspaceSummary = defineOperation({
   effect: 'read',
   input: z.object({ maxPaths: z.int().min(0).max(2000).default(20) }),
   output: WorkspaceSummary,
+});
+
+export const HygieneFinding = z.object({
+  kind: z.enum(['secret_like_path', 'large_untracked_file', 'temporary_file', 'cache_path']),
+  path: z.string(),
+  state: z.enum(['staged', 'untracked', 'tracked']),
+  bytes: z.int().optional(),
+});
+export type HygieneFinding = z.infer<typeof HygieneFinding>;
+
+export const Hygiene = z.object({
+  /** Why nothing was looked at: the folder is no repository, or Git refuses it. */
+  unavailable: z.string().optional(),
+  isRepository: z.boolean(),
+  /** Gravest first. */
+  findings: z.array(HygieneFinding),
+  total: z.int(),
+  /** The first secret-like paths that the next commit could take: staged, or untracked and not ignored. */
+  exposedSecrets: z.array(HygieneFinding),
+  dirtyPaths: z.int(),
+});
+export type Hygiene = z.infer<typeof Hygiene>;
+
+/** What should not be committed, judged by names and sizes alone. */
+export const checkHygiene = defineOperation({
+  name: 'git.hygiene',
+  scope: 'project',
+  effect: 'read',
+  input: z.object({ maxFindings: z.int().min(0).max(200).default(50), includeTracked: z.boolean().default(false) }),
+  output: Hygiene,
 });

@@ -2,8 +2,6 @@ import { z } from 'zod';
 import { OpaqueId } from '../ids.js';
 import { defineOperation } from '../operation.js';
 
-export * from './checkpoints.js';
-
 /** The source as it was when a session began. */
 export const Baseline = z.object({
   /** `inexact`: it may hold some of the session's own work. `missing`: there is none. `reason` says why. */
@@ -37,6 +35,14 @@ export const ChangeList = z.object({
 });
 export type ChangeList = z.infer<typeof ChangeList>;
 
+export function totalsOf(files: ChangedFile[]): Omit<ChangeList, 'files'> {
+  return {
+    total: files.length,
+    additions: files.reduce((sum, { additions }) => sum + additions, 0),
+    deletions: files.reduce((sum, { deletions }) => sum + deletions, 0),
+  };
+}
+
 /** Answers at once, and takes the snapshot while edits wait. A session that has a baseline keeps it. */
 export const openBaseline = defineOperation({
   name: 'snapshots.openBaseline',
@@ -62,6 +68,6 @@ export const sessionChanges = defineOperation({
   name: 'snapshots.sessionChanges',
   scope: 'project',
   effect: 'read',
-  input: z.object({ sessionId: OpaqueId, maxFiles: z.int().min(0).max(10_000).default(1000) }),
+  input: z.object({ sessionId: OpaqueId, maxFiles: z.int().min(0).max(50_000).default(50_000) }),
   output: SessionChanges,
 });

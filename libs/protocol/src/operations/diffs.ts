@@ -1,0 +1,73 @@
+import { z } from 'zod';
+import { OpaqueId } from '../ids.js';
+import { defineOperation } from '../operation.js';
+import { Baseline, ChangeList } from './snapshots.js';
+
+/** A commit id, or any name that Git resolves to one. */
+export const CommitName = z.string().regex(/^[^\0-\x20-][^\0\n]{0,199}$/, 'expected a commit id or a branch name');
+
+export const Comparison = z.discriminatedUnion('kind', [
+  /** HEAD against the working files, untracked ones included. */
+  z.object({ kind: z.literal('workspace') }),
+  /** HEAD against the index. */
+  z.object({ kind: z.literal('staged') }),
+  /** A session's baseline against the working files. */
+  z.object({ kind: z.literal('session'), sessionId: OpaqueId }),
+  z.object({ kind: z.literal('range'), base: CommitName, head: CommitName }),
+]);
+export type Comparison = z.infer<typeof Comparison>;
+
+/** A place in a comparison. It holds only while the comparison's content is the one that `snapshot` names. */
+export const DiffCursor = z.object({ snapshot: z.string(), file: z.int().min(0), offset: z.int().min(0) });
+export type DiffCursor = z.infer<typeof DiffCursor>;
+
+export const DiffRequest = z.object({
+  paths: z.array(z.string()).max(100).default([]),
+  /** Without it, the pages hold only the list of files. */
+  withText: z.boolean(),
+  /** For the list and the text together. */
+  maxBytes: z.int().min(1).max(4_194_304),
+  maxFiles: z.int().min(0).max(10_000),
+  maxHunks: z.int().min(1).optional(),
+  maxHunkLines: z.int().min(1).optional(),
+  from: DiffCursor.optional(),
+});
+export type DiffRequest = z.infer<typeof DiffRequest>;
+
+/** The part `from`..`to` of a file's diff that shows a session's whole change to `paths`. */
+export const ReviewedPart = z.object({
+  paths: z.array(z.string()),
+  diffId: z.string(),
+  from: z.int(),
+  to: z.int(),
+  isLast: z.boolean(),
+});
+export type ReviewedPart = z.infer<typeof ReviewedPart>;
+
+export const DiffResult = ChangeList.extend({
+  sections: z.array(z.object({ path: z.string(), from: z.string().optional(), text: z.string() })),
+  hunks: z.int(),
+  next: DiffCursor.optional(),
+  /** Changed secret files, which are in no list or total. */
+  hidden: z.int(),
+  /** What the reader must know to trust the rest. */
+  caveat: z.string().optional(),
+  /** Given with a session's comparison. */
+  baseline: Baseline.optional(),
+  /** The source that the working files' side was read from, if it held still. */
+  fingerprint: z.string().optional(),
+  reviewed: z.array(ReviewedPart),
+});
+export type DiffResult = z.infer<typeof DiffResult>;
+
+export const readDiff = defineOperation({
+  name: 'git.diff',
+  scope: 'project',
+  effect: 'read',
+  input: DiffRequest.extend({
+    comparison: Comparison,
+    /** The session whose changes `reviewed` speaks of. */
+    reviewFor: OpaqueId.optional(),
+  }),
+  output: DiffResult,
+});
