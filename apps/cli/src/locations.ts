@@ -1,4 +1,4 @@
-import { DomainError } from '@farhand/protocol';
+import { DomainError, slug } from '@farhand/protocol';
 import { createHash } from 'node:crypto';
 import { realpathSync, statSync } from 'node:fs';
 import { homedir, hostname } from 'node:os';
@@ -40,21 +40,11 @@ export function describeFolder(dir: string): Folder {
   return {
     path,
     name: basename(path).slice(0, 120),
-    projectId: slug(basename(path), 'project'),
-    clientId: `${slug(hostname().replace(/\..*/, ''), 'runner').slice(0, 24)}-${digest(path, 4)}`,
+    projectId: slug(basename(path), 40) || 'project',
+    clientId: `${slug(hostname().replace(/\..*/, ''), 24) || 'runner'}-${digest(path, 4)}`,
   };
 }
 
 export function digest(text: string, length = 8): string {
   return createHash('sha256').update(text).digest('hex').slice(0, length);
-}
-
-function slug(text: string, fallback: string): string {
-  const plain = text.normalize('NFKD').replace(/\p{M}/gu, '');
-  return (
-    plain
-      .replace(/[^\w-]+/g, '-')
-      .replace(/^-+|-+$/g, '')
-      .slice(0, 40) || fallback
-  );
 }

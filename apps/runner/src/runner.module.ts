@@ -10,6 +10,7 @@ import { ProjectsModule } from './projects/projects.module.js';
 import { SearchModule } from './search/search.module.js';
 import { SnapshotsModule } from './snapshots/snapshots.module.js';
 import { ValidationModule } from './validation/validation.module.js';
+import { WorktreesModule } from './worktrees/worktrees.module.js';
 
 @Module({
   imports: [
@@ -23,6 +24,7 @@ import { ValidationModule } from './validation/validation.module.js';
     SnapshotsModule,
     ProcessesModule,
     ValidationModule,
+    WorktreesModule,
   ],
 })
 export class RunnerModule {

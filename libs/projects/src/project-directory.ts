@@ -68,6 +68,14 @@ export class ProjectDirectory implements ProjectAccess, OnModuleInit {
     return project;
   }
 
+  /** A project that its runner has just reported making or finding. */
+  async adopt(runnerKey: string, localId: string): Promise<Project> {
+    await this.refresh(runnerKey);
+    const project = await this.projects.findOneBy({ runnerKey, localId, retired: false });
+    if (!project) throw unknownProject(localId);
+    return project;
+  }
+
   /** Copies the runner's list. */
   async refresh(runnerKey: string): Promise<void> {
     const runner = await this.runners.byKey(runnerKey);
@@ -77,7 +85,7 @@ export class ProjectDirectory implements ProjectAccess, OnModuleInit {
       const stored = new Map(
         (await manager.findBy(Project, { runnerKey })).map((row) => [`${row.localId} ${row.root}`, row]),
       );
-      for (const { id: localId, root, name, description = null, allowPatch } of served) {
+      for (const { id: localId, root, name, description = null, allowPatch, worktree = null } of served) {
         const key = stored.get(`${localId} ${root}`)?.key ?? newId('');
         stored.delete(`${localId} ${root}`);
         const id = qualifiedProjectId(runner.clientId, localId);
@@ -91,6 +99,7 @@ export class ProjectDirectory implements ProjectAccess, OnModuleInit {
           name,
           description,
           allowPatch,
+          worktree,
           retired: false,
         };
         await manager.upsert(Project, row, ['key']);

@@ -11,3 +11,13 @@ export function jsonBytes(value: unknown): number {
 export function errorMessage(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** Text as a part of an id, a branch or a folder name. It is empty if the text has no Latin letter or digit. */
+export function slug(text: string, maxLength: number): string {
+  const plain = text.normalize('NFKD').replace(/\p{M}/gu, '');
+  return plain
+    .replace(/[^\w-]+/g, '-')
+    .replace(/^-+/, '')
+    .slice(0, maxLength)
+    .replace(/-+$/, '');
+}

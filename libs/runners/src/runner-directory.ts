@@ -13,8 +13,10 @@ export class RunnerDirectory {
     private readonly database: Database,
   ) {}
 
-  visibleTo({ ownerId }: Principal): Promise<Runner[]> {
-    return this.runners.find({ where: { ownerId }, order: { clientId: 'ASC' } });
+  /** The caller's runners with these client ids, or all of them if none is given. */
+  select(principal: Principal, clientIds: string[]): Promise<Runner[]> {
+    if (clientIds.length > 0) return Promise.all([...new Set(clientIds)].map((id) => this.byClientId(principal, id)));
+    return this.runners.find({ where: { ownerId: principal.ownerId }, order: { clientId: 'ASC' } });
   }
 
   byKey(key: string): Promise<Runner | null> {

@@ -1,5 +1,6 @@
 import { Database, type Reader } from '@farhand/database';
-import { DomainError, clip, newId, redact } from '@farhand/protocol';
+import { DomainError, clip, newId, openBaseline, redact, releaseBaseline } from '@farhand/protocol';
+import { RunnerHub } from '@farhand/runners';
 import {
   type Principal,
   type ProjectHandle,
@@ -17,6 +18,12 @@ const MAX_INSTRUCTIONS = 20;
 
 export type Guards = Pick<SessionHandle, 'denyWrite' | 'denyShell'>;
 
+interface Page {
+  closed?: boolean;
+  skip: number;
+  take: number;
+}
+
 interface Opening {
   project?: ProjectHandle;
   instruction?: string;
@@ -29,6 +36,7 @@ export class Sessions implements SessionAccess {
     @InjectRepository(Session) private readonly sessions: Reader<Session>,
     private readonly database: Database,
     private readonly refs: ShortRefs,
+    private readonly hub: RunnerHub,
   ) {}
 
   refOf({ ownerId }: Principal, { id }: SessionHandle): Promise<string> {
@@ -46,7 +54,18 @@ export class Sessions implements SessionAccess {
     );
   }
 
-  async open({ ownerId }: Principal, { project, instruction, guards }: Opening): Promise<Session> {
+  /** Newest first, with how many there are in all. */
+  ofProject(
+    { ownerId }: Principal,
+    { key }: ProjectHandle,
+    { closed, skip, take }: Page,
+  ): Promise<[Session[], number]> {
+    const where = { ownerId, projectKey: key, ...(closed !== undefined && { closed }) };
+    return this.sessions.findAndCount({ where, order: { createdAt: 'DESC', id: 'ASC' }, skip, take });
+  }
+
+  /** The runner is asked first, so that no session exists whose starting point it has not heard of. */
+  async open({ ownerId }: Principal, { project, instruction, guards }: Opening, signal: AbortSignal): Promise<Session> {
     const session: Session = {
       id: newId('wc_sess_'),
       ownerId,
@@ -58,8 +77,16 @@ export class Sessions implements SessionAccess {
       denyShell: guards?.denyShell ?? false,
       createdAt: Date.now(),
     };
+    if (project) await this.hub.call(project, openBaseline, { sessionId: session.id }, signal);
     await this.database.write((manager) => manager.insert(Session, session));
     return session;
+  }
+
+  /** Closing works while the runner is away. Closing again then lets go of the opening snapshot. */
+  async close({ id }: SessionHandle, project: ProjectHandle | undefined, signal: AbortSignal): Promise<void> {
+    await this.database.write((manager) => manager.update(Session, { id }, { closed: true }));
+    if (project && this.hub.isOnline(project.runnerKey))
+      await this.hub.call(project, releaseBaseline, { sessionId: id }, signal);
   }
 
   async addInstruction({ id }: SessionHandle, instruction: string): Promise<void> {

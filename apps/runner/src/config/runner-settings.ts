@@ -1,4 +1,4 @@
-import { ClientId, LocalProjectId } from '@farhand/protocol';
+import { ClientId, LocalProjectId, Provenance } from '@farhand/protocol';
 import { z } from 'zod';
 import { commandPolicyShape, commandSettingsShape } from './command-policy.js';
 import { SnapshotSettings } from './snapshot-settings.js';
@@ -12,6 +12,10 @@ export const ProjectEntry = z.strictObject({
   shell_profile: z.string().optional(),
   /** Run in each new worktree of this project, to install its dependencies. */
   worktree_setup: z.string().optional(),
+  /** Written by the runner. Only an entry that a tool made can be replaced or removed by one. */
+  made_by_tool: z.boolean().optional(),
+  /** Written by the runner. `git_dir` is the source's, and `top` the whole checkout, of which `path` may be a part. */
+  worktree: Provenance.extend({ git_dir: z.string(), top: z.string() }).optional(),
 });
 export type ProjectEntry = z.infer<typeof ProjectEntry>;
 

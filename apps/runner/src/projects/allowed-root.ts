@@ -5,10 +5,7 @@ import { fileError } from './file-errors.js';
 import { followPath, isWithin } from './real-path.js';
 
 /** The real path of a folder, which need not exist, if the runner's owner allows a project there. */
-export async function allowedRoot(
-  { allowedRoots, worktreesDir, privatePaths }: RunnerConfig,
-  path: string,
-): Promise<string> {
+export async function allowedRoot(config: RunnerConfig, path: string, roots = config.allowedRoots): Promise<string> {
   if (!isAbsolute(path) || path.includes('\0')) {
     throw new DomainError(
       'invalid_path',
@@ -19,8 +16,7 @@ export async function allowedRoot(
   const { real } = await followPath(resolve(path)).catch((error: unknown) => {
     throw fileError(error, path);
   });
-  const allowed = [...allowedRoots, worktreesDir].some((root) => isWithin(root, real));
-  if (!allowed || privatePaths.some((own) => isWithin(own, real))) {
+  if (!roots.some((root) => isWithin(root, real)) || config.privatePaths.some((own) => isWithin(own, real))) {
     throw new DomainError(
       'path_not_allowed',
       `${clip(path, 200)} is outside the runner's allowed roots.`,

@@ -29,16 +29,27 @@ const SECRET_PATTERNS = [
   '.pypirc',
 ];
 
-/** The one judge of which files in a project are secret, for every tool that reads, lists, compares or writes. */
+/**
+ * The one judge of which files in a project are secret, for every tool that reads, lists, compares or writes.
+ * Patterns match at any depth of the absolute path, so registering a folder above or below changes no verdict.
+ */
 export class SecretsPolicy {
+  /** The root is itself a secret place, such as `~/.ssh`. Only the runner's owner may make that a project. */
+  readonly rootIsSecret: boolean;
   private readonly rules: Ignore;
+  private readonly prefix: string;
   private readonly ownPaths: string[];
 
   constructor(root: string, { hide, allow }: { hide: string[]; allow: string[] }, privatePaths: readonly string[]) {
-    const patterns = [...SECRET_PATTERNS, ...hide, ...allow.map((pattern) => `!${pattern}`)];
-    this.rules = ignore({ ignorecase: true, allowRelativePaths: true }).add(
-      patterns.map((pattern) => pattern.normalize()),
-    );
+    const patterns = [
+      ...SECRET_PATTERNS,
+      ...hide.map(atAnyDepth),
+      ...allow.map((pattern) => `!${atAnyDepth(pattern)}`),
+    ];
+    this.rules = ignore({ ignorecase: true, allowRelativePaths: true }).add(patterns);
+    const prefix = root === '/' ? '' : fold(`${root.slice(1)}/`);
+    this.rootIsSecret = prefix !== '' && this.rules.ignores(prefix);
+    this.prefix = this.rootIsSecret ? '' : prefix;
     this.ownPaths = privatePaths.filter((path) => isWithin(root, path)).map((path) => fold(relative(root, path)));
   }
 
@@ -46,8 +57,16 @@ export class SecretsPolicy {
   hides(path: string): boolean {
     if (path === '' || path === '.') return false;
     const folded = fold(path);
-    return this.ownPaths.some((own) => folded === own || folded.startsWith(`${own}/`)) || this.rules.ignores(folded);
+    return (
+      this.ownPaths.some((own) => folded === own || folded.startsWith(`${own}/`)) ||
+      this.rules.ignores(this.prefix + folded)
+    );
   }
+}
+
+/** A final slash goes too: callers do not say which paths are folders. */
+function atAnyDepth(pattern: string): string {
+  return `**/${pattern.normalize().replace(/^(\.?\/|\*\*\/)+|\/$/g, '')}`;
 }
 
 function fold(path: string): string {

@@ -50,6 +50,7 @@ const TABLES: TableOptions[] = [
       column.text('name'),
       column.text('description', nullable),
       column.boolean('allowPatch'),
+      column.json('worktree', nullable),
       column.boolean('retired'),
     ],
     indices: [

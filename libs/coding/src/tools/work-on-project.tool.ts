@@ -1,36 +1,111 @@
-import { ProjectDirectory } from '@farhand/projects';
-import { Sessions } from '@farhand/sessions';
-import { type Input, type Output, type ProjectCall, Tool, defineTool } from '@farhand/tooling';
+import { type Project, ProjectDirectory } from '@farhand/projects';
+import { DomainError, Provenance, createWorktree, projectAtPath } from '@farhand/protocol';
+import { RunnerDirectory, RunnerHub } from '@farhand/runners';
+import {
+  type Input,
+  type Output,
+  PROFILES,
+  type ProjectHandle,
+  Tool,
+  type ToolCall,
+  defineTool,
+  rare,
+  requireScopes,
+} from '@farhand/tooling';
 import { z } from 'zod';
+import { OpenedSession, SessionOpener } from '../opening/session-opener.js';
 
 const spec = defineTool({
   name: 'work_on_project',
-  description: 'Start here. Opens a session on a project.',
+  description:
+    'Start here. Opens a session on project, or resumes session_id, and reports Git state and the rule files to read. Pass its session_ref as session_id from then on. mode "worktree" works on a new branch in a separate checkout.',
   category: 'sessions',
   listing: 'default',
   scopes: ['runtime:read'],
   effect: 'record',
-  target: 'project',
-  input: z.strictObject({ instruction: z.string().min(1).max(4000) }),
-  output: z.object({ session_id: z.string(), session_ref: z.string(), project_ref: z.string() }),
+  target: 'optional',
+  input: z.strictObject({
+    instruction: z.string().trim().min(1).max(4000).describe("The user's request."),
+    mode: z.enum(['checkout', 'worktree']).default('checkout'),
+    base_ref: rare(z.string().min(1).max(250).optional().describe('Where the worktree starts. Default: HEAD.')),
+    branch: rare(
+      z.string().min(1).max(200).optional().describe("The worktree's new branch. Default: from the instruction."),
+    ),
+    client_id: rare(z.string().max(64).optional()),
+    path: rare(
+      z.string().min(1).max(4096).optional().describe('With client_id: an absolute folder, registered if need be.'),
+    ),
+    guidance_profile: rare(z.enum(PROFILES).optional()),
+    include_extension_catalog: rare(z.boolean().optional()),
+  }),
+  output: OpenedSession.extend({ worktree: Provenance.optional() }),
+  subject: ({ instruction }) => instruction,
 });
 
 @Tool(spec)
 export class WorkOnProject {
   constructor(
     private readonly projects: ProjectDirectory,
-    private readonly sessions: Sessions,
+    private readonly runners: RunnerDirectory,
+    private readonly opener: SessionOpener,
+    private readonly hub: RunnerHub,
   ) {}
 
-  async run(
-    { instruction }: Input<typeof spec>,
-    { principal, project, session }: ProjectCall,
-  ): Promise<Output<typeof spec>> {
-    session ??= await this.sessions.open(principal, { project, instruction });
-    return {
-      session_id: session.id,
-      session_ref: await this.sessions.refOf(principal, session),
-      project_ref: await this.projects.refOf(principal, project),
-    };
+  async run(input: Input<typeof spec>, call: ToolCall): Promise<Output<typeof spec>> {
+    const { instruction, mode, base_ref, branch } = input;
+    if (mode === 'checkout' && (base_ref ?? branch))
+      throw invalid('base_ref and branch are for a worktree.', 'Add mode: "worktree", or leave them out.');
+    if (mode === 'worktree' && call.session)
+      throw invalid('A worktree starts a new session.', 'Give project instead of session_id.');
+    call.guidanceProfile = input.guidance_profile;
+
+    const source = await this.chooseProject(input, call);
+    if (mode === 'checkout') return this.opener.open(call, source, instruction);
+
+    requireScopes(call.principal, ['project:write']);
+    const { id } = await this.hub.call(
+      source,
+      createWorktree,
+      { baseRef: base_ref ?? 'HEAD', branch, topic: instruction },
+      call.signal,
+    );
+    const worktree = await this.projects.adopt(source.runnerKey, id);
+    return { ...(await this.opener.open(call, worktree, instruction)), worktree: worktree.worktree ?? undefined };
   }
+
+  private async chooseProject({ client_id, path }: Input<typeof spec>, call: ToolCall): Promise<ProjectHandle> {
+    if (call.project && (client_id ?? path))
+      throw invalid('client_id and path name a project too.', 'Give only them, or only project or session_id.');
+    if (call.project) return call.project;
+    if (client_id && path) return this.atPath(client_id, path, call);
+
+    // Naming the choices here saves a first call to list_projects, and still chooses nothing.
+    const choices = (await this.projects.visibleTo(call.principal)).slice(0, 20).map(({ id }) => id);
+    const problem = call.session
+      ? 'That session has no project.'
+      : 'Give project, or session_id, or client_id with path.';
+    throw new DomainError(
+      'invalid_arguments',
+      problem,
+      choices.length > 0 ? 'Call again with one of these as project.' : 'Ask the user to connect a runner.',
+      {
+        details: { projects: choices },
+      },
+    );
+  }
+
+  private async atPath(clientId: string, path: string, { principal, signal }: ToolCall): Promise<Project> {
+    const { key } = await this.runners.byClientId(principal, clientId);
+    const { id } = await this.hub.callRunner(
+      key,
+      projectAtPath,
+      { path, register: principal.scopes.includes('project:write') },
+      signal,
+    );
+    return this.projects.adopt(key, id);
+  }
+}
+
+function invalid(problem: string, next: string): DomainError {
+  return new DomainError('invalid_arguments', problem, next);
 }

@@ -26,6 +26,8 @@ const spec = defineTool({
         offline: z.literal(true).optional(),
         name: z.string().optional(),
         read_only: z.literal(true).optional(),
+        branch: z.string().optional(),
+        revision: z.string().optional(),
         description: z.string().optional(),
       }),
     ),
@@ -62,6 +64,8 @@ export class ListProjects {
         ...(!summary_only && {
           name: row.name === row.localId ? undefined : row.name,
           read_only: !row.allowPatch || undefined,
+          branch: row.worktree?.branch,
+          revision: project ? row.revision : undefined,
           description: row.description ?? undefined,
         }),
       });

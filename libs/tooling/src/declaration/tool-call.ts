@@ -39,10 +39,12 @@ export interface Expectation {
 export interface ToolCall {
   principal: Principal;
   profile: Profile;
+  /** Set by a tool whose caller asks for the advice of another profile. It changes nothing else. */
+  guidanceProfile?: Profile;
   /** The address at which the caller reaches this server, without a final slash. */
   publicUrl: string;
   project?: ProjectHandle;
-  /** The session that `session_id` named. */
+  /** The session that `session_id` named. A tool that opens one sets this and `project`, so that the call is its first. */
   session?: SessionHandle;
   /** Whose evidence this call's edits, jobs and checks are: `session`, else `_wc.record`'s if on the same project. */
   evidenceSession?: SessionHandle;

@@ -1,0 +1,74 @@
+import { DomainError, type InputOf, type OutputOf, removeWorktree } from '@farhand/protocol';
+import { Injectable } from '@nestjs/common';
+import { rm } from 'node:fs/promises';
+import { Handles, type ProjectRequest } from '../connection/handles.js';
+import { Git } from '../git/git.js';
+import { findCommit } from '../git/repository.js';
+import { readStatus } from '../git/status.js';
+import type { Project } from '../projects/project.js';
+import { RegistryFiles } from '../projects/registry-files.js';
+
+const NAMED_PATHS = 10;
+
+/** Removes a worktree that the runner made, and never a commit. */
+@Injectable()
+export class RemoveWorktreeHandler {
+  constructor(private readonly files: RegistryFiles) {}
+
+  @Handles(removeWorktree)
+  remove(
+    { discardChanges }: InputOf<typeof removeWorktree>,
+    { project }: ProjectRequest,
+  ): Promise<OutputOf<typeof removeWorktree>> {
+    const { worktree } = project.entry;
+    if (!worktree) {
+      throw new DomainError(
+        'invalid_arguments',
+        `${project.id} is not a worktree that Farhand made.`,
+        'unregister_project stops serving a project, and deletes nothing.',
+      );
+    }
+    return project.write(async () => {
+      const checkout = new Git(worktree.top);
+      if (!discardChanges) await requireClean(checkout, project);
+      if (
+        (await checkout.text([
+          'for-each-ref',
+          '--count=1',
+          '--contains=HEAD',
+          'refs/heads',
+          'refs/tags',
+          'refs/remotes',
+        ])) === ''
+      ) {
+        throw new DomainError(
+          'worktree_has_work',
+          'Its HEAD is detached, with commits that are on no branch.',
+          'Put them on one: git switch -c NAME.',
+        );
+      }
+
+      const repository = checkout.at(worktree.git_dir);
+      const branch = `refs/heads/${worktree.branch}`;
+      await repository.run(['worktree', 'remove', '--force', worktree.top]);
+      await this.files.remove(project);
+      await rm(project.stateDir, { recursive: true, force: true });
+      // Git refuses to delete a branch that is checked out somewhere, and then it stays too.
+      if ((await findCommit(repository, branch)) === worktree.base)
+        await repository.attempt(['branch', '-D', worktree.branch]);
+      return { keptBranch: (await findCommit(repository, branch)) && worktree.branch };
+    });
+  }
+}
+
+async function requireClean(git: Git, project: Project): Promise<void> {
+  const { entries } = await readStatus({ git, prefix: '', mount: '' });
+  if (entries.length === 0) return;
+  const paths = entries.map(({ path }) => path).filter((path) => !project.secrets.hides(path));
+  throw new DomainError(
+    'worktree_has_work',
+    `The worktree has uncommitted changes in ${entries.length} file(s).`,
+    'Commit them, or pass discard_changes: true if the user agrees to lose them.',
+    { details: { paths: paths.slice(0, NAMED_PATHS) } },
+  );
+}

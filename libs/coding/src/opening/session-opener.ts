@@ -1,0 +1,90 @@
+import { ProjectDirectory } from '@farhand/projects';
+import { DomainError, workspaceSummary } from '@farhand/protocol';
+import { RunnerHub } from '@farhand/runners';
+import { type Guards, Sessions, ShownGuards, showGuards } from '@farhand/sessions';
+import type { ProjectCall, ProjectHandle, ToolCall } from '@farhand/tooling';
+import { Injectable } from '@nestjs/common';
+import { z } from 'zod';
+import { RuleFiles } from './rule-files.js';
+import { WorkspaceView, viewWorkspace } from './workspace-view.js';
+
+const DIRTY_PATHS_SHOWN = 12;
+
+export const OpenedSession = z.object({
+  session_id: z.string(),
+  session_ref: z.string(),
+  project_ref: z.string(),
+  resolved_project: z.string(),
+  continuation: z.enum(['created', 'resumed_explicitly']),
+  read_only: z.literal(true).optional(),
+  guards: ShownGuards,
+  workspace: WorkspaceView,
+  instructions: z.object({
+    status: z.enum(['available', 'none', 'unavailable']),
+    sources: z
+      .array(z.object({ path: z.string(), fingerprint: z.string().optional(), problem: z.string().optional() }))
+      .optional(),
+  }),
+});
+type OpenedSession = z.infer<typeof OpenedSession>;
+
+/** Opens or resumes a session, and looks at its project. What cannot be observed is reported, and stops nothing. */
+@Injectable()
+export class SessionOpener {
+  constructor(
+    private readonly projects: ProjectDirectory,
+    private readonly sessions: Sessions,
+    private readonly ruleFiles: RuleFiles,
+    private readonly hub: RunnerHub,
+  ) {}
+
+  /** Resumes `call.session` if there is one. Afterwards the call belongs to the session, whichever it is. */
+  async open(call: ToolCall, project: ProjectHandle, instruction: string, guards?: Guards): Promise<OpenedSession> {
+    const { principal, signal, session: resumed } = call;
+    const inProject: ProjectCall = Object.assign(call, { project });
+    const [session, workspace, instructions] = await Promise.all([
+      resumed
+        ? this.sessions.addInstruction(resumed, instruction).then(() => resumed)
+        : this.sessions.open(principal, { project, instruction, guards }, signal),
+      this.observe(inProject, () => this.workspace(inProject)),
+      this.observe(inProject, () => this.instructions(inProject)),
+    ]);
+    call.session = call.evidenceSession = session;
+
+    const { allowPatch } = await this.projects.byKey(principal, project.key);
+    return {
+      session_id: session.id,
+      session_ref: await this.sessions.refOf(principal, session),
+      project_ref: await this.projects.refOf(principal, project),
+      resolved_project: project.id,
+      continuation: resumed ? 'resumed_explicitly' : 'created',
+      read_only: !allowPatch || undefined,
+      guards: showGuards(session),
+      workspace,
+      instructions,
+    };
+  }
+
+  private async workspace({ project, signal }: ProjectCall): Promise<WorkspaceView> {
+    return viewWorkspace(await this.hub.call(project, workspaceSummary, { maxPaths: DIRTY_PATHS_SHOWN }, signal));
+  }
+
+  private async instructions({ project, signal }: ProjectCall): Promise<OpenedSession['instructions']> {
+    const sources = await this.ruleFiles.list(project, signal);
+    return sources.length > 0 ? { status: 'available', sources } : { status: 'none' };
+  }
+
+  private async observe<View>(
+    { principal }: ProjectCall,
+    look: () => Promise<View>,
+  ): Promise<View | { status: 'unavailable'; reason: string }> {
+    if (!principal.scopes.includes('project:read'))
+      return { status: 'unavailable', reason: 'This token lacks project:read.' };
+    try {
+      return await look();
+    } catch (error) {
+      if (!(error instanceof DomainError)) throw error;
+      return { status: 'unavailable', reason: error.explanation };
+    }
+  }
+}

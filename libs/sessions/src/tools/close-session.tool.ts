@@ -1,0 +1,35 @@
+import { type Input, type Output, ProjectAccess, Tool, type ToolCall, defineTool } from '@farhand/tooling';
+import { z } from 'zod';
+import { Sessions } from '../sessions.js';
+
+const spec = defineTool({
+  name: 'close_session',
+  description:
+    'Close a session for good. Its ledger stays readable; its opening snapshot may be evicted. Safe to repeat.',
+  category: 'sessions',
+  listing: 'extended',
+  scopes: ['runtime:read'],
+  effect: 'record',
+  target: 'none',
+  resumable: true,
+  input: z.strictObject({ session_id: z.string().max(300) }),
+  output: z.object({ lifecycle: z.literal('closed') }),
+});
+
+@Tool(spec)
+export class CloseSession {
+  constructor(
+    private readonly projects: ProjectAccess,
+    private readonly sessions: Sessions,
+  ) {}
+
+  async run({ session_id }: Input<typeof spec>, { principal, signal }: ToolCall): Promise<Output<typeof spec>> {
+    const session = await this.sessions.resolve(principal, session_id);
+    // A session can be closed even when its project is gone.
+    const project = session.projectKey
+      ? await this.projects.byKey(principal, session.projectKey).catch(() => undefined)
+      : undefined;
+    await this.sessions.close(session, project, signal);
+    return { lifecycle: 'closed' };
+  }
+}

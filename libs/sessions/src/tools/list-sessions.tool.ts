@@ -1,0 +1,54 @@
+import { type Input, type Output, type ProjectCall, Tool, clamped, defineTool } from '@farhand/tooling';
+import { z } from 'zod';
+import { Sessions } from '../sessions.js';
+
+const spec = defineTool({
+  name: 'list_sessions',
+  description: "List a project's sessions, newest first, to find one to resume. It chooses none.",
+  category: 'sessions',
+  listing: 'extended',
+  scopes: ['runtime:read'],
+  effect: 'read',
+  target: 'project',
+  input: z.strictObject({
+    lifecycle: z.enum(['active', 'closed']).optional(),
+    offset: z.int().min(0).default(0),
+    limit: clamped(1, 20).default(10),
+  }),
+  output: z.object({
+    sessions: z.array(
+      z.object({
+        session_ref: z.string(),
+        lifecycle: z.enum(['active', 'closed']),
+        created_at: z.string(),
+        title: z.string(),
+      }),
+    ),
+    count: z.int(),
+    next_offset: z.int().optional(),
+  }),
+});
+
+@Tool(spec)
+export class ListSessions {
+  constructor(private readonly sessions: Sessions) {}
+
+  async run(
+    { lifecycle, offset, limit }: Input<typeof spec>,
+    { principal, project }: ProjectCall,
+  ): Promise<Output<typeof spec>> {
+    const closed = lifecycle && lifecycle === 'closed';
+    const [page, count] = await this.sessions.ofProject(principal, project, { closed, skip: offset, take: limit });
+    const sessions = page.map(async (session) => ({
+      session_ref: await this.sessions.refOf(principal, session),
+      lifecycle: session.closed ? ('closed' as const) : ('active' as const),
+      created_at: new Date(session.createdAt).toISOString(),
+      title: session.title,
+    }));
+    return {
+      sessions: await Promise.all(sessions),
+      count,
+      next_offset: offset + limit < count ? offset + limit : undefined,
+    };
+  }
+}
