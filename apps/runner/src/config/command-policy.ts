@@ -1,13 +1,43 @@
+import { MAX_JOB_SECS } from '@farhand/protocol';
 import { z } from 'zod';
 
 /** The keys of `[policy]` that bind commands. */
 export const commandPolicyShape = {
   allow_raw_shell: z.boolean().default(true),
+  allow_cwd_anywhere: z.boolean().default(false),
+  max_timeout_secs: z.int().min(1).max(MAX_JOB_SECS).default(MAX_JOB_SECS),
+  /** Of a job's output in one result. */
+  max_output_bytes: z.int().min(1024).default(262_144),
   sandbox: z.enum(['off', 'workspace']).default('off'),
   network: z.boolean().default(true),
+  /** Where a confined command may write besides its project, such as a package cache. */
+  writable_paths: z.array(z.string().regex(/^~?\//, 'start the path with "/" or "~/"')).default([]),
 };
+
+const ShellProfile = z.strictObject({
+  program: z.string().min(1).optional(),
+  /** What comes between the program and the command line. */
+  args: z.array(z.string()).default(['-c']),
+  env: z.record(z.string(), z.string()).default({}),
+  init_script: z.string().optional(),
+});
+export type ShellProfile = z.infer<typeof ShellProfile>;
 
 /** The top-level keys and tables that concern commands. */
 export const commandSettingsShape = {
   max_concurrent_jobs: z.int().min(1).max(64).default(4),
+  shell: z
+    .strictObject({ default_profile: z.string().optional(), profiles: z.record(z.string(), ShellProfile).default({}) })
+    .refine(({ default_profile: name, profiles }) => name === undefined || Object.hasOwn(profiles, name), {
+      path: ['default_profile'],
+      error: 'names no table under [shell.profiles]',
+    })
+    .prefault({}),
+  job_logs: z
+    .strictObject({
+      max_job_mb: z.int().min(1).default(64),
+      max_total_mb: z.int().min(1).default(2048),
+      retention_days: z.number().positive().default(7),
+    })
+    .prefault({}),
 };

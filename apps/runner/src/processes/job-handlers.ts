@@ -1,0 +1,100 @@
+import {
+  DomainError,
+  type InputOf,
+  type JobState,
+  type OutputOf,
+  inspectJobs,
+  jsonBytes,
+  readJobLog,
+  readJobOutput,
+  startJob,
+  stopJob,
+} from '@farhand/protocol';
+import { Injectable } from '@nestjs/common';
+import { existsSync } from 'node:fs';
+import { RunnerConfig } from '../config/runner-config.js';
+import { Handles, type ProjectRequest, type RunnerRequest } from '../connection/handles.js';
+import { JobFiles } from './job-files.js';
+import { JobLauncher } from './job-launcher.js';
+import { JobQueue } from './job-queue.js';
+import { excerpt } from './logs/excerpt.js';
+import { readPage } from './logs/log-page.js';
+import { searchLog } from './logs/log-search.js';
+import { logsOf } from './supervisor/records.js';
+import { unknownJob } from './unknown-job.js';
+
+/** Of one stream in a command's result. */
+const MAX_EXCERPT_BYTES = 12_000;
+
+@Injectable()
+export class JobHandlers {
+  constructor(
+    private readonly config: RunnerConfig,
+    private readonly files: JobFiles,
+    private readonly launcher: JobLauncher,
+    private readonly queue: JobQueue,
+  ) {}
+
+  @Handles(startJob)
+  start(request: InputOf<typeof startJob>, { project }: ProjectRequest): Promise<JobState> {
+    if (!this.config.settings.policy.allow_raw_shell && !this.queue.state(request.jobId)) {
+      throw new DomainError(
+        'permission_denied',
+        "The runner's owner has turned free-form commands off (allow_raw_shell = false).",
+        'Use project_validate, or ask the user to run the command.',
+      );
+    }
+    return this.launcher.start(project, request);
+  }
+
+  @Handles(inspectJobs)
+  async inspect({ jobIds }: InputOf<typeof inspectJobs>): Promise<JobState[]> {
+    const states = await Promise.all(jobIds.map((jobId) => this.launcher.state(jobId)));
+    return states.filter((state) => state !== undefined);
+  }
+
+  @Handles(stopJob)
+  async stop({ jobId }: InputOf<typeof stopJob>): Promise<JobState> {
+    await this.launcher.state(jobId);
+    await this.queue.stop(jobId);
+    return this.stateOf(jobId);
+  }
+
+  @Handles(readJobOutput)
+  async output(request: InputOf<typeof readJobOutput>): Promise<OutputOf<typeof readJobOutput>> {
+    const { jobId, after = { stdout: 0, stderr: 0 }, tailLines } = request;
+    const state = await this.withLogs(jobId);
+    const [out, err] = await Promise.all([this.files.log(jobId, 'stdout'), this.files.log(jobId, 'stderr')]);
+    const room = this.capped(request.maxBytes);
+    // Each stream has half of the room, and what the other does not need.
+    const errRoom = Math.max(room / 2, room - 2 * (out.size - after.stdout));
+    const stderr = await excerpt(err, after.stderr, Math.min(errRoom, room, MAX_EXCERPT_BYTES), tailLines);
+    const outRoom = Math.min(room - jsonBytes(stderr.text), MAX_EXCERPT_BYTES);
+    return { state, stdout: await excerpt(out, after.stdout, outRoom, tailLines), stderr };
+  }
+
+  @Handles(readJobLog)
+  async log(given: InputOf<typeof readJobLog>, { signal }: RunnerRequest): Promise<OutputOf<typeof readJobLog>> {
+    const request = { ...given, maxBytes: this.capped(given.maxBytes) };
+    await this.withLogs(request.jobId);
+    const log = await this.files.log(request.jobId, request.stream);
+    const page = await (request.pattern ? searchLog(log, request.pattern, request, signal) : readPage(log, request));
+    return { ...page, totalLines: await log.totalLines(), droppedBytes: log.droppedBytes };
+  }
+
+  private capped(maxBytes: number): number {
+    return Math.min(maxBytes, this.config.settings.policy.max_output_bytes);
+  }
+
+  private async withLogs(jobId: string): Promise<JobState> {
+    await this.launcher.state(jobId);
+    if (!existsSync(logsOf(this.files.dir(jobId)))) throw unknownJob();
+    return this.stateOf(jobId);
+  }
+
+  private stateOf(jobId: string): JobState {
+    const state = this.queue.state(jobId);
+    if (!state) throw unknownJob();
+    return state;
+  }
+}

@@ -1,0 +1,25 @@
+import type { Command } from '@farhand/protocol';
+import type { Launch } from './supervisor/messages.js';
+
+/** A script has been written to its file by now. */
+export type OrderedCommand = Exclude<Command, { script: string }>;
+
+/** All that is needed to start a job or to carry on with it. It is stored until the job ends. */
+export interface JobOrder {
+  jobId: string;
+  createdAt: number;
+  project: { id: string; root: string };
+  command: OrderedCommand;
+  /** Absolute. */
+  cwd: string;
+  env: Record<string, string>;
+  /** Put in front of Python's module path. */
+  pythonPath?: string;
+  stdin: Launch['stdin'];
+  timeoutSecs: number;
+  proof: boolean;
+  sourceBefore?: string;
+  stopRequested?: boolean;
+  /** Paths through which a confined command could redirect Git, deleted when it ends. */
+  mustStayAbsent?: string[];
+}

@@ -1,0 +1,142 @@
+import { DomainError } from '@farhand/protocol';
+import { Injectable } from '@nestjs/common';
+import { mkdir, readdir } from 'node:fs/promises';
+import { createRequire } from 'node:module';
+import { homedir } from 'node:os';
+import { basename, dirname, join } from 'node:path';
+import { RunnerConfig } from '../../config/runner-config.js';
+import { ProjectRegistry } from '../../projects/project-registry.js';
+import type { Project } from '../../projects/project.js';
+import { isWithin } from '../../projects/real-path.js';
+import { JobFiles } from '../job-files.js';
+import type { JobOrder } from '../job-order.js';
+import { pathFolders } from '../launch/find-program.js';
+import { gitMounts } from './git-mounts.js';
+import { type Mount, mountArguments, mountsAt } from './mounts.js';
+import { isolation, probeSandbox } from './probe-sandbox.js';
+import { surveyProject } from './project-survey.js';
+
+/** Sockets live here (Docker, systemd, agents), and a read-only mount does not stop a connection to one. */
+const RUNTIME_FOLDERS = ['/run', '/var/run', '/var/tmp'];
+/** Name resolution and NixOS's programs are reached through `/run`. */
+const NEEDED_FROM_RUNTIME = ['/etc/resolv.conf', '/run/current-system'];
+const HOME_CREDENTIALS = [
+  '.aws',
+  '.azure',
+  '.cargo/credentials.toml',
+  '.config/gcloud',
+  '.config/gh',
+  '.docker',
+  '.kube',
+  '.config/farhand',
+];
+
+export interface Confinement {
+  /** Goes in front of the command's argv. */
+  wrapper: string[];
+  mustStayAbsent: string[];
+}
+
+/** `sandbox = "workspace"`, by bubblewrap. docs/commands.md says what it holds against. */
+@Injectable()
+export class Sandbox {
+  private program?: string;
+
+  constructor(
+    private readonly config: RunnerConfig,
+    private readonly files: JobFiles,
+    private readonly projects: ProjectRegistry,
+  ) {}
+
+  /** Returns the sandbox's program if the policy asks for it, and refuses if the policy cannot be kept. */
+  async check(): Promise<string | undefined> {
+    const { sandbox, network } = this.config.settings.policy;
+    if (sandbox === 'off' && !network) throw unavailable('network = false needs sandbox = "workspace"');
+    if (sandbox === 'off' || this.program) return this.program;
+    // A command could plant a program of that name in a project's own folders.
+    const folders = pathFolders().filter((folder) => !this.projects.all().some(({ root }) => isWithin(root, folder)));
+    const probe = await probeSandbox({ network, folders });
+    if (!probe.available) throw unavailable(probe.reason);
+    return (this.program = probe.program);
+  }
+
+  async confine(project: Project, { jobId, cwd }: JobOrder): Promise<Confinement | undefined> {
+    const program = await this.check();
+    if (!program) return undefined;
+    const { root, entry } = project;
+    const { network, writable_paths } = this.config.settings.policy;
+    const temp = this.files.tempDir(jobId);
+    await mkdir(temp, { recursive: true });
+
+    const survey = await surveyProject(project);
+    const git = await gitMounts(root, survey.repositories);
+    const own = [root, ...git.stores];
+    const secrets = await this.secretMounts(project, survey.secrets);
+    const controls = git.controls.filter(({ path }) => !secrets.some((secret) => isWithin(secret.path, path)));
+    const extra = writable_paths.map((path) => path.replace(/^~/, homedir()));
+    // A mount cannot be renamed, but a folder above it can, which would let the command put another in its place.
+    const anchored = [...controls, ...secrets.filter(({ path }) => !project.secrets.hides(basename(path)))];
+    const anchors = anchored.flatMap(({ path }) => foldersBetween(own, path));
+    const unguarded = (path: string): boolean => ![...controls, ...secrets].some((mount) => isWithin(mount.path, path));
+    const mounts: Mount[] = [
+      ...(await this.machineMounts(root)),
+      { path: '/tmp', access: 'writable', source: temp },
+      ...(await mountsAt([this.files.scratchDir(jobId), ...extra], 'writable')),
+      ...(await mountsAt([...own, ...anchors.filter(unguarded)], entry.allow_patch ? 'writable' : 'readable')),
+      ...controls,
+      ...secrets,
+    ];
+    const place = ['--setenv', 'TMPDIR', '/tmp', '--chdir', cwd];
+    return {
+      wrapper: [program, ...isolation(network), ...(await mountArguments(mounts)), ...place, '--'],
+      mustStayAbsent: git.mustStayAbsent,
+    };
+  }
+
+  private async machineMounts(root: string): Promise<Mount[]> {
+    // A project inside this one is part of its files.
+    const others = [...this.projects.all().map((other) => other.root), this.config.worktreesDir].filter(
+      (other) => !isWithin(root, other),
+    );
+    const absent = await mountsAt([...RUNTIME_FOLDERS, ...others], 'absent');
+    // Checks run a program of Farhand's own, which may be installed in a place that is hidden.
+    const install = dirname(createRequire(import.meta.url).resolve('farhand/package.json'));
+    const code = ['dist', 'node_modules', 'package.json'].map((name) => join(install, name));
+    const needed = await mountsAt([...NEEDED_FROM_RUNTIME, process.execPath, ...code], 'readable');
+    const hidden = ({ path }: Mount): boolean =>
+      !isWithin(root, path) && ['/tmp', ...absent.map((mount) => mount.path)].some((folder) => isWithin(folder, path));
+    return [...absent, ...needed.filter(hidden)];
+  }
+
+  private async secretMounts({ root, secrets }: Project, found: string[]): Promise<Mount[]> {
+    const home = homedir();
+    const inHome = (await readdir(home).catch(() => [])).filter((name) => secrets.hides(name));
+    const named = found.map((path) => join(root, path));
+    // A secret's name may be a link. Its target stays as it is if the project shows that under its own name, or if
+    // hiding it would hide a system folder or device.
+    const inProject = (await mountsAt(named, 'secret')).filter(
+      ({ path }) => named.includes(path) || (!isWithin(root, path) && isWithin(home, dirname(path))),
+    );
+    const elsewhere = [
+      ...[...inHome, ...HOME_CREDENTIALS].map((name) => join(home, name)),
+      ...this.config.privatePaths,
+    ];
+    return [...inProject, ...(await mountsAt(elsewhere, 'secret'))];
+  }
+}
+
+/** The folders above a path that lie in one of the roots. */
+function foldersBetween(roots: string[], path: string): string[] {
+  const parent = dirname(path);
+  return parent !== path && roots.some((root) => isWithin(root, parent))
+    ? [parent, ...foldersBetween(roots, parent)]
+    : [];
+}
+
+function unavailable(reason: string): DomainError {
+  return new DomainError(
+    'sandbox_unavailable',
+    `The runner's policy confines commands, and the sandbox is unavailable: ${reason}.`,
+    'Nothing was run. Ask the user to mend that, or to change the policy.',
+  );
+}
