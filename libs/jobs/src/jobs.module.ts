@@ -1,4 +1,44 @@
 import { Module } from '@nestjs/common';
+import { TypeOrmModule } from '@nestjs/typeorm';
+import { CommandResults } from './command-results.js';
+import { FreeFormCommands } from './free-form-commands.js';
+import { JobAccess } from './job-access.js';
+import { JobOutput } from './job-output.js';
+import { JobTracker } from './job-tracker.js';
+import { JobWatch } from './job-watch.js';
+import { Job } from './job.entity.js';
+import { Jobs } from './jobs.js';
+import { ListJobs } from './tools/list-jobs.tool.js';
+import { ObserveJobs } from './tools/observe-jobs.tool.js';
+import { ReadJobLog } from './tools/read-job-log.tool.js';
+import { RunJob } from './tools/run-job.tool.js';
+import { RunProcess } from './tools/run-process.tool.js';
+import { RunScript } from './tools/run-script.tool.js';
+import { RunShell } from './tools/run-shell.tool.js';
+import { StopJob } from './tools/stop-job.tool.js';
+import { WaitForJobReadiness } from './tools/wait-for-job-readiness.tool.js';
+import { WaitForJobTerminal } from './tools/wait-for-job-terminal.tool.js';
+import { WriteJobInput } from './tools/write-job-input.tool.js';
+import { WakeUp } from './wake-up.entity.js';
+import { WakeUps } from './wake-ups.js';
 
-@Module({})
+const TOOLS = [
+  ListJobs,
+  ObserveJobs,
+  ReadJobLog,
+  RunJob,
+  RunProcess,
+  RunScript,
+  RunShell,
+  StopJob,
+  WaitForJobReadiness,
+  WaitForJobTerminal,
+  WriteJobInput,
+];
+
+@Module({
+  imports: [TypeOrmModule.forFeature([Job, WakeUp])],
+  providers: [CommandResults, FreeFormCommands, JobAccess, JobOutput, JobTracker, JobWatch, Jobs, WakeUps, ...TOOLS],
+  exports: [CommandResults, Jobs],
+})
 export class JobsModule {}

@@ -1,0 +1,44 @@
+import { MAX_JOB_SECS } from '@farhand/protocol';
+import { type Input, type Output, type ProjectCall, Tool, defineTool } from '@farhand/tooling';
+import { z } from 'zod';
+import { FreeFormCommands, describeCommand } from '../free-form-commands.js';
+import { Args, Cwd, Purpose, RUN_TOOL, Stdin, commandText, timeoutUpTo } from './run-arguments.js';
+
+const spec = defineTool({
+  ...RUN_TOOL,
+  name: 'run_process',
+  description:
+    'Run a program with literal arguments and no shell. interactive=true returns a job at once and keeps its stdin open for write_job_input (a pipe, not a terminal).',
+  listing: 'extended',
+  input: z
+    .strictObject({
+      executable: commandText(1024).min(1),
+      args: Args,
+      stdin: Stdin,
+      interactive: z.boolean().optional(),
+      cwd: Cwd,
+      timeout_secs: timeoutUpTo(MAX_JOB_SECS),
+      purpose: Purpose,
+    })
+    .refine(({ stdin, interactive }) => !interactive || stdin === undefined, {
+      path: ['stdin'],
+      error: 'an interactive job takes its input from write_job_input',
+    }),
+  subject: ({ executable, args = [] }) => describeCommand({ argv: [executable, ...args] }),
+});
+
+@Tool(spec)
+export class RunProcess {
+  constructor(private readonly commands: FreeFormCommands) {}
+
+  async run(
+    { executable, args = [], ...options }: Input<typeof spec>,
+    call: ProjectCall,
+  ): Promise<Output<typeof spec>> {
+    const command = { argv: [executable, ...args] };
+    if (!options.interactive) return this.commands.run(spec.name, command, options, call);
+    // It is probably waiting for input, so a continuation that waits for its end would mislead.
+    const { continuation, ...job } = await this.commands.launch(spec.name, command, options, call);
+    return { ...job, interactive: true, note: 'Use write_job_input and observe_jobs.' };
+  }
+}

@@ -1,0 +1,41 @@
+import { JobInputState, writeJobInput } from '@farhand/protocol';
+import { RunnerHub } from '@farhand/runners';
+import { type Input, type Output, Tool, type ToolCall, boundedText, defineTool } from '@farhand/tooling';
+import { z } from 'zod';
+import { JobAccess, JobSelector } from '../job-access.js';
+
+const spec = defineTool({
+  name: 'write_job_input',
+  aliases: ['job_write_input'],
+  description:
+    "Write to an interactive job's stdin, and close it with close=true. A repeated input_id writes nothing again. State pending means the data is stored and goes in when the job reads.",
+  category: 'commands',
+  listing: 'extended',
+  scopes: ['job:run'],
+  effect: 'command',
+  target: 'optional',
+  resumable: true,
+  input: z.strictObject({
+    job_id: JobSelector,
+    input_id: z.string().min(1).max(128),
+    data: boundedText(64 * 1024).default(''),
+    close: z.boolean().default(false),
+  }),
+  output: z.object({ state: JobInputState, replayed: z.literal(true).optional() }),
+  subject: ({ job_id }) => job_id,
+});
+
+@Tool(spec)
+export class WriteJobInput {
+  constructor(
+    private readonly access: JobAccess,
+    private readonly hub: RunnerHub,
+  ) {}
+
+  async run({ job_id, input_id, data, close }: Input<typeof spec>, call: ToolCall): Promise<Output<typeof spec>> {
+    const job = await this.access.job(call, job_id);
+    const request = { jobId: job.id, inputId: input_id, data, close };
+    const { state, replayed } = await this.hub.callRunner(job.runnerKey, writeJobInput, request, call.signal);
+    return { state, replayed: replayed || undefined };
+  }
+}
