@@ -1,0 +1,50 @@
+import { type Action, type AdapterName, type CheckRequest, DomainError } from '@farhand/protocol';
+import type { Step } from '../driver/plan.js';
+import type { Source } from '../source.js';
+
+/** A package's folder in one version of the source. */
+export interface Place {
+  source: Source;
+  dir: string;
+}
+
+export interface StepRequest extends Place {
+  /** The project's folder on disk. */
+  root: string;
+  request: CheckRequest & { action: Action };
+  /** Test files or Go packages, from the package's folder. */
+  targets: string[];
+}
+
+export type Invocation = Omit<Step, 'check' | 'cwd'>;
+
+/** What Farhand knows about one toolchain. */
+export interface Adapter {
+  name: AdapterName;
+  /** Any of these makes its folder a package or a workspace. */
+  manifests: readonly string[];
+  /** Source files that only this toolchain's checks can vouch for. */
+  sources: RegExp;
+  /** Files in a workspace's root that bear on every member. */
+  shared: readonly string[];
+
+  packageName(place: Place): Promise<unknown>;
+  /** Globs for a workspace's members, from its folder. Empty for a plain package. */
+  memberGlobs(place: Place): Promise<string[]>;
+  /** Whether the package is set up for the action, which for `test` means that it has tests. */
+  has(place: Place, action: Action): Promise<boolean>;
+  /** Whether the workspace's own command only runs that of each member. */
+  delegates?(place: Place, action: Action): Promise<boolean>;
+  /** All that decides what the check runs, under names that a person can look up. */
+  definition(place: Place, action: Action): Promise<Record<string, unknown>>;
+  invocation(step: StepRequest): Promise<Invocation>;
+}
+
+/** Manifests are the project's own, and may hold anything where a list belongs. */
+export function strings(value: unknown): string[] {
+  return Array.isArray(value) ? value.filter((item) => typeof item === 'string') : [];
+}
+
+export function unsupported(what: string, next: string): DomainError {
+  return new DomainError('check_unavailable', what, next);
+}

@@ -1,0 +1,53 @@
+import type { StepFindings } from '../findings.js';
+import { readReport } from './format.js';
+
+interface Problem {
+  message?: string;
+  type?: string;
+  text?: string;
+}
+
+export interface TestCase {
+  name?: string;
+  classname?: string;
+  file?: string;
+  line?: string;
+  failure?: Problem[];
+  error?: Problem[];
+  skipped?: unknown[];
+}
+
+interface Suite {
+  testsuites?: Suite[];
+  testsuite?: Suite[];
+  testcase?: TestCase[];
+}
+
+export async function readTestCases(path: string): Promise<TestCase[]> {
+  const { XMLParser } = await import('fast-xml-parser');
+  const parser = new XMLParser({
+    ignoreAttributes: false,
+    attributeNamePrefix: '',
+    textNodeName: 'text',
+    alwaysCreateTextNode: true,
+    parseTagValue: false,
+    htmlEntities: true,
+    processEntities: { maxTotalExpansions: Infinity },
+    isArray: (_name, _path, _isLeaf, isAttribute) => !isAttribute,
+  });
+  const document = parser.parse(await readReport(path), true) as Suite;
+  if (!document.testsuites && !document.testsuite) throw new Error('it has no <testsuite>');
+  return casesOf(document);
+}
+
+function casesOf({ testsuites = [], testsuite = [], testcase = [] }: Suite): TestCase[] {
+  return [testcase, ...[...testsuites, ...testsuite].map(casesOf)].flat();
+}
+
+export function problemOf({ failure, error }: TestCase): Problem | undefined {
+  return failure?.[0] ?? error?.[0];
+}
+
+export function countCase(test: TestCase, found: StepFindings): void {
+  found.count({ [problemOf(test) ? 'failed' : test.skipped ? 'skipped' : 'passed']: 1 });
+}

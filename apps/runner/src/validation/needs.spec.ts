@@ -1,0 +1,140 @@
+import { checkLabel } from '@farhand/protocol';
+import { describe, expect, test } from '@jest/globals';
+import { findNeeds } from './needs.js';
+import { Source } from './source.js';
+
+type Files = Record<string, string | undefined>;
+
+class Listed extends Source {
+  constructor(private readonly files: Files) {
+    super();
+  }
+  protected async bytes(path: string) {
+    return this.files[path] === undefined ? undefined : Buffer.from(this.files[path]);
+  }
+  protected async list() {
+    return Object.keys(this.files).filter((path) => this.files[path] !== undefined);
+  }
+}
+
+async function after(opening: Files, changes: Files, ran = []) {
+  const needs = await findNeeds(new Listed(opening), new Listed({ ...opening, ...changes }), Object.keys(changes), ran);
+  return { ...needs, needed: needs.needed.map(checkLabel), uncovered: needs.uncovered.paths };
+}
+
+const pkg = (scripts: object = { test: 'jest' }, rest = {}) => JSON.stringify({ scripts, ...rest });
+const CHECKS = '.farhand/checks.toml';
+
+describe('the needed checks', () => {
+  const monorepo = {
+    'package.json': pkg({}, { workspaces: ['web/*'] }),
+    'web/a/package.json': pkg(),
+    'web/a/test/fixtures/broken/package.json': pkg(),
+    'web/b/package.json': pkg(),
+    'web/untested/package.json': pkg({}),
+    'api/pyproject.toml': '',
+    'api/tests/test_a.py': '',
+    'cli/go.mod': 'module cli',
+    'cli/a_test.go': '',
+    'core/Cargo.toml': '[package]\nname = "core"',
+  };
+
+  test.each([
+    ['web/a/src/x.ts', ['test web/a (node)']],
+    ['web/a/test/fixtures/broken/x.js', ['test web/a (node)']],
+    ['web/b/data.json', ['test web/b (node)']],
+    ['package-lock.json', ['test web/a (node)', 'test web/b (node)']],
+    ['api/x.py', ['test api (python)']],
+    ['cli/sub/x.go', ['test cli (go)']],
+    ['core/src/lib.rs', ['test core (rust)']],
+  ])('for %s are %j', async (path, needed) => {
+    expect(await after(monorepo, { [path]: 'x' })).toMatchObject({ needed, uncovered: [], changed: [] });
+  });
+
+  test.each(['web/untested/x.js', 'web/a/tool.py', 'web/a/Main.java', 'README.md'])('do not cover %s', async (path) => {
+    expect(await after(monorepo, { [path]: 'x' })).toMatchObject({ needed: [], uncovered: [path] });
+  });
+
+  test('are those of the enclosing package when a member has no tests', async () => {
+    const files = { 'package.json': pkg(), 'a/package.json': pkg({}) };
+    expect((await after(files, { 'a/x.js': '' })).needed).toEqual(['test (node)']);
+  });
+
+  test('include pytest for Python that has no manifest', async () => {
+    expect((await after({ 'test_calc.py': '' }, { 'calc.py': '' })).needed).toEqual(['test (python)']);
+    expect((await after({}, { 'calc.py': '' })).uncovered).toEqual(['calc.py']);
+  });
+
+  test("follow the project's file as it was at the opening", async () => {
+    const file = `\ufeffrequired = ["lint", "e2e"]\r\nignore = ["*.md"]\r\n\r\n[checks.e2e]\r\ncommand = "make e2e"\r\npaths = ["db/"]\r\n`;
+    const files = { 'package.json': pkg({ test: 'jest', lint: 'eslint .' }), [CHECKS]: file };
+    expect(await after(files, { 'a.md': '' })).toMatchObject({ needed: [], uncovered: [] });
+    expect((await after(files, { 'db/a.sql': '' })).needed).toEqual(['lint (node)', 'e2e']);
+    expect(await after(files, { 'a.js': '', [CHECKS]: 'required = []\nignore = ["*"]' })).toMatchObject({
+      needed: ['lint (node)'],
+      changed: [CHECKS],
+    });
+    expect((await after(files, { [CHECKS]: `${file.replaceAll('\r', '')}# a remark` })).changed).toEqual([]);
+    expect((await after(files, { 'db/a.sql': '', Makefile: 'e2e:' })).changed).toEqual(['Makefile']);
+  });
+
+  test('are in doubt while that file is broken', async () => {
+    expect((await after({ [CHECKS]: '\nrequired = 3' }, { 'a.js': '' })).doubt).toContain('line 2');
+  });
+});
+
+describe('a check has changed', () => {
+  const scripts = {
+    test: 'npm run unit && run-s "e2e:*"',
+    unit: 'sh bin/unit.sh',
+    'e2e:a': 'node --test a.test.js',
+    start: 'node .',
+  };
+  const node = { 'package.json': pkg(scripts), 'bin/unit.sh': 'jest -c ci.json', 'ci.json': '{}', 'a.test.js': '' };
+  const python = { 'pyproject.toml': '[project]\nname = "a"', 'test_a.py': '', 'conftest.py': '' };
+  const rust = { 'Cargo.toml': '[package]\nname = "a"' };
+  const script = (name: string) => ({ 'package.json': pkg({ ...scripts, [name]: 'true' }) });
+
+  test.each([
+    [node, script('pretest'), 'script "pretest" in package.json'],
+    [node, script('postunit'), 'script "postunit" in package.json'],
+    [node, script('test'), 'script "test" in package.json'],
+    [node, script('e2e:a'), 'script "e2e:a" in package.json'],
+    [node, { 'bin/unit.sh': 'true' }, 'bin/unit.sh'],
+    [node, { 'ci.json': '{"testMatch":[]}' }, 'ci.json'],
+    [node, { 'jest.config.mjs': '' }, 'jest.config.mjs'],
+    [node, { 'package.json': pkg(scripts, { jest: { roots: [] } }) }, '"jest" in package.json'],
+    [node, { 'package.json': pkg({}) }, 'test (node), which is gone'],
+    [node, { 'sub/package.json': pkg({ test: 'true' }) }, 'test sub (node), which is new'],
+    [python, { 'pyproject.toml': '[tool.pytest.ini_options]\naddopts = "-k x"' }, '[tool.pytest] in pyproject.toml'],
+    [python, { 'setup.cfg': '[tool:pytest]\naddopts = -k x' }, '[pytest] in setup.cfg'],
+    [python, { 'sub/conftest.py': 'collect_ignore = ["a.py"]' }, 'sub/conftest.py'],
+    [
+      rust,
+      { 'Cargo.toml': '[package]\nname = "a"\n[lib]\ntest = false' },
+      'the targets or default features in Cargo.toml',
+    ],
+    [rust, { '.cargo/config.toml': '[target.x]\nrunner = "true"' }, '.cargo/config.toml'],
+  ])('by edit %#', async (files, changes, named) => {
+    expect((await after(files, changes)).changed).toContain(named);
+  });
+
+  test.each([
+    [node, script('start')],
+    [node, { 'a.test.js': 'more tests' }],
+    [node, { 'package.json': pkg(scripts, { dependencies: { a: '1' } }) }],
+    [node, { 'bin/unit.sh': '\ufeffjest -c ci.json' }],
+    [python, { 'conftest.py': '@pytest.fixture\ndef a(): pass', 'pyproject.toml': '[project]\nname = "b"' }],
+    [rust, { 'Cargo.toml': '[package]\nname = "a"\n[dependencies]\nb = "1"' }],
+  ])('not by ordinary edit %#', async (files, changes) => {
+    expect(await after(files, changes)).toMatchObject({ changed: [], needed: [expect.any(String)] });
+  });
+
+  test('if it was run, although it is not needed', async () => {
+    const lint = { action: 'lint', adapter: 'node', dir: '.' };
+    const changes = { 'package.json': pkg({ test: 'jest', lint: 'true' }) };
+    const files = { 'package.json': pkg({ test: 'jest', lint: 'eslint .' }) };
+    expect((await after(files, changes)).changed).toEqual([]);
+    expect((await after(files, changes, [lint])).changed).toEqual(['script "lint" in package.json']);
+  });
+});

@@ -1,0 +1,99 @@
+import type { Action, AdapterName } from '@farhand/protocol';
+import { posix } from 'node:path';
+import picomatch from 'picomatch';
+import type { Adapter, Place } from './adapters/adapter.js';
+import { go } from './adapters/go.js';
+import { node } from './adapters/node.js';
+import { python } from './adapters/python.js';
+import { rust } from './adapters/rust.js';
+import { type Source, upwards } from './source.js';
+
+export const ADAPTERS: Record<AdapterName, Adapter> = { node, python, rust, go };
+
+/** Manifests in these folders are samples or other people's code, and belong to the package around them. */
+const NOT_OURS = /(^|\/)(node_modules|vendor|third_party|testdata|(__)?fixtures(__)?)(\/|$)/;
+/** Code that no adapter's check exercises. */
+const OTHER_SOURCES = /\.(java|kts?|scala|rb|php|cs|swift|exs?|dart|hs|zig)$/;
+
+export interface Package extends Place {
+  adapter: Adapter;
+}
+
+/** Finds the packages in one version of the source. */
+export class Packages {
+  constructor(
+    private readonly source: Source,
+    private readonly adapters = Object.values(ADAPTERS),
+  ) {}
+
+  /** Only the toolchains that can vouch for this file. */
+  forFile(path: string): Packages {
+    const own = Object.values(ADAPTERS).find(({ sources }) => sources.test(path));
+    const able = this.adapters.filter((adapter) => (own ? adapter === own : !OTHER_SOURCES.test(path)));
+    return new Packages(this.source, able);
+  }
+
+  async at(dir: string): Promise<Package[]> {
+    const candidates = this.adapters.map((adapter) => ({ adapter, source: this.source, dir }));
+    return keep(candidates, ({ adapter }) => this.source.hasAny(dir, adapter.manifests));
+  }
+
+  /** The packages at each level from this folder up, nearest first. */
+  async around(dir: string): Promise<Package[][]> {
+    const levels = await Promise.all(upwards(dir).map((folder) => this.at(folder)));
+    return levels.filter((level) => level.length > 0);
+  }
+
+  async under(dir: string): Promise<Package[]> {
+    const paths = await this.source.pathsUnder(dir);
+    return this.adapters.flatMap((adapter) => {
+      const manifests = paths.filter((path) => adapter.manifests.includes(posix.basename(path)));
+      const folders = [...new Set(manifests.map((path) => posix.dirname(path)))].sort();
+      return folders
+        .filter((folder) => !NOT_OURS.test(posix.relative(dir, folder)))
+        .map((folder) => ({ adapter, source: this.source, dir: folder }));
+    });
+  }
+
+  async members(workspace: Package): Promise<Package[]> {
+    const globs = await workspace.adapter.memberGlobs(workspace);
+    if (globs.length === 0) return [];
+    const tidy = (glob: string): string => posix.normalize(glob.replace(/^!/, '')).replace(/\/$/, '');
+    const ignore = globs.filter((glob) => glob.startsWith('!')).map(tidy);
+    const listed = picomatch(globs.filter((glob) => !glob.startsWith('!')).map(tidy), { ignore });
+    const inside = await new Packages(this.source, [workspace.adapter]).under(workspace.dir);
+    return inside.filter(({ dir }) => dir !== workspace.dir && listed(posix.relative(workspace.dir, dir)));
+  }
+
+  /** Python needs no manifest, so in a project that has none the root is its package. */
+  async bare(): Promise<Package[]> {
+    if (!this.adapters.includes(python)) return [];
+    const declared = await new Packages(this.source, [python]).under('.');
+    const hasPython = (await this.source.pathsUnder('.')).some((path) => python.sources.test(path));
+    return hasPython && declared.length === 0 ? [{ adapter: python, source: this.source, dir: '.' }] : [];
+  }
+
+  /** The packages whose check vouches for a file: the nearest that have the action, in the file's own language. */
+  async covering(path: string, action: Action): Promise<Package[]> {
+    const able = this.forFile(path);
+    const dir = posix.dirname(path);
+    const levels = (await able.around(dir)).filter(([first]) => !NOT_OURS.test(first?.dir ?? ''));
+    for (const level of levels) {
+      const sharing = level.filter((one) => one.dir === dir && one.adapter.shared.includes(posix.basename(path)));
+      const own = await having(level, action);
+      const members = await Promise.all(sharing.filter((one) => !own.includes(one)).map((one) => able.members(one)));
+      const found = [...own, ...(await having(members.flat(), action))];
+      if (found.length > 0) return found;
+    }
+    return levels.length === 0 ? having(await able.bare(), action) : [];
+  }
+}
+
+export function having(packages: Package[], action: Action): Promise<Package[]> {
+  return keep(packages, (one) => one.adapter.has(one, action));
+}
+
+export async function keep<Item>(items: Item[], wanted: (item: Item) => Promise<boolean>): Promise<Item[]> {
+  const verdicts = await Promise.all(items.map(wanted));
+  return items.filter((_, at) => verdicts[at]);
+}

@@ -1,0 +1,117 @@
+import { DomainError } from '@farhand/protocol';
+import { Semaphore } from 'async-mutex';
+import { readFile, readdir, stat } from 'node:fs/promises';
+import { join, posix } from 'node:path';
+import { parse } from 'smol-toml';
+import type { Project } from '../projects/project.js';
+import type { SnapshotStore } from '../snapshots/snapshot-store.js';
+
+const MAX_MANIFEST_BYTES = 2 * 1024 * 1024;
+const MAX_WALKED_FILES = 200_000;
+const NOT_WALKED = /^(\..*|node_modules|target|venv|__pycache__|site-packages)$/;
+
+/** A project's files as they are on disk or in a snapshot. Adapters read either in the same way. */
+export abstract class Source {
+  private readonly texts = new Map<string, Promise<string | undefined>>();
+  private listing?: Promise<string[]>;
+
+  protected abstract bytes(path: string): Promise<Uint8Array | undefined>;
+  protected abstract list(): Promise<string[]>;
+
+  /** Without its BOM, and with `\n` for line endings. */
+  text(...segments: string[]): Promise<string | undefined> {
+    const path = posix.join(...segments);
+    const text =
+      this.texts.get(path) ??
+      this.bytes(path).then((bytes) => bytes && new TextDecoder().decode(bytes).replaceAll('\r\n', '\n'));
+    this.texts.set(path, text);
+    return text;
+  }
+
+  /** A manifest that is absent or malformed reads as empty: its own tool explains that better than we can. */
+  async manifest<Shape extends object>(dir: string, name: string): Promise<Partial<Shape>> {
+    const text = (await this.text(dir, name)) ?? '';
+    try {
+      return { ...((name.endsWith('.toml') ? parse(text) : JSON.parse(text)) as Shape) };
+    } catch {
+      return {};
+    }
+  }
+
+  async hasAny(dir: string, names: readonly string[]): Promise<boolean> {
+    const texts = await Promise.all(names.map((name) => this.text(dir, name)));
+    return texts.some((text) => text !== undefined);
+  }
+
+  /** The text of each of these files that exists, by its path from the root. */
+  async contents(dir: string, names: readonly string[]): Promise<Record<string, string>> {
+    const files = await Promise.all(names.map(async (name) => [posix.join(dir, name), await this.text(dir, name)]));
+    return Object.fromEntries(files.filter(([, text]) => text !== undefined)) as Record<string, string>;
+  }
+
+  async pathsUnder(dir: string): Promise<string[]> {
+    const paths = await (this.listing ??= this.list());
+    return dir === '.' ? paths : paths.filter((path) => path.startsWith(`${dir}/`));
+  }
+}
+
+export class SnapshotSource extends Source {
+  private readonly reads = new Semaphore(4);
+  private present?: Set<string>;
+
+  constructor(
+    private readonly store: SnapshotStore,
+    private readonly project: Project,
+    private readonly tree: string,
+  ) {
+    super();
+  }
+
+  protected async bytes(path: string): Promise<Uint8Array | undefined> {
+    // Adapters ask for many files that are not there, and each read costs a Git process.
+    const paths = await this.pathsUnder('.');
+    this.present ??= new Set(paths);
+    return this.present.has(path)
+      ? this.reads.runExclusive(() => this.store.read(this.project, this.tree, path))
+      : undefined;
+  }
+
+  protected list(): Promise<string[]> {
+    return this.store.paths(this.project, this.tree);
+  }
+}
+
+export class WorkingSource extends Source {
+  constructor(private readonly project: Project) {
+    super();
+  }
+
+  protected async bytes(path: string): Promise<Uint8Array | undefined> {
+    const file = await this.project.resolve(path).catch((error: unknown) => {
+      if (error instanceof DomainError) return undefined;
+      throw error;
+    });
+    const stats = file?.exists ? await stat(file.real) : undefined;
+    if (!file || !stats?.isFile()) return undefined;
+    return stats.size > MAX_MANIFEST_BYTES ? new Uint8Array() : readFile(file.real);
+  }
+
+  protected async list(): Promise<string[]> {
+    const paths: string[] = [];
+    const folders = ['.'];
+    for (const folder of folders) {
+      if (paths.length > MAX_WALKED_FILES) break;
+      for (const entry of await readdir(join(this.project.root, folder), { withFileTypes: true }).catch(() => [])) {
+        const path = posix.join(folder, entry.name);
+        if (!entry.isDirectory()) paths.push(path);
+        else if (!NOT_WALKED.test(entry.name) && !this.project.secrets.hides(path)) folders.push(path);
+      }
+    }
+    return paths;
+  }
+}
+
+/** A folder and those above it, up to the project's root. */
+export function upwards(dir: string): string[] {
+  return dir === '.' ? ['.'] : [dir, ...upwards(posix.dirname(dir))];
+}
