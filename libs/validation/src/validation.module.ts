@@ -1,4 +1,22 @@
+import { JobsModule } from '@farhand/jobs';
 import { Module } from '@nestjs/common';
+import { TypeOrmModule } from '@nestjs/typeorm';
+import { CheckLedger } from './check-ledger.js';
+import { CheckRun } from './check-run.entity.js';
+import { Checks } from './checks.js';
+import { CargoCheck } from './tools/cargo-check.tool.js';
+import { CargoFmt } from './tools/cargo-fmt.tool.js';
+import { CargoTest } from './tools/cargo-test.tool.js';
+import { GoTest } from './tools/go-test.tool.js';
+import { ProjectValidate } from './tools/project-validate.tool.js';
+import { ReadValidationSummary } from './tools/validation-summary.tool.js';
+import { ValidationEvidence } from './validation-evidence.js';
 
-@Module({})
+const tools = [ProjectValidate, CargoFmt, CargoCheck, CargoTest, GoTest, ReadValidationSummary];
+
+@Module({
+  imports: [TypeOrmModule.forFeature([CheckRun]), JobsModule],
+  providers: [CheckLedger, Checks, ValidationEvidence, ...tools],
+  exports: [ValidationEvidence],
+})
 export class ValidationModule {}

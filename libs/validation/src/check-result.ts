@@ -1,0 +1,157 @@
+import type { Job } from '@farhand/jobs';
+import {
+  CheckOutcome,
+  type CheckReport,
+  Diagnostic,
+  DomainError,
+  type ErrorKind,
+  FailedTest,
+  FollowUp,
+  type StepResult,
+  checkLabel,
+  clip,
+  jsonBytes,
+} from '@farhand/protocol';
+import { z } from 'zod';
+import { isProven } from './evidence.js';
+
+const LISTED_PACKAGES = 20;
+const ERROR_ENVELOPE_BYTES = 1024;
+
+const count = z.int().optional();
+const flag = z.literal(true).optional();
+
+export const CheckResult = z.object({
+  passed: z.boolean().optional(),
+  execution_state: z.enum(['pending', 'timed_out']).optional(),
+  job_id: z.string(),
+  command: z.string().optional(),
+  exit_code: count,
+  tests_run_count: count,
+  tests_passed: count,
+  tests_failed: count,
+  tests_skipped: count,
+  /** Set when a test runner gave no report, so that its exit code alone was judged. */
+  test_counts: z.enum(['unknown', 'partial']).optional(),
+  zero_tests_run: flag,
+  errors_count: count,
+  warnings_count: count,
+  /** The source changed while the check ran, or could not be fingerprinted. */
+  source_unproven: flag,
+  note: z.string().optional(),
+  packages: z
+    .array(z.object({ check: z.string(), outcome: CheckOutcome, tests_passed: count, tests_failed: count }))
+    .optional(),
+  packages_omitted: count,
+  failed_test_details: z.array(FailedTest).optional(),
+  failed_test_details_truncated: flag,
+  diagnostics: z.array(Diagnostic).optional(),
+  diagnostics_truncated: flag,
+  invalid_diagnostics_omitted: count,
+  first_failure: z.string().optional(),
+  continuation: FollowUp.optional(),
+});
+export type CheckResult = z.infer<typeof CheckResult>;
+
+/** The result of a check that passed. Any other is thrown, with the same fields as its details. */
+export function resultOf(job: Job, report: CheckReport | null, maxBytes: number): CheckResult {
+  const failure = failureOf(job, report);
+  const result: CheckResult = {
+    passed: !failure,
+    execution_state: job.status === 'timed_out' ? 'timed_out' : undefined,
+    job_id: job.id,
+    exit_code: job.exitCode ?? undefined,
+    ...(report && { ...counts(report), ...findings(report, maxBytes - ERROR_ENVELOPE_BYTES) }),
+    source_unproven: !failure && job.purpose === 'validation' && !isProven(job) ? true : undefined,
+  };
+  if (!failure) return result;
+  const [kind, cause, next] = failure;
+  throw new DomainError(kind, cause, next, { details: result, stateChanged: isProven(job) ? false : null });
+}
+
+function failureOf(job: Job, report: CheckReport | null): [ErrorKind, string, string] | undefined {
+  const steps = report?.steps ?? [];
+  if (job.status === 'timed_out') {
+    return ['timeout', 'The check ran out of time.', 'See where it hung with read_job_log, or raise timeout_secs.'];
+  }
+  const failed = steps.filter(({ outcome }) => outcome === 'failed');
+  if (report && failed.length > 0) {
+    const { totals, failedTests } = report;
+    const tests = sum(steps, 'failed');
+    const cause = [tests > 0 && plural(tests, 'failed test'), totals.error > 0 && plural(totals.error, 'error')];
+    const complete = failedTests.length + report.diagnostics.length > 0;
+    return [
+      'validation_failed',
+      `The check failed${cause.some(Boolean) ? `: ${cause.filter(Boolean).join(', ')}` : ''}.`,
+      complete ? 'Fix that and run it again.' : 'read_job_log has all of its output.',
+    ];
+  }
+  const missing = steps.find(({ outcome }) => outcome === 'unavailable');
+  if (missing) {
+    return [
+      'toolchain_missing',
+      `${missing.command} needs something that is not installed: ${missing.problem ?? ''}.`,
+      'A check installs nothing. Install it with a command, or ask the user to.',
+    ];
+  }
+  if (job.status !== 'completed' || !report) {
+    const cause = job.status === 'completed' ? 'its report is gone' : (job.problem ?? `its job is ${job.status}`);
+    return ['check_interrupted', `The check has no result: ${cause.replace(/\.$/, '')}.`, 'Run it again.'];
+  }
+  if (report.shortfall)
+    return ['tests_missing', report.shortfall, 'This proves nothing: widen the filter or add tests.'];
+  return undefined;
+}
+
+function counts({ steps, totals }: CheckReport): Partial<CheckResult> {
+  const counted = steps.some(({ tests }) => tests);
+  const uncounted = steps.filter(
+    ({ tests, check, outcome }) => !tests && check.action === 'test' && outcome !== 'unavailable',
+  );
+  const [passed, failed] = [sum(steps, 'passed'), sum(steps, 'failed')];
+  const unfiltered = uncounted.some(({ selection, outcome }) => selection && outcome === 'passed');
+  const unread = steps.find(({ problem, outcome }) => problem && outcome !== 'unavailable')?.problem;
+  const listed = steps.toSorted((a, b) => Number(a.outcome === 'passed') - Number(b.outcome === 'passed'));
+  return {
+    command: clip([...new Set(steps.map(({ command }) => command))].join('; '), 200),
+    ...(counted && { tests_run_count: passed + failed, tests_passed: passed, tests_failed: failed }),
+    tests_skipped: sum(steps, 'skipped') || undefined,
+    test_counts: uncounted.length === 0 ? undefined : counted ? 'partial' : 'unknown',
+    zero_tests_run: counted && uncounted.length === 0 && passed + failed === 0 ? true : undefined,
+    errors_count: totals.error || undefined,
+    warnings_count: totals.warning || undefined,
+    note: unread ?? (unfiltered ? 'Farhand does not know this test runner, so it ran unfiltered.' : undefined),
+    ...(steps.length > 1 && {
+      packages: listed.slice(0, LISTED_PACKAGES).map(({ check, outcome, tests }) => ({
+        ...{ check: checkLabel(check), outcome },
+        ...{ tests_passed: tests?.passed, tests_failed: tests?.failed },
+      })),
+      packages_omitted: Math.max(0, steps.length - LISTED_PACKAGES) || undefined,
+    }),
+  };
+}
+
+function findings(report: CheckReport, maxBytes: number): Partial<CheckResult> {
+  const { totals, excerpt, steps } = report;
+  const [tests, diagnostics] = [[...report.failedTests], [...report.diagnostics]];
+  const room = maxBytes - jsonBytes([counts(report), excerpt]);
+  while (tests.length + diagnostics.length > 0 && jsonBytes([tests, diagnostics]) > room) {
+    (tests.length > diagnostics.length ? tests : diagnostics).pop();
+  }
+  return {
+    failed_test_details: tests.length > 0 ? tests : undefined,
+    failed_test_details_truncated: sum(steps, 'failed') > tests.length || undefined,
+    diagnostics: diagnostics.length > 0 ? diagnostics : undefined,
+    diagnostics_truncated: totals.error + totals.warning - totals.outside > diagnostics.length || undefined,
+    invalid_diagnostics_omitted: totals.outside || undefined,
+    first_failure: excerpt,
+  };
+}
+
+function sum(steps: StepResult[], kind: 'passed' | 'failed' | 'skipped'): number {
+  return steps.reduce((total, { tests }) => total + (tests?.[kind] ?? 0), 0);
+}
+
+function plural(amount: number, noun: string): string {
+  return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
+}

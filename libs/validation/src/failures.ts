@@ -1,0 +1,48 @@
+import type { Selection } from '@farhand/protocol';
+import type { Evidence } from './evidence.js';
+
+export function failedAsExpected({ outcome, failureKind, expectation }: Evidence): boolean {
+  const { expectedFailure, expectedFailureKind } = expectation;
+  return outcome === 'failed' && (expectedFailureKind ? expectedFailureKind === failureKind : expectedFailure === true);
+}
+
+export function isFailure(run: Evidence): boolean {
+  return run.outcome === 'failed' && !failedAsExpected(run);
+}
+
+/**
+ * The failures that still stand, given a session's runs from oldest to newest. A later pass resolves a failure.
+ * Where the current fingerprint is known, what was seen on that very source outweighs what was seen on any other.
+ */
+export function unresolvedFailures(runs: Evidence[], current?: string): Evidence[] {
+  const isCurrent = ({ source }: Evidence): boolean => current !== undefined && source === current;
+  return runs.filter(
+    (failure, failedAt) =>
+      isFailure(failure) &&
+      !runs.some((pass, passedAt) => {
+        if (pass.outcome !== 'passed' || !answers(pass, failure)) return false;
+        if (isCurrent(failure)) return passedAt > failedAt && isCurrent(pass);
+        return passedAt > failedAt || (isCurrent(pass) && pass.proven);
+      }),
+  );
+}
+
+/** Whether the pass shows that what failed now works. */
+function answers(pass: Evidence, failure: Evidence): boolean {
+  const name = failure.expectation.assertionName;
+  const linked = name !== undefined && name === pass.expectation.assertionName;
+  if (!failure.check) return linked || pass.subject === failure.subject;
+  if (pass.subject !== failure.subject) return false;
+  if (includes(pass.selection, failure.selection)) return true;
+  // A name links a rerun whose test was renamed or moved, but never excuses running less.
+  return (
+    linked && pass.selection?.options === failure.selection?.options && !includes(failure.selection, pass.selection)
+  );
+}
+
+/** Whether every test that `inner` selects is also selected by `outer`. Filters are parts of names. */
+function includes(outer: Selection = {}, inner: Selection = {}): boolean {
+  const { targets, filter = '', options } = outer;
+  const hasTargets = !targets || (inner.targets?.every((target) => targets.includes(target)) ?? false);
+  return hasTargets && (inner.filter ?? '').includes(filter) && options === inner.options;
+}
