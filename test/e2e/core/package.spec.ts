@@ -1,0 +1,22 @@
+import { expect, test } from '@jest/globals';
+import { execFileSync } from 'node:child_process';
+import { cpSync, readFileSync, symlinkSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { Caller } from '../../support/caller.js';
+import { folder } from '../../support/folders.js';
+import { startFarhand } from '../../support/processes.js';
+
+test('the files that npm would pack are enough to share a folder and run a command', async () => {
+  // Packed from a copy with no scripts, because `prepare` would rebuild the files that other tests are running.
+  const { scripts, ...manifest } = JSON.parse(readFileSync('package.json', 'utf8'));
+  const staged = folder({ 'package.json': JSON.stringify(manifest) });
+  cpSync('dist', join(staged, 'dist'), { recursive: true });
+  const [{ filename }] = JSON.parse(execFileSync('npm', ['pack', '--json'], { cwd: staged, encoding: 'utf8' }));
+  const installed = folder();
+  execFileSync('tar', ['-xzf', join(staged, filename), '--strip-components=1'], { cwd: installed });
+  symlinkSync(resolve('node_modules'), join(installed, 'node_modules'));
+
+  const args = ['share', folder({ 'a.txt': 'packed' }), '--port', '0', '--data', folder()];
+  const { url, token, project } = await startFarhand(args, {}, join(installed, manifest.bin.farhand));
+  expect((await new Caller(url, token).ok('run_shell', { project, command: 'cat a.txt' })).stdout_tail).toBe('packed');
+});

@@ -1,0 +1,131 @@
+import { beforeAll, expect, test } from '@jest/globals';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { WebSocket } from 'ws';
+import { Caller } from '../../support/caller.js';
+import { eventually } from '../../support/eventually.js';
+import { flakyLink } from '../../support/flaky-link.js';
+import { folder } from '../../support/folders.js';
+import { runFarhand } from '../../support/processes.js';
+import { SHARED_KEY, connect, startServer } from '../../support/product.js';
+
+let server, caller;
+
+beforeAll(async () => {
+  server = await startServer({ FARHAND_HEARTBEAT_SECS: '2' });
+  ({ caller } = server);
+});
+
+const read = async (project, as = caller) => (await as.ok('read_files', { project, items: [{ path: 'a.txt' }] })).items[0].output.text;
+const statusOf = async (client_id) => (await caller.ok('list_agents', { client_id })).agents[0].status;
+const grow = { changes: [{ path: 'a.txt', edits: [{ old_text: 'x', new_text: 'x+' }] }] };
+
+test('an offline runner is told apart from an unknown project, and is used again when it returns', async () => {
+  const runner = await connect(server.url, folder({ 'a.txt': 'x' }), { clientId: 'returning' });
+  const work = await caller.session(runner.project);
+  expect(await runner.stop()).toBe(0);
+  await eventually(async () => expect(await statusOf('returning')).toBe('offline'));
+
+  expect(await work.fails('edit_project_files', grow)).toMatchObject({ error_kind: 'agent_offline', state_changed: false, recovery_kind: 'wait' });
+  expect((await caller.fails('work_on_project', { project: runner.project, instruction: 'New' })).error_kind).toBe('agent_offline');
+  expect((await work.ok('work_on_project', { instruction: 'Resume' })).workspace).toMatchObject({ reason: expect.stringContaining('offline') });
+  expect((await caller.ok('list_projects', { client_id: 'returning' })).projects[0].offline).toBe(true);
+
+  await runner.start();
+  await work.ok('edit_project_files', grow);
+});
+
+test('both ends notice a link that died silently, and the runner dials until it is back', async () => {
+  const link = await flakyLink(server.url);
+  const runner = await connect(link.url, folder({ 'a.txt': 'x' }), { clientId: 'sleeper' });
+  link.drop();
+  await eventually(async () => expect(await statusOf('sleeper')).toBe('offline'));
+  await eventually(() => expect(runner.log()).toContain('The server went silent'));
+  link.cut();
+  expect(await eventually(() => read(runner.project))).toBe('x');
+});
+
+test('an edit whose answer was lost with the link happens once, and its result arrives', async () => {
+  const dir = folder({ 'a.txt': 'x' });
+  const link = await flakyLink(server.url);
+  const { project } = await connect(link.url, dir, { clientId: 'cut' });
+  link.drop({ toServer: true });
+  const edit = caller.ok('edit_project_files', { project, ...grow });
+  await eventually(() => expect(readFileSync(join(dir, 'a.txt'), 'utf8')).toBe('x+'));
+  link.cut();
+  expect((await edit).changed).toBe(true);
+  expect(await read(project)).toBe('x+');
+});
+
+test('an edit whose answer died with the runner is reported as unknown, and is not sent again', async () => {
+  const dir = folder({ 'a.txt': 'x' });
+  const link = await flakyLink(server.url);
+  const runner = await connect(link.url, dir, { clientId: 'killed' });
+  const args = { project: runner.project, idempotency_key: 'lost', ...grow };
+  link.drop({ toServer: true });
+  const edit = caller.fails('edit_project_files', args);
+  await eventually(() => expect(readFileSync(join(dir, 'a.txt'), 'utf8')).toBe('x+'));
+  await runner.kill();
+  link.cut();
+  await runner.start();
+  expect(await edit).toMatchObject({ error_kind: 'outcome_unknown', state_changed: null, direct_retry_safe: false });
+  expect((await caller.fails('edit_project_files', args)).error_kind).toBe('outcome_unknown');
+  expect(await read(runner.project)).toMatch(/^x\+?$/);
+});
+
+test('only the newest instance of a client id gets work, and a ref stays pinned to its folder', async () => {
+  const [first, second] = ['old', 'new'].map((text) => join(folder({ 'app/a.txt': text }), 'app'));
+  const older = await connect(server.url, first, { clientId: 'twin' });
+  const { project_ref, session_id } = (await caller.session(older.project)).opened;
+  const newer = await connect(server.url, second, { clientId: 'twin' });
+
+  expect(await older.exited).toBe(78);
+  expect(older.log()).toContain('A newer runner has connected as twin');
+  expect(newer.project).toBe(older.project);
+  expect(await read(newer.project)).toBe('new');
+  for (const pinned of [{ project: project_ref }, { session_id }]) {
+    expect(await caller.fails('list_project_files', pinned)).toMatchObject({ error_kind: 'unknown_project', error: expect.stringContaining('another folder') });
+  }
+
+  await older.start();
+  expect(await read(project_ref)).toBe('old');
+});
+
+test('a runner that wakes from sleep does not displace the one started since', async () => {
+  const link = await flakyLink(server.url);
+  const asleep = await connect(link.url, folder(), { clientId: 'waker' });
+  link.drop();
+  const awake = await connect(server.url, folder({ 'a.txt': 'awake' }), { clientId: 'waker' });
+  link.cut();
+  expect(await asleep.exited).toBe(78);
+  expect(await read(awake.project)).toBe('awake');
+});
+
+test("the same client id under another key replaces nobody's runner", async () => {
+  const key = 'the-key-of-another-group';
+  const [mine, theirs] = ['mine', 'theirs'].map((text) => join(folder({ 'common/a.txt': text }), 'common'));
+  const { project } = await connect(server.url, mine, { clientId: 'common' });
+  await connect(server.url, theirs, { clientId: 'common', key });
+  expect([await read(project), await read(project, new Caller(server.url, key))]).toEqual(['mine', 'theirs']);
+});
+
+test('a refused key stops the start, with the reason', async () => {
+  const { code, stderr } = await runFarhand(['connect', server.url, folder(), '--key', 'short', '--data', folder()]);
+  expect([code, stderr]).toEqual([78, expect.stringContaining('401. A shared key needs at least 16 characters')]);
+});
+
+test('a runner that speaks another protocol is told what to run', async () => {
+  const socket = new WebSocket(`${server.url.replace('http', 'ws')}/api/agents/ws`, { headers: { authorization: `Bearer ${SHARED_KEY}` } });
+  await once(socket, 'open');
+  socket.send(JSON.stringify({ type: 'hello', protocol: 999 }));
+  const [code, reason] = await once(socket, 'close');
+  expect([code, String(reason)]).toEqual([4002, expect.stringContaining('Run the same version')]);
+});
+
+test('runners come back by themselves after the server restarts', async () => {
+  const { project } = await connect(server.url, folder({ 'a.txt': 'x' }), { clientId: 'patient' });
+  expect(await server.stop()).toBe(0);
+  await server.start();
+  expect(await eventually(() => read(project))).toBe('x');
+});
