@@ -15,9 +15,11 @@ test.each([
   expect(redact(text)).toBe(masked);
 });
 
-test.each(['fix the token parser in src/tokens/lexer.ts', `wc_sess_${value}`, `wc_agent_task_${value}`, 'https://example.com:8080/a@b'])(
-  'leaves %j',
-  (text) => {
-    expect(redact(text)).toBe(text);
-  },
-);
+test.each([
+  'fix the token parser in src/tokens/lexer.ts',
+  `wc_sess_${value}`,
+  `wc_agent_task_${value}`,
+  'https://example.com:8080/a@b',
+])('leaves %j', (text) => {
+  expect(redact(text)).toBe(text);
+});

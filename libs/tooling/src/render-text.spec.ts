@@ -5,9 +5,9 @@ import { renderText } from './render-text.js';
 const render = (output) => renderText({ success: true, output });
 
 test('short values share a line, and a sentence gets its own', () => {
-  expect(render({ exit_code: 0, note: 'two words', clean: true, paths: ['a', 'b'], skipped: undefined, items: [] })).toBe(
-    'exit_code=0 clean=true paths=[a,b] items=[]\nnote: two words',
-  );
+  expect(
+    render({ exit_code: 0, note: 'two words', clean: true, paths: ['a', 'b'], skipped: undefined, items: [] }),
+  ).toBe('exit_code=0 clean=true paths=[a,b] items=[]\nnote: two words');
 });
 
 test('file text is raw, with its own indentation, at any depth', () => {

@@ -18,7 +18,9 @@ const readA = { items: [{ path: 'a.txt' }] };
 describe('the catalogue', () => {
   test('every tool is described in a way that each host accepts', async () => {
     const arraysWithoutItems = (schema) =>
-      typeof schema === 'object' && schema !== null && ((schema.type === 'array' && !schema.items) || Object.values(schema).some(arraysWithoutItems));
+      typeof schema === 'object' &&
+      schema !== null &&
+      ((schema.type === 'array' && !schema.items) || Object.values(schema).some(arraysWithoutItems));
     for (const { name, description, inputSchema, annotations } of await listed('?tools=all')) {
       expect({
         name,
@@ -65,7 +67,9 @@ describe('the catalogue', () => {
 });
 
 describe('profiles', () => {
-  const read = async (options) => (await caller.rpc('tools/call', { name: 'read_files', arguments: { project: product.project, ...readA } }, options)).body.result;
+  const read = async (options) =>
+    (await caller.rpc('tools/call', { name: 'read_files', arguments: { project: product.project, ...readA } }, options))
+      .body.result;
 
   test('direct, the default, is raw text alone', async () => {
     const { content, structuredContent } = await read({ profile: '' });
@@ -82,15 +86,24 @@ describe('profiles', () => {
   });
 
   test('a failure carries its cause in the text, and is an error except for the host that would drop its data', async () => {
-    const fail = async (_meta) => (await caller.rpc('tools/call', { name: 'git_status', arguments: { project: 'absent' }, _meta })).body.result;
-    expect(await fail({})).toMatchObject({ isError: true, content: [{ text: expect.stringContaining('list_projects') }] });
-    expect((await fail({ 'io.modelcontextprotocol/clientInfo': { name: 'openai-mcp', version: '1' } })).isError).toBeUndefined();
+    const fail = async (_meta) =>
+      (await caller.rpc('tools/call', { name: 'git_status', arguments: { project: 'absent' }, _meta })).body.result;
+    expect(await fail({})).toMatchObject({
+      isError: true,
+      content: [{ text: expect.stringContaining('list_projects') }],
+    });
+    expect(
+      (await fail({ 'io.modelcontextprotocol/clientInfo': { name: 'openai-mcp', version: '1' } })).isError,
+    ).toBeUndefined();
   });
 });
 
 describe('arguments', () => {
   test('a misspelt tool gets the nearest name', async () => {
-    expect(await caller.fails('list_project')).toMatchObject({ error_kind: 'unknown_tool', error: expect.stringContaining('list_projects') });
+    expect(await caller.fails('list_project')).toMatchObject({
+      error_kind: 'unknown_tool',
+      error: expect.stringContaining('list_projects'),
+    });
   });
 
   test('a wrong argument is named, with what the tool takes', async () => {
@@ -105,8 +118,13 @@ describe('arguments', () => {
   });
 
   test("call_runtime_tool returns the inner tool's result as it is, and does not nest", async () => {
-    for (const args of [{ project: product.project, ...readA }, { project: 'absent', ...readA }]) {
-      expect((await caller.call('call_runtime_tool', { tool: 'read_files', arguments: args })).raw).toBe((await caller.call('read_files', args)).raw);
+    for (const args of [
+      { project: product.project, ...readA },
+      { project: 'absent', ...readA },
+    ]) {
+      expect((await caller.call('call_runtime_tool', { tool: 'read_files', arguments: args })).raw).toBe(
+        (await caller.call('read_files', args)).raw,
+      );
     }
     const nested = { tool: 'call_runtime_tool', arguments: { tool: 'list_projects' } };
     expect((await caller.fails('call_runtime_tool', nested)).error).toContain('cannot call itself');
@@ -114,14 +132,25 @@ describe('arguments', () => {
 });
 
 describe('idempotency_key', () => {
-  const grow = (path, idempotency_key, new_text = 'x+') => ({ idempotency_key, changes: [{ path, edits: [{ old_text: 'x', new_text }] }] });
+  const grow = (path, idempotency_key, new_text = 'x+') => ({
+    idempotency_key,
+    changes: [{ path, edits: [{ old_text: 'x', new_text }] }],
+  });
   const text = (path) => readFileSync(join(dir, path), 'utf8');
 
   test('repeats, even overlapping or through the gateway, have one effect', async () => {
     writeFiles(dir, { 'once.txt': 'x' });
-    const answers = await Promise.all([1, 2, 3].map(() => inProject.ok('edit_project_files', grow('once.txt', 'first'))));
+    const answers = await Promise.all(
+      [1, 2, 3].map(() => inProject.ok('edit_project_files', grow('once.txt', 'first'))),
+    );
     const { idempotency_key, ...inner } = grow('once.txt', 'first');
-    answers.push(await caller.ok('call_runtime_tool', { idempotency_key, tool: 'edit_project_files', arguments: { project: product.project, ...inner } }));
+    answers.push(
+      await caller.ok('call_runtime_tool', {
+        idempotency_key,
+        tool: 'edit_project_files',
+        arguments: { project: product.project, ...inner },
+      }),
+    );
     expect(text('once.txt')).toBe('x+');
     expect(answers.filter(({ replayed }) => replayed)).toHaveLength(3);
   });
@@ -129,7 +158,9 @@ describe('idempotency_key', () => {
   test('the same key for another call is a conflict', async () => {
     writeFiles(dir, { 'conflict.txt': 'x' });
     await inProject.ok('edit_project_files', grow('conflict.txt', 'second'));
-    expect((await inProject.fails('edit_project_files', grow('conflict.txt', 'second', 'y'))).error_kind).toBe('idempotency_conflict');
+    expect((await inProject.fails('edit_project_files', grow('conflict.txt', 'second', 'y'))).error_kind).toBe(
+      'idempotency_conflict',
+    );
     expect(text('conflict.txt')).toBe('x+');
   });
 

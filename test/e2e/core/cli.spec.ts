@@ -42,7 +42,9 @@ describe('share', () => {
     expect((await new Caller(url, SHARED_KEY).rpc('tools/list')).status).toBe(401);
     const { items } = await inProject.ok('read_files', { items: [{ path: 'state/server/admin-token' }] });
     expect(items[0].reason_code).toBe('sensitive_path');
-    expect(await refusal(['share', dir, '--port', new URL(url).port, '--data', folder()])).toMatch(/Cannot listen.*--port/);
+    expect(await refusal(['share', dir, '--port', new URL(url).port, '--data', folder()])).toMatch(
+      /Cannot listen.*--port/,
+    );
     expect(await refusal(['share', dir, '--port', '0', '--data', data])).toContain('Another runner is using');
   });
 
@@ -54,7 +56,10 @@ describe('share', () => {
 describe('server', () => {
   test('makes its admin token once, for its owner only, and reads WEBCODEX_ settings from a Windows-saved file', async () => {
     const data = folder();
-    const file = join(folder({ settings: '\ufeffWEBCODEX_SHARED_KEY_ENABLED=True\r\n\r\nWEBCODEX_ADDR=127.0.0.1:0\r\n' }), 'settings');
+    const file = join(
+      folder({ settings: '\ufeffWEBCODEX_SHARED_KEY_ENABLED=True\r\n\r\nWEBCODEX_ADDR=127.0.0.1:0\r\n' }),
+      'settings',
+    );
     const start = (env = {}) => startFarhand(['server', '--data', data], { WEBCODEX_ENV_FILE: file, ...env });
     const first = await start();
     const token = readFileSync(join(data, 'admin-token'), 'utf8').trim();
@@ -68,7 +73,12 @@ describe('server', () => {
   });
 
   test('names every bad setting', async () => {
-    const bad = { FARHAND_PUBLIC_URL: 'example.com', FARHAND_TOKEN: 'short', FARHAND_SHARED_KEY_ENABLED: 'maybe', FARHAND_MCP_HOST_BUDGET_SECS: 'soon' };
+    const bad = {
+      FARHAND_PUBLIC_URL: 'example.com',
+      FARHAND_TOKEN: 'short',
+      FARHAND_SHARED_KEY_ENABLED: 'maybe',
+      FARHAND_MCP_HOST_BUDGET_SECS: 'soon',
+    };
     const stderr = await refusal(['server', '--data', folder()], bad);
     for (const name of Object.keys(bad)) expect(stderr).toContain(name);
   });
@@ -81,7 +91,10 @@ describe('runner', () => {
     const dir = folder({ 'runner.toml': toml, key: `\ufeff${SHARED_KEY}\r\n`, 'a.txt': '' });
     expect((await startFarhand(['runner', '--config', join(dir, 'runner.toml')])).projects).toEqual(['agent:box:here']);
     expect((await caller.ok('list_projects')).projects[0].name).toBe('Été');
-    const { items } = await caller.ok('read_files', { project: 'here', items: [{ path: 'runner.toml' }, { path: 'key' }] });
+    const { items } = await caller.ok('read_files', {
+      project: 'here',
+      items: [{ path: 'runner.toml' }, { path: 'key' }],
+    });
     expect(items.map(({ reason_code }) => reason_code)).toEqual(['sensitive_path', 'sensitive_path']);
   });
 
@@ -91,7 +104,11 @@ describe('runner', () => {
     ['a misspelt key', `${head}[policy]\nsandbx = "workspace"\n`, /policy: Unrecognized key: "sandbx"/],
     ['another encoding', Buffer.from(`\ufeff${head}`, 'utf16le'), /not UTF-8/],
     ['a missing key', head, /no key/],
-    ['a project outside the roots', `${head}token = "k"\n[policy]\nallowed_roots = ["a"]\n[[projects]]\nid = "p"\npath = "."\n`, /outside the runner's allowed roots/],
+    [
+      'a project outside the roots',
+      `${head}token = "k"\n[policy]\nallowed_roots = ["a"]\n[[projects]]\nid = "p"\npath = "."\n`,
+      /outside the runner's allowed roots/,
+    ],
   ])('names %s', async (_, toml, cause) => {
     const stderr = await refusal(['runner', '--config', join(folder({ 'runner.toml': toml }), 'runner.toml')]);
     expect(stderr).toMatch(cause);

@@ -9,20 +9,28 @@ import { ADMIN_TOKEN, SHARED_KEY, connect, startServer } from '../../support/pro
 let server, project;
 
 beforeAll(async () => {
-  server = await startServer({ FARHAND_PUBLIC_URL: 'https://farhand.example.com/', FARHAND_ALLOWED_ORIGINS: 'https://app.example.com' });
+  server = await startServer({
+    FARHAND_PUBLIC_URL: 'https://farhand.example.com/',
+    FARHAND_ALLOWED_ORIGINS: 'https://app.example.com',
+  });
   ({ project } = await connect(server.url, repository({ 'a.txt': 'one\n' })));
 });
 
 /** Unlike `fetch`, this can set `Host` and repeat a header. */
 async function send(path, { method = 'POST', body = undefined, headers = {} } = {}) {
-  const all = { authorization: `Bearer ${SHARED_KEY}`, ...(body !== undefined && { 'content-type': 'application/json' }), ...headers };
+  const all = {
+    authorization: `Bearer ${SHARED_KEY}`,
+    ...(body !== undefined && { 'content-type': 'application/json' }),
+    ...headers,
+  };
   const sent = request(server.url + path, { method, headers: all }).on('error', () => {});
   sent.end(typeof body === 'object' ? JSON.stringify(body) : body);
   const [response] = await once(sent, 'response');
   return { status: response.statusCode, headers: response.headers, body: await json(response) };
 }
 
-const statusWith = async (headers) => (await send('/api/tools/call', { body: { tool: 'runtime_status' }, headers })).status;
+const statusWith = async (headers) =>
+  (await send('/api/tools/call', { body: { tool: 'runtime_status' }, headers })).status;
 
 describe('authentication', () => {
   test.each([
@@ -32,7 +40,11 @@ describe('authentication', () => {
   ])('%s gets 401 and the next step', async (_, authorization, advice) => {
     for (const path of ['/mcp', '/api/tools/call', '/api/tools/list']) {
       const { status, headers, body } = await send(path, { body: {}, headers: { authorization } });
-      expect([status, headers['www-authenticate'], body.output.error_kind]).toEqual([401, 'Bearer realm="farhand"', 'unauthorized']);
+      expect([status, headers['www-authenticate'], body.output.error_kind]).toEqual([
+        401,
+        'Bearer realm="farhand"',
+        'unauthorized',
+      ]);
       expect(body.error).toMatch(advice);
     }
   });
@@ -60,9 +72,12 @@ describe('authentication', () => {
 });
 
 describe('Host and Origin', () => {
-  test.each(['localhost:9', 'FARHAND.example.com', 'farhand.example.com:443', '192.0.2.7:8080', '[::1]:8080'])('Host %s is served', async (host) => {
-    expect(await statusWith({ host })).toBe(200);
-  });
+  test.each(['localhost:9', 'FARHAND.example.com', 'farhand.example.com:443', '192.0.2.7:8080', '[::1]:8080'])(
+    'Host %s is served',
+    async (host) => {
+      expect(await statusWith({ host })).toBe(200);
+    },
+  );
 
   test('a rebound name is refused, with the setting that would allow it', async () => {
     const { status, body } = await send('/mcp', { body: {}, headers: { host: 'rebound.example.net' } });
@@ -102,9 +117,16 @@ describe('REST', () => {
 
   test('the tools and the status can be fetched', async () => {
     const { body } = await send('/api/tools/list', { method: 'GET' });
-    expect(body.output.tools.map(({ name }) => name)).toEqual(expect.arrayContaining(['read_files', 'register_project']));
+    expect(body.output.tools.map(({ name }) => name)).toEqual(
+      expect.arrayContaining(['read_files', 'register_project']),
+    );
     expect((await send('/api/runtime/status', { method: 'GET' })).body.output.agents).toEqual([
-      expect.objectContaining({ client_id: 'laptop', status: 'online', commands: 'unconfined', platform: expect.any(String) }),
+      expect.objectContaining({
+        client_id: 'laptop',
+        status: 'online',
+        commands: 'unconfined',
+        platform: expect.any(String),
+      }),
     ]);
   });
 
@@ -114,7 +136,10 @@ describe('REST', () => {
     ['broken params_json', '/api/tools/call', { tool: 'list_projects', params_json: '{' }, 400, 'invalid_arguments'],
     ['an unknown route', '/api/nothing', {}, 404, 'not_found'],
   ])('%s is answered in the envelope', async (_, path, body, status, error_kind) => {
-    expect(await send(path, { body })).toMatchObject({ status, body: { success: false, output: { error_kind, state_changed: false } } });
+    expect(await send(path, { body })).toMatchObject({
+      status,
+      body: { success: false, output: { error_kind, state_changed: false } },
+    });
   });
 
   test('a body past the limit is refused from its length alone', async () => {

@@ -17,7 +17,8 @@ beforeAll(async () => {
 
 const made = (name) => (writeFiles(home, { [`${name}/a.txt`]: name }), join(home, name));
 const entry = (id, path, more = {}) => ({ client_id, id, name: id, path, ...more });
-const read = async (project) => (await caller.ok('read_files', { project, items: [{ path: 'a.txt' }] })).items[0].output.text;
+const read = async (project) =>
+  (await caller.ok('read_files', { project, items: [{ path: 'a.txt' }] })).items[0].output.text;
 
 test('a registered folder is served at once and after a restart, with its text intact', async () => {
   const description = 'Café "quoted"\n[policy]';
@@ -26,7 +27,9 @@ test('a registered folder is served at once and after a restart, with its text i
   await runner.stop();
   await runner.start();
   expect(await read(project_ref)).toBe('site');
-  expect((await caller.ok('list_projects', { query: 'CAFE\u0301' })).projects).toEqual([{ id: project, project_ref, description }]);
+  expect((await caller.ok('list_projects', { query: 'CAFE\u0301' })).projects).toEqual([
+    { id: project, project_ref, description },
+  ]);
 });
 
 test('only folders inside the allowed roots can be registered, and no secret place', async () => {
@@ -56,9 +59,13 @@ test("no tool lifts the owner's read-only setting", async () => {
     await caller.fails('unregister_project', { project: 'frozen', expected_revision: revision }),
     await caller.fails('create_project', entry('inside', join(home, 'frozen/new'))),
   ];
-  expect(await caller.ok('register_project', entry('thawed', join(home, 'frozen/src')))).toMatchObject({ read_only: true });
+  expect(await caller.ok('register_project', entry('thawed', join(home, 'frozen/src')))).toMatchObject({
+    read_only: true,
+  });
   for (const project of ['frozen', 'thawed']) {
-    refusals.push(await caller.fails('edit_project_files', { project, changes: [{ kind: 'create', path: 'b.txt', content: '' }] }));
+    refusals.push(
+      await caller.fails('edit_project_files', { project, changes: [{ kind: 'create', path: 'b.txt', content: '' }] }),
+    );
   }
   expect(refusals.map(({ error_kind }) => error_kind)).toEqual(Array(5).fill('permission_denied'));
 });
@@ -67,29 +74,41 @@ test('create_project makes a folder, and takes over none that has files', async 
   const path = join(home, 'new/service');
   const { project } = await caller.ok('create_project', entry('service', path, { template: 'basic', git_init: true }));
   expect(readFileSync(join(path, 'README.md'), 'utf8')).toBe('# service\n');
-  expect((await caller.session(project)).opened.workspace).toMatchObject({ status: 'dirty', dirty_paths: ['README.md'] });
+  expect((await caller.session(project)).opened.workspace).toMatchObject({
+    status: 'dirty',
+    dirty_paths: ['README.md'],
+  });
 
-  expect((await caller.fails('create_project', entry('full', made('full'), { adopt_existing_empty: true }))).error).toContain('not empty');
+  expect(
+    (await caller.fails('create_project', entry('full', made('full'), { adopt_existing_empty: true }))).error,
+  ).toContain('not empty');
   mkdirSync(join(home, 'empty'));
-  expect((await caller.fails('create_project', entry('empty', join(home, 'empty')))).error).toContain('adopt_existing_empty');
+  expect((await caller.fails('create_project', entry('empty', join(home, 'empty')))).error).toContain(
+    'adopt_existing_empty',
+  );
   await caller.ok('create_project', entry('empty', join(home, 'empty'), { adopt_existing_empty: true }));
 });
 
 test('unregister_project needs the current revision, and deletes no file', async () => {
   const path = made('leaving');
   const { project, revision } = await caller.ok('register_project', entry('leaving', path));
-  expect((await caller.fails('unregister_project', { project, expected_revision: 'old' })).error_kind).toBe('stale_project_revision');
+  expect((await caller.fails('unregister_project', { project, expected_revision: 'old' })).error_kind).toBe(
+    'stale_project_revision',
+  );
   await caller.ok('unregister_project', { project, expected_revision: revision });
   expect((await caller.fails('list_project_files', { project })).error_kind).toBe('unknown_project');
   expect(existsSync(join(path, 'a.txt'))).toBe(true);
 });
 
 test('client_id and path open a session on a folder, registering it once', async () => {
-  const open = async (path) => (await caller.ok('work_on_project', { client_id, path, instruction: 'Look' })).resolved_project;
+  const open = async (path) =>
+    (await caller.ok('work_on_project', { client_id, path, instruction: 'Look' })).resolved_project;
   expect(await open(made('one/Mon été'))).toBe('agent:workstation:Mon-ete');
   expect(await open(`${made('one/Mon été')}/`)).toBe('agent:workstation:Mon-ete');
   expect(await open(made('two/Mon été'))).toBe('agent:workstation:Mon-ete-2');
-  expect((await caller.fails('work_on_project', { client_id: 'absent', path: home, instruction: 'Look' })).error_kind).toBe('unknown_agent');
+  expect(
+    (await caller.fails('work_on_project', { client_id: 'absent', path: home, instruction: 'Look' })).error_kind,
+  ).toBe('unknown_agent');
 });
 
 test('a folder that was swapped for a link is not followed, and a missing one does not stop the runner', async () => {
@@ -112,5 +131,7 @@ test('a bare id that two runners serve is ambiguous, and connect allows no root 
     error_kind: 'ambiguous_project',
     candidates: expect.arrayContaining(['agent:laptop:twice', 'agent:workstation:twice']),
   });
-  expect((await caller.fails('register_project', entry('up', elsewhere, { client_id: 'laptop' }))).error_kind).toBe('path_not_allowed');
+  expect((await caller.fails('register_project', entry('up', elsewhere, { client_id: 'laptop' }))).error_kind).toBe(
+    'path_not_allowed',
+  );
 });

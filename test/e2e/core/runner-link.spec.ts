@@ -17,7 +17,8 @@ beforeAll(async () => {
   ({ caller } = server);
 });
 
-const read = async (project, as = caller) => (await as.ok('read_files', { project, items: [{ path: 'a.txt' }] })).items[0].output.text;
+const read = async (project, as = caller) =>
+  (await as.ok('read_files', { project, items: [{ path: 'a.txt' }] })).items[0].output.text;
 const statusOf = async (client_id) => (await caller.ok('list_agents', { client_id })).agents[0].status;
 const grow = { changes: [{ path: 'a.txt', edits: [{ old_text: 'x', new_text: 'x+' }] }] };
 
@@ -27,9 +28,17 @@ test('an offline runner is told apart from an unknown project, and is used again
   expect(await runner.stop()).toBe(0);
   await eventually(async () => expect(await statusOf('returning')).toBe('offline'));
 
-  expect(await work.fails('edit_project_files', grow)).toMatchObject({ error_kind: 'agent_offline', state_changed: false, recovery_kind: 'wait' });
-  expect((await caller.fails('work_on_project', { project: runner.project, instruction: 'New' })).error_kind).toBe('agent_offline');
-  expect((await work.ok('work_on_project', { instruction: 'Resume' })).workspace).toMatchObject({ reason: expect.stringContaining('offline') });
+  expect(await work.fails('edit_project_files', grow)).toMatchObject({
+    error_kind: 'agent_offline',
+    state_changed: false,
+    recovery_kind: 'wait',
+  });
+  expect((await caller.fails('work_on_project', { project: runner.project, instruction: 'New' })).error_kind).toBe(
+    'agent_offline',
+  );
+  expect((await work.ok('work_on_project', { instruction: 'Resume' })).workspace).toMatchObject({
+    reason: expect.stringContaining('offline'),
+  });
   expect((await caller.ok('list_projects', { client_id: 'returning' })).projects[0].offline).toBe(true);
 
   await runner.start();
@@ -85,7 +94,10 @@ test('only the newest instance of a client id gets work, and a ref stays pinned 
   expect(newer.project).toBe(older.project);
   expect(await read(newer.project)).toBe('new');
   for (const pinned of [{ project: project_ref }, { session_id }]) {
-    expect(await caller.fails('list_project_files', pinned)).toMatchObject({ error_kind: 'unknown_project', error: expect.stringContaining('another folder') });
+    expect(await caller.fails('list_project_files', pinned)).toMatchObject({
+      error_kind: 'unknown_project',
+      error: expect.stringContaining('another folder'),
+    });
   }
 
   await older.start();
@@ -116,7 +128,9 @@ test('a refused key stops the start, with the reason', async () => {
 });
 
 test('a runner that speaks another protocol is told what to run', async () => {
-  const socket = new WebSocket(`${server.url.replace('http', 'ws')}/api/agents/ws`, { headers: { authorization: `Bearer ${SHARED_KEY}` } });
+  const socket = new WebSocket(`${server.url.replace('http', 'ws')}/api/agents/ws`, {
+    headers: { authorization: `Bearer ${SHARED_KEY}` },
+  });
   await once(socket, 'open');
   socket.send(JSON.stringify({ type: 'hello', protocol: 999 }));
   const [code, reason] = await once(socket, 'close');

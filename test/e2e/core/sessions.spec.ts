@@ -48,12 +48,18 @@ describe('work_on_project', () => {
   });
 
   test('works in a plain folder', async () => {
-    expect((await caller.session('plain')).opened.workspace).toMatchObject({ status: 'unavailable', reason: expect.stringContaining('not a Git') });
+    expect((await caller.session('plain')).opened.workspace).toMatchObject({
+      status: 'unavailable',
+      reason: expect.stringContaining('not a Git'),
+    });
   });
 
   test('names the rule files, and gives their text only when asked', async () => {
     const { opened } = await caller.session('rules');
-    expect(opened.instructions.sources.map(({ path }) => path)).toEqual(['AGENTS.md', '.github/copilot-instructions.md']);
+    expect(opened.instructions.sources.map(({ path }) => path)).toEqual([
+      'AGENTS.md',
+      '.github/copilot-instructions.md',
+    ]);
     expect(JSON.stringify(opened)).not.toContain('Use tabs');
 
     const context = ['project.instructions', 'webcodex.workflow', 'nothing'];
@@ -69,20 +75,31 @@ describe('work_on_project', () => {
   test('resumes by the session alone, and never falls back to a new one', async () => {
     const { session_id, session_ref } = (await caller.session('app')).opened;
     const resume = { instruction: 'Go on', session_id: session_ref };
-    expect(await caller.ok('work_on_project', resume)).toMatchObject({ session_id, continuation: 'resumed_explicitly' });
+    expect(await caller.ok('work_on_project', resume)).toMatchObject({
+      session_id,
+      continuation: 'resumed_explicitly',
+    });
 
     const before = (await caller.ok('list_sessions', { project: 'app' })).count;
-    expect((await caller.fails('work_on_project', { ...resume, project: 'rules' })).error_kind).toBe('session_project_mismatch');
-    expect((await caller.fails('work_on_project', { ...resume, project: 'app', session_id: '~s9999' })).error_kind).toBe('unknown_session_id');
+    expect((await caller.fails('work_on_project', { ...resume, project: 'rules' })).error_kind).toBe(
+      'session_project_mismatch',
+    );
+    expect(
+      (await caller.fails('work_on_project', { ...resume, project: 'app', session_id: '~s9999' })).error_kind,
+    ).toBe('unknown_session_id');
     await caller.ok('close_session', { session_id });
     await caller.ok('close_session', { session_id });
     expect((await caller.fails('work_on_project', resume)).error_kind).toBe('session_closed');
     expect((await caller.ok('list_sessions', { project: 'app' })).count).toBe(before);
-    expect((await caller.ok('list_sessions', { project: 'app', lifecycle: 'closed' })).sessions).toEqual([expect.objectContaining({ session_ref })]);
+    expect((await caller.ok('list_sessions', { project: 'app', lifecycle: 'closed' })).sessions).toEqual([
+      expect.objectContaining({ session_ref }),
+    ]);
   });
 
   test('with no target, names the projects and picks none', async () => {
-    expect(await caller.fails('work_on_project', { instruction: 'Fix it' })).toMatchObject({ projects: [...runner.projects].sort() });
+    expect(await caller.fails('work_on_project', { instruction: 'Fix it' })).toMatchObject({
+      projects: [...runner.projects].sort(),
+    });
   });
 });
 
@@ -95,8 +112,13 @@ describe('guards', () => {
   ])('%s %j allows [edits, commands] = %j', async (tool, guards, allowed) => {
     const { session_id } = await caller.ok(tool, { project: 'plain', ...guards });
     const work = caller.with({ session_id });
-    const results = [await work.call('edit_project_files', create(session_id)), await work.call('run_shell', { command: 'true' })];
-    expect(results.map(({ output }) => output.error_kind)).toEqual(allowed.map((ok) => (ok ? undefined : 'session_guard_denied')));
+    const results = [
+      await work.call('edit_project_files', create(session_id)),
+      await work.call('run_shell', { command: 'true' }),
+    ];
+    expect(results.map(({ output }) => output.error_kind)).toEqual(
+      allowed.map((ok) => (ok ? undefined : 'session_guard_denied')),
+    );
     await work.ok('list_project_files');
   });
 
@@ -104,7 +126,10 @@ describe('guards', () => {
     const { session_id } = await caller.ok('start_session', { project: 'app', mode: 'read_only' });
     const attempts = [
       caller.fails('edit_project_files', { project: 'app', _wc: { record: session_id }, ...create('guarded') }),
-      caller.fails('call_runtime_tool', { tool: 'edit_project_files', arguments: { session_id, ...create('guarded') } }),
+      caller.fails('call_runtime_tool', {
+        tool: 'edit_project_files',
+        arguments: { session_id, ...create('guarded') },
+      }),
     ];
     for (const attempt of attempts) expect((await attempt).error_kind).toBe('session_guard_denied');
     expect(existsSync(join(app, 'guarded'))).toBe(false);
@@ -122,7 +147,10 @@ describe('the ledger', () => {
       'read_files ok',
       'list_project_files not_found',
     ]);
-    expect((await ledger(recorder.opened.session_id)).map(({ tool }) => tool)).toEqual(['work_on_project', 'read_files']);
+    expect((await ledger(recorder.opened.session_id)).map(({ tool }) => tool)).toEqual([
+      'work_on_project',
+      'read_files',
+    ]);
   });
 
   test('keeps the latest 200 calls', async () => {
@@ -135,13 +163,17 @@ describe('the ledger', () => {
   test("leaves credentials and files' text out of the database", async () => {
     const work = await caller.session('plain', { instruction: 'Deploy with password=plain-instruction-secret' });
     await work.ok('run_shell', { command: 'API_TOKEN=plain-command-secret true' });
-    await work.ok('edit_project_files', { changes: [{ kind: 'create', path: 'body.txt', content: 'plain-file-body' }] });
+    await work.ok('edit_project_files', {
+      changes: [{ kind: 'create', path: 'body.txt', content: 'plain-file-body' }],
+    });
     expect((await ledger(work.opened.session_id)).map(({ subject }) => subject)).toEqual([
       'Deploy with password=[redacted]',
       'API_TOKEN=[redacted] true',
       'body.txt',
     ]);
-    const stored = readdirSync(server.data).map((name) => readFileSync(join(server.data, name), 'latin1')).join();
+    const stored = readdirSync(server.data)
+      .map((name) => readFileSync(join(server.data, name), 'latin1'))
+      .join();
     expect(stored).toContain('Deploy with password');
     expect(stored).not.toMatch(/plain-(instruction|command|file)/);
   });

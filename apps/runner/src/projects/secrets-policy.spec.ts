@@ -1,21 +1,41 @@
 import { expect, test } from '@jest/globals';
 import { SecretsPolicy } from './secrets-policy.js';
 
-const policy = (root = '/code/app', { hide = [], allow = [], own = [] } = {}) => new SecretsPolicy(root, { hide, allow }, own);
+const policy = (root = '/code/app', { hide = [], allow = [], own = [] } = {}) =>
+  new SecretsPolicy(root, { hide, allow }, own);
 
-test.each(['.env', '.ENV', 'api/.env.production', 'prod.env', 'certs/A.PEM', 'id_ed25519', '.ssh/config', 'home/.aws/credentials', '.npmrc'])(
-  'hides %s',
-  (path) => expect(policy().hides(path)).toBe(true),
-);
+test.each([
+  '.env',
+  '.ENV',
+  'api/.env.production',
+  'prod.env',
+  'certs/A.PEM',
+  'id_ed25519',
+  '.ssh/config',
+  'home/.aws/credentials',
+  '.npmrc',
+])('hides %s', (path) => expect(policy().hides(path)).toBe(true));
 
-test.each(['.env.example', '.env.local.sample', 'example.env', 'src/tokens/lexer.ts', 'secrets/README.md', 'id_ed25519.pub', 'keyboard.ts', '.environment/a', '...'])(
-  'shows %s',
-  (path) => expect(policy().hides(path)).toBe(false),
-);
+test.each([
+  '.env.example',
+  '.env.local.sample',
+  'example.env',
+  'src/tokens/lexer.ts',
+  'secrets/README.md',
+  'id_ed25519.pub',
+  'keyboard.ts',
+  '.environment/a',
+  '...',
+])('shows %s', (path) => expect(policy().hides(path)).toBe(false));
 
 test("the owner's patterns add and lift, in any case and Unicode form", () => {
   const custom = policy('/code/app', { hide: ['donn\u00e9es/'], allow: ['test/*.pem'] });
-  expect(['DONNE\u0301ES/a.csv', 'donn\u00e9es', 'test/a.pem', 'src/a.pem'].map((path) => custom.hides(path))).toEqual([true, true, false, true]);
+  expect(['DONNE\u0301ES/a.csv', 'donn\u00e9es', 'test/a.pem', 'src/a.pem'].map((path) => custom.hides(path))).toEqual([
+    true,
+    true,
+    false,
+    true,
+  ]);
 });
 
 test('a file stays hidden from a project rooted above or below', () => {

@@ -28,7 +28,9 @@ test('the migrations build exactly the tables that the entities describe', () =>
 test('every migration can be undone', () =>
   withServer(async (source) => {
     for (let left = MIGRATIONS.length; left > 0; left--) await source.undoLastMigration();
-    const tables = await source.query("SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'");
+    const tables = await source.query(
+      "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'",
+    );
     expect(tables).toEqual([{ name: 'migrations' }]);
   }));
 
@@ -43,7 +45,9 @@ test("a write that reported success survives another caller's rollback", () =>
             throw new Error('roll back');
           }),
     );
-    const acknowledged = (await Promise.allSettled(writes)).flatMap(({ status }, number) => (status === 'fulfilled' ? [number] : []));
+    const acknowledged = (await Promise.allSettled(writes)).flatMap(({ status }, number) =>
+      status === 'fulfilled' ? [number] : [],
+    );
     const stored = await source.query('SELECT number FROM short_refs ORDER BY number');
     expect(acknowledged).toEqual([0, 2, 4, 6, 8, 10, 12, 14, 16, 18]);
     expect(stored.map(({ number }) => number)).toEqual(acknowledged);

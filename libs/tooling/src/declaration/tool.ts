@@ -58,6 +58,8 @@ export interface ToolSpec<
    * has no known outcome then runs again to find out, instead of answering `outcome_unknown`.
    */
   resumable?: boolean;
+  /** A closed session refuses every other tool that is not a `read`. */
+  allowedWhenClosed?: boolean;
   input: In;
   output: Out;
   /** A few words for the session's ledger, such as the paths or the command. They are redacted and cut there. */

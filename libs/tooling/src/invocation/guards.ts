@@ -17,8 +17,8 @@ export function requireScopes(principal: Principal, scopes: readonly Scope[]): v
 }
 
 /** A closed session can still be read, and a guarded one refuses what its guards name. */
-export function checkGuards(session: SessionHandle, { name, effect }: ToolSpec): void {
-  if (session.closed && effect !== 'read') {
+export function checkGuards(session: SessionHandle, { name, effect, allowedWhenClosed }: ToolSpec): void {
+  if (session.closed && effect !== 'read' && !allowedWhenClosed) {
     throw new DomainError('session_closed', 'That session is closed.', 'Open a new one with work_on_project.');
   }
   const writes = effect === 'create' || effect === 'edit';
