@@ -1,7 +1,7 @@
 import { DomainError, clip } from '@farhand/protocol';
 import { access, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { simpleGit } from 'simple-git';
+import { Git } from '../git/git.js';
 import { fileError } from '../projects/file-errors.js';
 import type { Project } from '../projects/project.js';
 
@@ -41,13 +41,12 @@ async function hasGitignoreAbove(folder: string): Promise<boolean> {
 }
 
 /** A package of a monorepo does. A folder under a home directory whose dotfiles repository ignores `*` does not. */
-function belongsToOuterRepository(root: string): Promise<boolean> {
-  return simpleGit(root)
-    .raw('check-ignore', '--no-index', '--', root)
-    .then(
-      (ignored) => ignored === '',
-      () => false,
-    );
+async function belongsToOuterRepository(root: string): Promise<boolean> {
+  const NOT_IGNORED = 1;
+  // check-ignore refuses to run with literal pathspecs.
+  const git = new Git(root, { env: { GIT_LITERAL_PATHSPECS: '0' } });
+  const result = await git.attempt(['check-ignore', '--no-index', '--quiet', '.']).catch(() => undefined);
+  return result?.exitCode === NOT_IGNORED;
 }
 
 function exists(path: string): Promise<boolean> {

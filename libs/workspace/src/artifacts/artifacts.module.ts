@@ -1,4 +1,30 @@
 import { Module } from '@nestjs/common';
+import { TypeOrmModule } from '@nestjs/typeorm';
+import { ArtifactLink } from './artifact-link.entity.js';
+import { ArtifactLinks } from './artifact-links.js';
+import { ArtifactStreams } from './artifact-streams.js';
+import { DownloadController } from './download.controller.js';
+import { AbortArtifactUpload } from './tools/abort-artifact-upload.tool.js';
+import { BeginArtifactUpload } from './tools/begin-artifact-upload.tool.js';
+import { FinishArtifactUpload } from './tools/finish-artifact-upload.tool.js';
+import { InspectProjectArtifact } from './tools/inspect-project-artifact.tool.js';
+import { SaveProjectArtifact } from './tools/save-project-artifact.tool.js';
+import { TransferProjectArtifact } from './tools/transfer-project-artifact.tool.js';
+import { UploadArtifactChunk } from './tools/upload-artifact-chunk.tool.js';
 
-@Module({})
+@Module({
+  imports: [TypeOrmModule.forFeature([ArtifactLink])],
+  controllers: [DownloadController],
+  providers: [
+    ArtifactLinks,
+    ArtifactStreams,
+    TransferProjectArtifact,
+    SaveProjectArtifact,
+    InspectProjectArtifact,
+    BeginArtifactUpload,
+    UploadArtifactChunk,
+    FinishArtifactUpload,
+    AbortArtifactUpload,
+  ],
+})
 export class ArtifactsModule {}

@@ -1,0 +1,44 @@
+import { Database, type Reader } from '@farhand/database';
+import type { Artifact } from '@farhand/protocol';
+import type { ProjectCall } from '@farhand/tooling';
+import { Injectable } from '@nestjs/common';
+import { InjectRepository } from '@nestjs/typeorm';
+import { createHash, randomBytes } from 'node:crypto';
+import { LessThanOrEqual, MoreThan } from 'typeorm';
+import { ArtifactLink } from './artifact-link.entity.js';
+
+export const DOWNLOAD_ROUTE = 'artifacts';
+const LIFETIME_MS = 10 * 60 * 1000;
+
+@Injectable()
+export class ArtifactLinks {
+  constructor(
+    @InjectRepository(ArtifactLink) private readonly links: Reader<ArtifactLink>,
+    private readonly database: Database,
+  ) {}
+
+  async issue({ path, sha256 }: Artifact, call: ProjectCall): Promise<{ url: string; expiresAt: number }> {
+    const token = randomBytes(32).toString('base64url');
+    const expiresAt = Date.now() + LIFETIME_MS;
+    await this.database.transaction(async (manager) => {
+      await manager.delete(ArtifactLink, { expiresAt: LessThanOrEqual(Date.now()) });
+      await manager.insert(ArtifactLink, {
+        tokenHash: hashOf(token),
+        ownerId: call.principal.ownerId,
+        projectKey: call.project.key,
+        path,
+        sha256,
+        expiresAt,
+      });
+    });
+    return { url: `${call.publicUrl}/${DOWNLOAD_ROUTE}/${token}`, expiresAt };
+  }
+
+  find(token: string): Promise<ArtifactLink | null> {
+    return this.links.findOneBy({ tokenHash: hashOf(token), expiresAt: MoreThan(Date.now()) });
+  }
+}
+
+function hashOf(token: string): string {
+  return createHash('sha256').update(token).digest('hex');
+}
