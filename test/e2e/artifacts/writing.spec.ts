@@ -18,7 +18,8 @@ const read = (dir, path) => fs.readFileSync(join(dir, path));
 const exists = (dir, path) => fs.existsSync(join(dir, path));
 
 let server, laptop, workstation, caller;
-const staged = (runner) => fs.readdirSync(join(runner.data, 'uploads')).filter((name) => name.endsWith('.part'));
+const uploadsOf = (runner) => join(runner.data, 'runner/uploads');
+const staged = (runner) => fs.readdirSync(uploadsOf(runner)).filter((name) => name.endsWith('.part'));
 
 beforeAll(async () => {
   fs.symlinkSync(outside, join(here, 'out'));
@@ -144,13 +145,13 @@ describe('transfer_project_artifact', () => {
   test('one whose source goes offline shows nothing, and goes on when it is called again', async () => {
     const content = Buffer.alloc(48 * MIB, randomBytes(1021));
     writeFiles(here, { 'large.bin': content });
-    const watcher = fs.watch(join(workstation.data, 'uploads'));
+    const watcher = fs.watch(uploadsOf(workstation));
     const underWay = new Promise((resolve) =>
       watcher.on('change', (event, name) => event === 'change' && name.endsWith('.part') && resolve(name)),
     );
     const hurried = server.caller.withHeaders({ 'x-webcodex-mcp-budget-secs': '9' });
     const failing = hurried.fails('transfer_project_artifact', route('large.bin'));
-    const part = join(workstation.data, 'uploads', await underWay);
+    const part = join(uploadsOf(workstation), await underWay);
     await laptop.kill();
     watcher.close();
     expect(await failing).toMatchObject({ state_changed: false, error: expect.stringMatching(/goes on from there/) });
@@ -179,7 +180,7 @@ describe('chunked uploads', () => {
     await upload.send(0, 'abc');
     await laptop.kill();
     const twoDaysAgo = new Date(Date.now() - 48 * 3_600_000);
-    fs.utimesSync(join(laptop.data, 'uploads', `${abandoned.id}.part`), twoDaysAgo, twoDaysAgo);
+    fs.utimesSync(join(uploadsOf(laptop), `${abandoned.id}.part`), twoDaysAgo, twoDaysAgo);
     await laptop.start();
 
     expect(staged(laptop)).toEqual([`${upload.id}.part`]);

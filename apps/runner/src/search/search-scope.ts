@@ -2,6 +2,7 @@ import { DomainError, clip } from '@farhand/protocol';
 import { access, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { Git } from '../git/git.js';
+import { findRepository } from '../git/repository.js';
 import { fileError } from '../projects/file-errors.js';
 import type { Project } from '../projects/project.js';
 
@@ -42,11 +43,8 @@ async function hasGitignoreAbove(folder: string): Promise<boolean> {
 
 /** A package of a monorepo does. A folder under a home directory whose dotfiles repository ignores `*` does not. */
 async function belongsToOuterRepository(root: string): Promise<boolean> {
-  const NOT_IGNORED = 1;
-  // check-ignore refuses to run with literal pathspecs.
-  const git = new Git(root, { env: { GIT_LITERAL_PATHSPECS: '0' } });
-  const result = await git.attempt(['check-ignore', '--no-index', '--quiet', '.']).catch(() => undefined);
-  return result?.exitCode === NOT_IGNORED;
+  const found = await findRepository(new Git(root)).catch(() => undefined);
+  return found?.git !== undefined;
 }
 
 function exists(path: string): Promise<boolean> {
