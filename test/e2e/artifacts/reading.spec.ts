@@ -91,7 +91,10 @@ describe('export', () => {
   }
 
   test('gives a link that downloads the file with no other credential', async () => {
-    const { output, content } = await caller.call('inspect_project_artifact', { path: 'misnamed.png', action: 'export' });
+    const { output, content } = await caller.call('inspect_project_artifact', {
+      path: 'misnamed.png',
+      action: 'export',
+    });
     expect(content.at(-1)).toMatchObject({ type: 'resource_link', uri: output.url, name: 'misnamed.png' });
     expect(Buffer.from(await (await fetch(output.url)).arrayBuffer()).equals(GIF)).toBe(true);
     expect((await fetch(output.url, { method: 'HEAD' })).headers.get('content-length')).toBe(String(GIF.length));
@@ -102,7 +105,9 @@ describe('export', () => {
   test('a page is a download that cannot run, and its name stays a name', async () => {
     const { headers } = await fetch(await exported('姓 "a"\r\nx-extra: 1.html', '<script></script>'));
     expect(Object.fromEntries(headers)).toMatchObject({
-      'content-disposition': expect.stringMatching(/^attachment; .*UTF-8''%E5%A7%93%20%22a%22%0D%0Ax-extra%3A%201\.html$/),
+      'content-disposition': expect.stringMatching(
+        /^attachment; .*UTF-8''%E5%A7%93%20%22a%22%0D%0Ax-extra%3A%201\.html$/,
+      ),
       'content-security-policy': "default-src 'none'; sandbox",
       'x-content-type-options': 'nosniff',
       'cache-control': 'no-store',

@@ -42,7 +42,12 @@ describe('save_project_artifact', () => {
   test.each([0, 1, MIB + 1, 10 * MIB])('writes %d bytes exactly, making folders', async (size) => {
     const content = randomBytes(size);
     const path = `new/${size}.pdf`;
-    expect(await save(path, content)).toEqual({ path, bytes: size, sha256: sha256(content), mime_type: 'application/pdf' });
+    expect(await save(path, content)).toEqual({
+      path,
+      bytes: size,
+      sha256: sha256(content),
+      mime_type: 'application/pdf',
+    });
     expect(read(here, path).equals(content)).toBe(true);
   });
 
@@ -186,7 +191,10 @@ describe('chunked uploads', () => {
     expect(staged(laptop)).toEqual([`${upload.id}.part`]);
     expect((await abandoned.fails('finish_artifact_upload')).error_kind).toBe('unknown_upload');
     expect(await upload.send(0, '')).toEqual({ next_offset: 3 });
-    expect(await upload.fails('finish_artifact_upload')).toMatchObject({ error_kind: 'upload_incomplete', next_offset: 3 });
+    expect(await upload.fails('finish_artifact_upload')).toMatchObject({
+      error_kind: 'upload_incomplete',
+      next_offset: 3,
+    });
     await upload.send(3, 'def');
     expect(exists(here, 'up')).toBe(false);
     expect(await upload.ok('finish_artifact_upload')).toMatchObject({ bytes: 6, sha256: sha256('abcdef') });

@@ -76,7 +76,7 @@ describe('list_project_files', () => {
 
   test('pages through a wide folder within the budget', async () => {
     const seen = [];
-    for (let next = { limit: 500 }; next; ) {
+    for (let next = { limit: 500 }; next;) {
       const page = await inProject('wide').ok('list_project_files', next);
       expect(JSON.stringify(page).length).toBeLessThanOrEqual(24 * 1024);
       seen.push(...page.entries.map(({ path }) => path));

@@ -86,7 +86,10 @@ describe('modes', () => {
 
   test('literal text, letter case and look-around', async () => {
     expect(await lines({ pattern: 'shared(a.', pattern_mode: 'literal' })).toEqual(['src/a.ts:2']);
-    expect(await lines({ pattern: 'SHARED', ignore_case: true, path: 'src/b.js' })).toEqual(['src/b.js:1', 'src/b.js:2']);
+    expect(await lines({ pattern: 'SHARED', ignore_case: true, path: 'src/b.js' })).toEqual([
+      'src/b.js:1',
+      'src/b.js:2',
+    ]);
     expect(await lines({ pattern: '(?<=const )shared' })).toEqual(['src/a.ts:1']);
   });
 
@@ -101,7 +104,9 @@ describe('modes', () => {
 describe('what is searched', () => {
   test('dot-folders are, and .git is not', async () => {
     expect(await paths({ pattern: 'DOTTED' })).toEqual(['.github/ci.yml']);
-    expect(await paths({ pattern: 'DOTTED', include_ignored: true, include_globs: ['**'] })).toEqual(['.github/ci.yml']);
+    expect(await paths({ pattern: 'DOTTED', include_ignored: true, include_globs: ['**'] })).toEqual([
+      '.github/ci.yml',
+    ]);
   });
 
   test('an empty result names what was ignored, and offers the call that searches it', async () => {

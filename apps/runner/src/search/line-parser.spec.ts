@@ -13,26 +13,33 @@ const record = fc.record({
 });
 
 test('wherever the output is cut, each line gives its path and whole characters around its match', () => {
-  const property = fc.property(fc.array(record, { maxLength: 4 }), fc.integer({ min: 1, max: 300 }), (records, size) => {
-    const output = Buffer.from(
-      records
-        .map(({ path, before, after, ending }) => `./${path}\x007:${Buffer.byteLength(before) + 1}:${before}X${after}${ending}`)
-        .join(''),
-    );
-    const lines = [];
-    const parser = new LineParser((line) => lines.push(line));
-    for (let at = 0; at < output.length; at += size) parser.write(output.subarray(at, at + size));
+  const property = fc.property(
+    fc.array(record, { maxLength: 4 }),
+    fc.integer({ min: 1, max: 300 }),
+    (records, size) => {
+      const output = Buffer.from(
+        records
+          .map(
+            ({ path, before, after, ending }) =>
+              `./${path}\x007:${Buffer.byteLength(before) + 1}:${before}X${after}${ending}`,
+          )
+          .join(''),
+      );
+      const lines = [];
+      const parser = new LineParser((line) => lines.push(line));
+      for (let at = 0; at < output.length; at += size) parser.write(output.subarray(at, at + size));
 
-    expect(lines).toMatchObject(records.map(({ path }) => ({ path, number: 7, isMatch: true })));
-    for (const [at, { before, after }] of records.entries()) {
-      const [whole, { text }] = [`${before}X${after}`, lines[at]];
-      if (Buffer.byteLength(whole) <= 240) expect(text).toBe(whole);
-      const [shownBefore, shownAfter] = text.replaceAll('…', '').split('X');
-      expect(before.endsWith(shownBefore) && after.startsWith(shownAfter)).toBe(true);
-      expect([text.startsWith('…'), text.endsWith('…')]).toEqual([shownBefore !== before, shownAfter !== after]);
-      expect(Buffer.byteLength(text)).toBeLessThanOrEqual(246);
-    }
-  });
+      expect(lines).toMatchObject(records.map(({ path }) => ({ path, number: 7, isMatch: true })));
+      for (const [at, { before, after }] of records.entries()) {
+        const [whole, { text }] = [`${before}X${after}`, lines[at]];
+        if (Buffer.byteLength(whole) <= 240) expect(text).toBe(whole);
+        const [shownBefore, shownAfter] = text.replaceAll('…', '').split('X');
+        expect(before.endsWith(shownBefore) && after.startsWith(shownAfter)).toBe(true);
+        expect([text.startsWith('…'), text.endsWith('…')]).toEqual([shownBefore !== before, shownAfter !== after]);
+        expect(Buffer.byteLength(text)).toBeLessThanOrEqual(246);
+      }
+    },
+  );
   fc.assert(property, { seed: 1, numRuns: 300 });
 });
 

@@ -48,7 +48,10 @@ export class ArtifactStreams {
     source: Source,
     signal: AbortSignal,
   ): Promise<UploadReceipt> {
-    const uploadId = createHash('sha256').update(JSON.stringify([project.key, target])).digest('hex').slice(0, 32);
+    const uploadId = createHash('sha256')
+      .update(JSON.stringify([project.key, target]))
+      .digest('hex')
+      .slice(0, 32);
     const name = { uploadId, path: target.path };
     let offset = 0;
     let isSent = false;

@@ -37,7 +37,8 @@ export class DownloadController {
   async download(@Param('token') token: string, @Res() reply: FastifyReply): Promise<FastifyReply> {
     reply.headers(SAFE_HEADERS);
     const link = await this.links.find(token);
-    if (!link) return reply.code(404).send('This link is wrong or has expired. Ask for the file to be exported again.\n');
+    if (!link)
+      return reply.code(404).send('This link is wrong or has expired. Ask for the file to be exported again.\n');
 
     const hangUp = new AbortController();
     reply.raw.once('close', () => hangUp.abort());
@@ -55,7 +56,10 @@ export class DownloadController {
     } catch (error) {
       if (!(error instanceof DomainError)) throw error;
       return UNREACHABLE.includes(error.kind)
-        ? reply.code(503).header('retry-after', 10).send('The machine that holds this file is offline. Try again soon.\n')
+        ? reply
+            .code(503)
+            .header('retry-after', 10)
+            .send('The machine that holds this file is offline. Try again soon.\n')
         : reply.code(410).send('The file has changed or is no longer shared. Ask for it to be exported again.\n');
     }
   }

@@ -1,0 +1,49 @@
+import { resolve } from 'node:path';
+import { resolveConfig, tokenOf } from '../../../runner/src/config/load-config.js';
+import type { RunnerSettings } from '../../../runner/src/config/runner-settings.js';
+import { probeSandbox } from '../../../runner/src/processes/sandbox/probe-sandbox.js';
+import { loadProjects } from '../../../runner/src/projects/project-loader.js';
+import { Environment } from '../environment.js';
+import { runnerLocations, stateHome } from '../locations.js';
+import { startLogging } from '../logging.js';
+import { type Finding, type Outcome, fail, ok, skip } from './report.js';
+import { type RunnerChoice, settingsOf } from './runner-choice.js';
+
+export interface Setup {
+  settings: RunnerSettings;
+  token: string;
+  /** The ids of the projects that the runner should be serving. */
+  projects: string[];
+}
+
+/** Loads what a runner would load at its start, without claiming its data folder. */
+export async function checkConfiguration(choice: RunnerChoice): Promise<Outcome<Setup>> {
+  const environment = new Environment();
+  startLogging('warn');
+  const settings = await settingsOf(choice);
+  const token = await tokenOf(settings, environment.get('KEY'));
+  if (choice.config === undefined) {
+    const projects = choice.dir === undefined ? [] : settings.projects.map(({ id }) => id);
+    return { ...ok('The address and the key are well formed.'), value: { settings, token, projects } };
+  }
+  const config = await resolveConfig(settings, {
+    ...runnerLocations(settings.data_dir, `runner-${settings.client_id}`),
+    token,
+    privatePaths: [stateHome(), resolve(choice.config)],
+    credentials: [],
+  });
+  const projects = (await loadProjects(config)).all().map(({ id }) => id);
+  const detail = `Runner ${settings.client_id}, with ${projects.join(', ') || 'no projects'}.`;
+  return { ...ok(detail), value: { settings, token, projects } };
+}
+
+export async function checkSandbox({ policy }: RunnerSettings): Promise<Finding> {
+  if (policy.sandbox === 'off') return skip('Not asked for.');
+  const probe = await probeSandbox({ network: policy.network });
+  return probe.available
+    ? ok(`${probe.program} confines commands on this machine.`)
+    : fail(
+        `It is asked for, but ${probe.reason}.`,
+        'Install bubblewrap and allow user namespaces, or turn the sandbox off. Until then no command runs.',
+      );
+}

@@ -1,0 +1,100 @@
+import { DomainError, LINK_PATH, WireError, clip, errorMessage } from '@farhand/protocol';
+import { json } from 'node:stream/consumers';
+import { WebSocket } from 'ws';
+import { z } from 'zod';
+
+const PATIENCE_MS = 10_000;
+/** A little more than a tool may take. */
+export const CALL_PATIENCE_MS = 40_000;
+
+const Envelope = z.object({ success: z.boolean(), output: z.unknown(), error: z.string().nullish() });
+const Failure = z.object({ output: z.object({ error_kind: WireError.shape.kind }), error: z.string() });
+
+/** The server as a runner and a client reach it. A redirect is never followed, since it would carry the key along. */
+export class ServerClient {
+  readonly url: string;
+  readonly headers: Record<string, string>;
+
+  constructor(address: string, token: string) {
+    this.url = address.replace(/^ws/, 'http').replace(/\/(mcp\/?)?$/, '');
+    this.headers = { authorization: `Bearer ${token}` };
+  }
+
+  async version(): Promise<string> {
+    const response = await this.fetch('/healthz', {}, PATIENCE_MS);
+    const body: unknown = await response.json().catch(() => undefined);
+    const health = z.object({ status: z.literal('ok'), version: z.string() }).safeParse(body);
+    if (health.success) return health.data.version;
+    const location = response.headers.get('location');
+    if (location) throw unusable(`${this.url} redirects to ${clip(location, 200)}.`, 'Use the final address.');
+    throw refusal(body, `${this.url}/healthz answered ${response.status}, and not as Farhand does.`);
+  }
+
+  async call<Output>(tool: string, params: object, output: z.ZodType<Output>): Promise<Output> {
+    const headers = { ...this.headers, 'content-type': 'application/json' };
+    const request = { method: 'POST', headers, body: JSON.stringify({ tool, params }) };
+    const response = await this.fetch('/api/tools/call', request, CALL_PATIENCE_MS);
+    const body: unknown = await response.json().catch(() => undefined);
+    const envelope = Envelope.safeParse(body).data;
+    if (!envelope?.success) throw refusal(body, `${tool} got the answer ${response.status}, and no result.`);
+    return output.parse(envelope.output);
+  }
+
+  /** Opens a runner's socket and hangs up before the greeting, which is what would displace a running one. */
+  dialAsRunner(): Promise<void> {
+    const socket = new WebSocket(this.url.replace(/^http/, 'ws') + LINK_PATH, { headers: this.headers });
+    const blocked = (cause: string): DomainError =>
+      unusable(`A runner's WebSocket cannot open: ${cause}.`, 'Make any proxy pass WebSocket upgrades on.');
+    let timer: NodeJS.Timeout;
+    return new Promise<void>((resolve, reject) => {
+      timer = setTimeout(() => reject(blocked('no answer came')), PATIENCE_MS);
+      socket.on('open', resolve);
+      socket.on('error', (error) => reject(blocked(error.message)));
+      socket.on('unexpected-response', (_, response) => {
+        const { statusCode = 0 } = response;
+        void json(response)
+          .catch(() => undefined)
+          .then((body) =>
+            reject(([401, 403].includes(statusCode) && ownFailure(body)) || blocked(`it got ${statusCode}`)),
+          );
+      });
+    }).finally(() => {
+      clearTimeout(timer);
+      socket.terminate();
+    });
+  }
+
+  private fetch(path: string, request: RequestInit, patienceMs: number): Promise<Response> {
+    const signal = AbortSignal.timeout(patienceMs);
+    return fetch(this.url + path, { ...request, redirect: 'manual', signal }).catch((error: unknown) => {
+      const cause = error instanceof Error ? (error.cause ?? error) : error;
+      const code = String((cause as { code?: unknown }).code);
+      throw unusable(`Cannot reach ${this.url} (${errorMessage(cause).trim() || code}).`, adviceOn(code));
+    });
+  }
+}
+
+function adviceOn(code: string): string {
+  if (code === 'ECONNREFUSED') return 'Start the server (farhand server), or correct the address and port.';
+  if (/ENOTFOUND|EAI_AGAIN/.test(code)) return "Check the host name's spelling, and this machine's DNS.";
+  if (/CERT|SIGNATURE/.test(code))
+    return "Renew the server's certificate, or name its authority in NODE_EXTRA_CA_CERTS.";
+  if (/SSL/.test(code)) return 'Check whether the address should start with http:// instead.';
+  return 'Check the address, and any firewall, VPN or proxy on the way.';
+}
+
+function ownFailure(body: unknown): DomainError | undefined {
+  const failure = Failure.safeParse(body).data;
+  if (!failure) return undefined;
+  // The server's text is a cause and then the next step.
+  const [, message = failure.error, next = ''] = /^(.*?\.) (.*)$/s.exec(failure.error) ?? [];
+  return DomainError.fromWire({ kind: failure.output.error_kind, message, next, stateChanged: false, details: {} });
+}
+
+function refusal(body: unknown, otherwise: string): DomainError {
+  return ownFailure(body) ?? unusable(otherwise, 'Check the address, and that any proxy passes every path to Farhand.');
+}
+
+function unusable(problem: string, next: string): DomainError {
+  return new DomainError('io_error', problem, next);
+}
