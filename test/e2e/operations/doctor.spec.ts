@@ -94,13 +94,21 @@ test('takes the token that share prints', async () => {
 test.each([
   ['no arguments', () => [], /^configuration: .*--config/],
   ['a misspelt key', () => configWith({ sever_url: 'x' }), /^configuration: .*sever_url/],
-  ['a project outside the roots', () => configWith({ projects: [{ id: 'a', path: folder() }] }), /^configuration: .*allowed_roots/],
+  [
+    'a project outside the roots',
+    () => configWith({ projects: [{ id: 'a', path: folder() }] }),
+    /^configuration: .*allowed_roots/,
+  ],
   ['https to a plain port', () => [server.url.replace('http', 'https'), '--key', SHARED_KEY], /^server: .*http:\/\//],
   ['a wrong key', () => configWith({ token: 'wc_pat_not-issued-by-this-server' }), /^authentication: .*does not know/],
   ['the admin token', () => configWith({ token: ADMIN_TOKEN }), /^authentication: .*only for admin/],
   ["another group's key", () => configWith({ token: `${SHARED_KEY}-2` }), /^runner: .*same key/],
   ['a runner never started', () => configWith({ client_id: 'other' }), /^runner: .*This key has: .*workstation/],
-  ['a project added since the start', () => configWith({ projects: [{ id: 'new', path: app }] }), /^project: .*Restart/],
+  [
+    'a project added since the start',
+    () => configWith({ projects: [{ id: 'new', path: app }] }),
+    /^project: .*Restart/,
+  ],
 ])('names the step that fails for %s', async (_, args, expected) => {
   const report = await doctor(args());
   expect(report.failure).toMatch(expected);

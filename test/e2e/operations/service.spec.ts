@@ -55,7 +55,10 @@ describe('systemd', () => {
     const { stdout } = await service(['--config', config, '--format', 'systemd', '--print']);
     const path = join(folder({ 'farhand-desk.service': stdout }), 'farhand-desk.service');
     const verify = (level) =>
-      spawnSync('systemd-analyze', ['verify', path], { encoding: 'utf8', env: { ...process.env, SYSTEMD_LOG_LEVEL: level } });
+      spawnSync('systemd-analyze', ['verify', path], {
+        encoding: 'utf8',
+        env: { ...process.env, SYSTEMD_LOG_LEVEL: level },
+      });
     expect(verify('warning')).toMatchObject({ status: 0, stderr: expect.not.stringContaining('farhand-desk') });
 
     const dump = verify('debug').stdout;
@@ -84,34 +87,56 @@ describe('launchd', () => {
     expect(spawnSync(shell, [...wrapper, 'sh', '-c', 'exit 3']).status).toBe(3);
   });
 
-  testWith('python3')("the agent's command serves with the user's PATH, and ends for good when superseded", async () => {
-    chmodSync(join(base, AWKWARD, 'node'), 0o755);
-    const server = await startServer();
-    const dir = join(folder({ 'app/a.txt': '' }), 'app');
-    const plist = await plistFor([server.url, dir, '--key-file', join(base, 'key'), '--client-id', 'laptop', '--data', folder()]);
-    const [program, ...args] = plist.ProgramArguments;
-    const whileUp = async (work) => {
-      const agent = spawn(program, args, { env: { HOME: folder(), ...plist.EnvironmentVariables }, cwd: '/', stdio: 'ignore' });
-      const exited = once(agent, 'exit');
-      try {
-        const command = { project: 'agent:laptop:app', command: 'node -v' };
-        await eventually(async () => expect((await server.caller.ok('run_shell', command)).stdout).toMatch(/^stub node/));
-        await work(agent);
-        expect(await exited).toEqual([0, null]);
-      } finally {
-        agent.kill();
-      }
-    };
+  testWith('python3')(
+    "the agent's command serves with the user's PATH, and ends for good when superseded",
+    async () => {
+      chmodSync(join(base, AWKWARD, 'node'), 0o755);
+      const server = await startServer();
+      const dir = join(folder({ 'app/a.txt': '' }), 'app');
+      const plist = await plistFor([
+        server.url,
+        dir,
+        '--key-file',
+        join(base, 'key'),
+        '--client-id',
+        'laptop',
+        '--data',
+        folder(),
+      ]);
+      const [program, ...args] = plist.ProgramArguments;
+      const whileUp = async (work) => {
+        const agent = spawn(program, args, {
+          env: { HOME: folder(), ...plist.EnvironmentVariables },
+          cwd: '/',
+          stdio: 'ignore',
+        });
+        const exited = once(agent, 'exit');
+        try {
+          const command = { project: 'agent:laptop:app', command: 'node -v' };
+          await eventually(async () =>
+            expect((await server.caller.ok('run_shell', command)).stdout).toMatch(/^stub node/),
+          );
+          await work(agent);
+          expect(await exited).toEqual([0, null]);
+        } finally {
+          agent.kill();
+        }
+      };
 
-    await whileUp((agent) => agent.kill());
-    await eventually(async () => expect((await server.caller.ok('list_projects')).projects[0].offline).toBe(true));
-    await whileUp(() => connect(server.url, dir));
-  });
+      await whileUp((agent) => agent.kill());
+      await eventually(async () => expect((await server.caller.ok('list_projects')).projects[0].offline).toBe(true));
+      await whileUp(() => connect(server.url, dir));
+    },
+  );
 });
 
 test.each([
   ['a key that is only in the environment', ['--config', join(base, 'keyless.toml')], /key in a file/],
-  ['a password in the address', ['http://me:hunter2@127.0.0.1:1', '--key-file', join(base, 'key')], /holds a key or a password/],
+  [
+    'a password in the address',
+    ['http://me:hunter2@127.0.0.1:1', '--key-file', join(base, 'key')],
+    /holds a key or a password/,
+  ],
   ['a line break in a path', ['--config', join(base, 'line\nbreak/runner.toml')], /control character/],
   ['a flag that the file would override', ['--config', config, '--sandbox'], /do not apply/],
 ])('refuses %s, and writes nothing', async (_, args, cause) => {

@@ -20,7 +20,9 @@ export async function examine(choice: RunnerChoice): Promise<Report> {
   if (version === undefined) return report;
   const runners = await report.step('authentication', () => checkAuthentication(server, choice));
   if (!runners) return report;
-  const runner = await report.step('runner', () => Promise.resolve(checkRunner(runners, settings.client_id, version, choice)));
+  const runner = await report.step('runner', () =>
+    Promise.resolve(checkRunner(runners, settings.client_id, version, choice)),
+  );
   if (!runner) return report;
   const projects = (await report.step('project', () => checkProjects(server, runner, setup.projects))) ?? [];
   const [project] = projects;

@@ -41,7 +41,12 @@ export async function checkAuthentication(server: ServerClient, choice: RunnerCh
 }
 
 /** Given only an address, the runner is that of the current folder or, failing that, any that is online. */
-export function checkRunner(runners: Runner[], clientId: string, serverVersion: string, choice: RunnerChoice): Outcome<Runner> {
+export function checkRunner(
+  runners: Runner[],
+  clientId: string,
+  serverVersion: string,
+  choice: RunnerChoice,
+): Outcome<Runner> {
   const isNamed = [choice.config, choice.dir, choice.clientId].some((given) => given !== undefined);
   const runner =
     runners.find(({ client_id }) => client_id === clientId) ??
