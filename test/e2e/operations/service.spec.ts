@@ -114,7 +114,7 @@ describe('launchd', () => {
         try {
           const command = { project: 'agent:laptop:app', command: 'node -v' };
           await eventually(async () =>
-            expect((await server.caller.ok('run_shell', command)).stdout).toMatch(/^stub node/),
+            expect((await server.caller.ok('run_shell', command)).stdout_tail).toMatch(/^stub node/),
           );
           await work(agent);
           expect(await exited).toEqual([0, null]);

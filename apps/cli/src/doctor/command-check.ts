@@ -8,7 +8,7 @@ import type { ServerClient } from './server-client.js';
 const SHOW_PATH = `/bin/sh -c 'printf "\\nPATH=%s\\nnode=%s\\ngit=%s\\n" "$PATH" "$(command -v node)" "$(command -v git)"'`;
 const PROGRAMS = ['node', 'git'];
 
-const Ran = z.object({ exit_code: z.int().nullish(), stdout: z.string().default('') });
+const Ran = z.object({ exit_code: z.int().nullish(), stdout_tail: z.string().default('') });
 
 /**
  * Asks the running runner, since a service's PATH is seldom the terminal's. `isLocal` says that the runner is meant
@@ -26,7 +26,7 @@ export async function checkCommands(server: ServerClient, project: string, isLoc
   if (typeof ran.exit_code !== 'number') {
     return warn('A command is still waiting or running.', 'Let some jobs end, or raise max_concurrent_jobs.');
   }
-  const valueOf = (name: string): string | undefined => new RegExp(`^${name}=(.*)$`, 'm').exec(ran.stdout)?.[1];
+  const valueOf = (name: string): string | undefined => new RegExp(`^${name}=(.*)$`, 'm').exec(ran.stdout_tail)?.[1];
   if (valueOf('PATH') === undefined) return fail('A command printed nothing.', "Check the runner's shell profile.");
 
   const facts = Object.fromEntries(['PATH', ...PROGRAMS].map((name) => [name, valueOf(name) || 'not found']));
