@@ -1,12 +1,11 @@
 import { DomainError, clip } from '@farhand/protocol';
-import { constants } from 'node:fs';
-import { access } from 'node:fs/promises';
 import { join, posix, relative } from 'node:path';
 import { fileError } from '../projects/file-errors.js';
 import type { Project } from '../projects/project.js';
-import { type Entry, type Original, bytesOf, loadOriginal, sameContent, sameEntry } from './entry.js';
-import { twinsInProject } from './hard-links.js';
-import { type FileStep, foldersAbove } from './transaction/steps.js';
+import { type Entry, type Original, loadOriginal, sameEntry } from './entry.js';
+import { hasRealParent } from './transaction/disk.js';
+import { admit } from './transaction/layout.js';
+import { foldersAbove } from './transaction/steps.js';
 
 const MAX_HELD_BYTES = 256 * 1024 * 1024;
 
@@ -34,7 +33,7 @@ export class Draft {
   private readonly origins = new Map<Slot, Slot>();
   private heldBytes = 0;
 
-  constructor(private readonly project: Project) {}
+  constructor(readonly project: Project) {}
 
   /** The file that a path leads to, through any links. */
   async file(given: string): Promise<Slot> {
@@ -56,6 +55,13 @@ export class Draft {
       throw fileError(error, given);
     });
     return this.slot(relative(this.project.root, entry));
+  }
+
+  /** A path that was real when it was recorded. If one of its folders is a link by now, nothing is there. */
+  async recorded(path: string): Promise<Slot> {
+    admit(this.project, path);
+    if (await hasRealParent(join(this.project.root, path))) return this.slot(path);
+    return this.slots.get(path) ?? this.add(path, {});
   }
 
   /** The entry of a slot that must hold one. */
@@ -106,30 +112,9 @@ export class Draft {
     return [...changes.values()];
   }
 
-  async steps(): Promise<FileStep[]> {
-    const steps: FileStep[] = [];
-    const inodes = new Map<string, string>();
-    for (const { path, to, before, after } of this.changes()) {
-      const { stamp: seen = null, hardLinks } = this.slots.get(path)?.original ?? {};
-      // A move can neither wait for its own name to become a folder nor empty the folder that it replaces.
-      const moves = to !== undefined && sameEntry(before, after) && !this.swapsWithFolder(path, to);
-      if (moves) steps.push({ kind: 'rename', path, to, seen });
-      else if (to !== undefined || !after) steps.push({ kind: 'delete', path, seen });
-      if (moves || !after) continue;
-
-      const target = to === undefined ? { path, seen } : { path: to, seen: null };
-      const content = bytesOf(after, path);
-      if (after.link) {
-        steps.push({ kind: 'link', ...target, target: content.toString() });
-        continue;
-      }
-      if (before && !before.link && !sameContent(before, after)) await this.requireWritable(path, before);
-      if (hardLinks && inodes.has(hardLinks.inode)) throw sameFile(inodes.get(hardLinks.inode) ?? '', path);
-      if (hardLinks) inodes.set(hardLinks.inode, path);
-      const inPlace = hardLinks && (await this.keepsHardLinks(path, hardLinks, to === undefined));
-      steps.push({ kind: 'write', ...target, content, mode: after.mode, executable: after.executable, inPlace });
-    }
-    return steps;
+  /** The slot of a path that has been looked at. */
+  find(path: string): Slot | undefined {
+    return this.slots.get(path);
   }
 
   private async slot(path: string): Promise<Slot> {
@@ -157,39 +142,6 @@ export class Draft {
 
   private vacatesUnder(folder: string): boolean {
     return [...this.slots.values()].some((slot) => slot.path.startsWith(`${folder}/`) && this.isVacated(slot));
-  }
-
-  private swapsWithFolder(from: string, to: string): boolean {
-    const isFilled = (slot: Slot | undefined): boolean => slot?.entry !== undefined;
-    if (foldersAbove(from).some((folder) => isFilled(this.slots.get(folder)))) return true;
-    return [to, ...this.slots.keys()].some((path) => path.startsWith(`${from}/`));
-  }
-
-  /** Replacing a file needs no right to write it, but whoever took that right away meant it. */
-  private async requireWritable(path: string, { mode = 0 }: Entry): Promise<void> {
-    if ((mode & 0o222) === 0) {
-      const next = 'It may be generated or locked on purpose. If not, chmod +w it first.';
-      throw new DomainError('read_only_file', `${clip(path, 200)} is read-only.`, next);
-    }
-    await access(join(this.project.root, path), constants.W_OK).catch((error: unknown) => {
-      throw fileError(error, path);
-    });
-  }
-
-  private async keepsHardLinks(
-    path: string,
-    links: { inode: string; count: number },
-    stays: boolean,
-  ): Promise<boolean> {
-    const twins = stays ? await twinsInProject(this.project, path, links) : undefined;
-    const untouched = (twin: Slot | undefined): boolean => !twin || twin.entry === twin.original.entry;
-    const keeps = twins?.every((twin) => untouched(this.slots.get(twin))) ?? false;
-    this.warnings.push(
-      keeps
-        ? `${path} is a hard link, so this also changes ${clip(twins?.join(', ') ?? '', 200)}.`
-        : `${path} is split from its hard links, which may lie outside the project: they keep the old content.`,
-    );
-    return keeps;
   }
 }
 

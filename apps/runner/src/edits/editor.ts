@@ -10,8 +10,9 @@ import { Injectable } from '@nestjs/common';
 import { Handles, type ProjectRequest } from '../connection/handles.js';
 import { fileError } from '../projects/file-errors.js';
 import type { Project } from '../projects/project.js';
+import { stepsOf } from './draft-steps.js';
 import { Draft } from './draft.js';
-import { FileTransactions } from './file-transactions.js';
+import { type FileStep, FileTransactions } from './file-transactions.js';
 import { planPatch } from './patches/plan-patch.js';
 import { planChanges } from './plan-changes.js';
 import { layOut } from './transaction/layout.js';
@@ -54,29 +55,35 @@ export class Editor {
     return project.write(async () => {
       const draft = new Draft(project);
       const result = await plan(draft);
-      const steps = await draft.steps();
-      if (steps.length > 0 && sessionId === undefined) await this.transactions.commit(project, steps);
-      else if (steps.length > 0 && sessionId !== undefined) {
-        const { foldersToMake } = await layOut(project, steps);
-        const store = new UndoStore(project, sessionId);
-        const changes = draft.changes();
-        const log = withChanges(await store.load(), changes, foldersToMake);
-        const entries = [...changes.map(({ before }) => before), ...changes.map(({ after }) => after)];
-        const record = await store.stage(log, entries).catch((error: unknown) => {
-          throw fileError(error, "the session's undo record");
-        });
-        await this.transactions.commit(project, steps, { record });
-        await store.sweep(log);
+      const steps = await stepsOf(draft);
+      if (steps.length > 0) {
+        await (sessionId === undefined
+          ? this.transactions.commit(project, steps)
+          : this.commitUndoably(draft, steps, sessionId));
       }
       return { ...result, warnings: draft.warnings };
     });
+  }
+
+  private async commitUndoably(draft: Draft, steps: FileStep[], sessionId: string): Promise<void> {
+    const { foldersToMake } = await layOut(draft.project, steps);
+    const store = new UndoStore(draft.project, sessionId);
+    const changes = draft.changes();
+    const log = withChanges(await store.load(), changes, foldersToMake);
+    // Old contents come first, because without them there is no undo at all.
+    const entries = [...changes.map(({ before }) => before), ...changes.map(({ after }) => after)];
+    const record = await store.stage(log, entries).catch((error: unknown) => {
+      throw fileError(error, "the session's undo record");
+    });
+    await this.transactions.commit(draft.project, steps, { record });
+    await store.sweep(log);
   }
 }
 
 async function rehearse<Result extends Planned>(project: Project, plan: Plan<Result>): Promise<Outcome<Result>> {
   const draft = new Draft(project);
   const result = await plan(draft);
-  await layOut(project, await draft.steps());
+  await layOut(project, await stepsOf(draft));
   const files = result.files.map(({ read_revision, ...file }) => file);
   return { ...result, files, warnings: draft.warnings };
 }

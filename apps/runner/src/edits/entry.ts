@@ -20,8 +20,13 @@ export interface Original {
   entry?: Entry;
   isFolder?: boolean;
   stamp?: string;
-  /** Of a file with more than one name. */
-  hardLinks?: { inode: string; count: number };
+  hardLinks?: HardLinks;
+}
+
+/** Of a file with more than one name. */
+export interface HardLinks {
+  inode: string;
+  count: number;
 }
 
 export function entryOf(bytes: Buffer, like: Omit<Entry, 'sha256'> = {}): Entry {

@@ -1,6 +1,7 @@
 import { readdir } from 'node:fs/promises';
 import { dirname, join, posix } from 'node:path';
 import type { Project } from '../projects/project.js';
+import type { HardLinks } from './entry.js';
 import { inBatches, statEntry } from './transaction/disk.js';
 
 const MAX_EXAMINED = 20_000;
@@ -12,7 +13,7 @@ const MAX_EXAMINED = 20_000;
 export async function twinsInProject(
   project: Project,
   path: string,
-  { inode, count }: { inode: string; count: number },
+  { inode, count }: HardLinks,
 ): Promise<string[] | undefined> {
   const twins: string[] = [];
   const folders = new Set([dirname(path), '.']);

@@ -17,6 +17,8 @@ const EDIT_FIELDS = {
   replace_range: { needs: ['start_line', 'end_line', 'new_text'], takes: [] },
 } satisfies Fields;
 
+type EditKind = keyof typeof EDIT_FIELDS;
+
 const GUARDS = ['expected_read_revision', 'expected_sha256'];
 
 const CHANGE_FIELDS = {
@@ -39,6 +41,14 @@ function checkFields(fields: Fields, kind: string, value: object, context: z.Ref
 
 function kindsOf<Table extends Fields>(fields: Table): (keyof Table & string)[] {
   return Object.keys(fields);
+}
+
+function editKind({ kind, start_line }: { kind?: EditKind; start_line?: number }): EditKind {
+  return kind ?? (start_line === undefined ? 'replace_exact' : 'replace_range');
+}
+
+function changeKind({ kind, content, to_path }: ChangeArgument): keyof typeof CHANGE_FIELDS {
+  return kind ?? (content !== undefined ? 'write' : to_path !== undefined ? 'rename' : 'edit');
 }
 
 export function isForward({
@@ -67,7 +77,7 @@ const EditArgument = z
       z.strictObject({ start_line: LineNumber, end_line: LineNumber }).refine(isForward, BACKWARD_RANGE).optional(),
     ),
   })
-  .superRefine((edit, context) => checkFields(EDIT_FIELDS, edit.kind ?? 'replace_exact', edit, context))
+  .superRefine((edit, context) => checkFields(EDIT_FIELDS, editKind(edit), edit, context))
   .refine(isForward, BACKWARD_RANGE)
   .refine((edit) => edit.occurrence === undefined || edit.expected_match_count === undefined, {
     path: ['occurrence'],
@@ -89,7 +99,7 @@ export type ChangeArgument = z.output<z.ZodObject<typeof changeShape>> & { expec
 
 export function changeList<Change extends z.ZodType<ChangeArgument>>(change: Change): z.ZodArray<Change> {
   return z
-    .array(change.superRefine((value, context) => checkFields(CHANGE_FIELDS, value.kind ?? 'edit', value, context)))
+    .array(change.superRefine((value, context) => checkFields(CHANGE_FIELDS, changeKind(value), value, context)))
     .min(1)
     .max(16)
     .refine((changes) => textBytes(changes) <= MAX_BATCH_BYTES, `at most ${MAX_BATCH_BYTES} bytes of text in all`);
@@ -106,11 +116,12 @@ function textBytes(changes: ChangeArgument[]): number {
 
 /** Whether a change picks its place by position, which means nothing unless the file is as it was read. */
 export function isPositional({ edits = [] }: ChangeArgument): boolean {
-  return edits.some((edit) => edit.kind === 'replace_range' || PLACE.some((field) => field in edit));
+  return edits.some((edit) => editKind(edit) === 'replace_range' || PLACE.some((field) => field in edit));
 }
 
 export function toFileChange(change: ChangeArgument): FileChange {
-  const { kind = 'edit', path, edits = [], content = '', to_path: to = '' } = change;
+  const kind = changeKind(change);
+  const { path, edits = [], content = '', to_path: to = '' } = change;
   const file = { path, revision: change.expected_read_revision, sha256: change.expected_sha256 };
   if (kind === 'edit') return { kind, ...file, edits: edits.map(toEdit) };
   if (kind === 'rename') return { kind, ...file, to };
@@ -118,7 +129,8 @@ export function toFileChange(change: ChangeArgument): FileChange {
 }
 
 function toEdit(edit: z.output<typeof EditArgument>): Edit {
-  const { kind, new_text: text = '', start_line: start = 1, end_line: end = 1 } = edit;
+  const kind = editKind(edit);
+  const { new_text: text = '', start_line: start = 1, end_line: end = 1 } = edit;
   if (kind === 'replace_range') return { kind: 'lines', start, length: end - start + 1, text };
   return {
     kind: kind === 'insert_before' || kind === 'insert_after' ? kind : 'replace',

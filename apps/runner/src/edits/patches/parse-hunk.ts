@@ -1,8 +1,14 @@
 import { type Hunk, type HunkLine, hunkLine, malformed, unsigned } from './patch.js';
 
 const RANGES = /^@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))? @@/;
-/** A mail's signature or the end of a code block: what follows is prose. */
-const TRAILER = /^(-- $|```)/;
+const SIGNED = /^([+-]| \s*\S)/;
+
+/** What surrounds a hunk, which decides what can end it. */
+interface Setting {
+  underGitHeader: boolean;
+  /** The diff stands in a Markdown code block. */
+  fenced: boolean;
+}
 
 export function isFileHeader(lines: readonly string[], at: number): boolean {
   return ['--- ', '+++ ', '@@'].every((start, offset) => lines[at + offset]?.startsWith(start));
@@ -15,13 +21,13 @@ export function isFileHeader(lines: readonly string[], at: number): boolean {
 export function parseHunk(
   lines: readonly string[],
   start: number,
-  underGitHeader: boolean,
+  { underGitHeader, fenced }: Setting,
 ): { hunk: Hunk; end: number; miscounted: boolean } {
   const [, first, olds = '1', news = '1'] = RANGES.exec(lines[start] ?? '') ?? [];
   const counted = first === undefined ? undefined : countedEnd(lines, start + 1, Number(olds), Number(news));
   const swallowsHeader = counted !== undefined && !underGitHeader && isFileHeader(lines, counted - 2);
-  const fits = counted !== undefined && !swallowsHeader && signedLineAfter(lines, counted) === undefined;
-  const end = fits ? counted : evidentEnd(lines, start + 1);
+  const fits = counted !== undefined && !swallowsHeader && !hunkGoesOn(lines, counted, fenced);
+  const end = fits ? counted : evidentEnd(lines, start + 1, fenced);
 
   const body: HunkLine[] = [];
   for (const line of lines.slice(start + 1, end)) {
@@ -48,21 +54,23 @@ function countedEnd(lines: readonly string[], start: number, olds: number, news:
   return at;
 }
 
-function evidentEnd(lines: readonly string[], start: number): number {
+function evidentEnd(lines: readonly string[], start: number, fenced: boolean): number {
   let end = start;
   while (/^([ +\\-]|$)/.test(lines[end] ?? '@') && !isFileHeader(lines, end)) end++;
   // To stop at a line that merely lacks its sign would drop the changes after it in silence.
-  if (signedLineAfter(lines, end) !== undefined) throw unsigned(lines, end);
+  if (hunkGoesOn(lines, end, fenced)) throw unsigned(lines, end);
   while (end > start && lines[end - 1] === '') end--;
   return end;
 }
 
-/** The next line that looks like part of a hunk, unless a header or a trailer comes first. */
-function signedLineAfter(lines: readonly string[], start: number): number | undefined {
+/** Whether something like a line of a hunk comes before the next header, or before the prose that follows a diff. */
+function hunkGoesOn(lines: readonly string[], start: number, fenced: boolean): boolean {
   for (let at = start; at < lines.length; at++) {
     const line = lines[at] ?? '';
-    if (/^(@@|diff |commit [\da-f]{40})/.test(line) || TRAILER.test(line) || isFileHeader(lines, at)) return undefined;
-    if (/^([+-]| \s*\S)/.test(line)) return at;
+    const isMailSignature = line === '-- ' && /^\w/.test(lines[at + 1] ?? '');
+    if (isMailSignature || (fenced && line.startsWith('```'))) return false;
+    if (/^(@@|diff -|commit [\da-f]{40})/.test(line) || isFileHeader(lines, at)) return false;
+    if (SIGNED.test(line)) return true;
   }
-  return undefined;
+  return false;
 }

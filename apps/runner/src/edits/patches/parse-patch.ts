@@ -6,6 +6,7 @@ import type { Patch } from './patch.js';
 
 const MAX_FILES = 64;
 const MAX_HUNKS = 256;
+const MAX_ANCHORS = 8;
 const FIRST_HEADER = /^(?:[ \t]*(\*\*\* Begin Patch)|diff --git |--- |@@)[^\n]*/m;
 
 /** Whichever format's header comes first decides, so a patch in one may quote the other. */
@@ -24,6 +25,9 @@ export function parsePatch(given: string): Patch {
   if (patch.files.length > MAX_FILES || patch.files.some(({ hunks }) => hunks.length > MAX_HUNKS)) {
     const message = `The patch has over ${MAX_FILES} files, or over ${MAX_HUNKS} hunks for one.`;
     throw new DomainError('patch_too_large', message, 'Split it.');
+  }
+  if (patch.files.some(({ hunks }) => hunks.some(({ anchors }) => anchors.length > MAX_ANCHORS))) {
+    throw new DomainError('invalid_hunk', `A hunk has over ${MAX_ANCHORS} "@@" lines.`, 'Keep the nearest ones.');
   }
   return patch;
 }

@@ -11,6 +11,7 @@ const [LINK_MODE, SUBMODULE_MODE] = ['120000', '160000'];
 export function parseUnified(lines: readonly string[]): Patch {
   const files: FilePatch[] = [];
   let underGitHeader = false;
+  let fenced = false;
   let miscounts = 0;
   for (let at = 0; at < lines.length;) {
     const line = lines[at] ?? '';
@@ -31,13 +32,16 @@ export function parseUnified(lines: readonly string[]): Patch {
     } else if (line.startsWith('@@')) {
       if (!file)
         throw malformed('invalid_patch', lines, at, 'follows no file', 'Put "--- a/path" and "+++ b/path" first.');
-      const { hunk, end, miscounted } = parseHunk(lines, at, underGitHeader);
+      const { hunk, end, miscounted } = parseHunk(lines, at, { underGitHeader, fenced });
       file.hunks.push(hunk);
       if (miscounted) miscounts++;
       at = end;
-    } else if (/^(\+|--- )/.test(line) && (line.startsWith('+++ ') || file?.hunks.length === 0)) {
-      throw malformed('invalid_hunk', lines, at, 'is not followed by a hunk, or not inside one', 'Add its "@@" line.');
-    } else at++;
+    } else if (line.startsWith('+++ ')) {
+      throw malformed('invalid_hunk', lines, at, 'is not followed by a hunk', 'Add its "@@" line.');
+    } else {
+      fenced ||= !file && line.startsWith('```');
+      at++;
+    }
   }
   const warnings =
     miscounts > 0 ? [`The line counts of ${miscounts} hunk(s) were wrong, so their lines were used.`] : [];
@@ -72,5 +76,9 @@ function parseGitHeader(lines: readonly string[], start: number): { file: FilePa
     executable: newMode === undefined ? undefined : (parseInt(newMode, 8) & 0o100) !== 0,
     blob: /^[\da-f]{7,}/.exec(ids)?.[0],
   };
+  const isBare = fields.size === 0 && !isFileHeader(lines, end) && !lines[end]?.startsWith('@@');
+  if (isBare || (hasSides && !isFileHeader(lines, end) && /^[-+ ]/.test(lines[end + 2] ?? ''))) {
+    throw malformed('invalid_hunk', lines, start, 'is not followed by a hunk', 'Add its "@@" line.');
+  }
   return { file, end: hasSides ? end + 2 : end };
 }

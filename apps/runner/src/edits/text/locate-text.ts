@@ -1,5 +1,5 @@
 import type { LineRange, TextEdit } from '@farhand/protocol';
-import { withLf } from './lines.js';
+import { withEnding, withLf } from './lines.js';
 import { occurrences } from './occurrences.js';
 import { SHOWN_CANDIDATES, notFound, refusal } from './refusals.js';
 import type { Splice } from './splice.js';
@@ -11,7 +11,7 @@ const MAX_MATCHES = 100_000;
 /** The splices of an edit that names its place by text. `label` names the edit in errors. */
 export async function locateText(file: TextFile, edit: TextEdit, label: string): Promise<Splice[]> {
   const given = file.encoding.encode(edit.find);
-  const needle = withLf(given);
+  const needle = file.endsLinesInCr ? withEnding(given, '\r') : withLf(given);
   const units = file.encoding.encode(edit.text);
   const starts = await choose(file, needle, edit, label);
   return starts.map((start) => {

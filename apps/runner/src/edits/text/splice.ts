@@ -45,6 +45,7 @@ function narrow({ view, encoding }: TextFile, { start, end, units }: Splice): Sp
 /** Lines that stay keep their ending, and new ones take that of the line they replace or follow. */
 export function withLocalEndings(file: TextFile, { start, end, units }: Splice): string {
   if (!units.includes('\n')) return units;
+  if (file.endsLinesInCr) return withEnding(units, '\r');
   const old = file.raw(start, end);
   if (!old.includes('\n')) return withEnding(units, file.endingNear(file.view[start - 1] === '\n' ? start - 1 : start));
   const sole = soleEnding(old);

@@ -36,6 +36,11 @@ export class TextFile {
     return this.view !== '' && !this.view.endsWith('\n');
   }
 
+  /** As some spreadsheets save. Git and search see one line there, so line numbers do too. */
+  get endsLinesInCr(): boolean {
+    return this.endings.length === 0 && this.view.includes('\r');
+  }
+
   get isUndecodable(): boolean {
     return this.encoding.unitBytes === 1 && !isUtf8(this.bytes);
   }

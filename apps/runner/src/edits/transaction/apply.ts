@@ -1,8 +1,8 @@
 import { mkdir, rename, rmdir, unlink } from 'node:fs/promises';
 import { dirname, relative } from 'node:path';
 import { stampOf } from '../../files/open-file.js';
-import { fileError, ifMissing } from '../../projects/file-errors.js';
-import { duplicate, flush, hasRealParent, inBatches, overwrite, statEntry } from './disk.js';
+import { fileError } from '../../projects/file-errors.js';
+import { duplicate, flush, hasRealParent, ifAbsent, inBatches, overwrite, statEntry } from './disk.js';
 import type { Change, Journal, WorkFolder } from './journal.js';
 import { changedMeanwhile } from './layout.js';
 
@@ -51,5 +51,5 @@ export async function apply(journal: Journal, work: WorkFolder): Promise<void> {
 
 export async function flushFolders({ changes, moves, madeFolders }: Journal): Promise<void> {
   const paths = [...changes.map(({ path }) => path), ...moves.flatMap(({ from, to }) => [from, to]), ...madeFolders];
-  await inBatches([...new Set(paths.map((path) => dirname(path)))], (folder) => flush(folder).catch(ifMissing));
+  await inBatches([...new Set(paths.map((path) => dirname(path)))], (folder) => flush(folder).catch(ifAbsent));
 }

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { type BigIntStats, constants, createReadStream } from 'node:fs';
 import { copyFile, lstat, open, readlink, realpath, symlink, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { errorCode, ifMissing } from '../../projects/file-errors.js';
+import { errorCode } from '../../projects/file-errors.js';
 
 const AT_ONCE = 16;
 
@@ -12,8 +12,14 @@ export interface Attributes {
   gid?: number;
 }
 
+/** A name that is too long, or lies beyond a loop of links, has nothing there either. */
+export function ifAbsent(error: unknown): undefined {
+  ignoring('ENOENT', 'ENOTDIR', 'ENAMETOOLONG', 'ELOOP')(error);
+  return undefined;
+}
+
 export function statEntry(path: string): Promise<BigIntStats | undefined> {
-  return lstat(path, { bigint: true }).catch(ifMissing);
+  return lstat(path, { bigint: true }).catch(ifAbsent);
 }
 
 export function attributesOf({ mode, uid, gid }: BigIntStats): Required<Attributes> {
@@ -22,7 +28,7 @@ export function attributesOf({ mode, uid, gid }: BigIntStats): Required<Attribut
 
 /** Whether a path is reached without passing through a link. */
 export async function hasRealParent(path: string): Promise<boolean> {
-  return (await realpath(dirname(path)).catch(ifMissing)) === dirname(path);
+  return (await realpath(dirname(path)).catch(ifAbsent)) === dirname(path);
 }
 
 export async function sha256Of(path: string): Promise<string> {
@@ -49,7 +55,8 @@ export async function duplicate(from: string, to: string, { mode, uid = -1, gid 
   try {
     // The owner comes first, because changing it clears the setuid bit.
     await handle.chown(uid, gid).catch(ignoring('EPERM', 'EINVAL', 'ENOTSUP'));
-    await handle.chmod(mode).catch(ignoring('ENOTSUP'));
+    // FAT and some network disks have neither owners nor modes.
+    await handle.chmod(mode).catch(ignoring('EPERM', 'ENOTSUP'));
     await handle.sync();
   } finally {
     await handle.close();

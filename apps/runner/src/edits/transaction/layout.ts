@@ -76,7 +76,7 @@ export function changedMeanwhile(path: string): DomainError {
   );
 }
 
-function admit(project: Project, path: string): void {
+export function admit(project: Project, path: string): void {
   const name = clip(path, 200);
   if (path.split('/').some((part) => ['', '.', '..'].includes(part))) {
     throw new DomainError('invalid_path', `${name} is not a file's path.`, "Give it from the project's root.");

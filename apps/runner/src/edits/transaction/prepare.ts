@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { BigIntStats } from 'node:fs';
-import { link, stat, symlink, writeFile } from 'node:fs/promises';
+import { chmod, link, stat, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { stampOf } from '../../files/open-file.js';
 import { fileError } from '../../projects/file-errors.js';
@@ -58,6 +58,8 @@ async function prepareChange(
     const replaced = stats?.isFile() ? attributesOf(stats) : undefined;
     const mode = step.mode ?? replaced?.mode ?? (await stat(work.staged(slot))).mode & 0o777;
     change.after = { ...replaced, mode: withExecutable(mode, step.executable), sha256 };
+    // Its copy in the project starts with this mode, and a private file must never be open to others.
+    await chmod(work.staged(slot), 0o600);
     change.inPlace = replaced && (step.inPlace === true || (stats?.nlink === 1n && !canGiveTo(replaced)));
     // Recovery tells a half-written file from someone's later work by comparing it with this one.
     if (change.inPlace) await flush(work.staged(slot));

@@ -24,7 +24,8 @@ export async function rollBack(journal: Journal, work: WorkFolder): Promise<Chan
     if ((await isListed(to)) && (await hasRealParent(from)) && !(await isListed(from))) await rename(to, from);
   }
   for (const folder of madeFolders.toReversed()) {
-    if (await hasRealParent(folder)) await rmdir(folder).catch(ignoring('ENOENT', 'ENOTDIR', 'ENOTEMPTY'));
+    if (await hasRealParent(folder))
+      await rmdir(folder).catch(ignoring('ENOENT', 'ENOTDIR', 'ENOTEMPTY', 'ENAMETOOLONG'));
   }
   for (const folder of clearedFolders.toReversed()) {
     if (await hasRealParent(folder)) await mkdir(folder).catch(ignoring('EEXIST'));
@@ -44,7 +45,10 @@ async function revert(change: Change, work: WorkFolder): Promise<boolean> {
     if (stats && (await holdsOurWrite(change, work))) await unlink(path);
     return true;
   }
-  if ((stats && stampOf(stats) === before.stamp) || !(await statEntry(work.backup(slot)))) return true;
+  const backup = await statEntry(work.backup(slot));
+  const neverReplaced =
+    stats && (stampOf(stats) === before.stamp || (stats.ino === backup?.ino && stats.dev === backup.dev));
+  if (neverReplaced || !backup) return true;
   if (stats ? !(await holdsOurWrite(change, work)) : change.after) return false;
 
   if (inPlace) await overwrite(work.backup(slot), path, before.mode);

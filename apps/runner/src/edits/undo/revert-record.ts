@@ -10,8 +10,8 @@ export type Reverted = 'restored' | 'merged' | 'lost' | Conflict;
 /** Plans taking back one record, on a draft where the session's later ones have been taken back. */
 export async function revertRecord(draft: Draft, store: UndoStore, record: UndoRecord): Promise<Reverted> {
   const { before, after } = record;
-  const home = await draft.name(record.path);
-  const place = record.to === undefined ? home : await draft.name(record.to);
+  const home = await draft.recorded(record.path);
+  const place = record.to === undefined ? home : await draft.recorded(record.to);
   const current = place.entry;
   if (place !== home) {
     if (!current && sameContent(home.entry, before)) return 'restored';

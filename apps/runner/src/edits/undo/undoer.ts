@@ -1,7 +1,9 @@
 import { DomainError, type InputOf, type OutputOf, clip, undoEdits } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
+import { relative } from 'node:path';
 import { Handles, type ProjectRequest } from '../../connection/handles.js';
 import type { Project } from '../../projects/project.js';
+import { stepsOf } from '../draft-steps.js';
 import { Draft } from '../draft.js';
 import { FileTransactions, foldersAbove } from '../file-transactions.js';
 import type { Conflict } from './merge.js';
@@ -33,7 +35,7 @@ export class Undoer {
         const remaining = { ...log, records: log.records.filter((record) => !undone.has(record)) };
         const emptied = new Set([...undone].flatMap(pathsOf).flatMap(foldersAbove));
         const prune = log.madeFolders.filter((folder) => emptied.has(folder));
-        await this.transactions.commit(project, await draft.steps(), { prune, record: await store.stage(remaining) });
+        await this.transactions.commit(project, await stepsOf(draft), { prune, record: await store.stage(remaining) });
         await store.sweep(remaining);
       }
       for (const path of log.forgotten) if (isIn(scope, path)) notUndone.set(path, LOST);
@@ -55,8 +57,12 @@ export class Undoer {
 }
 
 async function scopeOf(project: Project, paths: string[]): Promise<string[]> {
-  const resolved = await Promise.all(paths.map((path) => project.resolve(path)));
-  return [...new Set(resolved.flatMap(({ path, realPath }) => [path, realPath]))];
+  const names = paths.map(async (given) => {
+    const resolved = await project.resolve(given).catch(() => undefined);
+    // A link that leads out of the project can still be named itself.
+    return resolved ? [resolved.path, resolved.realPath] : [relative(project.root, await project.resolveEntry(given))];
+  });
+  return [...new Set((await Promise.all(names)).flat())];
 }
 
 function isIn(scope: string[] | undefined, path: string): boolean {

@@ -1,0 +1,133 @@
+import { describe, expect, it } from '@jest/globals';
+import { appendFileSync, chmodSync, rmSync, symlinkSync } from 'node:fs';
+import { codex, numbered, raw, replacing, workbench } from './workbench.js';
+
+const bench = workbench();
+const { put, at, bytes, seen, tree } = bench;
+
+async function session() {
+  const caller = await bench.product.session();
+  return {
+    caller,
+    change: (...changes: object[]) => caller.ok('edit_project_files', { changes }),
+    undo: (args = {}) => caller.ok('undo_session_changes', args),
+    cannotUndo: (args = {}) => caller.fails('undo_session_changes', args),
+  };
+}
+
+describe('undo_session_changes', () => {
+  it('takes back every kind of change, and the folders made for them', async () => {
+    put({ edited: raw('a\r\n\xfc'), 'kept/gone': raw('\0\x01'), old: 'o\n' });
+    chmodSync(at('kept/gone'), 0o755);
+    symlinkSync('old', at('link'));
+    const before = tree();
+    const mine = await session();
+    await mine.change(replacing('edited', 'a', 'b'), { kind: 'create', path: 'new/deep/file', content: 'n' });
+    await mine.change(replacing('edited', 'b', 'c'), replacing('new/deep/file', 'n', 'm'));
+    await mine.change({ kind: 'delete', ...(await seen('kept/gone')) }, { kind: 'delete', path: 'link' });
+    await mine.caller.ok('apply_patch', { patch: codex('*** Update File: old', '*** Move to: new/name', '-o', '+p') });
+    await mine.change({ kind: 'create', path: 'old', content: 'a second one' });
+
+    const { reverted, not_undone, warnings } = await mine.undo();
+    expect(tree()).toEqual(before);
+    expect(reverted).toContainEqual({ path: 'new/name', action: 'removed' });
+    expect([not_undone, warnings]).toEqual([undefined, undefined]);
+    expect(await mine.undo()).toEqual({ changed: false, reverted: [] });
+  });
+
+  it("leaves another session's file, and earlier uncommitted work", async () => {
+    put({ x: 'dirty\n', y: 'dirty\n' });
+    const [first, second] = [await session(), await session()];
+    await first.change(replacing('x', 'dirty', 'first'));
+    await second.change(replacing('y', 'dirty', 'second'));
+    await first.undo();
+    expect(tree()).toEqual({ x: 'dirty\n', y: 'second\n' });
+  });
+
+  it('keeps what others changed in the same file, between and after its edits', async () => {
+    put({ f: numbered(12) });
+    const [mine, theirs] = [await session(), await session()];
+    await mine.change(replacing('f', 'line 2\n', 'mine\n'));
+    await theirs.change(replacing('f', 'line 5\n', 'theirs\nand more\n'));
+    await mine.change(replacing('f', 'line 8\n', ''));
+    appendFileSync(at('f'), 'formatted\n');
+    chmodSync(at('f'), 0o755);
+    expect(await mine.undo()).toEqual({ changed: true, reverted: [{ path: 'f', action: 'merged' }] });
+    expect(tree().f).toBe(`*${numbered(12).replace('line 5\n', 'theirs\nand more\n')}formatted\n`);
+  });
+
+  it('follows a rename, and a conversion of line endings', async () => {
+    put({ f: numbered(6) });
+    const mine = await session();
+    await mine.change(replacing('f', 'line 2', 'mine'));
+    await mine.change({ kind: 'rename', ...(await seen('f')), to_path: 'g' });
+    put({ g: bytes('g').replaceAll('\n', '\r\n') });
+    await mine.undo({ paths: ['g'] });
+    expect(tree()).toEqual({ f: numbered(6).replaceAll('\n', '\r\n') });
+  });
+
+  it('writes nothing on a conflict, says where, and can undo the rest by path', async () => {
+    put({ f: numbered(6), 'd/clean': 'a', deleted: 'a', removed: 'a' });
+    const mine = await session();
+    await mine.change(replacing('f', 'line 3', 'mine'), replacing('d/clean', 'a', 'b'), replacing('removed', 'a', 'b'));
+    await mine.change({ kind: 'create', path: 'made', content: 'a' }, { kind: 'delete', ...(await seen('deleted')) });
+    put({ f: `top\n${bytes('f').replace('mine', 'theirs')}`, made: 'theirs', deleted: 'theirs' });
+    rmSync(at('removed'));
+    const before = tree();
+
+    const failure = await mine.cannotUndo();
+    expect(failure).toMatchObject({ error_kind: 'undo_conflict', state_changed: false });
+    expect(failure.conflicts.map(({ path }) => path).sort()).toEqual(['deleted', 'f', 'made', 'removed']);
+    expect(failure.conflicts).toContainEqual(expect.objectContaining({ path: 'f', lines: '4-4' }));
+    expect(tree()).toEqual(before);
+
+    expect(await mine.undo({ paths: ['./d/'] })).toEqual({
+      changed: true,
+      reverted: [{ path: 'd/clean', action: 'restored' }],
+    });
+    expect(tree()).toEqual({ ...before, 'd/clean': 'a' });
+  });
+
+  it('restores a folder that it replaced with a link, and not where the link leads', async () => {
+    put({ 'd/f': 'a\n', 'elsewhere/g': '' });
+    const before = tree();
+    const mine = await session();
+    const link =
+      'diff --git a/d b/d\nnew file mode 120000\n--- /dev/null\n+++ b/d\n@@ -0,0 +1 @@\n+elsewhere\n\\ No newline\n';
+    await mine.caller.ok('apply_patch', { patch: `${link}diff --git a/d/f b/f\nrename from d/f\nrename to f\n` });
+    expect(tree().d).toBe('-> elsewhere');
+    await mine.undo();
+    expect(tree()).toEqual(before);
+  });
+
+  it('lists what its edit tools did not write', async () => {
+    put({ edited: 'a\n', both: 'a\n' });
+    const mine = await session();
+    await mine.change(replacing('edited', 'a', 'b'));
+    put({ generated: 'by a command\n', both: 'a\nby a command\n' });
+    await mine.change(replacing('both', 'a\nby', 'b\nby'));
+    const { not_undone } = await mine.undo();
+    expect(not_undone.map(({ path }) => path).sort()).toEqual(['both', 'generated']);
+    expect(tree()).toEqual({ edited: 'a\n', both: 'a\nby a command\n', generated: 'by a command\n' });
+  });
+
+  it('counts an edit recorded through _wc, and no edit made outside the session', async () => {
+    put({ recorded: 'a', loose: 'a' });
+    const mine = await session();
+    const _wc = { record: mine.caller.opened.session_id };
+    await bench.caller.ok('edit_project_files', { changes: [replacing('recorded', 'a', 'b')], _wc });
+    await bench.change(replacing('loose', 'a', 'b'));
+    await mine.undo();
+    expect(tree()).toEqual({ recorded: 'a', loose: 'b' });
+  });
+
+  it('says so when a deleted file was too large to keep', async () => {
+    put({ small: 'a' });
+    const mine = await session();
+    await mine.change(replacing('small', 'a', 'b'));
+    put({ big: Buffer.alloc(33 * 1024 * 1024) });
+    await mine.change({ kind: 'delete', ...(await seen('big')) });
+    expect((await mine.undo()).not_undone).toEqual([{ path: 'big', reason: expect.stringContaining('undo store') }]);
+    expect(tree()).toEqual({ small: 'a' });
+  });
+});
