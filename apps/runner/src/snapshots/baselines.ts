@@ -17,7 +17,7 @@ import { headOf } from '../git/repository.js';
 import type { Project } from '../projects/project.js';
 import { SnapshotStore } from './snapshot-store.js';
 import type { Snapshot } from './source-index.js';
-import { survey } from './survey.js';
+import { CLOCK_TICK_MS, survey } from './survey.js';
 
 const NEVER_TAKEN: Baseline = {
   state: 'missing',
@@ -25,8 +25,6 @@ const NEVER_TAKEN: Baseline = {
 };
 const INTERRUPTED: Baseline = { state: 'missing', reason: 'The runner stopped while it took the opening snapshot.' };
 const LATE = "The opening snapshot took so long that it may hold some of the session's own changes.";
-/** The kernel stamps files from a clock that lags by up to a tick. */
-const CLOCK_TICK_MS = 20;
 
 /** The snapshot that each session began with. */
 @Injectable()

@@ -23,7 +23,9 @@ const CONFIG = {
   'core.looseCompression': '1',
   'core.excludesFile': '/dev/null',
   'core.attributesFile': '/dev/null',
-  'index.version': '4',
+  // An update then writes the entries that changed, not the whole index.
+  'core.splitIndex': 'true',
+  'splitIndex.sharedIndexExpire': 'now',
 };
 
 export interface TreeEntry {
@@ -50,14 +52,20 @@ export class ObjectStore {
     }
   }
 
-  git({ workTree = this.root, signal = this.closing } = {}): Git {
+  /** Git with an empty index, so that it neither loads the real one nor reads a working file in place of a blob. */
+  git({ workTree = this.root, signal = this.closing, index = 'no-index' } = {}): Git {
     const env = {
       GIT_DIR: this.dir,
+      GIT_INDEX_FILE: join(this.dir, index),
       GIT_WORK_TREE: workTree,
       GIT_CONFIG_GLOBAL: '/dev/null',
       GIT_CONFIG_NOSYSTEM: '1',
     };
     return new Git(workTree, { own: true, signal, env, config: CONFIG });
+  }
+
+  withIndex(): Git {
+    return this.git({ index: 'index' });
   }
 
   /** The comparison of an earlier snapshot with the current one. */
@@ -105,7 +113,7 @@ export class ObjectStore {
 
   /** Deletes every object that neither the index nor one of these trees holds. */
   async prune(keep: string[]): Promise<void> {
-    await this.git().run(['prune', '--expire=now', ...new Set(keep)]);
+    await this.withIndex().run(['prune', '--expire=now', ...new Set(keep)]);
   }
 
   async bytesOnDisk(): Promise<number> {

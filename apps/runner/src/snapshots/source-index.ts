@@ -13,8 +13,6 @@ import { type SurveyedFile, survey } from './survey.js';
 export const MB = 1024 * 1024;
 const BLOCK_BYTES = 4096;
 const ATTEMPTS = 4;
-/** The coarsest clock of a file system: a file may change again within this time and keep its timestamps. */
-const TIMESTAMP_GRAIN_MS = 2000;
 
 export interface Snapshot {
   tree: string;
@@ -33,16 +31,14 @@ interface Known {
   /** The listed paths that are not secret. */
   wanted: Set<RawPath>;
   /** Wanted, but not in the index, so Git would not notice them coming back. */
-  absent: RawPath[];
-  /** Changed so shortly before they were read that their timestamps prove nothing. */
-  unsettled: Set<RawPath>;
+  absent: Set<RawPath>;
+  /** The stamps of the files that Git cannot vouch for: stand-ins, and those changed just before they were read. */
+  watched: Map<RawPath, string | undefined>;
 }
 
 /** Keeps the store's index equal to a project's source. Only one update may run at a time. */
 export class SourceIndex {
   private known?: Known;
-  /** Git sees a stand-in as changed every time, so these remember the file that each was made from. */
-  private standIns = new Map<RawPath, string>();
 
   constructor(
     private readonly store: ObjectStore,
@@ -58,7 +54,6 @@ export class SourceIndex {
         return await this.attempt();
       } catch (error) {
         this.known = undefined;
-        this.standIns.clear();
         if (attempt === ATTEMPTS || (error instanceof DomainError && error.kind !== 'git_failed')) throw error;
         if (attempt === ATTEMPTS - 1) await rm(join(this.store.dir, 'index'), { force: true });
       }
@@ -66,55 +61,56 @@ export class SourceIndex {
   }
 
   private async attempt(): Promise<Snapshot> {
-    const startedAt = Date.now();
     const known = this.known ?? (await this.recover());
-    const git = this.store.git();
+    const git = this.store.withIndex();
     const [listing, touched] = await Promise.all([
       listSource(this.store, this.closing),
-      git.run(['diff-files', '--name-only', '-z']).then(fields),
+      git.run(['diff-files', '--name-only', '-z']).then((output) => new Set(fields(output))),
     ]);
     const { wanted, added, dropped } = await this.compare(known, listing);
-    const suspects = new Set(
-      [...added, ...touched, ...known.absent, ...known.unsettled].filter((path) => wanted.has(path)),
-    );
+    const suspects = [...new Set([...added, ...touched, ...known.absent, ...known.watched.keys()])].filter((path) => wanted.has(path));
     const files = await survey(this.store.root, suspects);
     const surveyedAt = Date.now();
-    for (const { path } of files) suspects.delete(path);
+    const present = new Set(files.map(({ path }) => path));
+    const absent = new Set(suspects.filter((path) => !present.has(path)));
 
-    const isKept = ({ stats, readable }: SurveyedFile): boolean =>
-      readable && stats.size <= this.settings.max_file_mb * MB;
-    const kept = files.filter(isKept);
-    const bytes = kept.reduce((sum, { stats }) => sum + Math.max(stats.size, BLOCK_BYTES), 0);
+    // Git calls a stand-in touched every time, since it is no copy of the file.
+    const changed = files.filter((file) => !isAsBefore(file, known.watched) || (touched.has(file.path) && this.isCopied(file)));
+    const copied = changed.filter((file) => this.isCopied(file));
+    const bytes = copied.reduce((sum, { stats }) => sum + Math.max(stats.size, BLOCK_BYTES), 0);
     if (bytes > this.settings.max_store_mb * MB) throw tooLarge(`${Math.ceil(bytes / MB)} MB`, 'max_store_mb');
 
-    // Git skips a file whose timestamps it knows, so an unsettled one is removed to have it read again.
-    const wasAbsent = new Set(known.absent);
-    const gone = [...suspects].filter((path) => !wasAbsent.has(path));
-    const removed = [...dropped, ...gone, ...kept.map(({ path }) => path).filter((path) => known.unsettled.has(path))];
-    const entries = [
-      ...removed.map((path) => `0 ${'0'.repeat(40)}\t${path}`),
-      ...(await this.standInEntries(
-        files.filter((file) => !isKept(file)),
-        startedAt,
-      )),
-    ];
+    // Git would skip a file in which it sees no change, so that is removed to have it read again.
+    const unnoticed = copied.map(({ path }) => path).filter((path) => known.watched.has(path) && !touched.has(path));
+    const removed = [...dropped, ...[...absent].filter((path) => !known.absent.has(path)), ...unnoticed];
+    const entries = removed.map((path) => `0 ${'0'.repeat(40)}\t${path}`);
+    for (const file of changed) if (!this.isCopied(file)) entries.push(await this.standInEntry(file));
     if (entries.length > 0) await git.run(['update-index', '-z', '--index-info'], { input: nulTerminated(entries) });
-    if (kept.length > 0) {
-      const input = nulTerminated(kept.map(({ path }) => path));
-      await git.run(['update-index', '--add', '--replace', '-z', '--stdin'], { input });
-    }
-    const unchanged = entries.length + kept.length === 0 ? known.tree : undefined;
-    const tree = unchanged ?? (await git.text(['write-tree']));
-    const unsettled = new Set(kept.filter((file) => !isSettled(file, startedAt)).map(({ path }) => path));
-    this.known = { tree, listing, wanted, absent: [...suspects], unsettled };
-    return { tree, surveyedAt, read: files.map(({ path }) => path), bytes };
+    const allFound = copied.length === 0 || (await this.add(copied));
+    const tree = (entries.length + copied.length === 0 ? known.tree : undefined) ?? (await git.text(['write-tree']));
+
+    const toWatch = files.filter((file) => !allFound || !file.settled || !this.isCopied(file));
+    const watched = new Map(toWatch.map(({ path, stamp }) => [path, allFound ? stamp : undefined]));
+    this.known = { tree, listing, wanted, absent, watched };
+    return { tree, surveyedAt, read: changed.map(({ path }) => path), bytes };
+  }
+
+  private isCopied({ stats, readable }: SurveyedFile): boolean {
+    return readable && stats.size <= this.settings.max_file_mb * MB;
+  }
+
+  /** False if a file vanished before Git came to it. */
+  private async add(files: SurveyedFile[]): Promise<boolean> {
+    const args = ['update-index', '--add', '--remove', '--replace', '--verbose', '-z', '--stdin'];
+    const report = await this.store.withIndex().text(args, { input: nulTerminated(files.map(({ path }) => path)) });
+    return !/^remove '/m.test(report);
   }
 
   private async recover(): Promise<Known> {
     await this.store.create();
     await rm(join(this.store.dir, 'index.lock'), { force: true });
-    const wanted = new Set(fields(await this.store.git().run(['ls-files', '-z'])));
-    return { listing: [], wanted, absent: [], unsettled: new Set() };
+    const wanted = new Set(fields(await this.store.withIndex().run(['ls-files', '-z'])));
+    return { listing: [], wanted, absent: new Set(), watched: new Map() };
   }
 
   private async compare(
@@ -132,24 +128,14 @@ export class SourceIndex {
     return { wanted, added, dropped: [...known.wanted].filter((path) => !wanted.has(path)) };
   }
 
-  /** Index entries for the stand-ins that are new or out of date. */
-  private async standInEntries(files: SurveyedFile[], startedAt: number): Promise<string[]> {
-    const current = new Map<RawPath, string>();
-    const entries: string[] = [];
-    for (const file of files) {
-      const signature = JSON.stringify(file.stats);
-      if (isSettled(file, startedAt)) current.set(file.path, signature);
-      if (this.standIns.get(file.path) === signature) continue;
-      const id = await this.store.write(await standInFor(this.store.root, file, this.closing));
-      entries.push(`${file.stats.mode & 0o100 ? '100755' : '100644'} ${id}\t${file.path}`);
-    }
-    this.standIns = current;
-    return entries;
+  private async standInEntry(file: SurveyedFile): Promise<string> {
+    const id = await this.store.write(await standInFor(this.store.root, file, this.closing));
+    return `${file.stats.mode & 0o100 ? '100755' : '100644'} ${id}\t${file.path}`;
   }
 }
 
-function isSettled({ stats }: SurveyedFile, at: number): boolean {
-  return stats.ctimeMs < at - TIMESTAMP_GRAIN_MS;
+function isAsBefore({ path, stamp }: SurveyedFile, watched: Known['watched']): boolean {
+  return stamp !== undefined && stamp === watched.get(path);
 }
 
 function tooLarge(amount: string, setting: string): DomainError {

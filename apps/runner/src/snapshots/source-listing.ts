@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { Git } from '../git/git.js';
 import { type RawPath, fields } from '../git/raw-path.js';
 import { findRepository, realFolder, submodulePaths } from '../git/repository.js';
@@ -26,7 +25,7 @@ export async function listSource(
   const output =
     found.git && (mount === '' || found.prefix === '')
       ? await found.git.run(LIST)
-      : await store.git({ workTree: dir }).run(LIST, { env: { GIT_INDEX_FILE: join(store.dir, 'no-index') } });
+      : await store.git({ workTree: dir }).run(LIST);
   const listing = [{ mount, output }];
   for (const path of [...submodulePaths(output), ...nestedRepositories(output)]) {
     const folder = await realFolder(dir, path);

@@ -5,9 +5,17 @@ import { errorCode } from '../projects/file-errors.js';
 
 export interface SurveyedFile {
   path: RawPath;
-  stats: Pick<Stats, 'size' | 'mode' | 'ino' | 'mtimeMs' | 'ctimeMs'>;
+  stats: Pick<Stats, 'size' | 'mode' | 'mtimeMs' | 'ctimeMs'>;
   readable: boolean;
+  /** Differs after any later change. Absent if the file changed within the current tick of its clock. */
+  stamp?: string;
+  /** Its last change is old enough for Git, which compares whole seconds, to notice the next. */
+  settled: boolean;
 }
+
+/** The kernel stamps files from a clock that lags by up to a tick, and FAT keeps only even seconds. */
+export const CLOCK_TICK_MS = 20;
+const COARSEST_TICK_MS = 2000;
 
 const OUT_OF_REACH = new Set(['ENOENT', 'ENOTDIR', 'EACCES', 'EPERM', 'ELOOP', 'ENAMETOOLONG']);
 
@@ -24,13 +32,18 @@ export async function survey(root: string, paths: Iterable<RawPath>): Promise<Su
     folders.set(folder, real);
     return real;
   };
+  const startedAt = Date.now();
   const files: SurveyedFile[] = [];
   await inTurns(paths, (path) => {
     const found = isInRealFolder(path) ? lstat(onDisk(root, path)) : undefined;
     if (!found || !(found.isFile() || found.isSymbolicLink())) return;
     const { size, mode, ino, mtimeMs, ctimeMs } = found;
     const readable = found.isSymbolicLink() || isReadable(onDisk(root, path));
-    files.push({ path, stats: { size, mode, ino, mtimeMs, ctimeMs }, readable });
+    const age = startedAt - ctimeMs;
+    const settled = age > COARSEST_TICK_MS;
+    const isFinelyStamped = ctimeMs % 1000 !== 0;
+    const stamp = settled || (isFinelyStamped && age > CLOCK_TICK_MS) ? `${ino} ${size} ${mtimeMs} ${ctimeMs}` : undefined;
+    files.push({ path, stats: { size, mode, mtimeMs, ctimeMs }, readable, stamp, settled });
   });
   return files;
 }

@@ -8,7 +8,8 @@ import { SnapshotStore } from '../../snapshots/snapshot-store.js';
 import { MB } from '../../snapshots/source-index.js';
 import { type Change, type Version, listChanges } from '../changes.js';
 import { Git } from '../git.js';
-import { fields } from '../raw-path.js';
+import { filterInTurns } from '../in-turns.js';
+import { fields, shown } from '../raw-path.js';
 import { type Repository, findCommit, findRepository, submodules } from '../repository.js';
 import { UNTRACKED_SOURCE } from '../tool-caches.js';
 import { secretsMoved, withholdSecrets } from './withhold-secrets.js';
@@ -26,6 +27,8 @@ export interface Compared {
 }
 
 interface Found extends Omit<Compared, 'hidden'> {
+  /** Secret files that are not among `changes`. */
+  hidden?: number;
   /** Where to look for moved secrets, if `changes` cannot show them. */
   traces?: Change[];
 }
@@ -41,13 +44,13 @@ export class Comparisons {
 
   async compare(comparison: Comparison, request: ProjectRequest): Promise<Compared> {
     const { project } = request;
-    const { changes, traces = changes, ...found } = await this.find(comparison, request);
+    const { changes, traces = changes, hidden = 0, ...found } = await this.find(comparison, request);
     const { fingerprint } = found;
     const workingFiles = async (): Promise<Version[]> =>
       fingerprint === undefined ? [] : this.store.of(project).objects.entries(fingerprint);
     const moved = await secretsMoved(traces, project.secrets, workingFiles);
     const visible = await withholdSecrets(changes, project.secrets, moved);
-    return { ...found, changes: visible, hidden: changes.length - visible.length };
+    return { ...found, changes: visible, hidden: hidden + changes.length - visible.length };
   }
 
   private async find(comparison: Comparison, request: ProjectRequest): Promise<Found> {
@@ -110,7 +113,8 @@ export class Comparisons {
         lists.push(await listChanges(source, paths));
       }
     }
-    return { changes: lists.flat(), fingerprint, caveat };
+    const secrets = await filterInTurns(untracked, (path) => project.secrets.hides(shown(path)));
+    return { changes: lists.flat(), hidden: secrets.length, fingerprint, caveat };
   }
 
   private git({ project, signal }: ProjectRequest): Git {

@@ -110,7 +110,7 @@ async function selector(project: Project, path: string): Promise<string> {
 /** Names the content of a comparison, so that its pages cannot come from different states. */
 async function snapshotOf({ root }: Project, changes: Change[], fingerprint: string | undefined): Promise<string> {
   const unhashed = changes.filter(({ after }) => /^0+$/.test(after.id)).map(({ after }) => after.path);
-  const workingFiles = unhashed.length === 0 ? [] : (fingerprint ?? (await survey(root, unhashed)));
+  const workingFiles = unhashed.length === 0 ? [] : (fingerprint ?? (await survey(root, unhashed)).map(({ stats }) => stats));
   return digest(JSON.stringify([changes.map(({ before, after }) => [before, after]), workingFiles]));
 }
 
