@@ -1,6 +1,8 @@
 import { MAX_JOB_SECS } from '@farhand/protocol';
 import { z } from 'zod';
 
+const MachinePaths = z.array(z.string().regex(/^~?\//, 'start the path with "/" or "~/"')).default([]);
+
 /** The keys of `[policy]` that bind commands. */
 export const commandPolicyShape = {
   allow_raw_shell: z.boolean().default(true),
@@ -11,7 +13,9 @@ export const commandPolicyShape = {
   sandbox: z.enum(['off', 'workspace']).default('off'),
   network: z.boolean().default(true),
   /** Where a confined command may write besides its project, such as a package cache. */
-  writable_paths: z.array(z.string().regex(/^~?\//, 'start the path with "/" or "~/"')).default([]),
+  writable_paths: MachinePaths,
+  /** What it may not see besides what the runner knows to hide, such as the data of a server on the same machine. */
+  hidden_paths: MachinePaths,
 };
 
 const ShellProfile = z.strictObject({

@@ -2,7 +2,7 @@ import type { JobState, LogStream } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
 import { mkdirSync, readdirSync } from 'node:fs';
 import { lstat, mkdir, readFile, readdir, realpath, rm, writeFile } from 'node:fs/promises';
-import { basename, join, relative } from 'node:path';
+import { basename, join } from 'node:path';
 import { RunnerConfig } from '../config/runner-config.js';
 import { ifMissing } from '../projects/file-errors.js';
 import type { JobOrder } from './job-order.js';
@@ -64,15 +64,6 @@ export class JobFiles {
 
   log(jobId: string, stream: LogStream): Promise<JobLog> {
     return JobLog.open(logsOf(this.dir(jobId)), stream);
-  }
-
-  /** The regular files, relative to the scratch folder. */
-  async listScratch(jobId: string): Promise<string[]> {
-    const scratch = this.scratchDir(jobId);
-    const entries = (await readdir(scratch, { recursive: true, withFileTypes: true }).catch(ifMissing)) ?? [];
-    return entries
-      .filter((entry) => entry.isFile())
-      .map((entry) => relative(scratch, join(entry.parentPath, entry.name)));
   }
 
   /** Nothing for a file that is absent or too large, or for a link, which a confined command could aim at a secret. */

@@ -160,7 +160,7 @@ export class JobQueue implements OnModuleInit, OnModuleDestroy {
     const ran = ending.exitCode !== undefined;
     try {
       if (ran || ending.status === 'lost') job.startedAt ??= claimOf(this.files.dir(job.id)).read()?.startedAt;
-      for (const path of job.order.mustStayAbsent ?? []) await rm(path, { force: true });
+      for (const path of job.order.mustStayAbsent ?? []) await rm(path, { recursive: true, force: true });
       if (witnessed && ran) ending.sourceAfter = await this.proof.take(job.order);
       this.files.result(job.id).write({ ...job.state, ...ending });
       this.active.delete(job.id);

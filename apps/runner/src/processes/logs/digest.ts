@@ -22,7 +22,7 @@ const ERROR_SHARE = 0.35;
  */
 export function digest(lines: LogLine[], maxBytes: number): string {
   const folded = fold(lines);
-  const lineBytes = Math.max(Math.min(MIN_LINE_BYTES, maxBytes / 4), maxBytes / folded.length - GAP_BYTES);
+  const lineBytes = Math.max(Math.min(MIN_LINE_BYTES, maxBytes / 4), fairShare(folded, maxBytes));
   const kept = select(
     folded.map(({ number, text }) => ({ number, text: shorten(text, lineBytes) })),
     maxBytes,
@@ -30,11 +30,29 @@ export function digest(lines: LogLine[], maxBytes: number): string {
   let expected = lines[0]?.number ?? 1;
   return kept
     .map(({ number, text }) => {
-      const gap = number > expected ? `[… lines ${expected}-${number - 1} omitted]\n` : '';
+      const gap = number > expected ? gapNote(expected, number - 1) : '';
       expected = number + 1;
       return gap + text;
     })
     .join('\n');
+}
+
+function gapNote(first: number, last: number): string {
+  return `[… ${first === last ? `line ${first}` : `lines ${first}-${last}`} omitted]\n`;
+}
+
+/** The size to which the longest lines must be cut for all of them to fit. */
+function fairShare(lines: LogLine[], maxBytes: number): number {
+  const gaps = lines.filter(({ number }, at) => lines[at - 1]?.number !== number - 1).length;
+  const sizes = lines.map(({ text }) => jsonBytes(text)).sort((a, b) => a - b);
+  // `select` allows for a gap at each place where it starts to take lines.
+  let room = maxBytes - (gaps + 2) * GAP_BYTES;
+  for (const [at, size] of sizes.entries()) {
+    const share = room / (sizes.length - at);
+    if (size > share) return share;
+    room -= size;
+  }
+  return maxBytes;
 }
 
 function fold(lines: LogLine[]): LogLine[] {

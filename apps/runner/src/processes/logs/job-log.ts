@@ -2,7 +2,6 @@ import type { LogStream } from '@farhand/protocol';
 import { statSync } from 'node:fs';
 import { open, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { Readable } from 'node:stream';
 import { ifMissing } from '../../projects/file-errors.js';
 import { NEWLINE, countNewlines } from './bytes.js';
 
@@ -61,14 +60,9 @@ export class JobLog {
     return spans;
   }
 
-  /** Everything that was kept. */
-  stream(): Readable {
-    return Readable.from(this.copies(0, this.size), { objectMode: false });
-  }
-
   async read(from: number, to: number): Promise<Buffer> {
     const chunks: Buffer[] = [];
-    for await (const chunk of this.copies(from, to)) chunks.push(chunk);
+    for await (const chunk of this.chunks(from, to)) chunks.push(Buffer.from(chunk));
     return Buffer.concat(chunks);
   }
 
@@ -116,9 +110,5 @@ export class JobLog {
       offset += chunk.length;
     }
     return this.spans(segment.end)[0]?.start ?? this.size;
-  }
-
-  private async *copies(from: number, to: number): AsyncGenerator<Buffer> {
-    for await (const chunk of this.chunks(from, to)) yield Buffer.from(chunk);
   }
 }

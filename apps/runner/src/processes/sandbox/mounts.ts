@@ -1,4 +1,6 @@
 import { realpath, stat } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { isWithin } from '../../projects/real-path.js';
 
 /** What a confined command finds at a real path and below it. Of two at one path, the later in this list wins. */
 const ACCESS = ['absent', 'readable', 'writable', 'protected', 'secret'] as const;
@@ -40,4 +42,16 @@ export async function mountArguments(mounts: Mount[]): Promise<string[]> {
     }
   }
   return [...args, ...seals];
+}
+
+/**
+ * Keeps the folders above guarded paths from being renamed, which would move a secret to where the next survey does
+ * not look, or make room for another `.git`. Linux will not rename a mount point, even one that a later mount covers.
+ * These go first and are covered, so files still move freely in and out of those folders.
+ */
+export function pinArguments(roots: string[], guarded: Mount[]): string[] {
+  const pinned = new Set<string>();
+  const inside = (folder: string): boolean => roots.some((root) => folder !== root && isWithin(root, folder));
+  for (const { path } of guarded) for (let folder = dirname(path); inside(folder); folder = dirname(folder)) pinned.add(folder);
+  return [...pinned].sort().flatMap((folder) => ['--ro-bind', folder, folder]);
 }

@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { mkdir, readdir } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { homedir } from 'node:os';
-import { basename, dirname, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { RunnerConfig } from '../../config/runner-config.js';
 import { ProjectRegistry } from '../../projects/project-registry.js';
 import type { Project } from '../../projects/project.js';
@@ -12,7 +12,7 @@ import { JobFiles } from '../job-files.js';
 import type { JobOrder } from '../job-order.js';
 import { pathFolders } from '../launch/find-program.js';
 import { gitMounts } from './git-mounts.js';
-import { type Mount, mountArguments, mountsAt } from './mounts.js';
+import { type Mount, mountArguments, mountsAt, pinArguments } from './mounts.js';
 import { isolation, probeSandbox } from './probe-sandbox.js';
 import { surveyProject } from './project-survey.js';
 
@@ -70,25 +70,21 @@ export class Sandbox {
 
     const survey = await surveyProject(project);
     const git = await gitMounts(root, survey.repositories);
-    const own = [root, ...git.stores];
+    const own = [root, ...git.stores.filter((store) => !isWithin(root, store))];
     const secrets = await this.secretMounts(project, survey.secrets);
     const controls = git.controls.filter(({ path }) => !secrets.some((secret) => isWithin(secret.path, path)));
-    const extra = writable_paths.map((path) => path.replace(/^~/, homedir()));
-    // A mount cannot be renamed, but a folder above it can, which would let the command put another in its place.
-    const anchored = [...controls, ...secrets.filter(({ path }) => !project.secrets.hides(basename(path)))];
-    const anchors = anchored.flatMap(({ path }) => foldersBetween(own, path));
-    const unguarded = (path: string): boolean => ![...controls, ...secrets].some((mount) => isWithin(mount.path, path));
     const mounts: Mount[] = [
       ...(await this.machineMounts(root)),
       { path: '/tmp', access: 'writable', source: temp },
-      ...(await mountsAt([this.files.scratchDir(jobId), ...extra], 'writable')),
-      ...(await mountsAt([...own, ...anchors.filter(unguarded)], entry.allow_patch ? 'writable' : 'readable')),
+      ...(await mountsAt([this.files.scratchDir(jobId), ...writable_paths.map(expandHome)], 'writable')),
+      ...(await mountsAt(own, entry.allow_patch ? 'writable' : 'readable')),
       ...controls,
       ...secrets,
     ];
+    const pins = pinArguments(own, [...controls, ...secrets]);
     const place = ['--setenv', 'TMPDIR', '/tmp', '--chdir', cwd];
     return {
-      wrapper: [program, ...isolation(network), ...(await mountArguments(mounts)), ...place, '--'],
+      wrapper: [program, ...isolation(network), ...pins, ...(await mountArguments(mounts)), ...place, '--'],
       mustStayAbsent: git.mustStayAbsent,
     };
   }
@@ -119,18 +115,14 @@ export class Sandbox {
     );
     const elsewhere = [
       ...[...inHome, ...HOME_CREDENTIALS].map((name) => join(home, name)),
-      ...this.config.privatePaths,
+      ...this.config.privatePaths, ...this.config.settings.policy.hidden_paths.map(expandHome),
     ];
     return [...inProject, ...(await mountsAt(elsewhere, 'secret'))];
   }
 }
 
-/** The folders above a path that lie in one of the roots. */
-function foldersBetween(roots: string[], path: string): string[] {
-  const parent = dirname(path);
-  return parent !== path && roots.some((root) => isWithin(root, parent))
-    ? [parent, ...foldersBetween(roots, parent)]
-    : [];
+function expandHome(path: string): string {
+  return path.replace(/^~/, homedir);
 }
 
 function unavailable(reason: string): DomainError {
