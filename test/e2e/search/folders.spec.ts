@@ -38,7 +38,7 @@ beforeAll(async () => {
     dotfiles: nestedIn(repository({ '.gitignore': '*\n' })),
     monorepo: nestedIn(repository({ '.gitignore': '*.tmp\n' })),
   };
-  await startRunner(server.url, folders, { secrets: { hide: ['internal'] } });
+  await startRunner(server.url, folders, { secrets: { hide: ['internal/'] } });
 });
 
 test.each([
