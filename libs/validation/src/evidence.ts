@@ -51,10 +51,10 @@ export function checkEvidence(job: Job, { planned, results, failedTests }: Check
   // A report that shows nothing wrong does not outweigh a job that did not end well.
   const credible =
     job.status === 'completed' || results?.some(({ outcome }) => !['passed', 'zero_tests'].includes(outcome));
-  const steps = credible && results ? results : [];
+  const steps = job.isFinished && credible && results ? results : [];
   const firstFailure = steps.findIndex(({ tests }) => tests?.failed);
   return planned.map(({ check, command, selection }, at) => {
-    const { outcome = results ? 'interrupted' : 'running', tests, errors } = steps[at] ?? {};
+    const { outcome = job.isFinished ? 'interrupted' : 'running', tests, errors } = steps[at] ?? {};
     // A check that hangs has failed. Those behind it in the queue never began.
     const hung = timedOut && outcome === 'interrupted' && (at < steps.length || steps.length === 0);
     return {

@@ -69,7 +69,7 @@ export class ChecksHandler {
     { project }: ProjectRequest,
   ): Promise<CheckNeeds> {
     const { tree, reason } = await this.baselines.of(project, sessionId);
-    if (tree === undefined || tree === fingerprint) return { ...NO_NEEDS, doubt: reason };
+    if (tree === undefined || (tree === fingerprint && ran.length === 0)) return { ...NO_NEEDS, doubt: reason };
     const paths = await this.snapshots.changedPaths(project, tree, fingerprint);
     const sourceOf = (id: string): SnapshotSource => new SnapshotSource(this.snapshots, project, id);
     const visible = paths.filter((path) => !project.secrets.hides(path));

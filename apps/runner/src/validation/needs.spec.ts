@@ -60,6 +60,18 @@ describe('the needed checks', () => {
     expect((await after(files, { 'a/x.js': '' })).needed).toEqual(['test (node)']);
   });
 
+  test('are not those of an enclosing package whose check never enters the member', async () => {
+    const go = { 'go.mod': '', 'a_test.go': '', 'inner/go.mod': '' };
+    expect((await after(go, { 'inner/x.go': '' })).uncovered).toEqual(['inner/x.go']);
+    const node = { 'package.json': pkg({ test: 'pnpm -r test' }), 'a/package.json': pkg({}) };
+    expect((await after(node, { 'a/x.js': '' })).uncovered).toEqual(['a/x.js']);
+  });
+
+  test('leave behind a package that the session made and removed', async () => {
+    const ran = [{ action: 'test', adapter: 'node', dir: 'tried' }];
+    expect(await after({ 'package.json': pkg() }, {}, ran)).toMatchObject({ gone: ran, changed: [] });
+  });
+
   test('include pytest for Python that has no manifest', async () => {
     expect((await after({ 'test_calc.py': '' }, { 'calc.py': '' })).needed).toEqual(['test (python)']);
     expect((await after({}, { 'calc.py': '' })).uncovered).toEqual(['calc.py']);

@@ -44,12 +44,12 @@ export async function findNeeds(
     gone: [],
     changed: isDeepStrictEqual(before.file, after.file) && before.fault === after.fault ? [] : [CHECKS_FILE],
     uncovered: { paths: uncovered.slice(0, LISTED_PATHS), count: uncovered.length },
-    doubt: after.fault,
+    doubt: paths.length > 0 ? after.fault : undefined,
   };
   for (const [label, check] of new Map([...wanted, ...ran.map((check) => [checkLabel(check), check] as const)])) {
     const [was, is] = await Promise.all([definitionOf(check, before), definitionOf(check, after)]);
     if (is && wanted.has(label)) needs.needed.push(check);
-    if (was && !is) needs.gone.push(check);
+    if (!is && (was ?? !(await couldRun(check, after)))) needs.gone.push(check);
     if (was && is) needs.changed.push(...differences(was, is));
     else if (was) needs.changed.push(`${label}, which is gone`);
     else if (wanted.has(label)) needs.changed.push(`${label}, which is new`);
@@ -117,6 +117,12 @@ async function definitionOf(
   const runners = runsTests ? await packages.at(cwd) : [];
   const settings = await Promise.all(runners.map((one) => one.adapter.definition(one, 'test')));
   return Object.fromEntries([reached, ...settings].flatMap((part) => Object.entries(part)));
+}
+
+/** An adapter runs its tool in any package, even one that is not set up for it. */
+async function couldRun({ adapter, dir }: CheckId, { packages }: Version): Promise<boolean> {
+  const present = [...(await packages.at(dir)), ...(await packages.bare())];
+  return present.some((one) => one.adapter.name === adapter && one.dir === dir);
 }
 
 function differences(was: Record<string, unknown>, is: Record<string, unknown>): string[] {

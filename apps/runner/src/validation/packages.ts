@@ -68,9 +68,11 @@ export class Packages {
   /** Python needs no manifest, so in a project that has none the root is its package. */
   async bare(): Promise<Package[]> {
     if (!this.adapters.includes(python)) return [];
-    const declared = await new Packages(this.source, [python]).under('.');
-    const hasPython = (await this.source.pathsUnder('.')).some((path) => python.sources.test(path));
-    return hasPython && declared.length === 0 ? [{ adapter: python, source: this.source, dir: '.' }] : [];
+    return this.source.once('bare', async () => {
+      const declared = await new Packages(this.source, [python]).under('.');
+      const hasPython = (await this.source.pathsUnder('.')).some((path) => python.sources.test(path));
+      return hasPython && declared.length === 0 ? [{ adapter: python, source: this.source, dir: '.' }] : [];
+    });
   }
 
   /** The packages whose check vouches for a file: the nearest that have the action, in the file's own language. */
@@ -80,7 +82,7 @@ export class Packages {
     const levels = (await able.around(dir)).filter(([first]) => !NOT_OURS.test(first?.dir ?? ''));
     for (const level of levels) {
       const sharing = level.filter((one) => one.dir === dir && one.adapter.shared.includes(posix.basename(path)));
-      const own = await having(level, action);
+      const own = await reaching(level, levels, action);
       const members = await Promise.all(sharing.filter((one) => !own.includes(one)).map((one) => able.members(one)));
       const found = [...own, ...(await having(members.flat(), action))];
       if (found.length > 0) return found;
@@ -90,7 +92,19 @@ export class Packages {
 }
 
 export function having(packages: Package[], action: Action): Promise<Package[]> {
-  return keep(packages, (one) => one.adapter.has(one, action));
+  return keep(packages, (one) =>
+    one.source.once(`has ${action} ${one.adapter.name} ${one.dir}`, () => one.adapter.has(one, action)),
+  );
+}
+
+/** Those at one of the levels around a folder whose check gets as far as that folder. */
+export async function reaching(level: Package[], levels: Package[][], action: Action): Promise<Package[]> {
+  const nearer = levels.slice(0, levels.indexOf(level)).flat();
+  return keep(await having(level, action), async (one) => {
+    const { adapter } = one;
+    if (!nearer.some((inner) => inner.adapter === adapter)) return true;
+    return !adapter.stopsAtNested && !(await adapter.delegates?.(one, action));
+  });
 }
 
 export async function keep<Item>(items: Item[], wanted: (item: Item) => Promise<boolean>): Promise<Item[]> {

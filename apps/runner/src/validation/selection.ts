@@ -2,7 +2,7 @@ import { type Action, type CheckRequest, DomainError, clip } from '@farhand/prot
 import { posix } from 'node:path';
 import { unsupported } from './adapters/adapter.js';
 import { CHECKS_FILE } from './checks-file.js';
-import { type Package, type Packages, having, keep } from './packages.js';
+import { type Package, type Packages, having, keep, reaching } from './packages.js';
 
 export interface Chosen extends Package {
   targets: string[];
@@ -31,7 +31,7 @@ export async function choosePackages(all: Packages, request: CheckRequest, actio
 async function nearest(all: Packages, cwd: string, action: Action): Promise<Package[]> {
   const levels = await all.around(cwd);
   for (const level of levels) {
-    const own = await having(level, action);
+    const own = await reaching(level, levels, action);
     if (own.length > 0) return own;
     // A member without the action does not stand for its siblings.
     const members = level === levels[0] ? await having(await membersOf(all, level), action) : [];

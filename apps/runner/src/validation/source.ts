@@ -12,30 +12,37 @@ const NOT_WALKED = /^(\..*|node_modules|target|venv|__pycache__|site-packages)$/
 
 /** A project's files as they are on disk or in a snapshot. Adapters read either in the same way. */
 export abstract class Source {
-  private readonly texts = new Map<string, Promise<string | undefined>>();
-  private listing?: Promise<string[]>;
+  private readonly answers = new Map<string, Promise<unknown>>();
 
   protected abstract bytes(path: string): Promise<Uint8Array | undefined>;
   protected abstract list(): Promise<string[]>;
 
+  /** Works something out once. The same questions come up for every changed file. */
+  once<Answer>(question: string, work: () => Promise<Answer>): Promise<Answer> {
+    const answer = (this.answers.get(question) as Promise<Answer> | undefined) ?? work();
+    this.answers.set(question, answer);
+    return answer;
+  }
+
   /** Without its BOM, and with `\n` for line endings. */
   text(...segments: string[]): Promise<string | undefined> {
     const path = posix.join(...segments);
-    const text =
-      this.texts.get(path) ??
-      this.bytes(path).then((bytes) => bytes && new TextDecoder().decode(bytes).replaceAll('\r\n', '\n'));
-    this.texts.set(path, text);
-    return text;
+    return this.once(`text ${path}`, async () => {
+      const bytes = await this.bytes(path);
+      return bytes && new TextDecoder().decode(bytes).replaceAll('\r\n', '\n');
+    });
   }
 
   /** A manifest that is absent or malformed reads as empty: its own tool explains that better than we can. */
-  async manifest<Shape extends object>(dir: string, name: string): Promise<Partial<Shape>> {
-    const text = (await this.text(dir, name)) ?? '';
-    try {
-      return { ...((name.endsWith('.toml') ? parse(text) : JSON.parse(text)) as Shape) };
-    } catch {
-      return {};
-    }
+  manifest<Shape extends object>(dir: string, name: string): Promise<Partial<Shape>> {
+    return this.once(`manifest ${dir}/${name}`, async () => {
+      const text = (await this.text(dir, name)) ?? '';
+      try {
+        return { ...((name.endsWith('.toml') ? parse(text) : JSON.parse(text)) as Shape) };
+      } catch {
+        return {};
+      }
+    });
   }
 
   async hasAny(dir: string, names: readonly string[]): Promise<boolean> {
@@ -49,15 +56,15 @@ export abstract class Source {
     return Object.fromEntries(files.filter(([, text]) => text !== undefined)) as Record<string, string>;
   }
 
-  async pathsUnder(dir: string): Promise<string[]> {
-    const paths = await (this.listing ??= this.list());
-    return dir === '.' ? paths : paths.filter((path) => path.startsWith(`${dir}/`));
+  pathsUnder(dir: string): Promise<string[]> {
+    return this.once(`paths ${dir}`, async () =>
+      dir === '.' ? this.list() : (await this.pathsUnder('.')).filter((path) => path.startsWith(`${dir}/`)),
+    );
   }
 }
 
 export class SnapshotSource extends Source {
   private readonly reads = new Semaphore(4);
-  private present?: Set<string>;
 
   constructor(
     private readonly store: SnapshotStore,
@@ -69,9 +76,8 @@ export class SnapshotSource extends Source {
 
   protected async bytes(path: string): Promise<Uint8Array | undefined> {
     // Adapters ask for many files that are not there, and each read costs a Git process.
-    const paths = await this.pathsUnder('.');
-    this.present ??= new Set(paths);
-    return this.present.has(path)
+    const present = await this.once('present', async () => new Set(await this.pathsUnder('.')));
+    return present.has(path)
       ? this.reads.runExclusive(() => this.store.read(this.project, this.tree, path))
       : undefined;
   }

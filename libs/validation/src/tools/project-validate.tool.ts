@@ -22,16 +22,9 @@ const spec = defineTool({
       })
       .optional(),
     job_id: JobId.optional(),
-    check: rare(CheckName.optional().describe('A check from .farhand/checks.toml, in place of action.')),
+    check: CheckName.optional().describe('From .farhand/checks.toml'),
+    scope: z.strictObject({ packages: PackageNames.optional(), all_packages: z.boolean().optional() }).optional(),
     adapter: rare(z.enum(['auto', ...AdapterName.options]).optional()),
-    scope: rare(
-      z
-        .strictObject({
-          packages: PackageNames.optional().describe('Names or folders; for Go, patterns such as ./api/...'),
-          all_packages: z.boolean().optional(),
-        })
-        .optional(),
-    ),
     dependency_policy: rare(z.strictObject({ mode: z.literal('locked') }).optional()),
     timeout_secs: rare(Timeout.optional().describe('Default: 1800.')),
   }),

@@ -25,6 +25,8 @@ export interface Adapter {
   manifests: readonly string[];
   /** Source files that only this toolchain's checks can vouch for. */
   sources: RegExp;
+  /** Its checks never enter a package that lies inside the one being checked. */
+  stopsAtNested?: true;
   /** Files in a workspace's root that bear on every member. */
   shared: readonly string[];
 

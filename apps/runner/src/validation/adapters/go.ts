@@ -3,10 +3,15 @@ import { type Adapter, unsupported } from './adapter.js';
 const WHOLE_MODULE = './...';
 const ENV = { GOTOOLCHAIN: 'local', GOPROXY: 'off', GONOPROXY: 'none' };
 
+// gofmt has no way to leave out the folders that the go command ignores.
+const GOFMT =
+  'find . ( -name vendor -o -name testdata -o -name node_modules ) -prune -o -name *.go -exec gofmt -l {} +'.split(' ');
+
 export const go: Adapter = {
   name: 'go',
   manifests: ['go.mod', 'go.work'],
   sources: /\.go$/,
+  stopsAtNested: true,
   shared: ['go.work', 'go.work.sum'],
 
   packageName: async ({ source, dir }) => /^module\s+"?([^\s"]+)/m.exec((await source.text(dir, 'go.mod')) ?? '')?.[1],
@@ -31,7 +36,7 @@ export const go: Adapter = {
     if (files) throw unsupported('Go cannot select tests by file.', 'Use scope.packages, such as ["./internal/..."].');
     if (!(await source.hasAny(dir, ['go.mod'])))
       throw unsupported(`${dir} has no go.mod.`, "Set cwd to a module's folder.");
-    if (action === 'format_check') return { format: 'gofmt', command: 'gofmt -l .', argv: ['gofmt', '-l', '.'] };
+    if (action === 'format_check') return { format: 'gofmt', command: 'gofmt -l .', argv: GOFMT };
 
     const odd = targets.find((pattern) => !/^(\.|\w)[^\s@]*$/.test(pattern) || pattern.split('/').includes('..'));
     if (odd)

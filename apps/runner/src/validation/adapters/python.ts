@@ -68,7 +68,9 @@ export const python: Adapter = {
       case 'format_check':
         return { ...run('ruff', 'ruff format --check'), env: { ...env, RUFF_OUTPUT_FORMAT: 'json-lines' } };
       case 'check': {
-        const listsFiles = /\b(files|packages|modules)"? ?[=:]/.test(JSON.stringify(await settings(step, 'check')));
+        const listsFiles = /("|\\n)(files|packages|modules)"?\s*[=:]/.test(
+          JSON.stringify(await settings(step, 'check')),
+        );
         return run('mypy', listsFiles ? 'mypy' : 'mypy .', '--output=json');
       }
       case 'test': {

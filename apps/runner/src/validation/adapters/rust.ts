@@ -23,6 +23,7 @@ export const rust: Adapter = {
   name: 'rust',
   manifests: ['Cargo.toml'],
   sources: /\.rs$/,
+  stopsAtNested: true,
   shared: ['Cargo.toml', 'Cargo.lock'],
 
   packageName: async (place) => (await manifestOf(place)).package?.name,
@@ -52,13 +53,12 @@ export const rust: Adapter = {
     if (step.targets.length > 0) throw unsupported('Cargo cannot select tests by file.', 'Use a filter instead.');
     const base = join(step.root, await workspaceOf(step));
     const lock = join(base, 'Cargo.lock');
-    const target = join(base, 'target');
     const common = {
       format: 'cargo',
       base,
       env: ENV,
-      discard: existsSync(lock) ? undefined : lock,
-      newCache: existsSync(target) ? undefined : target,
+      discard: lock,
+      cache: join(base, 'target'),
     } as const;
     const name = await this.packageName(step);
     // Naming the crate keeps a workspace's root from standing for its default members.
@@ -74,7 +74,7 @@ export const rust: Adapter = {
     const options = buildOptions(cargo);
     const shown = ['cargo', cargo.noRun ? 'test' : SUBCOMMANDS[action], ...allTargets, ...lib, ...options];
     const argv = [...shown, ...crate, '--message-format=json', '--offline'];
-    if (locked || !common.discard) argv.push('--locked');
+    if (locked || existsSync(lock)) argv.push('--locked');
     if (action === 'test') argv.push('--no-fail-fast', ...(filter ? ['--', '--', filter] : []));
     // `cargo test --all-targets` leaves out the doc tests, and a plain `cargo check` leaves out the tests.
     const narrowed = action === 'test' ? allTargets : allTargets.length > 0 ? [] : ['--lib --bins'];

@@ -11,6 +11,7 @@ import { runStep } from './run-step.js';
 const [scratch = ''] = process.argv.slice(2);
 const plan = JSON.parse(await readFile(join(scratch, PLAN_FILE), 'utf8')) as Plan;
 const stop = new AbortController();
+// The whole process group gets the signal. The driver outlives its tool to report how far it got.
 process.on('SIGTERM', () => stop.abort());
 
 const findings = new Findings(plan.root);

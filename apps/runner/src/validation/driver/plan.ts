@@ -22,10 +22,10 @@ export interface Step extends PlannedCheck {
   base?: string;
   /** A JUnit file, or a folder of them, that the command writes in the project. */
   junit?: string;
-  /** A file that the tool cannot be kept from creating, to remove afterwards. */
+  /** A file to remove afterwards, if this run created it. */
   discard?: string;
-  /** A cache folder that the tool is about to create, to hide from Git afterwards. */
-  newCache?: string;
+  /** A folder to hide from Git afterwards, if this run created it. */
+  cache?: string;
 }
 
 /** What the runner leaves for the driver in the job's scratch folder. */

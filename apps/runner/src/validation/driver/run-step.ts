@@ -34,7 +34,8 @@ export async function runStep(step: Step, reports: string, all: Findings, stop: 
   const tail: string[] = [];
   let missing: string | undefined;
 
-  const ended = await execute(step, reports, (await format.prepare?.(context)) ?? {}, stop, (raw) => {
+  const tidyUp = tidier(step);
+  const ended = await execute(step, reports, (await format.prepare?.(context)) ?? {}, (raw) => {
     const text = stripVTControlCharacters(raw).replace(/\r$/, '');
     const shown = reading.line ? reading.line(text) : text;
     const short = shown?.slice(0, SHORT_LINE);
@@ -42,7 +43,7 @@ export async function runStep(step: Step, reports: string, all: Findings, stop: 
     if (short && format.missing?.test(short)) missing ??= short.trim();
     return shown;
   });
-  await tidyUp(step);
+  await tidyUp();
   if (typeof ended === 'string') return { outcome: 'unavailable', exitCode: 127, problem: ended };
 
   const exitCode = ended === format.noTestsExit ? 0 : ended;
@@ -69,7 +70,6 @@ async function execute(
   { argv, cwd, env = {}, bins = [] }: Step,
   reports: string,
   prepared: Record<string, string>,
-  stop: AbortSignal,
   read: (line: string) => string | undefined,
 ): Promise<number | string> {
   const fill = (text: string): string => text.replace(/(?<=^|=)\{reports\}/, () => reports);
@@ -81,7 +81,6 @@ async function execute(
     env: { ...process.env, ...own, ...prepared, PATH },
     stdio: ['ignore', 'pipe', 'pipe'],
   });
-  stop.addEventListener('abort', () => child.kill());
 
   const echo = async (from: Readable, to: NodeJS.WriteStream): Promise<void> => {
     for await (const lines of lineBatches(from)) {
@@ -101,7 +100,10 @@ async function execute(
   }
 }
 
-async function tidyUp({ discard, newCache }: Step): Promise<void> {
-  if (discard) await rm(discard, { force: true });
-  if (newCache && existsSync(newCache)) await writeFile(join(newCache, '.gitignore'), '*\n');
+function tidier(step: Step): () => Promise<void> {
+  const [discard, cache] = [step.discard, step.cache].map((path) => (path && !existsSync(path) ? path : undefined));
+  return async () => {
+    if (discard) await rm(discard, { force: true });
+    if (cache && existsSync(cache)) await writeFile(join(cache, '.gitignore'), '*\n');
+  };
 }

@@ -70,9 +70,9 @@ function compilerLine(text: string, found: StepFindings): string {
 
 /** `gofmt -l` lists the files that it would change, and exits with 0 all the same. */
 export const gofmt: Format = {
+  missing: /^find: .*gofmt.*No such file/,
   read: ({ found }) => ({
     line(text) {
-      if (/(^|\/)(vendor|testdata|node_modules)\//.test(text)) return undefined;
       if (!/^[^:]+\.go$/.test(text)) return compilerLine(text, found);
       return found.diagnostic({ severity: 'error', path: text, message: 'Not formatted' });
     },

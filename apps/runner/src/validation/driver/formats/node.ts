@@ -17,7 +17,7 @@ const READERS: Partial<Record<string, (report: string, context: StepContext) => 
 /** A package script, or a tool from `node_modules`. One script may run several of the tools that this reads. */
 export const node: Format = {
   missing:
-    /^\S*sh: .*(not found|No such file or directory)$|^Error: Cannot find module '\/.*\/node_modules\/|npx canceled due to missing packages|Network access disabled by the environment/,
+    /^\S*sh: .*(not found|No such file or directory)$|^Error: Cannot find module '\/.*\/node_modules\/|npx canceled due to missing packages|Network access disabled by the environment|However the current global version of Yarn/,
 
   async prepare({ step, reports }) {
     const file = join(reports, 'preload.cjs');
