@@ -1,10 +1,37 @@
+import { JobsModule } from '@farhand/jobs';
+import { ReviewModule } from '@farhand/review';
+import { ValidationModule } from '@farhand/validation';
 import { Module } from '@nestjs/common';
+import { TypeOrmModule } from '@nestjs/typeorm';
 import { StartCodingTask } from './compat/start-coding-task.tool.js';
+import { Handoffs } from './finishing/handoffs.js';
+import { OutputReceipt } from './finishing/output-receipt.entity.js';
+import { OutputReceipts } from './finishing/output-receipts.js';
+import { Standings } from './finishing/standing.js';
 import { RuleFiles } from './opening/rule-files.js';
 import { SessionOpener } from './opening/session-opener.js';
 import { WorkflowGuidance } from './opening/workflow-guidance.js';
+import { WorktreeSetup } from './opening/worktree-setup.js';
+import { FinishCodingTask } from './tools/finish-coding-task.tool.js';
+import { ReadSessionHandoff } from './tools/read-session-handoff.tool.js';
 import { RemoveWorktree } from './tools/remove-worktree.tool.js';
 import { WorkOnProject } from './tools/work-on-project.tool.js';
 
-@Module({ providers: [SessionOpener, RuleFiles, WorkflowGuidance, WorkOnProject, StartCodingTask, RemoveWorktree] })
+@Module({
+  imports: [TypeOrmModule.forFeature([OutputReceipt]), JobsModule, ValidationModule, ReviewModule],
+  providers: [
+    SessionOpener,
+    RuleFiles,
+    WorkflowGuidance,
+    WorktreeSetup,
+    Standings,
+    OutputReceipts,
+    Handoffs,
+    WorkOnProject,
+    StartCodingTask,
+    RemoveWorktree,
+    FinishCodingTask,
+    ReadSessionHandoff,
+  ],
+})
 export class CodingModule {}

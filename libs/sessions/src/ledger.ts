@@ -5,6 +5,7 @@ import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { LessThanOrEqual } from 'typeorm';
 import { SessionEvent } from './session-event.entity.js';
+import { Session } from './session.entity.js';
 
 export const MAX_EVENTS = 200;
 const SUBJECT_LENGTH = 160;
@@ -41,6 +42,7 @@ export class Ledger implements CallListener {
       await this.database.write(async (manager) => {
         const number = ((await manager.maximum(SessionEvent, 'number', { sessionId })) ?? 0) + 1;
         await manager.insert(SessionEvent, { ...event, number });
+        await manager.update(Session, { id: sessionId }, { lastActiveAt: Date.now() });
         if (number > MAX_EVENTS)
           await manager.delete(SessionEvent, { sessionId, number: LessThanOrEqual(number - MAX_EVENTS) });
       });

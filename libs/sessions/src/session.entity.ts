@@ -4,6 +4,7 @@ import { Column, Entity, Index, PrimaryColumn } from 'typeorm';
 
 @Entity('sessions')
 @Index('sessions_project', ['projectKey', 'createdAt'])
+@Index('sessions_activity', ['ownerId', 'lastActiveAt'])
 export class Session implements SessionHandle {
   @PrimaryColumn('text') id!: string;
   @Column('text') ownerId!: string;
@@ -15,4 +16,5 @@ export class Session implements SessionHandle {
   @Column('boolean') denyWrite!: boolean;
   @Column('boolean') denyShell!: boolean;
   @TimeColumn() createdAt!: number;
+  @TimeColumn() lastActiveAt!: number;
 }

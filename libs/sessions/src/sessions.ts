@@ -10,6 +10,7 @@ import {
 } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
+import { In } from 'typeorm';
 import { summarise } from './ledger.js';
 import { Session } from './session.entity.js';
 
@@ -64,6 +65,12 @@ export class Sessions implements SessionAccess {
     return this.sessions.findAndCount({ where, order: { createdAt: 'DESC', id: 'ASC' }, skip, take });
   }
 
+  /** The caller's open sessions on these projects, the last used first. */
+  lastActive({ ownerId }: Principal, projects: ProjectHandle[], take: number): Promise<Session[]> {
+    const where = { ownerId, closed: false, projectKey: In(projects.map(({ key }) => key)) };
+    return this.sessions.find({ where, order: { lastActiveAt: 'DESC' }, take });
+  }
+
   /** The runner is asked first, so that no session exists whose starting point it has not heard of. */
   async open({ ownerId }: Principal, { project, instruction, guards }: Opening, signal: AbortSignal): Promise<Session> {
     const session: Session = {
@@ -76,6 +83,7 @@ export class Sessions implements SessionAccess {
       denyWrite: guards?.denyWrite ?? false,
       denyShell: guards?.denyShell ?? false,
       createdAt: Date.now(),
+      lastActiveAt: Date.now(),
     };
     if (project) await this.hub.call(project, openBaseline, { sessionId: session.id }, signal);
     await this.database.write((manager) => manager.insert(Session, session));

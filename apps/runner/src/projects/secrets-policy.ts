@@ -2,6 +2,8 @@ import ignore, { type Ignore } from 'ignore';
 import { relative } from 'node:path';
 import { isWithin } from './real-path.js';
 
+const REMEMBERED_VERDICTS = 200_000;
+
 // Gitignore syntax. These name files that hold credentials, and not source that merely deals with them.
 const SECRET_PATTERNS = [
   '.env',
@@ -36,17 +38,15 @@ const SECRET_PATTERNS = [
 export class SecretsPolicy {
   /** The root is itself a secret place, such as `~/.ssh`. Only the runner's owner may make that a project. */
   readonly rootIsSecret: boolean;
-  private readonly rules: Ignore;
+  private readonly patterns: string[];
+  private rules: Ignore;
+  private verdicts = 0;
   private readonly prefix: string;
   private readonly ownPaths: string[];
 
   constructor(root: string, { hide, allow }: { hide: string[]; allow: string[] }, privatePaths: readonly string[]) {
-    const patterns = [
-      ...SECRET_PATTERNS,
-      ...hide.map(atAnyDepth),
-      ...allow.map((pattern) => `!${atAnyDepth(pattern)}`),
-    ];
-    this.rules = ignore({ ignorecase: true, allowRelativePaths: true }).add(patterns);
+    this.patterns = [...SECRET_PATTERNS, ...hide.map(atAnyDepth), ...allow.map((pattern) => `!${atAnyDepth(pattern)}`)];
+    this.rules = compile(this.patterns);
     const prefix = root === '/' ? '' : fold(`${root.slice(1)}/`);
     this.rootIsSecret = prefix !== '' && this.rules.ignores(prefix);
     this.prefix = this.rootIsSecret ? '' : prefix;
@@ -56,12 +56,18 @@ export class SecretsPolicy {
   /** Takes a project-relative path with `/` separators. What lies under a hidden folder is hidden. */
   hides(path: string): boolean {
     if (path === '' || path === '.') return false;
+    // The matcher remembers every path that it is asked about.
+    if (++this.verdicts % REMEMBERED_VERDICTS === 0) this.rules = compile(this.patterns);
     const folded = fold(path);
     return (
       this.ownPaths.some((own) => folded === own || folded.startsWith(`${own}/`)) ||
       this.rules.ignores(this.prefix + folded)
     );
   }
+}
+
+function compile(patterns: string[]): Ignore {
+  return ignore({ ignorecase: true, allowRelativePaths: true }).add(patterns);
 }
 
 /** A final slash goes too: callers do not say which paths are folders. */

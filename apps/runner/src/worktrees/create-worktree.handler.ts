@@ -1,4 +1,13 @@
-import { DomainError, type InputOf, type OutputOf, clip, createWorktree, slug } from '@farhand/protocol';
+import {
+  DomainError,
+  type InputOf,
+  type JobState,
+  type OutputOf,
+  clip,
+  createWorktree,
+  slug,
+  startWorktreeSetup,
+} from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
 import { randomBytes } from 'node:crypto';
 import { mkdir } from 'node:fs/promises';
@@ -8,8 +17,12 @@ import { Handles, type ProjectRequest } from '../connection/handles.js';
 import { Git } from '../git/git.js';
 import { shown } from '../git/raw-path.js';
 import { findCommit, findRepository } from '../git/repository.js';
+import { JobLauncher } from '../processes/job-launcher.js';
+import type { Project } from '../projects/project.js';
 import { followPath } from '../projects/real-path.js';
 import { RegistryFiles } from '../projects/registry-files.js';
+
+const SETUP_TIMEOUT_SECS = 1800;
 
 /** Checks a commit out on a new branch, in a folder of the runner's choice, and serves that as a project. */
 @Injectable()
@@ -17,6 +30,7 @@ export class CreateWorktreeHandler {
   constructor(
     private readonly config: RunnerConfig,
     private readonly files: RegistryFiles,
+    private readonly launcher: JobLauncher,
   ) {}
 
   @Handles(createWorktree)
@@ -45,7 +59,6 @@ export class CreateWorktreeHandler {
       const top = join(this.config.worktreesDir, id);
       const path = resolve(top, shown(repository.prefix));
       const gitDir = await git.text(['rev-parse', '--path-format=absolute', '--git-common-dir']);
-      const setup = source.entry.worktree_setup ?? this.config.settings.worktree_setup;
 
       await mkdir(this.config.worktreesDir, { recursive: true, mode: 0o700 });
       // The checkout is a second step, because filters that only the new branch's configuration names must be off too.
@@ -73,8 +86,19 @@ export class CreateWorktreeHandler {
         await git.attempt(['update-ref', '-d', `refs/heads/${branch}`, base]);
         throw error;
       }
-      return { id, hasSetup: setup !== undefined };
+      return { id, hasSetup: Boolean(this.setupCommand(source)) };
     });
+  }
+
+  @Handles(startWorktreeSetup)
+  setUp({ jobId }: InputOf<typeof startWorktreeSetup>, { project }: ProjectRequest): Promise<JobState> {
+    const shell = project.entry.worktree && this.setupCommand(project);
+    if (!shell) throw new DomainError('invalid_arguments', `${project.id} has no setup command.`, 'Use run_shell.');
+    return this.launcher.start(project, { jobId, command: { shell }, timeoutSecs: SETUP_TIMEOUT_SECS });
+  }
+
+  private setupCommand({ entry }: Project): string | undefined {
+    return entry.worktree_setup ?? this.config.settings.worktree_setup;
   }
 }
 

@@ -5,6 +5,7 @@ import { Handles, type ProjectRequest } from '../connection/handles.js';
 import { Git } from '../git/git.js';
 import { findCommit } from '../git/repository.js';
 import { readStatus } from '../git/status.js';
+import { JobFiles } from '../processes/job-files.js';
 import type { Project } from '../projects/project.js';
 import { RegistryFiles } from '../projects/registry-files.js';
 
@@ -13,7 +14,10 @@ const NAMED_PATHS = 10;
 /** Removes a worktree that the runner made, and never a commit. */
 @Injectable()
 export class RemoveWorktreeHandler {
-  constructor(private readonly files: RegistryFiles) {}
+  constructor(
+    private readonly files: RegistryFiles,
+    private readonly jobs: JobFiles,
+  ) {}
 
   @Handles(removeWorktree)
   remove(
@@ -29,6 +33,17 @@ export class RemoveWorktreeHandler {
       );
     }
     return project.write(async () => {
+      const running = this.jobs.orders().filter((order) => order.project.root === project.root);
+      if (running.length > 0) {
+        throw new DomainError(
+          'worktree_has_work',
+          'Jobs are running in the worktree.',
+          'Wait for them, or end them with stop_job.',
+          {
+            details: { job_ids: running.map(({ jobId }) => jobId) },
+          },
+        );
+      }
       const checkout = new Git(worktree.top);
       if (!discardChanges) await requireClean(checkout, project);
       if (

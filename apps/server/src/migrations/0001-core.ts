@@ -70,8 +70,16 @@ const TABLES: TableOptions[] = [
       column.boolean('denyWrite'),
       column.boolean('denyShell'),
       column.time('createdAt'),
+      column.time('lastActiveAt'),
     ],
-    indices: [{ name: 'sessions_project', columnNames: ['projectKey', 'createdAt'] }],
+    indices: [
+      { name: 'sessions_project', columnNames: ['projectKey', 'createdAt'] },
+      { name: 'sessions_activity', columnNames: ['ownerId', 'lastActiveAt'] },
+    ],
+  },
+  {
+    name: 'output_receipts',
+    columns: [column.text('sessionId', key), column.json('files'), column.time('observedAt')],
   },
   {
     name: 'session_events',

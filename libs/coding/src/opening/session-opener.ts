@@ -1,3 +1,4 @@
+import { Jobs } from '@farhand/jobs';
 import { ProjectDirectory } from '@farhand/projects';
 import { DomainError, workspaceSummary } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
@@ -5,10 +6,12 @@ import { type Guards, Sessions, ShownGuards, showGuards } from '@farhand/session
 import type { ProjectCall, ProjectHandle, ToolCall } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
+import { JobView, viewJob } from '../finishing/views.js';
 import { RuleFiles } from './rule-files.js';
 import { WorkspaceView, viewWorkspace } from './workspace-view.js';
 
 const DIRTY_PATHS_SHOWN = 12;
+const JOBS_SHOWN = 8;
 
 export const OpenedSession = z.object({
   session_id: z.string(),
@@ -19,6 +22,8 @@ export const OpenedSession = z.object({
   read_only: z.literal(true).optional(),
   guards: ShownGuards,
   workspace: WorkspaceView,
+  /** Those of a resumed session that are still running. */
+  jobs: z.array(JobView).optional(),
   instructions: z.object({
     status: z.enum(['available', 'none', 'unavailable']),
     sources: z
@@ -35,6 +40,7 @@ export class SessionOpener {
     private readonly projects: ProjectDirectory,
     private readonly sessions: Sessions,
     private readonly ruleFiles: RuleFiles,
+    private readonly jobs: Jobs,
     private readonly hub: RunnerHub,
   ) {}
 
@@ -52,6 +58,7 @@ export class SessionOpener {
     call.session = call.evidenceSession = session;
 
     const { allowPatch } = await this.projects.byKey(principal, project.key);
+    const running = resumed ? (await this.jobs.ofSession(session.id)).filter((job) => !job.isFinished) : [];
     return {
       session_id: session.id,
       session_ref: await this.sessions.refOf(principal, session),
@@ -61,6 +68,7 @@ export class SessionOpener {
       read_only: !allowPatch || undefined,
       guards: showGuards(session),
       workspace,
+      jobs: running.length > 0 ? running.slice(0, JOBS_SHOWN).map((job) => viewJob(job, this.jobs)) : undefined,
       instructions,
     };
   }

@@ -14,6 +14,7 @@ import {
 } from '@farhand/tooling';
 import { z } from 'zod';
 import { OpenedSession, SessionOpener } from '../opening/session-opener.js';
+import { SetupView, WorktreeSetup } from '../opening/worktree-setup.js';
 
 const spec = defineTool({
   name: 'work_on_project',
@@ -38,7 +39,7 @@ const spec = defineTool({
     guidance_profile: rare(z.enum(PROFILES).optional()),
     include_extension_catalog: rare(z.boolean().optional()),
   }),
-  output: OpenedSession.extend({ worktree: Provenance.optional() }),
+  output: OpenedSession.extend({ worktree: Provenance.optional(), setup: SetupView.optional() }),
   subject: ({ instruction }) => instruction,
 });
 
@@ -48,6 +49,7 @@ export class WorkOnProject {
     private readonly projects: ProjectDirectory,
     private readonly runners: RunnerDirectory,
     private readonly opener: SessionOpener,
+    private readonly setup: WorktreeSetup,
     private readonly hub: RunnerHub,
   ) {}
 
@@ -63,14 +65,19 @@ export class WorkOnProject {
     if (mode === 'checkout') return this.opener.open(call, source, instruction);
 
     requireScopes(call.principal, ['project:write']);
-    const { id } = await this.hub.call(
+    const { id, hasSetup } = await this.hub.call(
       source,
       createWorktree,
       { baseRef: base_ref ?? 'HEAD', branch, topic: instruction },
       call.signal,
     );
-    const worktree = await this.projects.adopt(source.runnerKey, id);
-    return { ...(await this.opener.open(call, worktree, instruction)), worktree: worktree.worktree ?? undefined };
+    const project = await this.projects.adopt(source.runnerKey, id);
+    const opened = await this.opener.open(call, project, instruction);
+    return {
+      ...opened,
+      worktree: project.worktree ?? undefined,
+      setup: hasSetup ? await this.setup.run({ ...call, project }) : undefined,
+    };
   }
 
   private async chooseProject({ client_id, path }: Input<typeof spec>, call: ToolCall): Promise<ProjectHandle> {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { LocalProjectId } from '../ids.js';
 import { defineOperation } from '../operation.js';
+import { JobId, JobState } from './jobs.js';
 
 /** Where a worktree came from: the source project's id, and the commit at which its branch began. */
 export const Provenance = z.object({ source: z.string(), branch: z.string(), base: z.string() });
@@ -81,4 +82,13 @@ export const removeWorktree = defineOperation({
   effect: 'once',
   input: z.object({ discardChanges: z.boolean() }),
   output: z.object({ keptBranch: z.string().optional() }),
+});
+
+/** The command is the runner's own, so it runs even where free-form commands are off. */
+export const startWorktreeSetup = defineOperation({
+  name: 'worktrees.setUp',
+  scope: 'project',
+  effect: 'repeatable',
+  input: z.object({ jobId: JobId }),
+  output: JobState,
 });

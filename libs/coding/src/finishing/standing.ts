@@ -1,0 +1,70 @@
+import { type Job, Jobs } from '@farhand/jobs';
+import {
+  DomainError,
+  type Hygiene,
+  type SessionChanges,
+  type WorkspaceSummary,
+  checkHygiene,
+  sessionChanges,
+  workspaceSummary,
+} from '@farhand/protocol';
+import { type ReviewAssessment, ReviewEvidence } from '@farhand/review';
+import { RunnerHub } from '@farhand/runners';
+import { Ledger, type SessionEvent } from '@farhand/sessions';
+import type { SessionCall } from '@farhand/tooling';
+import { type ValidationAssessment, ValidationEvidence } from '@farhand/validation';
+import { Injectable } from '@nestjs/common';
+import type { Outputs } from './output-receipts.js';
+
+const DIRTY_PATHS = 12;
+
+/** All that is known of a session at one moment. What the runner could not tell is absent. */
+export interface Standing {
+  workspace?: WorkspaceSummary;
+  hygiene?: Hygiene;
+  changes?: SessionChanges;
+  /** Why any of those three is absent. */
+  unobserved?: string;
+  review?: ReviewAssessment;
+  validation: ValidationAssessment;
+  jobs: Job[];
+  events: SessionEvent[];
+  outputs?: Outputs;
+  /** The source moved while it was being looked at. */
+  sourceMoved?: boolean;
+}
+
+/** Gathers a session's standing, for the one verdict that finishing and the handoff share. */
+@Injectable()
+export class Standings {
+  constructor(
+    private readonly hub: RunnerHub,
+    private readonly ledger: Ledger,
+    private readonly jobs: Jobs,
+    private readonly validation: ValidationEvidence,
+    private readonly review: ReviewEvidence,
+  ) {}
+
+  async observe(call: SessionCall, outputs: Outputs | undefined): Promise<Standing> {
+    const { project, session, signal } = call;
+    let unobserved: string | undefined;
+    const orAbsent = (error: unknown): undefined => {
+      if (!(error instanceof DomainError)) throw error;
+      unobserved = error.explanation;
+      return undefined;
+    };
+    // Jobs come first: one that ends in between is then reported as running, never as done with its writes unseen.
+    const jobs = await this.jobs.ofSession(session.id);
+    const [workspace, hygiene, changes, events] = await Promise.all([
+      this.hub.call(project, workspaceSummary, { maxPaths: DIRTY_PATHS }, signal).catch(orAbsent),
+      this.hub.call(project, checkHygiene, {}, signal).catch(orAbsent),
+      this.hub.call(project, sessionChanges, { sessionId: session.id }, signal).catch(orAbsent),
+      this.ledger.latest(session.id),
+    ]);
+    const [validation, review] = await Promise.all([
+      this.validation.assess(call, changes?.fingerprint),
+      changes && this.review.assess(call, changes),
+    ]);
+    return { workspace, hygiene, changes, unobserved, review, validation, jobs, events, outputs };
+  }
+}

@@ -1,0 +1,144 @@
+import { Jobs } from '@farhand/jobs';
+import { DomainError, FollowUp, HygieneFinding, continuation, recovery } from '@farhand/protocol';
+import { type Seal, SealedDiffs } from '@farhand/review';
+import { type Input, type Output, type SessionCall, Tool, boundedText, defineTool, rare } from '@farhand/tooling';
+import { NeededCheck, ValidationEvidence, ValidationSummary } from '@farhand/validation';
+import { z } from 'zod';
+import { OutputReceipts, TaskOutputs, viewOutputs } from '../finishing/output-receipts.js';
+import { type Standing, Standings } from '../finishing/standing.js';
+import { Verdict, judge } from '../finishing/verdict.js';
+import { ChangesView, JobView, viewChanges, viewJob } from '../finishing/views.js';
+import { WorkspaceView, viewWorkspace } from '../opening/workspace-view.js';
+
+const LISTED = 20;
+const DIFF_BYTES = 8 * 1024;
+
+const included = rare(z.boolean().default(true));
+
+const spec = defineTool({
+  name: 'finish_coding_task',
+  description:
+    'Call last. acceptance is ready_for_review only if the needed checks passed and the diff was shown on the source as it is now; otherwise it gives the calls still needed. outputs: files the task was to produce. The session stays open.',
+  category: 'sessions',
+  listing: 'default',
+  scopes: ['runtime:read', 'project:read'],
+  effect: 'record',
+  target: 'session',
+  resumable: true,
+  input: z.strictObject({
+    summary_only: z.boolean().default(false),
+    outputs: z.array(boundedText(512).min(1)).max(16).optional(),
+    include_diff: rare(
+      z.boolean().optional().describe('By default the diff is included unless the session has already been shown it.'),
+    ),
+    include_workspace: included,
+    include_hygiene: included,
+    include_handoff: included,
+    include_validation_summary: included,
+  }),
+  output: Verdict.extend({
+    sealed_diff_id: z.string().optional(),
+    workspace_clean: z.boolean().optional(),
+    hygiene_clean: z.boolean().optional(),
+    evidence_integrity: z.object({ fingerprint: z.string().optional(), baseline: z.string() }),
+    validation: ValidationSummary.omit({ events: true, events_omitted: true })
+      .extend({ needed: z.array(NeededCheck).optional() })
+      .optional(),
+    jobs: z.object({ total: z.int(), active: z.array(JobView).optional() }).optional(),
+    tool_failures: z.object({ count: z.int() }).optional(),
+    task_outputs: TaskOutputs.optional(),
+    workspace: WorkspaceView.optional(),
+    hygiene_findings: z.array(HygieneFinding).optional(),
+    review_evidence: z.object({ reviewed: z.boolean(), unreviewed_count: z.int().optional() }).optional(),
+    changes: ChangesView.extend({ diff: z.string().optional(), diff_continuation: FollowUp.optional() }).optional(),
+    handoff_brief: FollowUp.optional(),
+  }),
+});
+
+type Result = Output<typeof spec>;
+
+@Tool(spec)
+export class FinishCodingTask {
+  constructor(
+    private readonly standings: Standings,
+    private readonly receipts: OutputReceipts,
+    private readonly sealedDiffs: SealedDiffs,
+    private readonly validation: ValidationEvidence,
+    private readonly jobs: Jobs,
+  ) {}
+
+  async run(input: Input<typeof spec>, call: SessionCall): Promise<Result> {
+    const outputs = await this.receipts.take(call, [...new Set(input.outputs)]);
+    const standing = await this.standings.observe(call, outputs);
+    const seal = judge(standing, call.selector).task_outcome.blocking ? undefined : await this.seal(call, standing);
+    const { workspace, hygiene, changes, validation, jobs, events } = standing;
+    const active = jobs.filter((job) => !job.isFinished).slice(0, LISTED);
+    const failures = events.filter(({ errorKind }) => errorKind !== null).length;
+    const needed = validation.needed.length > 0 ? validation.needed : undefined;
+    return {
+      ...judge(standing, call.selector),
+      sealed_diff_id: seal?.id,
+      workspace_clean: workspace?.isRepository ? workspace.status === 'clean' : undefined,
+      hygiene_clean: hygiene && hygiene.unavailable === undefined ? hygiene.total === 0 : undefined,
+      evidence_integrity: { fingerprint: changes?.fingerprint, baseline: changes?.baseline.state ?? 'unknown' },
+      validation: input.include_validation_summary
+        ? { ...(await this.validation.summary(call.session.id, 0)), needed }
+        : undefined,
+      jobs:
+        jobs.length > 0
+          ? { total: jobs.length, active: active.length > 0 ? active.map((job) => viewJob(job, this.jobs)) : undefined }
+          : undefined,
+      tool_failures: failures > 0 ? { count: failures } : undefined,
+      task_outputs: outputs && viewOutputs(outputs),
+      ...(!input.summary_only && (await this.details(input, call, standing, seal))),
+    };
+  }
+
+  /** A seal that fails leaves the verdict without its proof, so the standing says why. */
+  private async seal(call: SessionCall, standing: Standing): Promise<Seal | undefined> {
+    try {
+      return standing.changes && (await this.sealedDiffs.seal(call, standing.changes));
+    } catch (error) {
+      if (!(error instanceof DomainError)) throw error;
+      if (error.kind === 'snapshot_changed') standing.sourceMoved = true;
+      else standing.unobserved = `The diff could not be sealed. ${error.explanation}`;
+      return undefined;
+    }
+  }
+
+  private async details(
+    input: Input<typeof spec>,
+    call: SessionCall,
+    standing: Standing,
+    seal?: Seal,
+  ): Promise<Partial<Result>> {
+    const { workspace, hygiene, changes, review } = standing;
+    const diff = seal && (input.include_diff ?? !review?.reviewed) ? await this.firstPage(call, seal) : undefined;
+    return {
+      workspace: input.include_workspace && workspace?.isRepository ? viewWorkspace(workspace) : undefined,
+      hygiene_findings: input.include_hygiene && hygiene?.total ? hygiene.findings.slice(0, LISTED) : undefined,
+      review_evidence: review && {
+        reviewed: review.reviewed,
+        unreviewed_count: review.unreviewedPaths.length || undefined,
+      },
+      changes: changes && { ...viewChanges(changes, LISTED), ...diff },
+      handoff_brief: input.include_handoff ? recovery('read_session_handoff', call.selector) : undefined,
+    };
+  }
+
+  private async firstPage(
+    { project, selector }: SessionCall,
+    { id }: Seal,
+  ): Promise<{ diff: string; diff_continuation?: FollowUp }> {
+    const { sections, next } = await this.sealedDiffs.page(project, id, {
+      paths: [],
+      withText: true,
+      maxBytes: DIFF_BYTES,
+      maxFiles: 0,
+    });
+    return {
+      diff: sections.map(({ text }) => text).join(''),
+      diff_continuation: next && continuation('review_changes', { ...selector, scope: { kind: 'sealed', id } }),
+    };
+  }
+}
