@@ -1,0 +1,117 @@
+import { beforeAll, expect, test } from '@jest/globals';
+import { chmodSync, existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { eventually } from '../../support/eventually.js';
+import { commitAll, folder, git, repository, writeFiles } from '../../support/folders.js';
+import { startRunner, startServer } from '../../support/product.js';
+
+const app = repository({ 'a.txt': 'first\n', 'web/b.txt': 'web\n', '.gitignore': 'deps\nnested\n' });
+const first = git(app, 'rev-parse', 'HEAD').trim();
+writeFiles(app, { 'a.txt': 'second\n' });
+commitAll(app);
+writeFiles(app, { 'a.txt': 'uncommitted\n' });
+git(app, 'worktree', 'add', '--quiet', 'nested');
+let caller, runner;
+
+beforeAll(async () => {
+  const server = await startServer();
+  ({ caller } = server);
+  const folders = { app, web: join(app, 'web'), nested: join(app, 'nested'), plain: folder() };
+  runner = await startRunner(server.url, folders, { worktree_setup: 'echo installed > deps' });
+});
+
+/** A session in a new worktree, once its setup has ended. */
+async function worktree(args = {}, project = 'app') {
+  const work = await caller.session(project, { mode: 'worktree', ...args });
+  await eventually(async () => expect((await work.ok('list_jobs')).jobs).toMatchObject([{ status: 'completed' }]));
+  return work;
+}
+
+const read = async (work, path) => (await work.ok('read_file', { path })).text;
+const remove = (work, args = {}) => work.call('remove_worktree', args);
+const branches = () => git(app, 'branch', '--format=%(refname:short)').split('\n');
+
+test('a worktree is a project on a new branch, set up, and apart from the checkout', async () => {
+  const work = await worktree({ instruction: 'Fix the Café menu!' });
+  expect(work.opened.worktree).toEqual({
+    source: 'app',
+    branch: expect.stringMatching(/^farhand\/fix-the-cafe-menu-\w+$/),
+    base: git(app, 'rev-parse', 'HEAD').trim(),
+  });
+  expect([await read(work, 'a.txt'), await read(work, 'deps')]).toEqual(['second\n', 'installed\n']);
+  await work.ok('replace_in_file', { path: 'a.txt', old: 'second', new: 'third' });
+  expect(readFileSync(join(app, 'a.txt'), 'utf8')).toBe('uncommitted\n');
+
+  await runner.kill();
+  await runner.start();
+  expect(await read(work, 'a.txt')).toBe('third\n');
+});
+
+test('base_ref and branch are followed, and no hook runs', async () => {
+  const marker = join(folder(), 'ran');
+  writeFiles(app, { '.git/hooks/post-checkout': `#!/bin/sh\ntouch ${marker}\n` });
+  chmodSync(join(app, '.git/hooks/post-checkout'), 0o755);
+  const work = await worktree({ base_ref: first, branch: 'fix/old' });
+  expect(work.opened.workspace.branch).toBe('fix/old');
+  expect(await read(work, 'a.txt')).toBe('first\n');
+  expect(existsSync(marker)).toBe(false);
+});
+
+test('a project that is part of a repository gets the same part of the worktree', async () => {
+  expect(await read(await worktree({}, 'web'), 'b.txt')).toBe('web\n');
+});
+
+test("an edit in the user's own nested worktree changes only that one", async () => {
+  const work = await caller.session('nested');
+  await work.ok('replace_in_file', { path: 'a.txt', old: 'second', new: 'nested' });
+  expect(readFileSync(join(app, 'nested/a.txt'), 'utf8')).toBe('nested\n');
+  expect(readFileSync(join(app, 'a.txt'), 'utf8')).toBe('uncommitted\n');
+  expect(await work.text('show_changes', { include_diff: true })).toContain('-second\n+nested');
+});
+
+test.each([
+  [{ branch: 'main' }, /exists/],
+  [{ branch: '--force' }, /not a valid branch/],
+  [{ branch: 'a..b' }, /not a valid branch/],
+  [{ base_ref: '--all' }, /names no commit/],
+  [{ project: 'plain' }, /checkout/],
+])('%j is refused, and leaves no branch', async (args, cause) => {
+  const before = branches();
+  const failure = await caller.fails('work_on_project', {
+    project: 'app',
+    instruction: 'x',
+    mode: 'worktree',
+    ...args,
+  });
+  expect(failure).toMatchObject({ error_kind: 'worktree_failed', error: expect.stringMatching(cause) });
+  expect(branches()).toEqual(before);
+});
+
+test('removal loses no job, change or commit unasked', async () => {
+  const work = await worktree({ branch: 'kept' });
+  const { job_id } = await work.ok('run_job', { command: 'sleep 300' });
+  expect((await remove(work, { discard_changes: true })).output.job_ids).toEqual([job_id]);
+  await work.ok('stop_job', { job_id, confirm: true });
+
+  await work.ok('write_project_file', { path: 'new.txt', content: 'work' });
+  await eventually(async () => expect((await remove(work)).output.paths).toEqual(['new.txt']));
+
+  const commit = 'git -c user.name=Tests -c user.email=tests@farhand.invalid commit -qm Work';
+  await work.ok('run_shell', {
+    command: `git -c core.hooksPath=/dev/null switch -q --detach && git add -A && ${commit}`,
+  });
+  expect((await remove(work, { discard_changes: true })).error).toMatch(/on no branch/);
+
+  await work.ok('run_shell', { command: 'git branch -f kept HEAD' });
+  expect((await remove(work)).output.kept_branch).toBe('kept');
+  expect(git(app, 'show', 'kept:new.txt')).toBe('work');
+  expect((await work.fails('git_status')).error_kind).toBe('unknown_project');
+});
+
+test('an unused branch goes with its worktree, and no other project can be removed', async () => {
+  expect((await remove(await worktree({ branch: 'unused' }))).success).toBe(true);
+  expect(branches()).not.toContain('unused');
+  expect((await caller.fails('remove_worktree', { project: 'nested' })).error).toMatch(
+    /not a worktree that Farhand made/,
+  );
+});
