@@ -19,10 +19,11 @@ export interface Surroundings {
 
 /** A path as a person writes it in a file: `~` is their home, and a relative one starts at the file's folder. */
 export function pathFrom(file: string, path: string): string {
-  return resolve(
-    dirname(file),
-    path.replace(/^~(?=\/|$)/, () => homedir()),
-  );
+  return resolve(dirname(file), fromHome(path));
+}
+
+function fromHome(path: string): string {
+  return path.replace(/^~(?=\/|$)/, () => homedir());
 }
 
 /** The settings in a TOML file, with their paths made absolute. */
@@ -36,6 +37,7 @@ export async function readRunnerFile(file: string): Promise<RunnerSettings> {
     project_registry_dir: absolute(settings.project_registry_dir ?? settings.projects_dir),
     projects: settings.projects.map((project) => ({ ...project, path: pathFrom(file, project.path) })),
     policy: { ...settings.policy, allowed_roots: settings.policy.allowed_roots.map((root) => pathFrom(file, root)) },
+    secrets: { hide: settings.secrets.hide.map(fromHome), allow: settings.secrets.allow.map(fromHome) },
   };
 }
 
@@ -77,6 +79,7 @@ export async function resolveConfig(settings: RunnerSettings, surroundings: Surr
   const registryDir = await real(settings.project_registry_dir ?? join(dataDir, 'registry'));
   const { allowed_roots: roots } = settings.policy;
   const ownFiles = [...surroundings.privatePaths, ...(settings.token_file ? [settings.token_file] : [])];
+  // eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- The class is only an injection token.
   return {
     settings,
     token,

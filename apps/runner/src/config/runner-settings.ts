@@ -3,9 +3,12 @@ import { z } from 'zod';
 import { commandPolicyShape, commandSettingsShape } from './command-policy.js';
 import { SnapshotSettings } from './snapshot-settings.js';
 
+/** An empty one would stand for the file's own folder or, as a pattern, for nothing that its writer meant. */
+const Path = z.string().regex(/\S/, 'is empty');
+
 export const ProjectEntry = z.strictObject({
   id: LocalProjectId,
-  path: z.string().min(1),
+  path: Path,
   name: z.string().max(120).optional(),
   description: z.string().max(500).optional(),
   allow_patch: z.boolean().default(true),
@@ -23,22 +26,20 @@ export type ProjectEntry = z.infer<typeof ProjectEntry>;
 export const RunnerSettings = z.strictObject({
   server_url: z.url({ protocol: /^(https?|wss?)$/, error: 'expected an address such as https://farhand.example.com' }),
   token: z.string().optional(),
-  token_file: z.string().optional(),
+  token_file: Path.optional(),
   client_id: ClientId,
   display_name: z.string().max(120).optional(),
   // Accepted so that a WebCodex file loads. The token decides the owner, and WebSocket is the only transport.
   owner: z.string().optional(),
   transport: z.enum(['auto', 'websocket']).optional(),
-  data_dir: z.string().optional(),
-  project_registry_dir: z.string().optional(),
-  projects_dir: z.string().optional(),
+  data_dir: Path.optional(),
+  project_registry_dir: Path.optional(),
+  projects_dir: Path.optional(),
   projects: z.array(ProjectEntry).default([]),
   worktree_setup: z.string().optional(),
   ...commandSettingsShape,
-  policy: z.strictObject({ allowed_roots: z.array(z.string()).default([]), ...commandPolicyShape }).prefault({}),
-  secrets: z
-    .strictObject({ hide: z.array(z.string()).default([]), allow: z.array(z.string()).default([]) })
-    .prefault({}),
+  policy: z.strictObject({ allowed_roots: z.array(Path).default([]), ...commandPolicyShape }).prefault({}),
+  secrets: z.strictObject({ hide: z.array(Path).default([]), allow: z.array(Path).default([]) }).prefault({}),
   snapshots: SnapshotSettings.prefault({}),
 });
 export type RunnerSettings = z.infer<typeof RunnerSettings>;
