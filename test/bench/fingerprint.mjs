@@ -40,7 +40,9 @@ async function compare(label, store, change = () => {}) {
     fingerprint.push(await time(() => store.fingerprint(project)));
   }
   const [ours, theirs] = [fingerprint, status].map((times) => times.sort((a, b) => a - b)[ROUNDS >> 1]);
-  console.log(`${label}: ${ours.toFixed(0)} ms, git status ${theirs.toFixed(0)} ms, ratio ${(ours / theirs).toFixed(2)}`);
+  console.log(
+    `${label}: ${ours.toFixed(0)} ms, git status ${theirs.toFixed(0)} ms, ratio ${(ours / theirs).toFixed(2)}`,
+  );
 }
 
 try {

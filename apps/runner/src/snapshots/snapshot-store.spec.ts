@@ -35,7 +35,8 @@ function open(root: string, { settings = {}, stateDir = folder(), hide = [] as s
     stateDir,
     fingerprint,
     paths: async () => store.paths(project, await fingerprint()),
-    text: async (path: string, tree?: string) => (await store.read(project, tree ?? (await fingerprint()), path))?.toString(),
+    text: async (path: string, tree?: string) =>
+      (await store.read(project, tree ?? (await fingerprint()), path))?.toString(),
     begin: (sessionId: string) => baselines.open({ sessionId }, request),
     release: (sessionId: string) => baselines.release({ sessionId }, request),
     baseline: (sessionId: string) => baselines.of(project, sessionId),
@@ -46,7 +47,7 @@ function open(root: string, { settings = {}, stateDir = folder(), hide = [] as s
 describe('a snapshot', () => {
   it('holds tracked files, ignored or not, and untracked source, but no secret or cache', async () => {
     const dir = repository({ 'built/tracked.js': '', 'node_modules/vendored.js': '', '.env': 'x' });
-    writeFiles(dir, { '.gitignore': 'built/\n', '.git/info/exclude': 'mine\n', 'mine': '', 'built/other.js': '' });
+    writeFiles(dir, { '.gitignore': 'built/\n', '.git/info/exclude': 'mine\n', mine: '', 'built/other.js': '' });
     writeFiles(dir, { 'node_modules/a.js': '', 'a/__pycache__/a.pyc': '', 'target/debug/a': '', 'KEY.PEM': '' });
     writeFiles(dir, { 'target/source.rs': '', '.env.example': '' });
     const expected = ['.env.example', '.gitignore', 'built/tracked.js', 'node_modules/vendored.js', 'target/source.rs'];
@@ -71,11 +72,11 @@ describe('a snapshot', () => {
 
   it('holds raw bytes, whatever the attributes say', async () => {
     const attributes = '* text eol=lf ident working-tree-encoding=UTF-16LE\n';
-    expect(await open(folder({ '.gitattributes': attributes, 'a': '$Id: x $\r\n' })).text('a')).toBe('$Id: x $\r\n');
+    expect(await open(folder({ '.gitattributes': attributes, a: '$Id: x $\r\n' })).text('a')).toBe('$Id: x $\r\n');
   });
 
   it('has the id that Git gives the same files, whatever came before', async () => {
-    const dir = repository({ 'a': 'a', 'dir/b': 'b', 'c': 'c', 'é\n': 'e' });
+    const dir = repository({ a: 'a', 'dir/b': 'b', c: 'c', 'é\n': 'e' });
     const { fingerprint } = open(dir);
     const remove = (path: string) => rmSync(join(dir, path), { recursive: true });
     const steps = [
@@ -152,7 +153,7 @@ describe('a snapshot', () => {
     const churn = spawn(process.execPath, ['-e', script], { cwd: dir });
     const { paths } = open(dir);
     try {
-      for (let seen = 0; seen < 15; ) {
+      for (let seen = 0; seen < 15;) {
         const now = await paths();
         expect(now).toContain('steady');
         if (now.length > 1) seen++;
@@ -251,7 +252,10 @@ describe('eviction', () => {
       return baseline(id);
     };
     for (const id of ['a', 'b', 'c', 'd']) expect((await openWithNewData(id)).state).toBe('exact');
-    expect(await openWithNewData('e')).toMatchObject({ state: 'missing', reason: expect.stringContaining('close sessions') });
+    expect(await openWithNewData('e')).toMatchObject({
+      state: 'missing',
+      reason: expect.stringContaining('close sessions'),
+    });
     for (const id of ['a', 'b']) await release(id);
     expect((await openWithNewData('f')).state).toBe('exact');
   });

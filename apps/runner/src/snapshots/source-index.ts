@@ -2,11 +2,11 @@ import { DomainError } from '@farhand/protocol';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { SnapshotSettings } from '../config/snapshot-settings.js';
-import { filterInTurns } from '../git/in-turns.js';
+import { inTurns } from '../git/in-turns.js';
 import { type RawPath, fields, nulTerminated, shown } from '../git/raw-path.js';
 import type { SecretsPolicy } from '../projects/secrets-policy.js';
 import type { ObjectStore } from './object-store.js';
-import { type Listing, isSameListing, listSource, listedPaths } from './source-listing.js';
+import { ListedPaths, type Listing, listSource } from './source-listing.js';
 import { standInFor } from './stand-in.js';
 import { type SurveyedFile, survey } from './survey.js';
 
@@ -27,7 +27,7 @@ export interface Snapshot {
 /** What the last update left. Without it, the next one starts from the index on disk. */
 interface Known {
   tree?: string;
-  listing: Listing;
+  listed: ListedPaths;
   /** The listed paths that are not secret. */
   wanted: Set<RawPath>;
   /** Wanted, but not in the index, so Git would not notice them coming back. */
@@ -67,15 +67,19 @@ export class SourceIndex {
       listSource(this.store, this.closing),
       git.run(['diff-files', '--name-only', '-z']).then((output) => new Set(fields(output))),
     ]);
-    const { wanted, added, dropped } = await this.compare(known, listing);
-    const suspects = [...new Set([...added, ...touched, ...known.absent, ...known.watched.keys()])].filter((path) => wanted.has(path));
+    const { added, dropped } = await this.follow(known, listing);
+    const suspects = [...new Set([...added, ...touched, ...known.absent, ...known.watched.keys()])].filter((path) =>
+      known.wanted.has(path),
+    );
     const files = await survey(this.store.root, suspects);
     const surveyedAt = Date.now();
     const present = new Set(files.map(({ path }) => path));
     const absent = new Set(suspects.filter((path) => !present.has(path)));
 
     // Git calls a stand-in touched every time, since it is no copy of the file.
-    const changed = files.filter((file) => !isAsBefore(file, known.watched) || (touched.has(file.path) && this.isCopied(file)));
+    const changed = files.filter(
+      (file) => !isAsBefore(file, known.watched) || (touched.has(file.path) && this.isCopied(file)),
+    );
     const copied = changed.filter((file) => this.isCopied(file));
     const bytes = copied.reduce((sum, { stats }) => sum + Math.max(stats.size, BLOCK_BYTES), 0);
     if (bytes > this.settings.max_store_mb * MB) throw tooLarge(`${Math.ceil(bytes / MB)} MB`, 'max_store_mb');
@@ -91,7 +95,7 @@ export class SourceIndex {
 
     const toWatch = files.filter((file) => !allFound || !file.settled || !this.isCopied(file));
     const watched = new Map(toWatch.map(({ path, stamp }) => [path, allFound ? stamp : undefined]));
-    this.known = { tree, listing, wanted, absent, watched };
+    this.known = { ...known, tree, absent, watched };
     return { tree, surveyedAt, read: changed.map(({ path }) => path), bytes };
   }
 
@@ -110,22 +114,29 @@ export class SourceIndex {
     await this.store.create();
     await rm(join(this.store.dir, 'index.lock'), { force: true });
     const wanted = new Set(fields(await this.store.withIndex().run(['ls-files', '-z'])));
-    return { listing: [], wanted, absent: new Set(), watched: new Map() };
+    return { listed: new ListedPaths(), wanted, absent: new Set(), watched: new Map() };
   }
 
-  private async compare(
-    known: Known,
+  /** Brings `listed` and `wanted` up to a new listing, at a cost that follows the change and not the project. */
+  private async follow(
+    { tree, listed, wanted }: Known,
     listing: Listing,
-  ): Promise<{ wanted: Set<RawPath>; added: RawPath[]; dropped: RawPath[] }> {
-    if (isSameListing(known.listing, listing)) return { wanted: known.wanted, added: [], dropped: [] };
-    const listed = listedPaths(listing);
+  ): Promise<{ added: RawPath[]; dropped: RawPath[] }> {
+    const affected = listed.update(listing);
     if (listed.size > this.settings.max_files) throw tooLarge(`${listed.size} files`, 'max_files');
-    // An index from an earlier start may have been made under another secrets policy.
-    const isCleared = (path: RawPath): boolean => known.tree !== undefined && known.wanted.has(path);
-    const paths = await filterInTurns(listed, (path) => isCleared(path) || !this.secrets.hides(shown(path)));
-    const wanted = new Set(paths);
-    const added = paths.filter((path) => !known.wanted.has(path));
-    return { wanted, added, dropped: [...known.wanted].filter((path) => !wanted.has(path)) };
+    // An index from an earlier start may hold files that have gone since, or that are secret by now.
+    if (tree === undefined) for (const path of wanted) affected.add(path);
+    const added: RawPath[] = [];
+    const dropped: RawPath[] = [];
+    await inTurns(affected, (path) => {
+      if (!listed.has(path) || this.secrets.hides(shown(path))) {
+        if (wanted.delete(path)) dropped.push(path);
+      } else if (!wanted.has(path)) {
+        wanted.add(path);
+        added.push(path);
+      }
+    });
+    return { added, dropped };
   }
 
   private async standInEntry(file: SurveyedFile): Promise<string> {

@@ -42,7 +42,8 @@ export async function survey(root: string, paths: Iterable<RawPath>): Promise<Su
     const age = startedAt - ctimeMs;
     const settled = age > COARSEST_TICK_MS;
     const isFinelyStamped = ctimeMs % 1000 !== 0;
-    const stamp = settled || (isFinelyStamped && age > CLOCK_TICK_MS) ? `${ino} ${size} ${mtimeMs} ${ctimeMs}` : undefined;
+    const stamp =
+      settled || (isFinelyStamped && age > CLOCK_TICK_MS) ? `${ino} ${size} ${mtimeMs} ${ctimeMs}` : undefined;
     files.push({ path, stats: { size, mode, mtimeMs, ctimeMs }, readable, stamp, settled });
   });
   return files;
