@@ -1,14 +1,29 @@
 import { beforeAll, describe, expect, it } from '@jest/globals';
 import { randomBytes } from 'node:crypto';
-import { chmodSync, existsSync, lstatSync, readFileSync, readdirSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
+import {
+  chmodSync,
+  existsSync,
+  lstatSync,
+  readFileSync,
+  readdirSync,
+  readlinkSync,
+  rmSync,
+  symlinkSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { commitAll, folder, git, repository, writeFiles } from '../../support/folders.js';
 import { pathsOf, site } from './site.js';
 
 const dirs = {
-  whole: repository({ 'a.txt': 'a\r\nb\n', 'run.sh': 'x\n', 'dir/in.txt': 'in\n', 'file': 'f\n', '.gitattributes': '* text\n' }),
+  whole: repository({
+    'a.txt': 'a\r\nb\n',
+    'run.sh': 'x\n',
+    'dir/in.txt': 'in\n',
+    file: 'f\n',
+    '.gitattributes': '* text\n',
+  }),
   ignored: repository({ '.gitignore': 'local.db\n', 'a.txt': 'a\n' }),
-  blocked: repository({ '.gitignore': '*.o\n', 'a.txt': 'a\n', 'out': 'a file\n' }),
+  blocked: repository({ '.gitignore': '*.o\n', 'a.txt': 'a\n', out: 'a file\n' }),
   large: folder({ 'a.txt': 'a\n' }),
   listed: folder({ 'a.txt': 'a\n' }),
 };
@@ -45,7 +60,7 @@ describe('a restore', () => {
     const outside = folder({ 'in.txt': 'outside\n' });
     for (const name of ['dir', 'file', 'link', 'untracked.bin']) rmSync(join(dir, name), { recursive: true });
     symlinkSync(outside, join(dir, 'dir'));
-    writeFiles(dir, { 'a.txt': 'a\nb\n', 'file/now/deep.txt': 'd\n', 'link': 'plain\n', 'new/new.txt': 'n\n' });
+    writeFiles(dir, { 'a.txt': 'a\nb\n', 'file/now/deep.txt': 'd\n', link: 'plain\n', 'new/new.txt': 'n\n' });
     chmodSync(join(dir, 'run.sh'), 0o755);
     const later = contents(dir);
 
@@ -81,7 +96,9 @@ describe('a restore', () => {
     rmSync(join(dirs.blocked, 'out'));
     writeFiles(dirs.blocked, { 'a.txt': 'later\n', 'out/built.o': 'o' });
     const before = contents(dirs.blocked);
-    const failure = await at.project('blocked').fails('workspace_checkpoint_restore', { checkpoint_id: id, confirm: true });
+    const failure = await at
+      .project('blocked')
+      .fails('workspace_checkpoint_restore', { checkpoint_id: id, confirm: true });
     expect(failure).toMatchObject({ state_changed: false, error: expect.stringContaining('out') });
     expect(contents(dirs.blocked)).toEqual(before);
     expect((await at.project('blocked').ok('list_workspace_checkpoints')).checkpoints).toHaveLength(1);
@@ -102,7 +119,13 @@ describe('a restore', () => {
 describe('checkpoints', () => {
   it('are listed, read and deleted under either name, and outlive the runner', async () => {
     const project = at.project('listed');
-    const notes = { title: 'First', note: 'Why', kind: 'last_known_good', labels: ['x'], validation: { status: 'passed' } };
+    const notes = {
+      title: 'First',
+      note: 'Why',
+      kind: 'last_known_good',
+      labels: ['x'],
+      validation: { status: 'passed' },
+    };
     const first = await create('listed', { ...notes, include_untracked: true, idempotency_key: 'k' });
     expect(await create('listed', { ...notes, include_untracked: true, idempotency_key: 'k' })).toBe(first);
     const second = (await project.ok('workspace_checkpoint_create')).checkpoint_id;
@@ -123,7 +146,9 @@ describe('checkpoints', () => {
       expect((await project.fails(tool, { checkpoint_id: first })).error_kind).toBe('confirmation_required');
     }
     await project.ok('workspace_checkpoint_delete', { checkpoint_id: first, confirm: true });
-    expect((await project.fails('read_workspace_checkpoint', { checkpoint_id: first })).error_kind).toBe('unknown_checkpoint');
+    expect((await project.fails('read_workspace_checkpoint', { checkpoint_id: first })).error_kind).toBe(
+      'unknown_checkpoint',
+    );
     const foreign = await at.project('large').fails('read_workspace_checkpoint', { checkpoint_id: second });
     expect(foreign.error_kind).toBe('unknown_checkpoint');
     const outside = await project.fails('read_workspace_checkpoint', { checkpoint_id: '../baselines/x' });

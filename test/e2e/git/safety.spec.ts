@@ -8,7 +8,11 @@ import { numbered, pathsOf, site } from './site.js';
 
 const SECRET = numbered(10, 'PASSWORD=hunter');
 const dirs = {
-  hostile: repository({ 'a.txt': 'a\n', '.gitattributes': '*.txt filter=x=y diff=x\n*.md filter=long\n', 'b.md': 'b\n' }),
+  hostile: repository({
+    'a.txt': 'a\n',
+    '.gitattributes': '*.txt filter=x=y diff=x\n*.md filter=long\n',
+    'b.md': 'b\n',
+  }),
   partial: folder(),
   busy: repository({ 'a.txt': 'a\n' }),
   untouched: repository({ 'a.txt': 'a\n' }),
@@ -59,8 +63,16 @@ describe("a repository's own configuration", () => {
     const lib = addSubmodule(dirs.hostile, { 'c.txt': 'c\n', '.gitattributes': '* filter=inner diff=x\n' });
     const work = await at.session('hostile');
     writeFiles(dirs.hostile, { 'a.txt': 'A\n', 'b.md': 'B\n', 'lib/c.txt': 'C\n' });
-    const shared = ['core.fsmonitor', 'core.pager', 'diff.external', 'diff.x.textconv', 'diff.x.command', 'gpg.program'];
-    for (const key of [...shared, 'filter.x=y.clean', 'filter.long.process']) git(dirs.hostile, 'config', key, `${program} ${key}`);
+    const shared = [
+      'core.fsmonitor',
+      'core.pager',
+      'diff.external',
+      'diff.x.textconv',
+      'diff.x.command',
+      'gpg.program',
+    ];
+    for (const key of [...shared, 'filter.x=y.clean', 'filter.long.process'])
+      git(dirs.hostile, 'config', key, `${program} ${key}`);
     for (const key of [...shared, 'filter.inner.clean']) git(lib, 'config', key, `${program} inner-${key}`);
     git(dirs.hostile, 'config', 'filter.long.required', 'true');
     git(dirs.hostile, 'config', 'core.hooksPath', bin);
@@ -128,7 +140,9 @@ describe("the user's Git metadata", () => {
     await readEverything(work);
     expect(pathsOf(await work.ok('show_changes', { paths: ['.'] }))).toEqual(['lib/c.txt']);
     expect((await work.fails('show_changes', { paths: ['.git'] })).error_kind).toBe('sensitive_path');
-    expect(await work.ok('restore_workspace_checkpoint', { checkpoint_id, confirm: true })).toMatchObject({ written: 1 });
+    expect(await work.ok('restore_workspace_checkpoint', { checkpoint_id, confirm: true })).toMatchObject({
+      written: 1,
+    });
     expect(metadata()).toEqual(before);
   });
 });
@@ -137,7 +151,13 @@ describe('secret files', () => {
   it('are in no diff and no snapshot', async () => {
     const work = await at.session('secrets');
     const changed = `${SECRET}MORE=hunter\n`;
-    writeFiles(dirs.secrets, { '.env': changed, '.ENV': changed, 'a.pem': changed, 'id_rsa': changed, '.env.example': 'B=\n' });
+    writeFiles(dirs.secrets, {
+      '.env': changed,
+      '.ENV': changed,
+      'a.pem': changed,
+      id_rsa: changed,
+      '.env.example': 'B=\n',
+    });
     git(dirs.secrets, 'add', '.env');
     expect(await readEverything(work)).not.toContain('hunter');
     expect(await work.ok('show_changes')).toMatchObject({ files: [{ path: '.env.example' }], secret_files_hidden: 4 });
@@ -157,7 +177,9 @@ describe('secret files', () => {
     writeFiles(dirs.staged, { 'config.txt': `${SECRET}one more line\n` });
     expect(await readEverything(work)).not.toContain('hunter');
     const narrowed = await work.ok('git_diff_hunks', { paths: ['config.txt'] });
-    expect(narrowed.diff).toBe('diff --git a/config.txt b/config.txt\nWithheld: its content was moved from or to a secret file.\n');
+    expect(narrowed.diff).toBe(
+      'diff --git a/config.txt b/config.txt\nWithheld: its content was moved from or to a secret file.\n',
+    );
     commitAll(dirs.staged);
     const range = await work.ok('git_diff_hunks', { base_commit: 'HEAD~' });
     expect(pathsOf(range)).toEqual(['config.txt', 'notes.txt']);

@@ -17,7 +17,7 @@ export async function site<Name extends string>(folders: Record<Name, string>, s
       await session.call('show_changes', { since: 'session' });
       return session;
     },
-    stores: join(runner.data, 'projects'),
+    stores: join(runner.data, 'runner/projects'),
   };
 }
 

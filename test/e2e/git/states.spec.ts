@@ -33,7 +33,14 @@ const dirs = {
   broken: repository({ 'a.txt': 'a\n' }),
   sha256: folder({ 'a.txt': 'a\n' }),
   names: repository(),
-  kinds: repository({ 'mode.sh': 'x\n', 'link': 'was a file\n', 'old.txt': 'moved\n', 'blob': '\0a', 'same': 's\n' }),
+  kinds: repository({
+    'same.png': '\0png',
+    'mode.sh': 'x\n',
+    link: 'was a file\n',
+    'old.txt': 'moved\n',
+    blob: '\0a',
+    same: 's\n',
+  }),
   crlf: repository({ '.gitattributes': '* text eol=crlf\n', 'a.txt': 'one\r\ntwo\r\n', 'b.txt': 'b\r\n' }),
 };
 let at: Awaited<ReturnType<typeof site<keyof typeof dirs>>>;
@@ -65,14 +72,17 @@ describe('Git reads', () => {
     expect((await status('detached')).stdout).toBe('## HEAD (no branch)\n');
   });
 
-  it.each(['merge', 'rebase'] as const)('show the conflicts of a %s, which is unfinished until committed', async (name) => {
-    const shown = await changes(name);
-    expect(shown).toMatchObject({ unfinished: name, conflicts: ['a.txt'], counts: { conflicted: 1 } });
-    expect(shown.diff).toContain('+<<<<<<<');
-    expect((await at.project(name).ok('git_diff_hunks', { cached: true })).diff).toContain('Unmerged');
-    git(dirs[name], 'checkout', 'HEAD', 'a.txt');
-    expect(await changes(name)).toMatchObject({ unfinished: name, clean: false, files: [] });
-  });
+  it.each(['merge', 'rebase'] as const)(
+    'show the conflicts of a %s, which is unfinished until committed',
+    async (name) => {
+      const shown = await changes(name);
+      expect(shown).toMatchObject({ unfinished: name, conflicts: ['a.txt'], counts: { conflicted: 1 } });
+      expect(shown.diff).toContain('+<<<<<<<');
+      expect((await at.project(name).ok('git_diff_hunks', { cached: true })).diff).toContain('Unmerged');
+      git(dirs[name], 'checkout', 'HEAD', 'a.txt');
+      expect(await changes(name)).toMatchObject({ unfinished: name, clean: false, files: [] });
+    },
+  );
 
   it('count commits ahead of and behind the upstream', async () => {
     commitAll(origin, 'Theirs');
@@ -85,7 +95,9 @@ describe('Git reads', () => {
 
   it('keep to a linked worktree that lies inside its parent', async () => {
     const work = await at.session('linked');
-    await work.ok('edit_project_files', { changes: [{ path: 'top.txt', edits: [{ old_text: 'top', new_text: 'side' }] }] });
+    await work.ok('edit_project_files', {
+      changes: [{ path: 'top.txt', edits: [{ old_text: 'top', new_text: 'side' }] }],
+    });
     expect(await changes('linked')).toMatchObject({ branch: 'side', files: [{ path: 'top.txt' }] });
     expect(readFileSync(join(outer, 'top.txt'), 'utf8')).toBe('top\n');
   });
@@ -104,7 +116,10 @@ describe('Git reads', () => {
 
   it.each(['plain', 'ignored'] as const)("compare a %s folder with the session's start", async (name) => {
     expect(await status(name)).toMatchObject({ exit_code: 128, non_git_project: true });
-    expect(await changes(name)).toMatchObject({ non_git_project: true, warning: expect.stringContaining('session_id') });
+    expect(await changes(name)).toMatchObject({
+      non_git_project: true,
+      warning: expect.stringContaining('session_id'),
+    });
     expect(await at.project(name).fails('git_diff_hunks')).toMatchObject({ error_kind: 'not_a_repository' });
     const work = await at.session(name);
     writeFiles(dirs[name], { 'new.txt': 'new\n' });
@@ -172,7 +187,7 @@ describe('Git reads', () => {
     symlinkSync('/etc/passwd', join(dir, 'link'));
     git(dir, 'mv', 'old.txt', 'new.txt');
     writeFiles(dir, { blob: '\0b', empty: '' });
-    execFileSync('touch', ['-t', '200001010000', join(dir, 'same')]);
+    execFileSync('touch', ['-t', '200001010000', join(dir, 'same'), join(dir, 'same.png')]);
     const { files, diff } = await changes('kinds');
     expect(files).toEqual([
       { path: 'blob', status: 'modified', binary: true },

@@ -34,6 +34,10 @@ export interface Change {
 export const ABSENT = '000000';
 const STATUSES: Record<string, ChangedFile['status']> = { A: 'added', D: 'deleted', R: 'renamed' };
 
+export function isUnhashed({ id }: Version): boolean {
+  return /^0+$/.test(id);
+}
+
 /** Flags that make the listing and the patch of a source agree, whatever the repository's settings. */
 export function diffCommand({ command: [name = '', ...operands], noRenames }: DiffSource, flags: string[]): string[] {
   const renames = noRenames ? ['--no-renames'] : ['--find-renames', '-l1000'];

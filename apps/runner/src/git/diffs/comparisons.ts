@@ -12,6 +12,7 @@ import { filterInTurns } from '../in-turns.js';
 import { fields, shown } from '../raw-path.js';
 import { type Repository, findCommit, findRepository, submodules } from '../repository.js';
 import { UNTRACKED_SOURCE } from '../tool-caches.js';
+import { withoutTouched } from './patches.js';
 import { secretsMoved, withholdSecrets } from './withhold-secrets.js';
 
 const PATHS_PER_COMMAND = 500;
@@ -126,8 +127,8 @@ export class Comparisons {
   }
 }
 
-function trackedChanges({ git, mount }: Repository, since: string): Promise<Change[]> {
-  return listChanges({ git, command: ['diff-index', since], mount, endsAtWorkingFiles: true });
+async function trackedChanges({ git, mount }: Repository, since: string): Promise<Change[]> {
+  return withoutTouched(await listChanges({ git, command: ['diff-index', since], mount, endsAtWorkingFiles: true }));
 }
 
 /** Before the first commit, that is the empty tree, whose id depends on the repository's hash function. */

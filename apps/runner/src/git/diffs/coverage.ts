@@ -1,4 +1,4 @@
-import { ABSENT, type Change } from '../changes.js';
+import { ABSENT, type Change, isUnhashed } from '../changes.js';
 import type { RawPath } from '../raw-path.js';
 import { patches } from './patches.js';
 
@@ -32,7 +32,7 @@ export class Coverage {
 
 function endsAlike({ after, source }: Change, made: Change): boolean {
   if (after.mode === ABSENT || made.after.mode === ABSENT) return after.mode === made.after.mode;
-  return after.id === made.after.id || (source.endsAtWorkingFiles && /^0+$/.test(after.id));
+  return after.id === made.after.id || (source.endsAtWorkingFiles && isUnhashed(after));
 }
 
 function hasSameModes({ before, after }: Change, left: Change, made: Change): boolean {

@@ -17,7 +17,7 @@ import type { Project } from '../../projects/project.js';
 import { Baselines } from '../../snapshots/baselines.js';
 import { SnapshotStore } from '../../snapshots/snapshot-store.js';
 import { survey } from '../../snapshots/survey.js';
-import { type Change, listChanges } from '../changes.js';
+import { type Change, isUnhashed, listChanges } from '../changes.js';
 import { Comparisons } from './comparisons.js';
 import { Coverage } from './coverage.js';
 import { patches } from './patches.js';
@@ -109,8 +109,9 @@ async function selector(project: Project, path: string): Promise<string> {
 
 /** Names the content of a comparison, so that its pages cannot come from different states. */
 async function snapshotOf({ root }: Project, changes: Change[], fingerprint: string | undefined): Promise<string> {
-  const unhashed = changes.filter(({ after }) => /^0+$/.test(after.id)).map(({ after }) => after.path);
-  const workingFiles = unhashed.length === 0 ? [] : (fingerprint ?? (await survey(root, unhashed)).map(({ stats }) => stats));
+  const unhashed = changes.filter(({ after }) => isUnhashed(after)).map(({ after }) => after.path);
+  const workingFiles =
+    unhashed.length === 0 ? [] : (fingerprint ?? (await survey(root, unhashed)).map(({ stats }) => stats));
   return digest(JSON.stringify([changes.map(({ before, after }) => [before, after]), workingFiles]));
 }
 

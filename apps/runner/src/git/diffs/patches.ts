@@ -1,5 +1,5 @@
 import { DomainError } from '@farhand/protocol';
-import { type Change, type DiffSource, diffCommand } from '../changes.js';
+import { type Change, type DiffSource, diffCommand, isUnhashed } from '../changes.js';
 import { BY_MAGIC, type RawPath, pathspecs, shown } from '../raw-path.js';
 
 const BATCH = { files: 100, lines: 3000, bytes: 4 * 1024 * 1024 };
@@ -36,6 +36,19 @@ export async function* patches(changes: Change[]): AsyncGenerator<[Change, strin
       yield [change, shown(text)];
     }
   }
+}
+
+/** Git counts a binary file that was only touched as changed. It compares the content only when it makes a patch. */
+export async function withoutTouched(changes: Change[]): Promise<Change[]> {
+  const unproven = changes.filter(
+    ({ file, after, notice }) => file.binary && file.status === 'modified' && isUnhashed(after) && !notice,
+  );
+  const same = new Set<Change>();
+  for (const batch of batches(unproven)) {
+    const differing = await sections(batch);
+    for (const change of batch) if (!differing.has(headerOf(change))) same.add(change);
+  }
+  return changes.filter((change) => !same.has(change));
 }
 
 function* batches(changes: Change[]): Generator<Change[]> {
