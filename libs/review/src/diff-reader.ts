@@ -92,8 +92,11 @@ export function sinceSessionStart({ evidenceSession }: ProjectCall): Comparison 
   throw new DomainError('invalid_arguments', "A session's changes need a session.", 'Add session_id.');
 }
 
-function present(result: DiffResult, { from, withText }: DiffRequest): DiffOutput {
-  const { total, caveat } = result;
+function present(result: DiffResult, { from, withText, paths }: DiffRequest): DiffOutput {
+  const { total } = result;
+  const selectsNothing = total === 0 && paths.length > 0;
+  const caveat =
+    result.caveat ?? (selectsNothing ? 'No changed file is at or under paths, which take no globs.' : undefined);
   const diff = result.sections.map(({ text }) => text).join('') || undefined;
   if (from && withText) return { warning: caveat, diff };
   return {

@@ -123,7 +123,7 @@ export class SealedDiffs {
     };
   }
 
-  private async store(diff: SealedDiff): Promise<void> {
+  private async store(diff: Pick<SealedDiff, keyof SealedDiff>): Promise<void> {
     await this.database.transaction(async (manager) => {
       if (await manager.existsBy(SealedDiff, { id: diff.id })) return;
       await manager.insert(SealedDiff, diff);

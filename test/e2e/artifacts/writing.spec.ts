@@ -72,6 +72,13 @@ describe('save_project_artifact', () => {
     expect([read(here, 'tool.bin'), read(here, 'twin.bin')].map(String)).toEqual(['new', 'old']);
   });
 
+  test('a read-only file is not replaced', async () => {
+    fs.writeFileSync(join(here, 'locked.bin'), 'old', { mode: 0o444 });
+    const write = { path: 'locked.bin', content_base64: 'AA==', overwrite: true };
+    expect((await caller.fails('save_project_artifact', write)).error_kind).toBe('read_only_file');
+    expect(String(read(here, 'locked.bin'))).toBe('old');
+  });
+
   test.each(['+/+/AQ==', '-_-_AQ', '+/+/\r\nAQ==\n', 'data:image/png;base64,+/+/AQ=='])('decodes %j', async (text) => {
     await caller.ok('save_project_artifact', { path: 'forms.bin', content_base64: text, overwrite: true });
     expect(read(here, 'forms.bin').toString('hex')).toBe('fbffbf01');

@@ -241,6 +241,13 @@ describe('a batch', () => {
     expect(tree()).toEqual({ f: 'f', g: 'g', d: 'folder', 'd/x': 'x' });
   });
 
+  it('makes no file of a name that was meant as a folder', async () => {
+    put({ f: 'f' });
+    expect((await refused({ kind: 'create', path: 'docs/', content: '' })).error_kind).toBe('not_file');
+    expect((await refused({ kind: 'rename', ...(await seen('f')), to_path: 'docs/' })).error_kind).toBe('not_file');
+    expect(bench.tree()).toEqual({ f: 'f' });
+  });
+
   it('loses no update among concurrent edits of one file', async () => {
     put({ f: numbered(24) });
     await Promise.all(

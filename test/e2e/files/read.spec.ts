@@ -78,6 +78,23 @@ describe('read_files', () => {
     ]);
   });
 
+  it.each(['docs/readme.md', 'DOCS/README.md', 'docs\\README.md'])(
+    'names the file that %s would be elsewhere',
+    async (path) => {
+      put({ 'docs/README.md': 'text\n' });
+      expect(await bench.read(path)).toMatchObject({
+        reason_code: 'not_found',
+        error: expect.stringContaining('but docs/README.md does'),
+      });
+    },
+  );
+
+  it('names no secret or outside file as the one that was meant', async () => {
+    put({ 'docs/id_rsa': 'dummy\n' });
+    symlinkSync(folder({ x: 'outside' }), at('out'));
+    for (const path of ['docs\\id_rsa', 'OUT/x']) expect((await bench.read(path)).error).toMatch(/does not exist\. /);
+  });
+
   it('pages through a long file within the budget', async () => {
     const text = numbered(9000).replaceAll('line', '"líne"\t');
     put({ f: text });

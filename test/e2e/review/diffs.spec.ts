@@ -7,7 +7,12 @@ import { numbered, pathsOf, site } from '../git/site.js';
 import { allPages } from './pages.js';
 
 const before = { 'big.txt': numbered(3000), 'src/a.txt': 'a\n', 'src/b.txt': 'b\n', 'srcs.txt': 's\n' };
-const after = { 'big.txt': numbered(3000).replace(/^line (\d*0)$/gm, 'LINE $1'), 'src/a.txt': 'A\n', 'srcs.txt': 'S\n', 'new.txt': numbered(3000, 'new') };
+const after = {
+  'big.txt': numbered(3000).replace(/^line (\d*0)$/gm, 'LINE $1'),
+  'src/a.txt': 'A\n',
+  'srcs.txt': 'S\n',
+  'new.txt': numbered(3000, 'new'),
+};
 const dirs = {
   paged: repository(before),
   many: repository(),
@@ -29,7 +34,12 @@ describe('paging', () => {
     expect(pages.length).toBeGreaterThan(2);
     for (const page of pages) expect(JSON.stringify(page).length).toBeLessThanOrEqual(24 * 1024);
     const text = pages.map(({ diff }) => diff).join('');
-    expect(text.match(/^\+new \d+$/gm)).toEqual(after['new.txt'].trim().split('\n').map((line) => `+${line}`));
+    expect(text.match(/^\+new \d+$/gm)).toEqual(
+      after['new.txt']
+        .trim()
+        .split('\n')
+        .map((line) => `+${line}`),
+    );
     expect(text.match(/^\+LINE/gm)).toHaveLength(300);
 
     const [whole] = await allPages(at.project('paged'), 'read_git_diff_hunks', { max_page_bytes: 1e6 });
@@ -42,21 +52,33 @@ describe('paging', () => {
     const project = at.project('paged');
     expect(await project.ok('git_diff_hunks', { max_hunks: 2 })).toMatchObject({ hunk_count: 2, has_more: true });
     const { continuation } = await project.ok('git_diff_hunks', { paths: ['new.txt'], max_hunk_lines: 2 });
-    expect((await project.ok(continuation.tool, continuation.arguments)).diff).toMatch(/@@ -0,0 \+3,2 @@\n\+new 3\n\+new 4\n$/);
+    expect((await project.ok(continuation.tool, continuation.arguments)).diff).toMatch(
+      /@@ -0,0 \+3,2 @@\n\+new 3\n\+new 4\n$/,
+    );
   });
 
   it('selects files and folders, not prefixes', async () => {
     expect(pathsOf(await at.project('paged').ok('show_changes', { paths: ['./src/'] }))).toEqual(['src/a.txt']);
+    for (const path of ['sr', '*.txt']) {
+      const nothing = { files: [], warning: expect.stringMatching(/^No changed file is at or under paths/) };
+      expect(await at.project('paged').ok('show_changes', { paths: [path] })).toMatchObject(nothing);
+    }
     expect((await at.project('paged').fails('show_changes', { paths: ['../x'] })).error_kind).toBe('invalid_path');
   });
 
   it('refuses a continuation once the files have changed', async () => {
     const project = at.project('paged');
-    const { continuation } = await project.ok('review_changes', { scope: { kind: 'workspace' }, paths: ['big.txt'], max_hunks: 1 });
+    const { continuation } = await project.ok('review_changes', {
+      scope: { kind: 'workspace' },
+      paths: ['big.txt'],
+      max_hunks: 1,
+    });
     writeFiles(dirs.paged, { 'big.txt': after['big.txt'].replace('LINE 20', 'line 2O') });
     const failure = await project.fails(continuation.tool, continuation.arguments);
     expect(failure.error_kind).toBe('snapshot_changed');
-    expect(pathsOf(await project.ok(failure.suggested_call.tool, failure.suggested_call.arguments))).toEqual(['big.txt']);
+    expect(pathsOf(await project.ok(failure.suggested_call.tool, failure.suggested_call.arguments))).toEqual([
+      'big.txt',
+    ]);
     expect((await project.fails('show_changes', { continuation: 'page 2' })).error_kind).toBe('invalid_arguments');
   });
 
@@ -114,7 +136,10 @@ describe('scopes', () => {
   });
 
   it('still show tracked changes in a project too large to snapshot', async () => {
-    writeFiles(dirs.crowded, { ...Object.fromEntries(Array.from({ length: 400 }, (_, n) => [`data/${n}`, ''])), 'a.txt': 'b\n' });
+    writeFiles(dirs.crowded, {
+      ...Object.fromEntries(Array.from({ length: 400 }, (_, n) => [`data/${n}`, ''])),
+      'a.txt': 'b\n',
+    });
     const work = await at.session('crowded');
     const shown = await work.ok('show_changes', { include_diff: true });
     expect(shown).toMatchObject({ diff: expect.stringContaining('+b'), warning: expect.stringContaining('max_files') });
@@ -126,7 +151,14 @@ describe('workspace_hygiene_check', () => {
   it('names what should not be committed, gravest first', async () => {
     const project = at.project('untidy');
     expect(await project.ok('check_workspace_hygiene')).toEqual({ clean: true, findings: [] });
-    writeFiles(dirs.untidy, { 'a.orig': '', 'ignored.tmp': '', 'ok.txt': '', 'dump': Buffer.alloc(6e6), '.env': '', 'a.key': '' });
+    writeFiles(dirs.untidy, {
+      'a.orig': '',
+      'ignored.tmp': '',
+      'ok.txt': '',
+      dump: Buffer.alloc(6e6),
+      '.env': '',
+      'a.key': '',
+    });
     writeFiles(dirs.untidy, { 'node_modules/a/test.pem': '', 'node_modules/b/i.js': '', '.ssh/work': '' });
     git(dirs.untidy, 'add', 'a.key');
     expect((await project.ok('workspace_hygiene_check')).findings).toEqual([
@@ -140,6 +172,9 @@ describe('workspace_hygiene_check', () => {
     ]);
     const { findings } = await project.ok('workspace_hygiene_check', { include_tracked: true });
     expect(findings.filter(({ state }) => state === 'tracked').map(({ path }) => path)).toEqual(['.npmrc', 'old.bak']);
-    expect(await project.ok('workspace_hygiene_check', { max_findings: 1 })).toMatchObject({ clean: false, findings_omitted: 6 });
+    expect(await project.ok('workspace_hygiene_check', { max_findings: 1 })).toMatchObject({
+      clean: false,
+      findings_omitted: 6,
+    });
   });
 });

@@ -57,8 +57,14 @@ describe('a review', () => {
     writeFiles(dir, { 'new.txt': numbered(9) });
     const pages = await allPages(at.project('app'), 'git_diff_hunks', { max_hunk_lines: 3 });
     const [one, two, three] = [undefined, ...pages.map((page) => page.continuation?.arguments.continuation)];
-    const read = (continuation?: string) => isReviewedAfter(work, 'git_diff_hunks', { max_hunk_lines: 3, continuation });
-    expect([await read(one), await read(three), await read(two), await read(three)]).toEqual([false, false, false, true]);
+    const read = (continuation?: string) =>
+      isReviewedAfter(work, 'git_diff_hunks', { max_hunk_lines: 3, continuation });
+    expect([await read(one), await read(three), await read(two), await read(three)]).toEqual([
+      false,
+      false,
+      false,
+      true,
+    ]);
   });
 
   it('counts for the session that _wc.record names, on later pages too', async () => {

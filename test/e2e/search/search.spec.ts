@@ -93,7 +93,7 @@ describe('modes', () => {
     expect(await lines({ pattern: '(?<=const )shared' })).toEqual(['src/a.ts:1']);
   });
 
-  test('context is merged, so no line is sent twice', async () => {
+  test('the context of neighbouring matches is merged', async () => {
     const { context } = await search({ pattern: '^hit', context_before: 2, context_after: 1 });
     expect(context).toBe(
       'context.txt\n3-line 3\n4-line 4\n5:hit 5\n6-line 6\n7:hit 7\n8-line 8\n--\n13-line 13\n14-line 14\n15:hit 15\n16-line 16',
@@ -131,6 +131,8 @@ describe('what is searched', () => {
     [{ include_globs: ['src/*.{ts,js}'] }, ['src/a.ts', 'src/b.js']],
     [{ include_globs: ['{src/deep/*.ts,*.js}'] }, ['src/deep/c.ts']],
     [{ include_globs: ['./src/deep/'] }, ['src/deep/c.ts']],
+    [{ include_globs: ['src/deep', 'b.js'] }, ['src/b.js', 'src/deep/c.ts']],
+    [{ include_globs: ['deep'] }, ['src/deep/c.ts']],
     [{ include_globs: ['app/(shop)/**'] }, ['app/(shop)/page.tsx']],
     [{ include_globs: ['*.ts', '!deep'] }, ['src/a.ts']],
     [{ exclude_globs: ['*.ts', 'app/**'] }, ['src/b.js']],
@@ -188,6 +190,7 @@ describe('text as people save it', () => {
     expect(await lines({ pattern: '姓名' })).toEqual(['text/utf16le.txt:2']);
     expect(await lines({ pattern: '(?<=anchor)ed$', path: 'text/crlf.txt' })).toEqual(['text/crlf.txt:2']);
     expect((await search({ pattern: 'LATIN' })).matches[0].preview).toMatch(/^gr.+ LATIN$/);
+    expect(await search({ pattern: 'grüß' })).toMatchObject({ matches: [], note: expect.stringContaining('Latin-1') });
   });
 
   test.each(['café ', 'caf[èé] ', 'café+ ', '한글'])('%s matches in either Unicode form', async (pattern) => {

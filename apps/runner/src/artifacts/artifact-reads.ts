@@ -14,13 +14,12 @@ import { Injectable } from '@nestjs/common';
 import type { BigIntStats } from 'node:fs';
 import type { FileHandle } from 'node:fs/promises';
 import { Handles, type ProjectRequest } from '../connection/handles.js';
+import { isSettled, versionOf, withFile } from '../files/open-file.js';
 import { fileError } from '../projects/file-errors.js';
 import type { Project } from '../projects/project.js';
-import { type Digest, digest, mimeTypeOf, withFile } from './digest.js';
+import { type Digest, digest, mimeTypeOf } from './digest.js';
 
 const REMEMBERED_DIGESTS = 64;
-/** File times are coarse, so a stamp stands for its content only once the file has been still for this long. */
-const SETTLED_MS = 2000;
 
 @Injectable()
 export class ArtifactReads {
@@ -77,12 +76,12 @@ export class ArtifactReads {
     { afresh }: { afresh: boolean },
   ): Promise<Artifact> {
     return withArtifact(project, given, async (file, stats, path) => {
-      const stamp = stampOf(stats);
-      const isSettled = Date.now() - Number(stats.ctimeMs) > SETTLED_MS;
+      const stamp = versionOf(stats);
+      const mayKeep = isSettled(stats);
       const found = (afresh ? undefined : this.digests.get(stamp)) ?? (await digest(file, signal));
       await assertUnchanged(file, stamp, path);
       if (this.digests.size >= REMEMBERED_DIGESTS) this.digests.clear();
-      if (isSettled) this.digests.set(stamp, found);
+      if (mayKeep) this.digests.set(stamp, found);
       return {
         path,
         bytes: found.bytes,
@@ -102,9 +101,7 @@ async function withArtifact<Result>(
   use: (file: FileHandle, stats: BigIntStats, path: string) => Promise<Result>,
 ): Promise<Result> {
   const { path, real } = await project.resolve(given);
-  return withFile(real, async (file) => {
-    const stats = await file.stat({ bigint: true });
-    if (!stats.isFile()) throw new DomainError('not_file', `${clip(path, 200)} is not a plain file.`, 'Name a file.');
+  return withFile(real, path, ({ handle, stats }) => {
     if (stats.size > MAX_ARTIFACT_BYTES) {
       throw new DomainError(
         'too_large',
@@ -112,21 +109,17 @@ async function withArtifact<Result>(
         'Compress or split it with a command.',
       );
     }
-    return use(file, stats, path);
+    return use(handle, stats, path);
   }).catch((error: unknown) => {
     throw fileError(error, path);
   });
 }
 
 async function assertUnchanged(file: FileHandle, stamp: string, path: string): Promise<void> {
-  if (stampOf(await file.stat({ bigint: true })) === stamp) return;
+  if (versionOf(await file.stat({ bigint: true })) === stamp) return;
   throw new DomainError(
     'artifact_changed',
     `${clip(path, 200)} changed while it was being read.`,
     'Wait for whatever writes it to end, then retry.',
   );
-}
-
-function stampOf({ dev, ino, size, mtimeNs, ctimeNs }: BigIntStats): string {
-  return [dev, ino, size, mtimeNs, ctimeNs].join(':');
 }

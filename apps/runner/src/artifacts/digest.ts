@@ -1,6 +1,5 @@
 import { createHash } from 'node:crypto';
-import { constants } from 'node:fs';
-import { type FileHandle, open } from 'node:fs/promises';
+import type { FileHandle } from 'node:fs/promises';
 import { MAX_ARTIFACT_BYTES } from '@farhand/protocol';
 
 const BLOCK_BYTES = 256 * 1024;
@@ -20,12 +19,6 @@ export interface Digest {
   bytes: number;
   sha256: string;
   imageType?: string;
-}
-
-/** Opens a real path without waiting for a pipe's writer, and without following a link that has just appeared. */
-export async function withFile<Result>(real: string, use: (file: FileHandle) => Promise<Result>): Promise<Result> {
-  const file = await open(real, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW);
-  return use(file).finally(() => file.close());
 }
 
 /** Reads the file through one small buffer, and gives up on one that grows past the limit. */

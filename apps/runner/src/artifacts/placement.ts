@@ -2,9 +2,10 @@ import { DomainError, type UploadTarget, clip } from '@farhand/protocol';
 import type { Stats } from 'node:fs';
 import { chmod, chown, constants, copyFile, lstat, mkdir, rename, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { flush, ignoring } from '../edits/transaction/disk.js';
+import { requireUnlocked } from '../files/open-file.js';
 import { errorCode } from '../projects/file-errors.js';
 import type { Project } from '../projects/project.js';
-import { withFile } from './digest.js';
 
 export interface Destination {
   path: string;
@@ -30,6 +31,7 @@ export async function destinationOf(project: Project, target: UploadTarget): Pro
       'Choose another path, or set overwrite to replace it.',
     );
   }
+  if (existing) requireUnlocked(existing.mode, path);
   return { path, real, existing };
 }
 
@@ -44,7 +46,7 @@ export async function place(
   recheck: () => Promise<unknown>,
 ): Promise<void> {
   const moveIn = async (source: string): Promise<void> => {
-    await withFile(source, (file) => file.sync());
+    await flush(source);
     if (existing) await takeOnAttributes(source, existing);
     await recheck();
     await rename(source, real);
@@ -66,8 +68,6 @@ export async function place(
 
 async function takeOnAttributes(file: string, { uid, gid, mode }: Stats): Promise<void> {
   // Only root may give a file away.
-  await chown(file, uid, gid).catch((error: unknown) => {
-    if (errorCode(error) !== 'EPERM') throw error;
-  });
+  await chown(file, uid, gid).catch(ignoring('EPERM'));
   await chmod(file, mode & 0o777);
 }

@@ -15,9 +15,10 @@ import { Injectable } from '@nestjs/common';
 import { appendFile, rm } from 'node:fs/promises';
 import { dirname, join, posix } from 'node:path';
 import { Handles, type ProjectRequest } from '../connection/handles.js';
+import { withFile } from '../files/open-file.js';
 import { fileError, ifMissing } from '../projects/file-errors.js';
 import type { Project } from '../projects/project.js';
-import { type Digest, digest, mimeTypeOf, withFile } from './digest.js';
+import { type Digest, digest, mimeTypeOf } from './digest.js';
 import { destinationOf, place } from './placement.js';
 import { type UploadRecord, UploadStore } from './upload-store.js';
 
@@ -61,7 +62,7 @@ export class Uploads {
       // A chunk that is sent again, or that a crash cut short, overlaps what is there.
       const part = this.store.partOf(uploadId);
       const overlap = Buffer.alloc(Math.min(chunk.length, received - offset));
-      await withFile(part, (file) => file.read(overlap, 0, overlap.length, offset));
+      await withFile(part, input.path, ({ handle }) => handle.read(overlap, 0, overlap.length, offset));
       if (!overlap.equals(chunk.subarray(0, overlap.length))) {
         throw wrongOffset(`Other bytes were already received at offset ${offset}.`, received);
       }
@@ -77,7 +78,7 @@ export class Uploads {
       const earlier = record && (await this.earlierReceipt(name.uploadId, record, project));
       if (earlier) return earlier;
       const part = this.store.partOf(name.uploadId);
-      const content = record && (await withFile(part, digest).catch(ifMissing));
+      const content = record && (await digestOf(part, name.path));
       if (!record || !content) throw unknownUpload();
       assertAsPromised(content, record.target);
 
@@ -132,7 +133,7 @@ export class Uploads {
     const received = await this.store.receivedBytes(id);
     if (!landing || received === undefined) return landing?.receipt;
     const { real } = await project.resolve(landing.receipt.path);
-    const inPlace = await withFile(real, digest).catch(ifMissing);
+    const inPlace = await digestOf(real, landing.receipt.path);
     if (inPlace?.sha256 !== landing.receipt.sha256 || received !== inPlace.bytes) return undefined;
     await rm(this.store.partOf(id));
     return landing.receipt;
@@ -152,6 +153,10 @@ export class Uploads {
       { details: { uploads: open.slice(0, 8) } },
     );
   }
+}
+
+function digestOf(real: string, path: string): Promise<Digest | undefined> {
+  return withFile(real, path, ({ handle }) => digest(handle)).catch(ifMissing);
 }
 
 function assertAsPromised(

@@ -1,7 +1,8 @@
-import { DomainError, clip } from '@farhand/protocol';
+import { clip } from '@farhand/protocol';
 import { constants } from 'node:fs';
 import { access } from 'node:fs/promises';
 import { join } from 'node:path';
+import { requireUnlocked } from '../files/open-file.js';
 import { fileError } from '../projects/file-errors.js';
 import { type Draft, sameFile } from './draft.js';
 import { type Entry, type HardLinks, bytesOf, sameContent, sameEntry } from './entry.js';
@@ -45,12 +46,8 @@ export async function stepsOf(draft: Draft): Promise<FileStep[]> {
   return steps;
 }
 
-/** Replacing a file needs no right to write it, but whoever took that right away meant it. */
 async function requireWritable({ project }: Draft, path: string, { mode = 0 }: Entry): Promise<void> {
-  if ((mode & 0o222) === 0) {
-    const next = 'It may be generated or locked on purpose. If not, chmod +w it first.';
-    throw new DomainError('read_only_file', `${clip(path, 200)} is read-only.`, next);
-  }
+  requireUnlocked(mode, path);
   await access(join(project.root, path), constants.W_OK).catch((error: unknown) => {
     throw fileError(error, path);
   });

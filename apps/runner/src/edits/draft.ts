@@ -47,6 +47,14 @@ export class Draft {
 
   /** The name itself, even if it is a link. */
   async name(given: string): Promise<Slot> {
+    // Without its slash, "docs/" would quietly become a file called docs.
+    if (given.endsWith('/')) {
+      throw new DomainError(
+        'not_file',
+        `${clip(given, 200)} names a folder.`,
+        "Give a file's whole path; its folders are made as needed.",
+      );
+    }
     const path = posix.normalize(given);
     // What lay beyond a link or file that this draft removes no longer counts. The transaction checks such a path.
     const replaced = foldersAbove(path).some((folder) => this.isVacated(this.slots.get(folder)));

@@ -1,19 +1,27 @@
-import { type InputOf, type OutputOf, type ReadRequest, type ReadResult, readFiles } from '@farhand/protocol';
+import {
+  DomainError,
+  type InputOf,
+  type OutputOf,
+  type ReadRequest,
+  type ReadResult,
+  clip,
+  fairShare,
+  readFiles,
+} from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
 import { Handles, type ProjectRequest } from '../connection/handles.js';
-import { fileError } from '../projects/file-errors.js';
+import { errorCode, fileError } from '../projects/file-errors.js';
 import { binaryFile } from './encoding.js';
 import { Excerpt } from './excerpt.js';
-import { type OpenFile, stampOf, withFile } from './open-file.js';
+import { type OpenFile, isSettled, versionOf, withFile } from './open-file.js';
+import { otherSpelling } from './other-spelling.js';
 import { revisionOf, staleRevision } from './revision.js';
 import { Survey } from './survey.js';
 
 const KEPT_SURVEYS = 16;
 const WORTH_KEEPING_BYTES = 4 * 1024 * 1024;
-/** A file written this recently could be written again without its timestamps moving. */
-const SETTLED_MS = 2000;
 
-/** Reads ranges of text files. Other runner modules may call `read` too. */
+/** Reads ranges of text files. */
 @Injectable()
 export class FileReader {
   /** Of large files, so that paging through one hashes it once. Least recently used first. */
@@ -22,17 +30,9 @@ export class FileReader {
   @Handles(readFiles)
   async read(input: InputOf<typeof readFiles>, request: ProjectRequest): Promise<OutputOf<typeof readFiles>> {
     const items = await Promise.all(input.items.map((item) => this.open(item, input, request)));
-
-    // Each gets an equal share of the budget, and what a short one leaves goes to the longer ones.
-    const excerpts = items.filter((item) => item instanceof Excerpt).sort((a, b) => a.cost - b.cost);
-    const shares = new Map<Excerpt, number>();
-    let left = input.maxBytes;
-    for (const excerpt of excerpts) {
-      const share = Math.min(excerpt.cost, Math.floor(left / (excerpts.length - shares.size)));
-      shares.set(excerpt, share);
-      left -= share;
-    }
-    return { items: items.map((item) => (item instanceof Excerpt ? item.fit(shares.get(item) ?? 0) : item)) };
+    const costs = items.flatMap((item) => (item instanceof Excerpt ? item.cost : []));
+    const share = fairShare(costs, input.maxBytes);
+    return { items: items.map((item) => (item instanceof Excerpt ? item.fit(share) : item)) };
   }
 
   private async open(
@@ -56,14 +56,17 @@ export class FileReader {
       });
     } catch (error) {
       signal.throwIfAborted();
-      return failure(error);
+      const meant = errorCode(error) === 'ENOENT' ? await otherSpelling(project, path) : undefined;
+      if (meant === undefined) return failure(error);
+      const cause = `${clip(path, 200)} does not exist, but ${clip(meant, 200)} does.`;
+      return failure(new DomainError('not_found', cause, 'Letter case counts, and "/" separates folders.'));
     }
   }
 
   private async surveyOf({ handle, stats }: OpenFile): Promise<Survey> {
-    const key = `${stampOf(stats)}:${stats.ctimeNs}`;
+    const key = versionOf(stats);
     const survey = this.surveys.get(key) ?? (await Survey.begin(handle, Number(stats.size)));
-    if (survey.size >= WORTH_KEEPING_BYTES && Date.now() - Number(stats.ctimeMs) > SETTLED_MS) {
+    if (survey.size >= WORTH_KEEPING_BYTES && isSettled(stats)) {
       this.surveys.delete(key);
       this.surveys.set(key, survey);
       for (const old of [...this.surveys.keys()].slice(0, -KEPT_SURVEYS)) this.surveys.delete(old);

@@ -2,6 +2,8 @@ import { DomainError, clip } from '@farhand/protocol';
 import { type BigIntStats, constants } from 'node:fs';
 import { type FileHandle, open, stat } from 'node:fs/promises';
 
+const SETTLED_MS = 2000;
+
 export interface OpenFile {
   handle: FileHandle;
   stats: BigIntStats;
@@ -33,7 +35,24 @@ export function requireRegular(stats: BigIntStats, path: string): void {
     : new DomainError('not_file', `${name} is a pipe, socket or device.`, 'Name a regular file.');
 }
 
+/** Replacing a file needs no right to write it, but whoever took that right away meant it. */
+export function requireUnlocked(mode: number, path: string): void {
+  if ((mode & 0o222) !== 0) return;
+  const next = 'It may be generated or locked on purpose. If not, chmod +w it first.';
+  throw new DomainError('read_only_file', `${clip(path, 200)} is read-only.`, next);
+}
+
 /** Differs once a file has been written to, replaced or given another mode. */
 export function stampOf({ dev, ino, size, mtimeNs, mode }: BigIntStats): string {
   return [dev, ino, size, mtimeNs, mode].join(':');
+}
+
+/** As `stampOf`, but it also differs once a writer has put the old timestamp back, or the file has gained a name. */
+export function versionOf(stats: BigIntStats): string {
+  return `${stampOf(stats)}:${stats.ctimeNs}`;
+}
+
+/** File times are coarse, so a version stands for its content only once the file has been still for a while. */
+export function isSettled({ ctimeMs }: BigIntStats): boolean {
+  return Date.now() - Number(ctimeMs) > SETTLED_MS;
 }

@@ -3,6 +3,7 @@ import picomatch from 'picomatch';
 
 // Matching backtracks once for each wildcard, on the runner's only thread.
 const MAX_WILDCARDS = 6;
+const PLAIN_NAME = /(^|\/)[^/*?]+$/;
 
 /**
  * A query's globs, in gitignore style with braces: one without a slash matches a name at any depth.
@@ -23,7 +24,12 @@ export class Globs {
     this.narrows = wanted.length > 0;
     this.excludeFlags = unwanted.flatMap(bothForms).map((glob) => `--glob=!${glob}`);
     this.includeFlags = typeFlags(wanted);
-    this.included = picomatch(wanted.map(fromRoot), { dot: true, noextglob: true, nonegate: true, posix: true });
+    this.included = picomatch(wanted.flatMap(withContents).map(fromRoot), {
+      dot: true,
+      noextglob: true,
+      nonegate: true,
+      posix: true,
+    });
   }
 
   includes(path: string): boolean {
@@ -41,6 +47,11 @@ function tidy(given: string): string {
   return glob;
 }
 
+/** A name without a wildcard may be a folder's, and then stands for all that it holds, as it does when excluded. */
+function withContents(glob: string): string[] {
+  return PLAIN_NAME.test(glob) ? [glob, `${glob}/`] : [glob];
+}
+
 function fromRoot(glob: string): string {
   const anchored = /\/./.test(glob) ? glob.replace(/^\//, '') : `**/${glob}`;
   // To picomatch these are regex syntax, but they are common in the folder names of web frameworks.
@@ -49,8 +60,8 @@ function fromRoot(glob: string): string {
 
 function typeFlags(globs: string[]): string[] {
   const names = globs.map((glob) => glob.slice(glob.lastIndexOf('/') + 1));
-  const hasNoPlainName = (glob: string): boolean => /\{[^}]*\/|:|\*\*[^/]*$|\/$/.test(glob);
-  if (globs.length === 0 || globs.some(hasNoPlainName)) return [];
+  const fitsNoType = (glob: string): boolean => PLAIN_NAME.test(glob) || /\{[^}]*\/|:|\*\*[^/]*$|\/$/.test(glob);
+  if (globs.length === 0 || globs.some(fitsNoType)) return [];
   return [...names.flatMap(bothForms).map((name) => `--type-add=wanted:${name}`), '--type=wanted'];
 }
 

@@ -1,3 +1,4 @@
+import { firstThatFit } from '../lists.js';
 import { jsonBytes } from '../text.js';
 import type { DiffCursor, DiffRequest } from './diffs.js';
 import type { ChangedFile } from './snapshots.js';
@@ -99,13 +100,6 @@ function startOf(line: string, bytes: number): string {
   while (length > least && cost(text.slice(0, length)) > bytes) length = Math.max(Math.floor(length * 0.8), least);
   if (text.length <= least) return line;
   return text.slice(0, Math.min(length, text.length - 1)).replace(/[\ud800-\udbff]$/, '');
-}
-
-/** The first items whose JSON fits in this many bytes, and at least one. */
-export function firstThatFit<Item>(items: Item[], bytes: number): Item[] {
-  let left = bytes;
-  const end = items.findIndex((item) => (left -= jsonBytes(item) + 1) < 0);
-  return end < 0 ? items : items.slice(0, Math.max(end, 1));
 }
 
 /** Whether a changed file is, or lies under, one of these paths. No paths select everything. */

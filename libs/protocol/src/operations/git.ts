@@ -1,10 +1,6 @@
 import { z } from 'zod';
 import { defineOperation } from '../operation.js';
 
-export * from './checkpoints.js';
-export * from './diff-page.js';
-export * from './diffs.js';
-
 export const WorkspaceSummary = z.object({
   /** `blocked`: conflicts, or an unfinished merge or the like. `unavailable`: Git cannot tell, and `reason` says why. */
   status: z.enum(['clean', 'dirty', 'blocked', 'unavailable']),

@@ -2,11 +2,6 @@ import { DomainError, OpaqueId, type UploadReceipt } from '@farhand/protocol';
 import { ProjectPath } from '@farhand/tooling';
 import { z } from 'zod';
 
-export const Sha256 = z
-  .string()
-  .regex(/^[0-9a-f]{64}$/i, 'expected 64 hex digits')
-  .toLowerCase();
-
 export const Overwrite = z.boolean().default(false);
 
 export const MimeTypeHint = z.string().max(255).optional().describe("Unused: a file's name and bytes decide its type");

@@ -1,6 +1,6 @@
-import type { PatchOutcome } from '@farhand/protocol';
+import { type PatchOutcome, unlessEmpty } from '@farhand/protocol';
 import { z } from 'zod';
-import { Warnings, unlessEmpty } from './edit-result.js';
+import { Warnings } from './edit-result.js';
 
 export const DiffResult = z.object({
   applied: z.boolean(),

@@ -1,4 +1,4 @@
-import { EditedFile, type EditOutcome } from '@farhand/protocol';
+import { type EditOutcome, EditedFile, unlessEmpty } from '@farhand/protocol';
 import { z } from 'zod';
 
 export const Warnings = z.array(z.string()).optional();
@@ -20,8 +20,4 @@ export function editResult({ files, warnings }: EditOutcome, dryRun: boolean): E
     files: files.map((file, index) => ({ index, ...file })),
     warnings: unlessEmpty(warnings),
   };
-}
-
-export function unlessEmpty<Item>(items: Item[]): Item[] | undefined {
-  return items.length > 0 ? items : undefined;
 }

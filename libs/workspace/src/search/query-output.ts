@@ -56,7 +56,7 @@ export function present(query: Query, findings: SearchFindings): QueryOutput {
     ...(cutBy && { truncated: true, truncation_reason: cutBy }),
     // After a timeout the hits are not the first ones in order, so no offset follows on from them.
     next_offset: cutBy && cutBy !== 'timeout' ? (query.offset ?? 0) + hits.length : undefined,
-    note: notes(findings).join(' ') || undefined,
+    note: notes(query, findings).join(' ') || undefined,
   };
 }
 
@@ -75,13 +75,17 @@ function excerpts(hits: SearchHit[]): string {
   return printed.join('\n');
 }
 
-function notes({ hits, cutBy, ignored, unreadable, binaryMatch, globsMatchNoFile }: SearchFindings): string[] {
+function notes(
+  { pattern }: Query,
+  { hits, cutBy, ignored, unreadable, binaryMatch, globsMatchNoFile }: SearchFindings,
+): string[] {
   if (cutBy === 'timeout') return ['Partial: time ran out. Narrow the search with path or include_globs.'];
   // A search that stopped early has not met everything that it would skip.
   if (cutBy) return [];
   return [
     binaryMatch && 'The file matches, but it is binary, so its lines are not shown.',
     globsMatchNoFile && "No searched file fits include_globs, which start at the project's root.",
+    hits.length === 0 && /[\u00a0-\u024f]/.test(pattern) && 'In a file saved as Latin-1, only ASCII text can match.',
     unreadable.count > 0 && `Incomplete: could not search ${listSkipped(unreadable)}.`,
     ignored.count > 0 &&
       (hits.length === 0

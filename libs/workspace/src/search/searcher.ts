@@ -1,4 +1,12 @@
-import { DomainError, type FollowUp, continuation, jsonBytes, recovery, searchTexts } from '@farhand/protocol';
+import {
+  DomainError,
+  type FollowUp,
+  continuation,
+  fairShare,
+  jsonBytes,
+  recovery,
+  searchTexts,
+} from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import type { ProjectCall } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
@@ -47,15 +55,4 @@ export class Searcher {
     if (widened.length > 0) return { results, suggestedCall: recovery(tool, { ...call.selector, queries: widened }) };
     return { results };
   }
-}
-
-/** The most that any one query may use, so that small results stay whole and large ones split what is left. */
-function fairShare(sizes: number[], budget: number): number {
-  let left = budget;
-  for (const [served, size] of sizes.toSorted((a, b) => a - b).entries()) {
-    const share = Math.floor(left / (sizes.length - served));
-    if (size > share) return share;
-    left -= size;
-  }
-  return budget;
 }

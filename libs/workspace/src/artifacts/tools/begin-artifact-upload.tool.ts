@@ -2,7 +2,8 @@ import { ARTIFACT_CHUNK_BYTES, MAX_ARTIFACT_BYTES, beginUpload, newId } from '@f
 import { RunnerHub } from '@farhand/runners';
 import { type Input, type Output, type ProjectCall, ProjectPath, Tool, defineTool, rare } from '@farhand/tooling';
 import { z } from 'zod';
-import { MimeTypeHint, Overwrite, Sha256 } from '../arguments.js';
+import { Sha256 } from '../../files/arguments.js';
+import { MimeTypeHint, Overwrite } from '../arguments.js';
 
 const spec = defineTool({
   name: 'begin_artifact_upload',

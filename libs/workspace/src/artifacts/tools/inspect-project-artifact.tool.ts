@@ -4,7 +4,7 @@ import { type Input, type Output, type ProjectCall, ProjectPath, Tool, clamped, 
 import { basename } from 'node:path/posix';
 import { buffer } from 'node:stream/consumers';
 import { z } from 'zod';
-import { Sha256 } from '../arguments.js';
+import { Sha256 } from '../../files/arguments.js';
 import { ArtifactLinks } from '../artifact-links.js';
 import { ArtifactStreams } from '../artifact-streams.js';
 

@@ -1,10 +1,10 @@
-import type { Edit } from '@farhand/protocol';
+import { type Edit, unlessEmpty } from '@farhand/protocol';
 import { type ProjectCall, ProjectPath, Tool, defineTool } from '@farhand/tooling';
 import type { Type } from '@nestjs/common';
 import { z } from 'zod';
 import { FileText, LineNumber, Sha256, SoughtText } from '../arguments.js';
 import { BACKWARD_RANGE, isForward } from '../change-arguments.js';
-import { Warnings, unlessEmpty } from '../edit-result.js';
+import { Warnings } from '../edit-result.js';
 import { ProjectEditor } from '../project-editor.js';
 
 const Result = z.object({
@@ -31,9 +31,9 @@ function singleEditTool<Arguments extends { path: string }>(
     scopes: ['project:write'],
     effect: 'edit',
     target: 'project',
-    input: input as z.ZodObject,
+    input,
     output: Result,
-    subject: ({ path }) => String(path),
+    subject: ({ path }) => path,
   });
 
   @Tool(spec)

@@ -1,8 +1,8 @@
-import { DomainError, type OutputOf, jsonBytes, sessionChanges, undoEdits } from '@farhand/protocol';
+import { DomainError, type OutputOf, firstThatFit, sessionChanges, undoEdits, unlessEmpty } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import { type Input, type Output, ProjectPath, type SessionCall, Tool, defineTool } from '@farhand/tooling';
 import { z } from 'zod';
-import { Warnings, unlessEmpty } from '../edit-result.js';
+import { Warnings } from '../edit-result.js';
 
 const MAX_COMPARED_FILES = 10_000;
 
@@ -36,15 +36,16 @@ export class UndoSessionChanges {
   async run({ paths }: Input<typeof spec>, call: SessionCall): Promise<Output<typeof spec>> {
     const undone = await this.hub.call(call.project, undoEdits, { sessionId: call.session.id, paths }, call.signal);
     const others = await this.changedOtherwise(undone, call);
-    const reverted = within(call.maxResultBytes / 3, undone.reverted);
-    const notUndone = within(call.maxResultBytes / 3, [...undone.notUndone, ...others.notUndone]);
+    const left = [...undone.notUndone, ...others.notUndone];
+    const reverted = firstThatFit(undone.reverted, call.maxResultBytes / 3);
+    const notUndone = firstThatFit(left, call.maxResultBytes / 3);
     return {
       changed: undone.reverted.length > 0,
-      reverted: reverted.shown,
-      reverted_omitted: reverted.omitted,
-      not_undone: unlessEmpty(notUndone.shown),
-      not_undone_omitted: notUndone.omitted,
-      warnings: unlessEmpty([...within(call.maxResultBytes / 6, undone.warnings).shown, ...others.warnings]),
+      reverted,
+      reverted_omitted: undone.reverted.length - reverted.length || undefined,
+      not_undone: unlessEmpty(notUndone),
+      not_undone_omitted: left.length - notUndone.length || undefined,
+      warnings: unlessEmpty([...firstThatFit(undone.warnings, call.maxResultBytes / 6), ...others.warnings]),
     };
   }
 
@@ -62,7 +63,7 @@ export class UndoSessionChanges {
         undone.scope?.some((named) => named === '.' || `${path}/`.startsWith(`${named}/`)) ?? true;
       const notUndone = files
         .filter(({ path }) => inScope(path) && !known.has(path))
-        .map(({ path, status }) => ({ path, reason: `${status} by a command or someone else` }));
+        .map(({ path, status }) => ({ path, reason: `${status}, but not by this session's edits` }));
       if (baseline.state !== 'exact') return { notUndone, warnings: incomplete(baseline.reason) };
       return { notUndone, warnings: total > files.length ? incomplete(`${total} files changed`) : [] };
     } catch (error) {
@@ -70,9 +71,4 @@ export class UndoSessionChanges {
       throw error;
     }
   }
-}
-
-function within<Item>(bytes: number, items: Item[]): { shown: Item[]; omitted?: number } {
-  const shown = items.filter((item) => (bytes -= jsonBytes(item) + 1) >= 0);
-  return { shown, ...(shown.length < items.length && { omitted: items.length - shown.length }) };
 }

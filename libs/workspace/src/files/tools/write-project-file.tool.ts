@@ -1,7 +1,8 @@
+import { unlessEmpty } from '@farhand/protocol';
 import { type Input, type Output, type ProjectCall, ProjectPath, Tool, defineTool } from '@farhand/tooling';
 import { z } from 'zod';
 import { FileText, Revision, Sha256 } from '../arguments.js';
-import { Warnings, unlessEmpty } from '../edit-result.js';
+import { Warnings } from '../edit-result.js';
 import { ProjectEditor } from '../project-editor.js';
 
 const spec = defineTool({

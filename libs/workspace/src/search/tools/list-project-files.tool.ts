@@ -1,9 +1,8 @@
-import { FolderEntry, FollowUp, continuation, jsonBytes, listFolder } from '@farhand/protocol';
+import { FolderEntry, FollowUp, continuation, firstThatFit, jsonBytes, listFolder } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import { type Input, type Output, type ProjectCall, Tool, clamped, defineTool, rare } from '@farhand/tooling';
 import { z } from 'zod';
 import { StartPath } from '../query.js';
-import { withinBudget } from '../within-budget.js';
 
 const CONTINUATION_BYTES = 400;
 
@@ -35,7 +34,7 @@ export class ListProjectFiles {
   async run(input: Input<typeof spec>, call: ProjectCall): Promise<Output<typeof spec>> {
     const { path, offset = 0, limit = 200 } = input;
     const listed = await this.hub.call(call.project, listFolder, { path: path || '.', offset, limit }, call.signal);
-    const entries = withinBudget(listed.entries, call.maxResultBytes - jsonBytes(input) - CONTINUATION_BYTES);
+    const entries = firstThatFit(listed.entries, call.maxResultBytes - jsonBytes(input) - CONTINUATION_BYTES);
     if (!listed.more && entries.length === listed.entries.length) return { entries };
     const next = offset + entries.length;
     return {

@@ -1,11 +1,10 @@
-import { jsonBytes, surveyFolder } from '@farhand/protocol';
+import { firstThatFit, jsonBytes, surveyFolder, unlessEmpty } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import { type Input, type Output, type ProjectCall, Tool, clamped, defineTool, rare } from '@farhand/tooling';
 import { dirname } from 'node:path/posix';
 import { z } from 'zod';
 import { listSkipped } from '../query-output.js';
 import { StartPath, timeAllowed } from '../query.js';
-import { withinBudget } from '../within-budget.js';
 
 const SURVEY_SECS = 5;
 const SUGGESTED_READS = 4;
@@ -56,7 +55,7 @@ export class ProjectOverview {
       roots: Object.keys(survey.roots).length > 0 ? survey.roots : undefined,
       suggested_next_reads: unlessEmpty(firstReads(survey.keyFiles, survey.manifests)),
     };
-    const entries = withinBudget(
+    const entries = firstThatFit(
       survey.entries.map((entry) => ({ ...entry, kind: entry.files ? ('dir' as const) : ('file' as const) })),
       call.maxResultBytes - jsonBytes(landmarks) - NOTE_BYTES,
     );
@@ -84,8 +83,4 @@ function firstReads(keyFiles: string[], manifests: string[]): string[] {
   const candidates = [...guides, ...manifests];
   const [outermost = ''] = candidates.toSorted((a, b) => a.split('/').length - b.split('/').length);
   return candidates.filter((path) => dirname(path) === dirname(outermost)).slice(0, SUGGESTED_READS);
-}
-
-function unlessEmpty<Item>(items: Item[]): Item[] | undefined {
-  return items.length > 0 ? items : undefined;
 }
