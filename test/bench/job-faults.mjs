@@ -8,7 +8,9 @@ import { transform } from 'sucrase';
 import { client, folder, start } from './product.mjs';
 
 const defaults = { jobs: '200', faults: '30', seed: '1' };
-const options = Object.fromEntries(Object.entries(defaults).map(([name, value]) => [name, { type: 'string', default: value }]));
+const options = Object.fromEntries(
+  Object.entries(defaults).map(([name, value]) => [name, { type: 'string', default: value }]),
+);
 const [jobCount, faultCount, seed] = Object.keys(defaults).map((name) => Number(parseArgs({ options }).values[name]));
 
 const KEY = 'key-of-the-fault-run-0123456789';
@@ -23,10 +25,12 @@ let state = seed;
 const random = (below) => Math.floor(((state = (Math.imul(state, 1664525) + 1013904223) >>> 0) / 2 ** 32) * below);
 
 const [project, serverData, runnerData] = [folder(), folder(), folder()];
-const startServer = (port) => start(['server', '--port', port, '--data', serverData], { FARHAND_SHARED_KEY_ENABLED: 'true' });
+const startServer = (port) =>
+  start(['server', '--port', port, '--data', serverData], { FARHAND_SHARED_KEY_ENABLED: 'true' });
 let server = await startServer('0');
 const link = await flakyLink(server.url);
-const startRunner = () => start(['connect', link.url, project, '--key', KEY, '--client-id', 'box', '--data', runnerData]);
+const startRunner = () =>
+  start(['connect', link.url, project, '--key', KEY, '--client-id', 'box', '--data', runnerData]);
 let runner = await startRunner();
 const call = client(server.url, KEY);
 
@@ -49,7 +53,7 @@ async function runJob({ name, tool, pause, exitCode }) {
   const wait = { items: [{ job_id }], wait_secs: 20, wake_on: 'terminal', tail_lines: 1 };
   const end = await insist('observe_jobs', wait, ({ items }) => items?.[0].terminal && items[0]);
   let log = '';
-  for (let next = end.exit_code !== undefined && { job_id, limit: LINES }; next; ) {
+  for (let next = end.exit_code !== undefined && { job_id, limit: LINES }; next;) {
     const page = await insist('read_job_log', next, (output) => output.text !== undefined && output);
     log += page.text;
     next = page.continuation?.arguments;
@@ -79,7 +83,11 @@ const faults = { server: 0, runner: 0, link: 0 };
 const running = [];
 for (let round = 1; round <= faultCount; round++) {
   // Each fault must meet a working link with calls under way.
-  await insist('run_job', { project: runner.project, command: 'true' }, (output) => output.execution_state === 'pending');
+  await insist(
+    'run_job',
+    { project: runner.project, command: 'true' },
+    (output) => output.execution_state === 'pending',
+  );
   while (running.length < (jobCount * round) / faultCount) {
     const tool = random(2) === 0 ? 'run_job' : 'run_shell';
     running.push(runJob({ name: `job-${running.length}`, tool, pause: random(10) / 10, exitCode: random(4) }));

@@ -23,11 +23,20 @@ const call = client(server.url, KEY);
 const { project } = runner;
 const shell = (command) => call('run_shell', { project, command });
 const read = () => call('read_files', { project, items: [{ path: 'a.txt' }] });
-const pids = { server: server.pid, runner: runner.pid, supervisor: Number((await shell('echo $PPID')).output.stdout_tail) };
+const pids = {
+  server: server.pid,
+  runner: runner.pid,
+  supervisor: Number((await shell('echo $PPID')).output.stdout_tail),
+};
 
 async function megabytes() {
   const { stdout } = await promisify(execFile)('ps', ['-o', 'pid=,rss=', '-p', Object.values(pids).join(',')]);
-  const sizes = new Map(stdout.trim().split('\n').map((line) => line.trim().split(/\s+/).map(Number)));
+  const sizes = new Map(
+    stdout
+      .trim()
+      .split('\n')
+      .map((line) => line.trim().split(/\s+/).map(Number)),
+  );
   return Object.values(pids).map((pid) => sizes.get(pid) / 1024);
 }
 

@@ -16,7 +16,11 @@ beforeAll(async () => {
     'node_modules/answer/index.js': 'module.exports = 42;\n',
     '.gitignore': 'node_modules\n',
   });
-  const stubs = folder({ yarn: '#!/bin/sh\necho chosen\n', ls: '#!/bin/sh\necho chosen\n', pwsh: '#!/bin/sh\ncat "$4"' });
+  const stubs = folder({
+    yarn: '#!/bin/sh\necho chosen\n',
+    ls: '#!/bin/sh\necho chosen\n',
+    pwsh: '#!/bin/sh\ncat "$4"',
+  });
   for (const name of readdirSync(stubs)) chmodSync(join(stubs, name), 0o755);
   const env = {
     PATH: `${stubs}:${process.env.PATH}`,
@@ -61,7 +65,11 @@ describe('a command', () => {
 
   it('says so when the program cannot be started', async () => {
     const missing = await work.fails('run_process', { executable: 'no-such-program' });
-    expect(missing).toMatchObject({ failure_kind: 'spawn_failed', execution_state: 'not_started', state_changed: false });
+    expect(missing).toMatchObject({
+      failure_kind: 'spawn_failed',
+      execution_state: 'not_started',
+      state_changed: false,
+    });
     expect(missing.error).toContain('no-such-program was not found');
     expect((await work.fails('run_process', { executable: './calc.py' })).error).toContain('is not executable');
   });
@@ -69,9 +77,17 @@ describe('a command', () => {
   it('runs in a folder of the project, and a refused one leaves no job', async () => {
     const fresh = await site.session();
     expect((await run(work, { command: 'pwd', cwd: 'sub' })).stdout_tail).toBe(`${dir}/sub\n`);
-    const refusals = { '..': 'invalid_path', [folder()]: 'invalid_path', gone: 'not_found', 'calc.py': 'not_directory' };
+    const refusals = {
+      '..': 'invalid_path',
+      [folder()]: 'invalid_path',
+      gone: 'not_found',
+      'calc.py': 'not_directory',
+    };
     for (const [cwd, error_kind] of Object.entries(refusals)) {
-      expect(await fresh.fails('run_shell', { command: 'true', cwd })).toMatchObject({ error_kind, state_changed: false });
+      expect(await fresh.fails('run_shell', { command: 'true', cwd })).toMatchObject({
+        error_kind,
+        state_changed: false,
+      });
     }
     expect((await fresh.fails('run_shell', { command: 'a\0b' })).error).toContain('NUL');
     expect(await fresh.ok('list_jobs')).toEqual({ jobs: [] });
@@ -128,7 +144,10 @@ describe('with nobody at the keyboard', () => {
     expect((await run(work, 'read line < /dev/tty')).exit_code).toBe(1);
     const amend = await run(work, 'git -c user.name=T -c user.email=t@example.invalid commit --amend');
     expect(amend).toMatchObject({ exit_code: 1, stderr_tail: expect.stringContaining('editor') });
-    const prompt = await run(work, 'printf "protocol=https\\nhost=example.invalid\\n" | git -c credential.helper= credential fill');
+    const prompt = await run(
+      work,
+      'printf "protocol=https\\nhost=example.invalid\\n" | git -c credential.helper= credential fill',
+    );
     expect(prompt.stderr_tail).toContain('terminal prompts disabled');
   });
 });

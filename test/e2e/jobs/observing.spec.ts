@@ -63,7 +63,10 @@ describe('observe_jobs', () => {
   it('gives the last lines, and only a few of a check that passed', async () => {
     const job_id = await start('seq 100', { purpose: 'validation' });
     expect((await ended(work, job_id)).stdout_tail).toBe('93\n94\n95\n96\n97\n98\n99\n100\n');
-    expect(await observe(work, job_id, { tail_lines: 2 })).toMatchObject({ stdout_tail: '99\n100\n', stdout_truncated: true });
+    expect(await observe(work, job_id, { tail_lines: 2 })).toMatchObject({
+      stdout_tail: '99\n100\n',
+      stdout_truncated: true,
+    });
     expect((await observe(work, job_id, { summary_only: false })).stdout_tail).toMatch(/^1\n2\n3\n/);
   });
 
@@ -83,7 +86,9 @@ describe('waiting', () => {
     const job_ids = [await start('seq 50; exit 2'), await start(until('slow'))];
     expect(await work.ok('wait_for_job_readiness', { job_ids, mode: 'any', wait_secs: 45 })).toMatchObject({
       wait_state: 'ready',
-      ready: [{ job_id: job_ids[0], outcome: 'failed', exit_code: 2, stdout_tail: expect.stringMatching(/^41\n.*50\n$/s) }],
+      ready: [
+        { job_id: job_ids[0], outcome: 'failed', exit_code: 2, stdout_tail: expect.stringMatching(/^41\n.*50\n$/s) },
+      ],
       pending_job_ids: [job_ids[1]],
     });
     const all = { job_ids, mode: 'all', wait_secs: 45 };
@@ -153,7 +158,12 @@ describe('seeing jobs', () => {
     const stranger = new Caller(server.url, 'the-key-of-another-group-of-callers');
     expect(await stranger.ok('list_jobs')).toEqual({ jobs: [] });
     expect((await observe(stranger, job_id)).reason_code).toBe('job_not_found');
-    const calls = { read_job_log: {}, stop_job: { confirm: true }, write_job_input: { input_id: '1' }, wait_for_job_terminal: {} };
+    const calls = {
+      read_job_log: {},
+      stop_job: { confirm: true },
+      write_job_input: { input_id: '1' },
+      wait_for_job_terminal: {},
+    };
     for (const [tool, args] of Object.entries(calls)) {
       expect((await stranger.fails(tool, { job_id, ...args })).error_kind).toBe('job_not_found');
     }

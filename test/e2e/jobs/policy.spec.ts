@@ -28,7 +28,10 @@ it('refuses all four run tools when free-form commands are off', async () => {
     run_process: { executable: 'touch', args: ['ran'] },
   };
   for (const [tool, args] of Object.entries(calls)) {
-    expect(await work.fails(tool, args)).toMatchObject({ error_kind: 'permission_denied', execution_state: 'not_started' });
+    expect(await work.fails(tool, args)).toMatchObject({
+      error_kind: 'permission_denied',
+      execution_state: 'not_started',
+    });
   }
   expect(readdirSync(dir)).toEqual([]);
 });
@@ -75,9 +78,14 @@ describe('caps and profiles', () => {
 
   it('prepares shell lines and programs alike, and runs neither if that fails', async () => {
     expect((await run(work, 'echo $0 $FROM_INIT')).stdout_tail).toBe('sh v2 set up\n');
-    expect((await run(work, { executable: 'printenv', args: ['FROM_INIT'] }, 'run_process')).stdout_tail).toBe('v2 set up\n');
+    expect((await run(work, { executable: 'printenv', args: ['FROM_INIT'] }, 'run_process')).stdout_tail).toBe(
+      'v2 set up\n',
+    );
     writeFiles(dir, { broken: '' });
-    expect(await run(work, 'touch ran')).toMatchObject({ exit_code: 125, stderr_tail: expect.stringContaining('init_script') });
+    expect(await run(work, 'touch ran')).toMatchObject({
+      exit_code: 125,
+      stderr_tail: expect.stringContaining('init_script'),
+    });
     expect(existsSync(join(dir, 'ran'))).toBe(false);
   });
 });
@@ -100,7 +108,9 @@ describe('log quotas', () => {
   it('keeps line numbers true after the gap', async () => {
     const { job_id } = await run(work, 'seq 2000000');
     expect((await work.ok('read_job_log', { job_id, start_line: 1999999 })).text).toBe('1999999\n2000000\n');
-    expect((await work.ok('read_job_log', { job_id, pattern: '^(7|1000000|1999990)$' })).text).toBe('7:7\n1999990:1999990\n');
+    expect((await work.ok('read_job_log', { job_id, pattern: '^(7|1000000|1999990)$' })).text).toBe(
+      '7:7\n1999990:1999990\n',
+    );
   });
 
   it("deletes the oldest logs beyond the total, and keeps those jobs' exit codes", async () => {

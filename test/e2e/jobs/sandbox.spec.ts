@@ -13,14 +13,25 @@ const COMMIT = 'git -c user.name=T -c user.email=t@example.invalid commit -q';
   const succeeds = async (command, caller = work) => (await run(caller, command)).exit_code === 0;
 
   beforeAll(async () => {
-    dir = repository({ 'a.txt': 'a\n', '.env.example': 'KEY=\n', '.husky/pre-push': '', '.gitignore': '.env\n*.pem\n' });
+    dir = repository({
+      'a.txt': 'a\n',
+      '.env.example': 'KEY=\n',
+      '.husky/pre-push': '',
+      '.gitignore': '.env\n*.pem\n',
+    });
     git(dir, 'config', 'core.hooksPath', '.husky');
     writeFiles(dir, { '.env': 'KEY=hidden', 'deploy/keys/site.pem': 'hidden', 'deploy/note.txt': '' });
     other = repository({ 'private.txt': 'hidden' });
     linked = join(folder(), 'linked');
     git(other, 'worktree', 'add', '--quiet', '--detach', linked);
     // The sandbox has its own /tmp, which would hide all this anyway, so the policy lets this home in.
-    home = folder({ '.ssh/id_ed25519': 'hidden', 'notes.txt': 'shown', 'app/private.txt': 'hidden', 'data/runner/own': 'hidden', 'server/own': 'hidden' });
+    home = folder({
+      '.ssh/id_ed25519': 'hidden',
+      'notes.txt': 'shown',
+      'app/private.txt': 'hidden',
+      'data/runner/own': 'hidden',
+      'server/own': 'hidden',
+    });
     cache = folder();
     server = await startServer();
     const policy = { sandbox: 'workspace', writable_paths: [cache, '~/'], hidden_paths: ['~/server'] };
@@ -40,7 +51,14 @@ const COMMIT = 'git -c user.name=T -c user.email=t@example.invalid commit -q';
   });
 
   it("hides secret files, other projects and the runner's data", async () => {
-    const hidden = ['.env', 'deploy/keys/site.pem', '~/.ssh/id_ed25519', '~/app/private.txt', '~/data/runner/own', '~/server/own'];
+    const hidden = [
+      '.env',
+      'deploy/keys/site.pem',
+      '~/.ssh/id_ed25519',
+      '~/app/private.txt',
+      '~/data/runner/own',
+      '~/server/own',
+    ];
     const { stdout_tail } = await run(work, `cat .env.example ~/notes.txt ${hidden.join(' ')}`);
     expect(stdout_tail).toBe('KEY=\nshown');
     expect(await succeeds('test -e ~/data/runner/jobs/supervisor.sock')).toBe(false);
@@ -58,7 +76,12 @@ const COMMIT = 'git -c user.name=T -c user.email=t@example.invalid commit -q';
   it("allows a commit, and no change to Git's hooks or configuration", async () => {
     expect(await succeeds(`echo b >> a.txt && git add -A && ${COMMIT} -m Inside`)).toBe(true);
     expect(git(dir, 'log', '-1', '--format=%s')).toBe('Inside\n');
-    const attempts = ['touch .git/hooks/pre-commit', 'git config core.pager x', 'echo x > .husky/pre-push', 'mv .git old'];
+    const attempts = [
+      'touch .git/hooks/pre-commit',
+      'git config core.pager x',
+      'echo x > .husky/pre-push',
+      'mv .git old',
+    ];
     for (const attempt of attempts) expect([attempt, await succeeds(attempt)]).toEqual([attempt, false]);
     await run(work, 'echo ../elsewhere > .git/commondir');
     expect(existsSync(join(dir, '.git/commondir'))).toBe(false);
@@ -110,7 +133,10 @@ const COMMIT = 'git -c user.name=T -c user.email=t@example.invalid commit -q';
     const settings = { client_id: 'bare', policy: { sandbox: 'workspace' } };
     const { projects } = await startRunner(server.url, { app }, settings, { PATH: `${stubs}:${process.env.PATH}` });
     const refusal = await server.caller.fails('run_shell', { project: projects[0], command: 'touch ran' });
-    expect(refusal).toMatchObject({ error_kind: 'sandbox_unavailable', error: expect.stringContaining('no namespaces') });
+    expect(refusal).toMatchObject({
+      error_kind: 'sandbox_unavailable',
+      error: expect.stringContaining('no namespaces'),
+    });
     expect(readdirSync(app)).toEqual([]);
   });
 });

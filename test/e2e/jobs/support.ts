@@ -47,7 +47,7 @@ export async function run(caller: Caller, args: string | Record<string, unknown>
 /** Follows `read_job_log`'s continuations to the end. */
 export async function wholeLog(caller: Caller, args: Record<string, unknown>) {
   let text = '';
-  for (let next = args; next; ) {
+  for (let next = args; next;) {
     const page = await caller.ok('read_job_log', next);
     text += page.text;
     next = page.continuation?.arguments;

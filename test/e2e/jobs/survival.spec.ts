@@ -13,7 +13,8 @@ let dir, server, link, runner, work;
 const release = (file) => writeFiles(dir, { [file]: '' });
 const start = async (command, args = {}) => (await work.ok('run_job', { command, ...args })).job_id;
 const runsOf = (name) => readFileSync(join(dir, name), 'utf8').length;
-const recorded = (job_id) => JSON.parse(readFileSync(join(runner.data, 'runner/jobs/runs', job_id, 'result.json'), 'utf8')).content;
+const recorded = (job_id) =>
+  JSON.parse(readFileSync(join(runner.data, 'runner/jobs/runs', job_id, 'result.json'), 'utf8')).content;
 const reconnected = () => eventually(() => work.ok('run_shell', { command: 'true' }));
 
 beforeAll(async () => {
@@ -26,7 +27,9 @@ beforeAll(async () => {
 
 describe('while the runner is dead', () => {
   it('jobs go on, end and time out, and are called recovering until it is back', async () => {
-    const ending = await start(`echo >> ending; echo $$ > ending.pid; echo before; ${until('ending.go')}; echo after; exit 3`);
+    const ending = await start(
+      `echo >> ending; echo $$ > ending.pid; echo before; ${until('ending.go')}; echo after; exit 3`,
+    );
     const slow = await start('echo $$ > slow.pid; exec sleep 600', { timeout_secs: 3 });
     const { job_id: reader } = await work.ok('run_process', { executable: 'cat', interactive: true });
     const input = { job_id: reader, input_id: 'one', data: 'one\n' };
@@ -34,7 +37,9 @@ describe('while the runner is dead', () => {
     const pids = [await pidIn(dir, 'ending.pid'), await pidIn(dir, 'slow.pid')];
 
     await runner.kill();
-    await eventually(async () => expect(await observe(work, ending)).toMatchObject({ status: 'recovering', terminal: false }));
+    await eventually(async () =>
+      expect(await observe(work, ending)).toMatchObject({ status: 'recovering', terminal: false }),
+    );
     expect(await work.fails('run_shell', { command: 'true' })).toMatchObject({ execution_state: 'not_started' });
     release('ending.go');
     await eventually(() => expect(pids.map(isAlive)).toEqual([false, false]));

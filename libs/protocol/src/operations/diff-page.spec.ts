@@ -10,7 +10,7 @@ function diffOf(before: string, after: string) {
 
 function pagesOf(diff: string, limits: PageLimits) {
   const pages = [];
-  for (let offset = 0; offset < diff.length; ) {
+  for (let offset = 0; offset < diff.length;) {
     const { text, reached } = new DiffPage(limits).take(diff, offset);
     expect(reached).toBeGreaterThan(offset);
     pages.push(text);
@@ -39,9 +39,20 @@ describe('DiffPage', () => {
         const { hunks } = parsePatch(page)[0]!;
         expect(hunks.length).toBeLessThanOrEqual(chosen.maxHunks ?? Infinity);
         for (const hunk of hunks) {
-          const side = (sign: string) => hunk.lines.filter((text) => text[0] === sign || text[0] === ' ').map((text) => text.slice(1));
-          expect(before.split('\n').slice(hunk.oldStart - 1).slice(0, hunk.oldLines)).toEqual(side('-'));
-          expect(after.split('\n').slice(hunk.newStart - 1).slice(0, hunk.newLines)).toEqual(side('+'));
+          const side = (sign: string) =>
+            hunk.lines.filter((text) => text[0] === sign || text[0] === ' ').map((text) => text.slice(1));
+          expect(
+            before
+              .split('\n')
+              .slice(hunk.oldStart - 1)
+              .slice(0, hunk.oldLines),
+          ).toEqual(side('-'));
+          expect(
+            after
+              .split('\n')
+              .slice(hunk.newStart - 1)
+              .slice(0, hunk.newLines),
+          ).toEqual(side('+'));
         }
       }
     });

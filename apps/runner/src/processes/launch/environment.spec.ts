@@ -8,10 +8,16 @@ it("drops a variable that holds one of Farhand's credentials, whatever its name"
   expect(environment.PATH).toBe('/opt/node/bin');
 });
 
-it.each(['GITHUB_TOKEN', 'AWS_SECRET_ACCESS_KEY', 'PGPASSWORD', 'npm_config__authToken', 'DB_PASS'])('masks %s', (name) => {
-  expect(secretValues({ [name]: 'long-enough', SHORT_TOKEN: 'true' }, [])).toEqual(['long-enough']);
-});
+it.each(['GITHUB_TOKEN', 'AWS_SECRET_ACCESS_KEY', 'PGPASSWORD', 'npm_config__authToken', 'DB_PASS'])(
+  'masks %s',
+  (name) => {
+    expect(secretValues({ [name]: 'long-enough', SHORT_TOKEN: 'true' }, [])).toEqual(['long-enough']);
+  },
+);
 
-it.each(['PATH', 'KEYBOARD', 'TOKEN_FILE', 'SSH_AUTH_SOCK', 'TOKENIZERS_MODE', 'GIT_CONFIG_KEY_0'])('shows %s', (name) => {
-  expect(secretValues({ [name]: 'long-enough' }, [])).toEqual([]);
-});
+it.each(['PATH', 'KEYBOARD', 'TOKEN_FILE', 'SSH_AUTH_SOCK', 'TOKENIZERS_MODE', 'GIT_CONFIG_KEY_0'])(
+  'shows %s',
+  (name) => {
+    expect(secretValues({ [name]: 'long-enough' }, [])).toEqual([]);
+  },
+);

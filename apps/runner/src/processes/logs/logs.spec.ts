@@ -64,12 +64,15 @@ describe('an excerpt', () => {
 
 describe('pages', () => {
   it('join up to the whole log', async () => {
-    const limits = fc.record({ limit: fc.integer({ min: 500, max: 5000 }), maxBytes: fc.integer({ min: 4000, max: 24_000 }) });
+    const limits = fc.record({
+      limit: fc.integer({ min: 500, max: 5000 }),
+      maxBytes: fc.integer({ min: 4000, max: 24_000 }),
+    });
     await fc.assert(
       fc.asyncProperty(output, limits, async (text, limits) => {
         const log = await logOf(text);
         let joined = '';
-        for (let next = { line: 1 }; next; ) {
+        for (let next = { line: 1 }; next;) {
           const page = await readPage(log, { ...limits, startLine: next.line, startByte: next.byte });
           expect(size(page.text)).toBeLessThanOrEqual(limits.maxBytes);
           joined += page.text;

@@ -39,7 +39,10 @@ export async function gitMounts(root: string, repositories: string[]): Promise<G
   return {
     stores,
     controls: (await mountsAt(controls, 'protected')).filter(inReach),
-    mustStayAbsent: gitDirs.filter((dir) => basename(dirname(dir)) !== 'worktrees').map((dir) => join(dir, 'commondir')).filter((file) => !existsSync(file)),
+    mustStayAbsent: gitDirs
+      .filter((dir) => basename(dirname(dir)) !== 'worktrees')
+      .map((dir) => join(dir, 'commondir'))
+      .filter((file) => !existsSync(file)),
   };
 }
 

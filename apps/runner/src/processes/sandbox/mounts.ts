@@ -52,6 +52,7 @@ export async function mountArguments(mounts: Mount[]): Promise<string[]> {
 export function pinArguments(roots: string[], guarded: Mount[]): string[] {
   const pinned = new Set<string>();
   const inside = (folder: string): boolean => roots.some((root) => folder !== root && isWithin(root, folder));
-  for (const { path } of guarded) for (let folder = dirname(path); inside(folder); folder = dirname(folder)) pinned.add(folder);
+  for (const { path } of guarded)
+    for (let folder = dirname(path); inside(folder); folder = dirname(folder)) pinned.add(folder);
   return [...pinned].sort().flatMap((folder) => ['--ro-bind', folder, folder]);
 }

@@ -115,7 +115,8 @@ export class Sandbox {
     );
     const elsewhere = [
       ...[...inHome, ...HOME_CREDENTIALS].map((name) => join(home, name)),
-      ...this.config.privatePaths, ...this.config.settings.policy.hidden_paths.map(expandHome),
+      ...this.config.privatePaths,
+      ...this.config.settings.policy.hidden_paths.map(expandHome),
     ];
     return [...inProject, ...(await mountsAt(elsewhere, 'secret'))];
   }

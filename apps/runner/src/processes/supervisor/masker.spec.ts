@@ -8,8 +8,11 @@ const text = (constraints) => fc.string({ unit: fc.constantFrom('a', 'b', '.', '
 /** From the left, the longest secret first. */
 function maskWhole(input, secrets) {
   let masked = '';
-  for (let at = 0; at < input.length; ) {
-    const longest = Math.max(0, ...secrets.filter((secret) => input.startsWith(secret, at)).map(({ length }) => length));
+  for (let at = 0; at < input.length;) {
+    const longest = Math.max(
+      0,
+      ...secrets.filter((secret) => input.startsWith(secret, at)).map(({ length }) => length),
+    );
     masked += longest ? '[redacted]' : input[at];
     at += longest || 1;
   }
