@@ -26,7 +26,7 @@ function lookUp(variables: Variables, name: string): string | undefined {
 
 function readEnvFile(file: string): Variables {
   try {
-    return parseEnv(new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file))) as Variables;
+    return parseEnv(new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file)));
   } catch (error) {
     throw new DomainError(
       'invalid_arguments',

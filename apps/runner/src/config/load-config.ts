@@ -79,7 +79,6 @@ export async function resolveConfig(settings: RunnerSettings, surroundings: Surr
   const registryDir = await real(settings.project_registry_dir ?? join(dataDir, 'registry'));
   const { allowed_roots: roots } = settings.policy;
   const ownFiles = [...surroundings.privatePaths, ...(settings.token_file ? [settings.token_file] : [])];
-  // eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- The class is only an injection token.
   return {
     settings,
     token,

@@ -104,7 +104,10 @@ export class ServerLink {
     socket.on('error', (error: NodeJS.ErrnoException) => (reason ??= `${error.message || String(error.code)}.`));
     socket.on('message', (data: Buffer) => {
       const message = parseMessage(ServerMessage, data);
-      if (message?.type !== 'ready') return this.receive(message);
+      if (message?.type !== 'ready') {
+        this.receive(message);
+        return;
+      }
       transport?.setTimeout(0);
       this.watchPulse(
         socket,

@@ -44,9 +44,10 @@ export class SupervisorLink implements OnModuleDestroy {
       if (this.connection ?? (await this.dial())) return;
       await rm(join(this.files.root, SOCKET_NAME), { force: true });
       const supervisor = await this.spawn();
-      for (let alive = true; !(await this.dial()); await sleep(DIAL_INTERVAL_MS)) {
+      for (let alive = true; !(await this.dial());) {
         if (!alive || this.closed) throw new Error('The job supervisor ended as it started');
         alive = supervisor.exitCode === null && supervisor.signalCode === null;
+        await sleep(DIAL_INTERVAL_MS);
       }
     });
   }

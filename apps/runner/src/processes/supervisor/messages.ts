@@ -59,7 +59,8 @@ export function listen(socket: Socket, hear: (message: unknown) => void): void {
       try {
         message = JSON.parse(line);
       } catch {
-        return hangUp();
+        hangUp();
+        return;
       }
       hear(message);
     });

@@ -31,10 +31,12 @@ export async function readTestCases(path: string): Promise<TestCase[]> {
     textNodeName: 'text',
     alwaysCreateTextNode: true,
     parseTagValue: false,
+    // eslint-disable-next-line @typescript-eslint/no-deprecated -- It decodes &#10;. Its successor is another package.
     htmlEntities: true,
     processEntities: { maxTotalExpansions: Infinity },
     isArray: (_name, _path, _isLeaf, isAttribute) => !isAttribute,
   });
+  // eslint-disable-next-line @typescript-eslint/no-deprecated -- Unvalidated, a report that was cut short would pass.
   const document = parser.parse(await readReport(path), true) as Suite;
   if (!document.testsuites && !document.testsuite) throw new Error('it has no <testsuite>');
   return casesOf(document);
