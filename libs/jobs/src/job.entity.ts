@@ -17,8 +17,6 @@ export type Purpose = (typeof PURPOSES)[number];
 
 type FailureKind = 'command_exit_nonzero' | 'spawn_failed' | 'timeout' | 'job_stopped' | 'outcome_unknown';
 
-const nullable = { nullable: true };
-
 /** What the server knows of a command. Its output stays on the runner. */
 @Entity('jobs')
 @Index('jobs_of_owner', ['ownerId', 'createdAt'])
@@ -30,26 +28,26 @@ export class Job {
   @Column('text') ownerId!: string;
   @Column('text') projectKey!: string;
   @Column('text') runnerKey!: string;
-  @Column('text', nullable) sessionId!: string | null;
+  @Column('text', { nullable: true }) sessionId!: string | null;
   @Column('text') tool!: string;
   /** The command, redacted and cut. */
   @Column('text') summary!: string;
   /** The same for two runs of the same command. */
   @Column('text') commandDigest!: string;
-  @Column('text', nullable) purpose!: Purpose | null;
+  @Column('text', { nullable: true }) purpose!: Purpose | null;
   @Column('simple-json') expectation!: Expectation;
   /** Whether the runner has been heard to have the job. Until then `status` is the server's own word. */
   @Column('boolean') accepted!: boolean;
   @Column('text') status!: JobStatus;
-  @Column('integer', nullable) timeoutSecs!: number | null;
-  @Column('integer', nullable) exitCode!: number | null;
-  @Column('text', nullable) signal!: string | null;
-  @Column('text', nullable) problem!: string | null;
-  @Column('text', nullable) sourceBefore!: string | null;
-  @Column('text', nullable) sourceAfter!: string | null;
+  @Column('integer', { nullable: true }) timeoutSecs!: number | null;
+  @Column('integer', { nullable: true }) exitCode!: number | null;
+  @Column('text', { nullable: true }) signal!: string | null;
+  @Column('text', { nullable: true }) problem!: string | null;
+  @Column('text', { nullable: true }) sourceBefore!: string | null;
+  @Column('text', { nullable: true }) sourceAfter!: string | null;
   @TimeColumn() createdAt!: number;
-  @TimeColumn(nullable) startedAt!: number | null;
-  @TimeColumn(nullable) endedAt!: number | null;
+  @TimeColumn({ nullable: true }) startedAt!: number | null;
+  @TimeColumn({ nullable: true }) endedAt!: number | null;
 
   get isFinished(): boolean {
     return isTerminal(this.status);

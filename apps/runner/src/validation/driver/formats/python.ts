@@ -82,11 +82,18 @@ interface MypyMessage {
   message: string;
 }
 
+const MYPY_TEXT_ERROR = /^([^:]+):(?:(\d+):)?(?:\d+:)* error: (.+?)(?: {2}\[([\w-]+)\])?$/;
+
 export const mypy: Format = {
   read: ({ found }) => ({
     line(text) {
       const json = jsonLine(text) as MypyMessage | undefined;
-      if (!json) return text;
+      if (!json) {
+        // An error that stops mypy, such as one of syntax, can come as text whatever the output format.
+        const [, path, line, message, code] = MYPY_TEXT_ERROR.exec(text) ?? [];
+        if (message) found.diagnostic({ severity: 'error', path, line: optionalNumber(line), code, message });
+        return text;
+      }
       const { file: path, line, column, code, message } = json;
       if (json.severity !== 'error') return `${path}:${line}: note: ${message}`;
       // mypy counts columns from zero, and gives -1 for what it does not know.
