@@ -3,7 +3,10 @@ const libs = [
   'protocol',
   'database',
   'tooling',
+  'audit',
   'identity',
+  'sign-in',
+  'oauth',
   'runners',
   'projects',
   'sessions',
@@ -12,6 +15,7 @@ const libs = [
   'validation',
   'review',
   'coding',
+  'admin',
 ];
 
 const forbid = (name, from, to) => ({ name, severity: 'error', from, to });

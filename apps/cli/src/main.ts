@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { DomainError, VERSION } from '@farhand/protocol';
 import { Command } from 'commander';
+import { addAdminCommands } from './admin/admin.command.js';
 import { addConnectCommand } from './commands/connect.command.js';
 import { addRunnerCommand } from './commands/runner.command.js';
 import { addServerCommand } from './commands/server.command.js';
@@ -21,6 +22,7 @@ for (const add of [
   addServerCommand,
   addConnectCommand,
   addRunnerCommand,
+  addAdminCommands,
   addDoctorCommand,
   addServiceCommand,
 ])

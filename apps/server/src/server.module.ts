@@ -1,29 +1,36 @@
+import { AdminModule } from '@farhand/admin';
+import { AuditModule } from '@farhand/audit';
 import { CodingModule } from '@farhand/coding';
 import { DatabaseModule } from '@farhand/database';
-import { IdentityModule, type IdentityOptions } from '@farhand/identity';
+import { BearerGuard, IdentityModule } from '@farhand/identity';
 import { JobsModule } from '@farhand/jobs';
+import { OAuthModule } from '@farhand/oauth';
 import { ProjectsModule } from '@farhand/projects';
 import { ReviewModule } from '@farhand/review';
 import { RunnersModule } from '@farhand/runners';
 import { SessionsModule } from '@farhand/sessions';
+import { SignInModule } from '@farhand/sign-in';
 import { ToolingModule } from '@farhand/tooling';
 import { ValidationModule } from '@farhand/validation';
 import { ArtifactsModule, CheckpointsModule, FilesModule, SearchModule } from '@farhand/workspace';
 import { type DynamicModule, Module } from '@nestjs/common';
 import { APP_FILTER, APP_GUARD } from '@nestjs/core';
 import { Callers } from './http/callers.js';
+import { Challenges } from './http/challenges.js';
 import { HttpErrorFilter } from './http/http-error.filter.js';
 import { OriginGuard } from './http/origin.guard.js';
-import { ServerAddress } from './http/server-address.js';
 import { McpController } from './mcp/mcp.controller.js';
 import { MIGRATIONS } from './migrations/index.js';
 import { PublicController } from './rest/public.controller.js';
 import { ToolsController } from './rest/tools.controller.js';
-import { ServerSettings } from './settings/server-settings.js';
+import type { AccessOptions } from './settings/access-options.js';
+import type { ServerSettings } from './settings/server-settings.js';
+import { SettingsModule } from './settings/settings.module.js';
 
 @Module({
   imports: [
     ToolingModule,
+    AuditModule,
     ProjectsModule,
     SessionsModule,
     FilesModule,
@@ -34,25 +41,29 @@ import { ServerSettings } from './settings/server-settings.js';
     ValidationModule,
     ReviewModule,
     CodingModule,
+    AdminModule,
   ],
   controllers: [McpController, ToolsController, PublicController],
   providers: [
-    ServerAddress,
     Callers,
+    Challenges,
     { provide: APP_GUARD, useClass: OriginGuard },
+    { provide: APP_GUARD, useClass: BearerGuard },
     { provide: APP_FILTER, useClass: HttpErrorFilter },
   ],
 })
 export class ServerModule {
-  static forRoot(settings: ServerSettings, dataDir: string, identity: IdentityOptions): DynamicModule {
+  static forRoot(settings: ServerSettings, dataDir: string, { identity, signIn, oauth }: AccessOptions): DynamicModule {
     return {
       module: ServerModule,
       imports: [
         DatabaseModule.forRoot(dataDir, MIGRATIONS),
+        SettingsModule.forRoot(settings),
         IdentityModule.forRoot(identity),
+        SignInModule.forRoot(signIn),
+        OAuthModule.forRoot(oauth),
         RunnersModule.forRoot({ heartbeatMs: settings.HEARTBEAT_SECS * 1000 }),
       ],
-      providers: [{ provide: ServerSettings, useValue: settings }],
     };
   }
 }

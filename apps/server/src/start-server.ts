@@ -1,43 +1,37 @@
-import type { IdentityOptions } from '@farhand/identity';
 import { DomainError, errorMessage } from '@farhand/protocol';
 import { RunnerSocketAdapter } from '@farhand/runners';
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import { mkdirSync } from 'node:fs';
-import { MAX_BODY_BYTES } from './http/http-error.filter.js';
+import { SMALL_BODY_BYTES, allowLargeCalls } from './http/body-limits.js';
 import { ServerAddress } from './http/server-address.js';
 import { ServerModule } from './server.module.js';
-import { storedBootstrapToken } from './settings/bootstrap-token.js';
+import { type Sharing, accessOptions } from './settings/access-options.js';
 import type { ServerSettings } from './settings/server-settings.js';
 
 interface ServerOptions {
   settings: ServerSettings;
   dataDir: string;
-  presets?: IdentityOptions['presets'];
+  sharing?: Sharing;
 }
 
 export interface RunningServer {
-  localUrl: string;
-  publicUrl: string;
+  address: ServerAddress;
   close(): Promise<void>;
 }
 
 /** The server with its database open and migrated, not yet listening. */
-export async function createServer({
-  settings,
-  dataDir,
-  presets = [],
-}: ServerOptions): Promise<NestFastifyApplication> {
+export async function createServer({ settings, dataDir, sharing }: ServerOptions): Promise<NestFastifyApplication> {
   mkdirSync(dataDir, { recursive: true, mode: 0o700 });
-  const admin = {
-    token: settings.TOKEN ?? storedBootstrapToken(dataDir),
-    credential: { principal: { ownerId: 'bootstrap', scopes: [] }, surfaces: ['admin'] as const },
-  };
-  const root = ServerModule.forRoot(settings, dataDir, {
-    sharedKeysEnabled: settings.SHARED_KEY_ENABLED,
-    presets: [admin, ...presets],
+  const root = ServerModule.forRoot(settings, dataDir, accessOptions(settings, dataDir, sharing));
+  const http = new FastifyAdapter({
+    bodyLimit: SMALL_BODY_BYTES,
+    forceCloseConnections: true,
+    trustProxy: settings.TRUSTED_PROXIES.length > 0 && settings.TRUSTED_PROXIES,
+    // A project's id and an OAuth client's address are path parameters.
+    routerOptions: { maxParamLength: 2048 },
   });
-  const http = new FastifyAdapter({ bodyLimit: MAX_BODY_BYTES, forceCloseConnections: true });
+  allowLargeCalls(http.getInstance());
   const app = await NestFactory.create<NestFastifyApplication>(root, http, { abortOnError: false });
   return app.useWebSocketAdapter(new RunnerSocketAdapter(app)).init();
 }
@@ -55,6 +49,5 @@ export async function startServer(options: ServerOptions & { host: string; port:
       'Choose another with --port or --host; --port 0 takes any free port.',
     );
   }
-  const address = app.get(ServerAddress);
-  return { localUrl: address.local, publicUrl: address.public, close: () => app.close() };
+  return { address: app.get(ServerAddress), close: () => app.close() };
 }

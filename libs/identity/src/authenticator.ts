@@ -1,60 +1,112 @@
 import { DomainError } from '@farhand/protocol';
-import { type Principal, SCOPES } from '@farhand/tooling';
+import { type Actor, SCOPES } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
-import { type Credential, IdentityOptions, MIN_KEY_LENGTH, type Surface, hashToken } from './credentials.js';
+import { type Credential, MIN_KEY_LENGTH, type Surface, hashToken } from './credentials.js';
+import { IdentityOptions } from './options.js';
+import type { Token } from './tokens/token.entity.js';
+import { TOKEN_PREFIX, Tokens } from './tokens/tokens.js';
+import type { User } from './users/user.entity.js';
+import { Users, groupName } from './users/users.js';
 
-const WHAT_IT_TAKES: Record<Surface, string> = {
-  tools: 'Call tools with the token that farhand share printed, or a shared key.',
-  runner: 'Connect a runner with a shared key.',
-  admin: 'Use the bootstrap token.',
+const SURFACES: Record<Surface, { use: string; takes: string }> = {
+  tools: { use: 'calling tools', takes: 'Call tools with a user token that has tool scopes, or through OAuth.' },
+  runner: { use: 'connecting a runner', takes: 'Connect a runner with a runner token or a pairing code.' },
+  account: { use: 'managing an account', takes: 'Use a token that has the scope account:manage.' },
+  admin: { use: 'administration', takes: "Use the bootstrap token, or an admin's token with the scope admin." },
 };
 
-/** Finds who presents an `Authorization` header, and whether their credential is for this surface. */
+/** Nothing for a token that it does not know. */
+type LookUp = (token: string) => Promise<Credential | undefined>;
+
+/** A refusal of someone whom the server recognised, and whom the audit can therefore name. */
+export class Refusal extends DomainError {
+  constructor(
+    readonly actor: Actor,
+    ...error: ConstructorParameters<typeof DomainError>
+  ) {
+    super(...error);
+  }
+}
+
+/** Finds who presents an `Authorization` header. Nothing is cached, so a revocation holds from the next call. */
 @Injectable()
 export class Authenticator {
   // Looked up by hash, so that the time a comparison takes says nothing of a token.
   private readonly presets: Map<string, Credential>;
+  private readonly lookUps = new Map<string, LookUp>();
 
-  constructor(private readonly options: IdentityOptions) {
+  constructor(
+    private readonly options: IdentityOptions,
+    private readonly users: Users,
+    private readonly tokens: Tokens,
+  ) {
     this.presets = new Map(options.presets.map(({ token, credential }) => [hashToken(token), credential]));
+    for (const prefix of Object.values(TOKEN_PREFIX)) this.accept(prefix, (secret) => this.issuedToken(secret));
   }
 
-  authenticate(authorization: string | undefined, surface: Surface): Principal {
+  /** Adds a kind of token. */
+  accept(prefix: string, lookUp: LookUp): void {
+    this.lookUps.set(prefix, lookUp);
+  }
+
+  async authenticate(authorization: string | undefined, surface: Surface, address?: string): Promise<Credential> {
     const token = /^Bearer +(\S+) *$/i.exec(authorization ?? '')?.[1];
     if (!token)
-      throw new DomainError(
-        'unauthorized',
-        'The request has no bearer token.',
-        'Send the header "Authorization: Bearer <token>".',
-      );
+      throw unauthorized('The request has no bearer token.', 'Send the header "Authorization: Bearer <token>".');
     const hash = hashToken(token);
-    const credential = this.presets.get(hash) ?? this.sharedKey(token, hash);
-    if (!credential.surfaces.includes(surface)) {
-      throw new DomainError(
-        'permission_denied',
-        `This token is only for ${credential.surfaces.join(' and ')} use.`,
-        WHAT_IT_TAKES[surface],
-      );
+    const lookUp = this.lookUps.get(/^wc_[a-z]+_/.exec(token)?.[0] ?? '');
+    const credential = this.presets.get(hash) ?? (await lookUp?.(token)) ?? this.sharedKey(token, hash);
+    const principal = { ...credential.principal, address };
+    if (credential.surfaces.includes(surface)) return { ...credential, principal };
+    const uses = credential.surfaces.map((allowed) => SURFACES[allowed].use).join(' and ');
+    const cause = uses ? `This token is only for ${uses}.` : `${principal.name} is no longer an admin.`;
+    throw new Refusal(principal, 'permission_denied', cause, SURFACES[surface].takes);
+  }
+
+  private async issuedToken(secret: string): Promise<Credential | undefined> {
+    const token = await this.tokens.bySecret(secret);
+    if (!token) return undefined;
+    const user = await this.users.active(token.userId);
+    if (!user || token.status !== 'active') {
+      const actor = { name: await this.users.nameOf(token.userId), credentialId: token.id };
+      throw user
+        ? new Refusal(actor, 'unauthorized', `This token is ${token.status}.`, 'Ask for a new one.')
+        : new Refusal(actor, 'unauthorized', "This token's user is disabled.", 'Ask an admin.');
     }
-    return credential.principal;
+    await this.tokens.noteUse(token);
+    const scopes = SCOPES.filter((scope) => token.scopes.includes(scope));
+    return {
+      principal: { ownerId: user.id, name: user.username, credentialId: token.id, scopes },
+      surfaces: surfacesOf(token, user),
+      clientId: token.clientId ?? undefined,
+      expiresAt: token.expiresAt ?? undefined,
+    };
   }
 
   /** Whoever holds the same key is one owner. An issued token that is no longer valid must never become a new group. */
   private sharedKey(token: string, hash: string): Credential {
     if (!this.options.sharedKeysEnabled || token.startsWith('wc_')) {
-      throw new DomainError(
-        'unauthorized',
+      throw unauthorized(
         'The server does not know this token.',
-        'farhand share prints a new one at each start; a shared key needs FARHAND_SHARED_KEY_ENABLED=true on the server.',
+        'Check that it was copied whole. farhand share prints a new one at each start, and a shared key needs FARHAND_SHARED_KEY_ENABLED=true on the server.',
       );
     }
-    if (token.length < MIN_KEY_LENGTH) {
-      throw new DomainError(
-        'unauthorized',
+    if (token.length < MIN_KEY_LENGTH)
+      throw unauthorized(
         `A shared key needs at least ${MIN_KEY_LENGTH} characters.`,
         'Make one with: openssl rand -hex 32',
       );
-    }
-    return { principal: { ownerId: `key:${hash}`, scopes: SCOPES }, surfaces: ['tools', 'runner'] };
+    const ownerId = `key:${hash}`;
+    return { principal: { ownerId, name: groupName(ownerId), scopes: SCOPES }, surfaces: ['tools', 'runner'] };
   }
+}
+
+function surfacesOf({ kind, scopes }: Token, { role }: User): Surface[] {
+  if (kind === 'runner') return ['runner'];
+  if (scopes.includes('admin')) return role === 'admin' ? ['admin'] : [];
+  return [...new Set(scopes.map((scope) => (scope === 'account:manage' ? 'account' : 'tools')))];
+}
+
+function unauthorized(cause: string, next: string): DomainError {
+  return new DomainError('unauthorized', cause, next);
 }

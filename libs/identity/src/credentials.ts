@@ -1,26 +1,27 @@
-import type { Principal } from '@farhand/tooling';
+import { type Principal, SCOPES } from '@farhand/tooling';
 import { createHash, randomBytes } from 'node:crypto';
 
 export const MIN_KEY_LENGTH = 16;
 
-/** Where a credential may be presented: MCP and REST tools, the runner link, or administration. */
-export type Surface = 'tools' | 'runner' | 'admin';
+export const TOKEN_SCOPES = [...SCOPES, 'account:manage', 'admin'] as const;
+export type TokenScope = (typeof TOKEN_SCOPES)[number];
+
+/** Where a credential may be presented: MCP and REST tools, the runner link, one's own account, or administration. */
+export type Surface = 'tools' | 'runner' | 'account' | 'admin';
 
 export interface Credential {
   principal: Principal;
   surfaces: readonly Surface[];
-}
-
-export abstract class IdentityOptions {
-  abstract readonly sharedKeysEnabled: boolean;
-  /** Tokens that the process was started with, and that live only in its memory. */
-  abstract readonly presets: readonly { token: string; credential: Credential }[];
+  /** The only runner that it may connect. */
+  clientId?: string;
+  expiresAt?: number;
 }
 
 export function newToken(prefix: string): string {
   return prefix + randomBytes(32).toString('base64url');
 }
 
+/** Tokens are random and long, so a fast hash is enough. */
 export function hashToken(token: string): string {
   return createHash('sha256').update(token).digest('hex');
 }

@@ -1,12 +1,23 @@
 import { type DynamicModule, Module } from '@nestjs/common';
-import { APP_GUARD } from '@nestjs/core';
+import { TypeOrmModule } from '@nestjs/typeorm';
 import { Authenticator } from './authenticator.js';
-import { BearerGuard } from './bearer.guard.js';
-import { IdentityOptions } from './credentials.js';
+import { OneTimeCode } from './codes/one-time-code.entity.js';
+import { OneTimeCodes } from './codes/one-time-codes.js';
+import { Denials } from './denials.js';
+import { HttpRefusals } from './http-refusals.js';
+import { IdentityOptions } from './options.js';
+import { Revocations } from './revocations.js';
+import { Token } from './tokens/token.entity.js';
+import { Tokens } from './tokens/tokens.js';
+import { User } from './users/user.entity.js';
+import { Users } from './users/users.js';
 
-@Module({ providers: [Authenticator, { provide: APP_GUARD, useClass: BearerGuard }], exports: [Authenticator] })
+const SERVICES = [Authenticator, Denials, HttpRefusals, OneTimeCodes, Revocations, Tokens, Users];
+
+@Module({ imports: [TypeOrmModule.forFeature([User, Token, OneTimeCode])], providers: SERVICES, exports: SERVICES })
 export class IdentityModule {
   static forRoot(options: IdentityOptions): DynamicModule {
-    return { module: IdentityModule, global: true, providers: [{ provide: IdentityOptions, useValue: options }] };
+    const providers = [{ provide: IdentityOptions, useValue: options }];
+    return { module: IdentityModule, global: true, providers, exports: providers };
   }
 }

@@ -1,4 +1,15 @@
-export { Authenticator } from './authenticator.js';
-export { Authenticated, Public } from './bearer.guard.js';
-export { type Credential, IdentityOptions, MIN_KEY_LENGTH, newToken } from './credentials.js';
+export { Authenticator, Refusal } from './authenticator.js';
+export { Authenticated, type AuthenticatedRequest, BearerGuard, Presented, Public, Takes } from './bearer.guard.js';
+export type { OneTimeCode } from './codes/one-time-code.entity.js';
+export { OneTimeCodes } from './codes/one-time-codes.js';
+export * from './credentials.js';
+export { Denials } from './denials.js';
+export { HttpRefusals } from './http-refusals.js';
 export { IdentityModule } from './identity.module.js';
+export * from './options.js';
+export * from './rate-limit.js';
+export { Revocations } from './revocations.js';
+export * from './tokens/token.entity.js';
+export * from './tokens/tokens.js';
+export * from './users/user.entity.js';
+export * from './users/users.js';

@@ -1,6 +1,6 @@
 import type { Reader } from '@farhand/database';
 import { DomainError, clip } from '@farhand/protocol';
-import { ProjectAccess, type ProjectHandle, ShortRefs, type ToolCall } from '@farhand/tooling';
+import { ProjectAccess, type ProjectHandle, ShortRefs, type ToolCall, requireRole } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { z } from 'zod';
@@ -20,6 +20,15 @@ export class JobAccess {
 
   async job(call: ToolCall, selector: string): Promise<Job> {
     return (await this.observation(call, selector)).job;
+  }
+
+  /** For a call that stops or feeds the job, and which then belongs to the job's project. */
+  async jobToControl(call: ToolCall, selector: string): Promise<Job> {
+    const job = await this.job(call, selector);
+    call.jobId = job.id;
+    call.project ??= await this.projects.byKey(call.principal, job.projectKey);
+    requireRole(call.project, 'developer');
+    return job;
   }
 
   /** A ref also stands for a place in the job's output, which is returned as its token. */

@@ -1,119 +1,103 @@
-import { Database, type Reader } from '@farhand/database';
-import { DomainError, clip, listProjects, newId, qualifiedProjectId } from '@farhand/protocol';
-import { RunnerDirectory, RunnerHub } from '@farhand/runners';
-import { type Principal, type ProjectAccess, type ProjectHandle, ShortRefs } from '@farhand/tooling';
-import { Injectable, type OnModuleInit } from '@nestjs/common';
+import type { Reader } from '@farhand/database';
+import { DomainError, clip } from '@farhand/protocol';
+import { type Owner, type ProjectAccess, type ProjectHandle, type Role, ShortRefs } from '@farhand/tooling';
+import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
+import { In } from 'typeorm';
+import { Members } from './members.js';
 import { Project } from './project.entity.js';
 
 const REF_KIND = 'p';
 
-/** The projects that runners serve, and who may use them. A runner's own list is the truth; this is its copy. */
+export type UsableProject = Project & ProjectHandle;
+
+/** The projects as one caller sees them. To a non-member, a project does not exist. */
 @Injectable()
-export class ProjectDirectory implements ProjectAccess, OnModuleInit {
+export class ProjectDirectory implements ProjectAccess {
   constructor(
     @InjectRepository(Project) private readonly projects: Reader<Project>,
-    private readonly database: Database,
-    private readonly runners: RunnerDirectory,
-    private readonly hub: RunnerHub,
+    private readonly members: Members,
     private readonly refs: ShortRefs,
   ) {}
 
-  onModuleInit(): void {
-    this.hub.onConnect((runnerKey) => this.refresh(runnerKey));
+  async visibleTo(caller: Owner): Promise<UsableProject[]> {
+    return (await this.joinedBy(caller)).filter(({ status }) => status === 'active');
   }
 
-  visibleTo({ ownerId }: Principal): Promise<Project[]> {
-    return this.projects.find({ where: { ownerId, retired: false }, order: { id: 'ASC' } });
-  }
-
-  refOf({ ownerId }: Principal, { key }: ProjectHandle): Promise<string> {
+  refOf({ ownerId }: Owner, { key }: Pick<ProjectHandle, 'key'>): Promise<string> {
     return this.refs.refFor(ownerId, REF_KIND, key);
   }
 
-  async resolve(principal: Principal, selector: string): Promise<Project> {
-    const { ownerId } = principal;
+  async resolve(caller: Owner, selector: string): Promise<UsableProject> {
     if (selector.startsWith('~')) {
-      const key = await this.refs.resolve(ownerId, REF_KIND, selector);
+      const key = await this.refs.resolve(caller.ownerId, REF_KIND, selector);
       if (key === undefined) throw unknownProject(selector);
-      return this.byKey(principal, key);
+      return this.byKey(caller, key);
     }
     const localId = selector.slice(selector.lastIndexOf(':') + 1);
-    const named = await this.projects.findBy({ ownerId, localId, retired: false });
-    const [only, ...others] = named.filter(({ id }) => selector === localId || selector === id);
-    if (!only) throw unknownProject(selector);
-    if (others.length > 0) {
-      throw new DomainError(
-        'ambiguous_project',
-        `Several runners serve a project ${localId}.`,
-        'Use one of the full ids.',
-        {
-          details: { candidates: [only, ...others].slice(0, 10).map(({ id }) => id) },
-        },
-      );
-    }
-    return only;
+    const named = (await this.joinedBy(caller, { localId })).filter(
+      ({ id }) => selector === localId || selector === id,
+    );
+    const active = named.filter(({ status }) => status === 'active');
+    if (active.length > 1) throw await this.ambiguity(caller, active);
+    const project = active[0] ?? named[0];
+    if (!project) throw unknownProject(selector);
+    return inService(project);
   }
 
-  async byKey({ ownerId }: Principal, key: string): Promise<Project> {
-    const project = await this.projects.findOneBy({ key, ownerId });
-    if (!project) throw new DomainError('unknown_project', 'You have no such project.', 'list_projects names yours.');
-    if (project.retired) {
-      throw new DomainError(
-        'unknown_project',
-        `${project.id} was unregistered, or now names another folder.`,
-        'Choose again from list_projects.',
-      );
-    }
-    return project;
+  async byKey(caller: Owner, key: string): Promise<UsableProject> {
+    const project = await this.projects.findOneBy({ key });
+    const role = project && (await this.members.roleOf(caller, project));
+    if (!project || !role)
+      throw new DomainError('unknown_project', 'You have no such project.', 'list_projects names yours.');
+    return inService(Object.assign(project, { role }));
   }
 
-  /** A project that its runner has just reported making or finding. */
-  async adopt(runnerKey: string, localId: string): Promise<Project> {
-    await this.refresh(runnerKey);
-    const project = await this.projects.findOneBy({ runnerKey, localId, retired: false });
-    if (!project) throw unknownProject(localId);
-    return project;
+  async roleIn(caller: Owner, key: string): Promise<Role | undefined> {
+    const project = await this.projects.findOneBy({ key });
+    return project ? this.members.roleOf(caller, project) : undefined;
   }
 
-  /** Copies the runner's list. */
-  async refresh(runnerKey: string): Promise<void> {
-    const runner = await this.runners.byKey(runnerKey);
-    if (!runner) return;
-    const served = await this.hub.callRunner(runnerKey, listProjects, {});
-    await this.database.transaction(async (manager) => {
-      const stored = new Map(
-        (await manager.findBy(Project, { runnerKey })).map((row) => [`${row.localId} ${row.root}`, row]),
-      );
-      for (const { id: localId, root, name, description = null, allowPatch, worktree = null } of served) {
-        const key = stored.get(`${localId} ${root}`)?.key ?? newId('');
-        stored.delete(`${localId} ${root}`);
-        const id = qualifiedProjectId(runner.clientId, localId);
-        const row = {
-          key,
-          id,
-          ownerId: runner.ownerId,
-          runnerKey,
-          localId,
-          root,
-          name,
-          description,
-          allowPatch,
-          worktree,
-          retired: false,
-        };
-        await manager.upsert(Project, row, ['key']);
-      }
-      for (const { key, retired } of stored.values())
-        if (!retired) await manager.update(Project, { key }, { retired: true });
+  private async joinedBy(caller: Owner, filter: { localId?: string } = {}): Promise<UsableProject[]> {
+    const roles = await this.members.rolesOf(caller);
+    const keys = In([...roles.keys()]);
+    const ways = [{ ownerId: caller.ownerId }, ...(roles.size > 0 ? [{ key: keys }, { sourceKey: keys }] : [])];
+    const where = ways.map((way) => ({ ...way, ...filter, retired: false }));
+    return (await this.projects.find({ where, order: { id: 'ASC' } })).flatMap((project) => {
+      const role = project.ownerId === caller.ownerId ? 'maintainer' : roles.get(project.governingKey);
+      return role ? [Object.assign(project, { role })] : [];
+    });
+  }
+
+  private async ambiguity(caller: Owner, named: UsableProject[]): Promise<DomainError> {
+    const shown = named.slice(0, 10);
+    const ids = shown.map(({ id }) => id);
+    // Two owners may each have a runner and a project of the same names.
+    const idsDiffer = new Set(ids).size === ids.length;
+    const candidates = idsDiffer ? ids : await Promise.all(shown.map((project) => this.refOf(caller, project)));
+    const next = idsDiffer ? 'Use one of the full ids.' : 'Use one of the refs; list_projects shows whose each is.';
+    return new DomainError('ambiguous_project', 'Several runners serve a project of that name.', next, {
+      details: { candidates },
     });
   }
 }
 
+function inService(project: UsableProject): UsableProject {
+  const { id, retired, status } = project;
+  if (retired) {
+    const cause = `${id} was unregistered, or now names another folder.`;
+    throw new DomainError('unknown_project', cause, 'Choose again from list_projects.');
+  }
+  if (status !== 'active')
+    throw new DomainError(
+      'permission_denied',
+      `An admin has ${status} ${id}.`,
+      'Ask the user to take it up with them.',
+    );
+  return project;
+}
+
 function unknownProject(selector: string): DomainError {
-  return new DomainError(
-    'unknown_project',
-    `You have no project ${JSON.stringify(clip(selector, 160))}.`,
-    'list_projects names yours.',
-  );
+  const cause = `You have no project ${JSON.stringify(clip(selector, 160))}.`;
+  return new DomainError('unknown_project', cause, 'list_projects names yours.');
 }

@@ -1,6 +1,9 @@
 import { ProjectAccess } from '@farhand/tooling';
 import { Global, Module } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
+import { Member } from './member.entity.js';
+import { Members } from './members.js';
+import { ProjectCatalogue } from './project-catalogue.js';
 import { ProjectDirectory } from './project-directory.js';
 import { Project } from './project.entity.js';
 import { CreateProject } from './tools/create-project.tool.js';
@@ -12,8 +15,10 @@ import { UnregisterProject } from './tools/unregister-project.tool.js';
 
 @Global()
 @Module({
-  imports: [TypeOrmModule.forFeature([Project])],
+  imports: [TypeOrmModule.forFeature([Project, Member])],
   providers: [
+    Members,
+    ProjectCatalogue,
     ProjectDirectory,
     { provide: ProjectAccess, useExisting: ProjectDirectory },
     ListProjects,
@@ -23,6 +28,6 @@ import { UnregisterProject } from './tools/unregister-project.tool.js';
     ListAgents,
     RuntimeStatus,
   ],
-  exports: [ProjectDirectory, ProjectAccess],
+  exports: [Members, ProjectCatalogue, ProjectDirectory, ProjectAccess],
 })
 export class ProjectsModule {}

@@ -3,7 +3,10 @@ const MASK = '[redacted]';
 // Every quantifier is bounded or anchored by a literal, so long input costs linear time.
 const CREDENTIALS: [RegExp, string][] = [
   [/-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----[^]*?(?:-----END [A-Z ]{0,30}PRIVATE KEY-----|$)/g, MASK],
-  [/\b(?:wc_(?:pat|admin|agent(?!_task_)|acct|pair|oat|ort|oac|csec)|wck|gh[pousr]|github_pat|npm)_[\w-]{16,}/g, MASK],
+  [
+    /\b(?:wc_(?:pat|admin|agent(?!_task_)|acct|pair|invite|cookie|oat|ort|oac|csec)|wck|gh[pousr]|github_pat|npm)_[\w-]{16,}/g,
+    MASK,
+  ],
   [/\b(?:(?:sk|glpat|xox[abprs])-[\w-]{20,}|(?:AKIA|ASIA)[A-Z0-9]{16}\b)/g, MASK],
   [/\b(Bearer|Basic) [\w.~+/=-]{16,}/g, `$1 ${MASK}`],
   [/(:\/\/[^\s:/@]{0,200}:)[^\s/@]{1,200}@/g, `$1${MASK}@`],

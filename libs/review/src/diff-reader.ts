@@ -87,8 +87,8 @@ export class DiffReader {
 }
 
 /** The comparison with the start of the call's session. */
-export function sinceSessionStart({ evidenceSession }: ProjectCall): Comparison {
-  if (evidenceSession) return { kind: 'session', sessionId: evidenceSession.id };
+export function sinceSessionStart({ evidenceSession, session = evidenceSession }: ProjectCall): Comparison {
+  if (session) return { kind: 'session', sessionId: session.id };
   throw new DomainError('invalid_arguments', "A session's changes need a session.", 'Add session_id.');
 }
 

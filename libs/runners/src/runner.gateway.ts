@@ -1,5 +1,7 @@
+import { Authenticator, Denials, Revocations } from '@farhand/identity';
 import {
   CLOSE_REFUSED,
+  DomainError,
   Hello,
   LINK_PATH,
   MISSED_HEARTBEATS,
@@ -12,6 +14,7 @@ import {
 import type { Principal } from '@farhand/tooling';
 import { Logger, type OnModuleDestroy } from '@nestjs/common';
 import { type OnGatewayConnection, WebSocketGateway } from '@nestjs/websockets';
+import { filter, merge, timer } from 'rxjs';
 import type { WebSocket } from 'ws';
 import type { Link } from './runner-channel.js';
 import { RunnerDirectory } from './runner-directory.js';
@@ -22,6 +25,9 @@ export abstract class LinkOptions {
   abstract readonly heartbeatMs: number;
 }
 
+/** How soon a link is dropped once its token has expired. A revocation drops it at once. */
+const RECHECK_MS = 60_000;
+
 /** Takes a runner's socket from its greeting to its end. */
 @WebSocketGateway({ path: LINK_PATH })
 export class RunnerGateway implements OnGatewayConnection<WebSocket>, OnModuleDestroy {
@@ -31,11 +37,16 @@ export class RunnerGateway implements OnGatewayConnection<WebSocket>, OnModuleDe
   constructor(
     private readonly hub: RunnerHub,
     private readonly directory: RunnerDirectory,
+    private readonly authenticator: Authenticator,
+    private readonly revocations: Revocations,
+    private readonly denials: Denials,
     private readonly options: LinkOptions,
   ) {}
 
   handleConnection(socket: WebSocket, upgrade: RunnerUpgrade): void {
+    const { principal, clientId } = upgrade.credential;
     this.watchPulse(socket, upgrade);
+    this.watchCredential(socket, upgrade);
     socket.once('message', (data: Buffer) => {
       const hello = parseMessage(Hello, data);
       if (!hello) {
@@ -45,7 +56,17 @@ export class RunnerGateway implements OnGatewayConnection<WebSocket>, OnModuleDe
         );
         return;
       }
-      this.admit(socket, upgrade.principal, hello).catch((error: unknown) => {
+      if (clientId !== undefined && clientId !== hello.clientId) {
+        const refusal = new DomainError(
+          'permission_denied',
+          `This token is for ${clientId}.`,
+          'Use that as the client id.',
+        );
+        socket.close(CLOSE_REFUSED, refusal.explanation);
+        void this.denials.record(refusal, `GET ${LINK_PATH}`, principal);
+        return;
+      }
+      this.admit(socket, principal, hello).catch((error: unknown) => {
         this.logger.warn(`Runner ${hello.clientId} could not be admitted: ${errorMessage(error)}`);
         socket.terminate();
       });
@@ -91,6 +112,18 @@ export class RunnerGateway implements OnGatewayConnection<WebSocket>, OnModuleDe
     await this.hub.attach(key, link);
     link.send({ type: 'ready', heartbeatMs: this.options.heartbeatMs });
     this.logger.log(`Runner ${hello.clientId} connected.`);
+  }
+
+  /** It also looks once now, for a revocation that came while the connection was being upgraded. */
+  private watchCredential(socket: WebSocket, { headers, credential }: RunnerUpgrade): void {
+    const revoked = this.revocations.pipe(filter((ownerId) => ownerId === credential.principal.ownerId));
+    const checks = merge(revoked, timer(0, RECHECK_MS)).subscribe(() => {
+      this.authenticator.authenticate(headers.authorization, 'runner').catch((error: unknown) => {
+        if (error instanceof DomainError) socket.terminate();
+        else if (!this.stopping) this.logger.error(error);
+      });
+    });
+    socket.once('close', () => checks.unsubscribe());
   }
 
   /** Pings travel on the socket that carries the work, so a link that has silently died cannot look healthy. */

@@ -1,6 +1,6 @@
 export { Ledger } from './ledger.js';
 export { SessionEvent } from './session-event.entity.js';
 export { Session } from './session.entity.js';
-export { type Guards, Sessions } from './sessions.js';
+export { type Guards, Sessions, type UsableSession } from './sessions.js';
 export { ShownGuards, guardArguments, guardsFrom, showGuards } from './tools/guard-arguments.js';
 export { SessionsModule } from './sessions.module.js';

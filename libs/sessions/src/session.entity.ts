@@ -1,11 +1,10 @@
 import { TimeColumn } from '@farhand/database';
-import type { SessionHandle } from '@farhand/tooling';
 import { Column, Entity, Index, PrimaryColumn } from 'typeorm';
 
 @Entity('sessions')
 @Index('sessions_project', ['projectKey', 'createdAt'])
 @Index('sessions_activity', ['ownerId', 'lastActiveAt'])
-export class Session implements SessionHandle {
+export class Session {
   @PrimaryColumn('text') id!: string;
   @Column('text') ownerId!: string;
   @Column('text', { nullable: true }) projectKey!: string | null;

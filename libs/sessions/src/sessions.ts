@@ -2,7 +2,8 @@ import { Database, type Reader } from '@farhand/database';
 import { DomainError, clip, newId, openBaseline, redact, releaseBaseline } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import {
-  type Principal,
+  type Owner,
+  ProjectAccess,
   type ProjectHandle,
   type SessionAccess,
   type SessionHandle,
@@ -18,6 +19,8 @@ const REF_KIND = 's';
 const MAX_INSTRUCTIONS = 20;
 
 export type Guards = Pick<SessionHandle, 'denyWrite' | 'denyShell'>;
+
+export type UsableSession = Session & SessionHandle;
 
 interface Page {
   closed?: boolean;
@@ -36,18 +39,22 @@ export class Sessions implements SessionAccess {
   constructor(
     @InjectRepository(Session) private readonly sessions: Reader<Session>,
     private readonly database: Database,
+    private readonly projects: ProjectAccess,
     private readonly refs: ShortRefs,
     private readonly hub: RunnerHub,
   ) {}
 
-  refOf({ ownerId }: Principal, { id }: SessionHandle): Promise<string> {
+  refOf({ ownerId }: Owner, { id }: Pick<Session, 'id'>): Promise<string> {
     return this.refs.refFor(ownerId, REF_KIND, id);
   }
 
-  async resolve({ ownerId }: Principal, selector: string): Promise<Session> {
-    const id = selector.startsWith('~') ? await this.refs.resolve(ownerId, REF_KIND, selector) : selector;
-    const session = id === undefined ? null : await this.sessions.findOneBy({ id, ownerId });
-    if (session) return session;
+  /** A session on a project is seen by that project's members, and by nobody else: not even by who opened it. */
+  async resolve(caller: Owner, selector: string): Promise<UsableSession> {
+    const id = selector.startsWith('~') ? await this.refs.resolve(caller.ownerId, REF_KIND, selector) : selector;
+    const session = id === undefined ? null : await this.sessions.findOneBy({ id });
+    const isOwn = session?.ownerId === caller.ownerId;
+    const role = session?.projectKey ? await this.projects.roleIn(caller, session.projectKey) : isOwn && 'maintainer';
+    if (session && role) return Object.assign(session, { isOnlyWatched: !isOwn && role === 'viewer' });
     throw new DomainError(
       'unknown_session_id',
       `You have no session ${JSON.stringify(clip(selector, 80))}.`,
@@ -55,24 +62,24 @@ export class Sessions implements SessionAccess {
     );
   }
 
-  /** Newest first, with how many there are in all. */
-  ofProject(
-    { ownerId }: Principal,
-    { key }: ProjectHandle,
-    { closed, skip, take }: Page,
-  ): Promise<[Session[], number]> {
-    const where = { ownerId, projectKey: key, ...(closed !== undefined && { closed }) };
+  /** Every member's, newest first, with how many there are in all. */
+  ofProject({ key }: ProjectHandle, { closed, skip, take }: Page): Promise<[Session[], number]> {
+    const where = { projectKey: key, ...(closed !== undefined && { closed }) };
     return this.sessions.findAndCount({ where, order: { createdAt: 'DESC', id: 'ASC' }, skip, take });
   }
 
   /** The caller's open sessions on these projects, the last used first. */
-  lastActive({ ownerId }: Principal, projects: ProjectHandle[], take: number): Promise<Session[]> {
+  async lastActive({ ownerId }: Owner, projects: ProjectHandle[], take: number): Promise<UsableSession[]> {
     const where = { ownerId, closed: false, projectKey: In(projects.map(({ key }) => key)) };
-    return this.sessions.find({ where, order: { lastActiveAt: 'DESC' }, take });
+    return (await this.sessions.find({ where, order: { lastActiveAt: 'DESC' }, take })).map(asOwn);
   }
 
   /** The runner is asked first, so that no session exists whose starting point it has not heard of. */
-  async open({ ownerId }: Principal, { project, instruction, guards }: Opening, signal: AbortSignal): Promise<Session> {
+  async open(
+    { ownerId }: Owner,
+    { project, instruction, guards }: Opening,
+    signal: AbortSignal,
+  ): Promise<UsableSession> {
     const session: Session = {
       id: newId('wc_sess_'),
       ownerId,
@@ -87,7 +94,7 @@ export class Sessions implements SessionAccess {
     };
     if (project) await this.hub.call(project, openBaseline, { sessionId: session.id }, signal);
     await this.database.write((manager) => manager.insert(Session, session));
-    return session;
+    return asOwn(session);
   }
 
   /** Closing works while the runner is away. Closing again then lets go of the opening snapshot. */
@@ -104,4 +111,8 @@ export class Sessions implements SessionAccess {
       await manager.update(Session, { id }, { instructions: [...instructions, redact(instruction)] });
     });
   }
+}
+
+function asOwn(session: Session): UsableSession {
+  return Object.assign(session, { isOnlyWatched: false });
 }

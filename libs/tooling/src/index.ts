@@ -8,6 +8,6 @@ export * from './catalogue/tool-registry.js';
 export { renderText } from './render-text.js';
 export * from './invocation/result.js';
 export * from './invocation/tool-invoker.js';
-export { checkGuards, requireScopes } from './invocation/guards.js';
+export { checkGuards, requireRole, requireScopes, requireSessionControl, roleNeededFor } from './invocation/guards.js';
 export { ShortRefs } from './refs/short-refs.js';
 export { ToolingModule } from './tooling.module.js';

@@ -42,7 +42,7 @@ describe('authentication', () => {
       const { status, headers, body } = await send(path, { body: {}, headers: { authorization } });
       expect([status, headers['www-authenticate'], body.output.error_kind]).toEqual([
         401,
-        'Bearer realm="farhand"',
+        expect.stringMatching(/^Bearer realm="farhand", .*resource_metadata="https:\/\/farhand.example.com\//),
         'unauthorized',
       ]);
       expect(body.error).toMatch(advice);

@@ -12,3 +12,12 @@ export function clientSnippets(mcpUrl: string, token: string): string {
     `  ${JSON.stringify({ servers: { farhand: { type: 'http', ...server } } })}`,
   ].join('\n');
 }
+
+export function oauthSnippet(mcpUrl: string, signInCode: string): string {
+  return [
+    mcpUrl.startsWith('https:')
+      ? 'ChatGPT, claude.ai and other OAuth clients'
+      : 'OAuth clients (ChatGPT and claude.ai need a public address: add --tunnel cloudflared)',
+    `  Add ${mcpUrl}, and sign in with the code ${signInCode}`,
+  ].join('\n');
+}

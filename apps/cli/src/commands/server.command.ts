@@ -16,17 +16,14 @@ export function addServerCommand(program: Command): void {
         const { startServer } = await import('../../../server/src/start-server.js');
         const settings = readSettings((name) => environment.get(name));
         const dataDir = resolve(options.data ?? settings.DATA ?? join(stateHome(), 'server'));
-        const { localUrl, publicUrl } = keep(
-          await startServer({ settings, dataDir, ...listenAddress(options, settings.ADDR) }),
-        );
-        const access = settings.SHARED_KEY_ENABLED
-          ? `Connect a folder with: farhand connect ${publicUrl} DIR --key KEY`
-          : 'Shared keys are off. Set FARHAND_SHARED_KEY_ENABLED=true to let runners and clients in.';
-        announce(
-          options.json,
-          { url: localUrl },
-          `Farhand serves MCP at ${publicUrl}/mcp, with its data in ${dataDir}.\n${access}`,
-        );
+        const { address } = keep(await startServer({ settings, dataDir, ...listenAddress(options, settings.ADDR) }));
+        const tokenFile = settings.TOKEN ? '' : ` --token-file ${join(dataDir, 'admin-token')}`;
+        const lines = [
+          `Farhand serves MCP at ${address.public}/mcp, with its data in ${dataDir}.`,
+          `Add a user with: farhand admin users add NAME --url ${address.local}${tokenFile}`,
+          settings.SHARED_KEY_ENABLED && `Connect a folder with: farhand connect ${address.public} DIR --key KEY`,
+        ];
+        announce(options.json, { url: address.local }, lines.filter(Boolean).join('\n'));
       }),
     );
 }

@@ -1,13 +1,14 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { join } from 'node:path';
 import { type Foreground, announce, runInForeground } from '../foreground.js';
 import { describeFolder, digest, runnerLocations } from '../locations.js';
-import { clientSnippets } from './client-snippets.js';
+import { clientSnippets, oauthSnippet } from './client-snippets.js';
+import { openTunnel } from './cloudflared.js';
 import { type PolicyOptions, confinementNotice, folderSettings, withPolicyOptions } from './folder-runner.js';
 import { launchRunner } from './launch-runner.js';
 import { type ListenOptions, listenAddress, withListenOptions } from './listen-options.js';
 
-type Options = ListenOptions & PolicyOptions & { data?: string; json?: boolean };
+type Options = ListenOptions & PolicyOptions & { tunnel?: 'cloudflared'; data?: string; json?: boolean };
 
 export function addShareCommand(program: Command): void {
   const command = program
@@ -15,6 +16,9 @@ export function addShareCommand(program: Command): void {
     .description('serve one folder from this machine, with a fresh token')
     .argument('[dir]', 'the folder', '.');
   withPolicyOptions(withListenOptions(command))
+    .addOption(
+      new Option('--tunnel <program>', 'get a public address, for ChatGPT and claude.ai').choices(['cloudflared']),
+    )
     .option('--data <dir>', 'where sessions, jobs and snapshots are kept')
     .option('--json', 'print one JSON line when ready')
     .action((dir: string, options: Options) => runInForeground((foreground) => share(dir, options, foreground)));
@@ -22,53 +26,46 @@ export function addShareCommand(program: Command): void {
 
 async function share(dir: string, options: Options, foreground: Foreground): Promise<void> {
   const folder = describeFolder(dir);
-  const [{ newToken }, { SCOPES }, { readSettings }, { startServer }] = await Promise.all([
+  const [{ newToken }, { readSettings }, { startServer }] = await Promise.all([
     import('@farhand/identity'),
-    import('@farhand/tooling'),
     import('../../../server/src/settings/server-settings.js'),
     import('../../../server/src/start-server.js'),
   ]);
   const places = runnerLocations(options.data, `share-${folder.projectId}-${digest(folder.path)}`);
   const dataDir = join(places.home, 'server');
 
-  // The tokens are new at every start but their owner is not, so earlier sessions and refs are still there.
-  const principal = { ownerId: 'share', scopes: SCOPES };
   const token = newToken('wc_pat_');
   const runnerToken = newToken('wc_agent_');
-  const settings = readSettings((name) =>
-    name === 'SHARED_KEY_ENABLED' ? undefined : foreground.environment.get(name),
+  const settings = readSettings((name) => foreground.environment.get(name));
+  // The tunnel reports each visitor's address, so one who guesses at the code locks out only themselves.
+  if (options.tunnel) settings.TRUSTED_PROXIES.push('127.0.0.1', '::1');
+  let signInCode: string | undefined;
+  const showSignInCode = (code: string): void => {
+    if (signInCode) console.error(`Someone has signed in. The next sign-in code is ${code}`);
+    signInCode = code;
+  };
+  const sharing = { token, runnerToken, showSignInCode };
+  const { address } = foreground.keep(
+    await startServer({ settings, dataDir, sharing, ...listenAddress(options, settings.ADDR) }),
   );
-  const server = foreground.keep(
-    await startServer({
-      settings,
-      dataDir,
-      ...listenAddress(options, settings.ADDR),
-      presets: [
-        { token, credential: { principal, surfaces: ['tools'] } },
-        { token: runnerToken, credential: { principal, surfaces: ['runner'] } },
-      ],
-    }),
-  );
+  if (options.tunnel) address.tunnel = await foreground.keep(openTunnel(address.local)).url;
 
-  const runner = folderSettings(folder, options, {
-    server_url: server.localUrl,
-    client_id: 'local',
-    token: runnerToken,
-  });
+  const runner = folderSettings(folder, options, { server_url: address.local, client_id: 'local', token: runnerToken });
   const [project = ''] = await launchRunner(foreground, runner, {
     ...places,
     privatePaths: [dataDir],
     credentials: [token],
   });
-  const mcpUrl = `${server.publicUrl}/mcp`;
+  const mcpUrl = `${address.public}/mcp`;
   announce(
     options.json,
-    { url: server.localUrl, mcp_url: mcpUrl, token, project },
+    { url: address.local, mcp_url: mcpUrl, token, project, sign_in_code: signInCode },
     [
       `Sharing ${folder.path} as ${project}.`,
       clientSnippets(mcpUrl, token),
+      ...(settings.OAUTH2_ENABLED ? [oauthSnippet(mcpUrl, signInCode ?? '')] : []),
       confinementNotice(runner),
-      'The token works until you stop this with Ctrl-C.',
+      'The token and every sign-in work until you stop this with Ctrl-C.',
     ].join('\n\n'),
   );
 }

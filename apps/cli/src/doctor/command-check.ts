@@ -2,7 +2,7 @@ import { DomainError } from '@farhand/protocol';
 import { z } from 'zod';
 import { findProgram } from '../../../runner/src/processes/launch/find-program.js';
 import { type Finding, fail, ok, warn } from './report.js';
-import type { ServerClient } from './server-client.js';
+import type { ServerClient } from '../server-client.js';
 
 // Through sh, because the project's shell profile may name a shell with another syntax.
 const SHOW_PATH = `/bin/sh -c 'printf "\\nPATH=%s\\nnode=%s\\ngit=%s\\n" "$PATH" "$(command -v node)" "$(command -v git)"'`;

@@ -4,7 +4,7 @@ import { checkConfiguration, checkSandbox } from './local-checks.js';
 import { checkGit, checkMcp, checkProjects } from './project-checks.js';
 import { Report } from './report.js';
 import type { RunnerChoice } from './runner-choice.js';
-import { ServerClient } from './server-client.js';
+import { ServerClient } from '../server-client.js';
 
 /** Walks the path that a call takes, for as long as each step gives the next what it needs. */
 export async function examine(choice: RunnerChoice): Promise<Report> {

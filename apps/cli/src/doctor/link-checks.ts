@@ -2,7 +2,7 @@ import { DomainError, VERSION } from '@farhand/protocol';
 import { z } from 'zod';
 import { type Outcome, fail, ok, warn } from './report.js';
 import type { RunnerChoice } from './runner-choice.js';
-import type { ServerClient } from './server-client.js';
+import type { ServerClient } from '../server-client.js';
 
 const Runner = z.object({
   client_id: z.string(),

@@ -4,7 +4,7 @@ import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/
 import { z } from 'zod';
 import type { Runner } from './link-checks.js';
 import { type Finding, type Outcome, fail, ok } from './report.js';
-import { CALL_PATIENCE_MS, type ServerClient } from './server-client.js';
+import { CALL_PATIENCE_MS, type ServerClient } from '../server-client.js';
 
 const GitStatus = z.object({
   exit_code: z.int(),

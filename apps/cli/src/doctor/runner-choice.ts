@@ -2,18 +2,15 @@ import { DomainError } from '@farhand/protocol';
 import type { Command } from 'commander';
 import { resolve } from 'node:path';
 import type { RunnerSettings } from '../../../runner/src/config/runner-settings.js';
-import { type PolicyOptions, folderSettings, withPolicyOptions } from '../commands/folder-runner.js';
+import type { ConnectOptions } from '../commands/connect-settings.js';
+import { withPolicyOptions } from '../commands/folder-runner.js';
 import { describeFolder } from '../locations.js';
 
 /** A runner, named as `farhand runner` or `farhand connect` takes it. */
-export interface RunnerChoice extends PolicyOptions {
+export interface RunnerChoice extends ConnectOptions {
   url?: string;
   dir?: string;
   config?: string;
-  key?: string;
-  keyFile?: string;
-  clientId?: string;
-  data?: string;
 }
 
 export function withRunnerChoice(command: Command): Command {
@@ -41,7 +38,6 @@ export async function settingsOf(choice: RunnerChoice): Promise<RunnerSettings> 
     return readRunnerFile(resolve(config));
   }
   if (url === undefined) throw refuse('No runner is named.');
-  const folder = describeFolder(dir);
-  const link = { server_url: url, client_id: clientId ?? folder.clientId, token: key };
-  return folderSettings(folder, choice, { ...link, token_file: keyFile && resolve(keyFile) });
+  const { connectSettings } = await import('../commands/connect-settings.js');
+  return connectSettings(url, describeFolder(dir), choice);
 }

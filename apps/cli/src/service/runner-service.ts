@@ -19,7 +19,7 @@ export async function runnerService(choice: RunnerChoice): Promise<Service> {
     throw new DomainError(
       'invalid_arguments',
       'A service needs its key in a file.',
-      'Give --key-file; in a TOML file, token_file or token.',
+      'Give --key-file, or pair first with farhand connect --code; in a TOML file, token_file or token.',
     );
   }
   const token = await tokenOf(settings);

@@ -59,7 +59,7 @@ export async function tokenOf(
     throw new DomainError(
       'invalid_arguments',
       'The runner has no key.',
-      'Give --key, --key-file or FARHAND_KEY; in a TOML file, token or token_file.',
+      'Give --code, --key, --key-file or FARHAND_KEY; in a TOML file, token or token_file.',
     );
   if (!/^[!-~]+$/.test(found)) {
     throw new DomainError(

@@ -13,5 +13,5 @@ export abstract class RunnerConfig {
   /** Farhand's own files and folders on this machine, which no tool and no confined command may see. */
   abstract readonly privatePaths: readonly string[];
   /** Farhand's own credentials, which must not reach a command's environment, a log or a result. */
-  abstract readonly credentials: readonly string[];
+  abstract readonly credentials: string[];
 }

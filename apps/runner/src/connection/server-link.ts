@@ -18,6 +18,7 @@ import type { Socket } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { WebSocket } from 'ws';
+import { tokenOf } from '../config/load-config.js';
 import { RunnerConfig } from '../config/runner-config.js';
 import { backOffMs } from './back-off.js';
 import { Dispatcher } from './dispatcher.js';
@@ -34,6 +35,7 @@ export class ServerLink {
   private readonly instanceId = newId('');
   private readonly startedAt = Date.now();
   private readonly stopping = new AbortController();
+  private token: string;
   private socket?: WebSocket;
   private everReady = false;
   private failures = 0;
@@ -44,6 +46,7 @@ export class ServerLink {
     private readonly dispatcher: Dispatcher,
     outbox: Outbox,
   ) {
+    this.token = config.token;
     outbox.messages.subscribe((message) => this.send(JSON.stringify(message)));
   }
 
@@ -52,6 +55,8 @@ export class ServerLink {
     const { signal } = this.stopping;
     const stopped = (): boolean => signal.aborted;
     while (!stopped()) {
+      await this.rereadKeyFile();
+      if (stopped()) return;
       const reason = await this.connect(onReady);
       if (this.fatal) throw this.fatal;
       if (stopped()) return;
@@ -75,10 +80,17 @@ export class ServerLink {
     socket?.terminate();
   }
 
+  /** A rotated token then needs no restart. A file caught half written leaves the old one in use. */
+  private async rereadKeyFile(): Promise<void> {
+    const { settings, credentials } = this.config;
+    this.token = await tokenOf(settings, this.token).catch(() => this.token);
+    if (!credentials.includes(this.token)) credentials.push(this.token);
+  }
+
   /** One connection. Resolves with the reason it ended. */
   private connect(onReady: () => void): Promise<string> {
     const url = this.config.settings.server_url.replace(/^http/, 'ws').replace(/\/(mcp\/?)?$/, '') + LINK_PATH;
-    const headers = { authorization: `Bearer ${this.config.token}` };
+    const headers = { authorization: `Bearer ${this.token}` };
     const socket = (this.socket = new WebSocket(url, {
       headers,
       handshakeTimeout: HANDSHAKE_MS,

@@ -3,6 +3,7 @@ import { type CanActivate, type ExecutionContext, Injectable } from '@nestjs/com
 import type { FastifyRequest } from 'fastify';
 import { isIP } from 'node:net';
 import { ServerSettings } from '../settings/server-settings.js';
+import { ServerAddress } from './server-address.js';
 
 const LOOPBACK = ['localhost', '127.0.0.1', '[::1]'];
 
@@ -12,28 +13,32 @@ export class OriginGuard implements CanActivate {
   private readonly hosts: Set<string>;
   private readonly origins: Set<string>;
 
-  constructor({ ADDR, PUBLIC_URL, ALLOWED_HOSTS, ALLOWED_ORIGINS }: ServerSettings) {
-    const own = PUBLIC_URL ? [new URL(PUBLIC_URL)] : [];
-    this.hosts = new Set([
-      ...LOOPBACK,
-      ...own.map(({ hostname }) => hostname),
-      ...[ADDR, ...ALLOWED_HOSTS].map(hostnameOf),
-    ]);
-    this.origins = new Set([...own, ...ALLOWED_ORIGINS.map((origin) => new URL(origin))].map(({ origin }) => origin));
+  constructor(
+    { ADDR, ALLOWED_HOSTS, ALLOWED_ORIGINS }: ServerSettings,
+    private readonly address: ServerAddress,
+  ) {
+    this.hosts = new Set([...LOOPBACK, ...[ADDR, ...ALLOWED_HOSTS].map(hostnameOf)]);
+    this.origins = new Set(ALLOWED_ORIGINS.map((origin) => new URL(origin).origin));
   }
 
   canActivate(context: ExecutionContext): boolean {
     const { host = '', origin } = context.switchToHttp().getRequest<FastifyRequest>().headers;
     const hostname = hostnameOf(host);
+    const own = new URL(this.address.public);
     // Only a name can be rebound, so any bare address will do.
-    if (!this.hosts.has(hostname) && !isIP(hostname.replace(/^\[|\]$/g, ''))) {
+    if (hostname !== own.hostname && !this.hosts.has(hostname) && !isIP(hostname.replace(/^\[|\]$/g, ''))) {
       throw new DomainError(
         'permission_denied',
         `This server does not answer to the host ${JSON.stringify(clip(host, 100))}.`,
         'Behind a proxy or tunnel, set FARHAND_PUBLIC_URL to the address that clients use.',
       );
     }
-    if (origin !== undefined && !this.origins.has(origin) && !LOOPBACK.includes(URL.parse(origin)?.hostname ?? '')) {
+    if (
+      origin !== undefined &&
+      origin !== own.origin &&
+      !this.origins.has(origin) &&
+      !LOOPBACK.includes(URL.parse(origin)?.hostname ?? '')
+    ) {
       throw new DomainError(
         'permission_denied',
         `Requests from ${JSON.stringify(clip(origin, 100))} are not allowed.`,

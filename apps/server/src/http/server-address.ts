@@ -1,3 +1,4 @@
+import type { PublicAddress } from '@farhand/identity';
 import { Injectable } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import type { Server } from 'node:http';
@@ -8,11 +9,19 @@ const LOOPBACK_FOR: Record<string, string> = { '0.0.0.0': '127.0.0.1', '::': '::
 
 /** Where the server can be reached, once it listens. Neither address ends in a slash. */
 @Injectable()
-export class ServerAddress {
+export class ServerAddress implements PublicAddress {
+  /** Set when a tunnel opens, which can only be once the server listens. */
+  tunnel?: string;
+
+  /** Spelt as URL parsers write it, since OAuth clients compare it letter for letter. */
+  private readonly configured?: string;
+
   constructor(
-    private readonly settings: ServerSettings,
+    { PUBLIC_URL }: ServerSettings,
     private readonly http: HttpAdapterHost,
-  ) {}
+  ) {
+    this.configured = PUBLIC_URL && new URL(PUBLIC_URL).href.replace(/\/+$/, '');
+  }
 
   /** From this machine. */
   get local(): string {
@@ -23,6 +32,6 @@ export class ServerAddress {
 
   /** From a client. It never comes from a request's headers, which the sender chooses. */
   get public(): string {
-    return this.settings.PUBLIC_URL?.replace(/\/+$/, '') ?? this.local;
+    return this.tunnel ?? this.configured ?? this.local;
   }
 }

@@ -21,7 +21,9 @@ import {
 import { All, Controller, type OnModuleDestroy, Query, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Callers, oneOf } from '../http/callers.js';
+import { Challenges } from '../http/challenges.js';
 import { ServerSettings } from '../settings/server-settings.js';
+import { jsonOnly } from './json-only.js';
 import { toMcpResult } from './mcp-result.js';
 
 const INSTRUCTIONS =
@@ -34,6 +36,13 @@ interface Exchange {
   caller: Caller;
   toolSet: ToolSet;
   clientName: string;
+  request: FastifyRequest;
+  /** Set by a call that lacked a scope. It is answered with 403, on which a host can ask its user for more. */
+  challenge?: string;
+}
+
+function exchangeOf(auth: AuthInfo | undefined): Exchange {
+  return auth?.extra?.exchange as Exchange;
 }
 
 interface StatelessBody {
@@ -44,13 +53,25 @@ interface StatelessBody {
 @Controller('mcp')
 export class McpController implements OnModuleDestroy {
   // The SDK wants a new server for every request: a shared one fails calls that overlap.
-  private readonly handler = createMcpHandler(({ authInfo }) => this.serverFor(authInfo?.extra?.exchange as Exchange));
-  private readonly handle = toNodeHandler(this.handler);
+  private readonly handler = createMcpHandler(({ authInfo }) => this.serverFor(exchangeOf(authInfo)));
+  private readonly inJson = jsonOnly(this.handler, (auth) => this.serverFor(exchangeOf(auth)));
+  private readonly handle = toNodeHandler({
+    fetch: async (request, options) => {
+      const response = await this.inJson.fetch(request, options);
+      const { challenge } = exchangeOf(options?.authInfo);
+      if (!challenge) return response;
+      return new Response(response.body, {
+        status: 403,
+        headers: [...response.headers, ['www-authenticate', challenge]],
+      });
+    },
+  });
 
   constructor(
     private readonly registry: ToolRegistry,
     private readonly invoker: ToolInvoker,
     private readonly callers: Callers,
+    private readonly challenges: Challenges,
     private readonly settings: ServerSettings,
   ) {}
 
@@ -66,6 +87,7 @@ export class McpController implements OnModuleDestroy {
       caller: this.callers.of(principal, request, reply),
       toolSet: oneOf(TOOL_SETS, toolSet, '?tools='),
       clientName: typeof declaredName === 'string' ? declaredName : (request.headers['user-agent'] ?? ''),
+      request,
     };
     // `auth` is the one thing that the SDK carries from a request to its server.
     const auth: AuthInfo = {
@@ -82,7 +104,8 @@ export class McpController implements OnModuleDestroy {
     await this.handler.close();
   }
 
-  private serverFor({ caller, toolSet, clientName }: Exchange): Server {
+  private serverFor(exchange: Exchange): Server {
+    const { caller, toolSet, clientName, request } = exchange;
     const server = new Server(
       { name: 'farhand', version: VERSION },
       { capabilities: { tools: {} }, instructions: INSTRUCTIONS },
@@ -90,13 +113,17 @@ export class McpController implements OnModuleDestroy {
     server.setRequestHandler('tools/list', () => ({
       tools: toolsFor(this.registry.all(), toolSet, caller.principal).map(listEntry) as ListToolsResult['tools'],
     }));
-    server.setRequestHandler('tools/call', async ({ params }) =>
-      toMcpResult(await this.invoker.invoke(params.name, params.arguments ?? {}, caller), {
+    server.setRequestHandler('tools/call', async ({ params }) => {
+      const reply = await this.invoker.invoke(params.name, params.arguments ?? {}, caller);
+      // In a batch, a 403 would hide the results of the calls that did run.
+      if (!Array.isArray(request.body))
+        exchange.challenge = this.challenges.forScopes(request, caller.principal, reply.result);
+      return toMcpResult(reply, {
         profile: caller.profile,
         jsonAsText: this.settings.MCP_TEXT_JSON_COMPAT,
         dropsErrorData: clientName.startsWith('openai-mcp'),
-      }),
-    );
+      });
+    });
     return server;
   }
 }

@@ -3,6 +3,9 @@ import { Artifacts1798200000002 } from './0002-artifacts.js';
 import { Jobs1798200000003 } from './0003-jobs.js';
 import { Validation1798200000004 } from './0004-validation.js';
 import { Review1798200000005 } from './0005-review.js';
+import { Teams1798200000006 } from './0006-teams.js';
+import { SignIn1798200000007 } from './0007-sign-in.js';
+import { OAuth1798200000008 } from './0008-oauth.js';
 
 /** TypeORM orders these by the number that ends each name. Never edit one that has been released: add another. */
 export const MIGRATIONS = [
@@ -11,4 +14,7 @@ export const MIGRATIONS = [
   Jobs1798200000003,
   Validation1798200000004,
   Review1798200000005,
+  Teams1798200000006,
+  SignIn1798200000007,
+  OAuth1798200000008,
 ];

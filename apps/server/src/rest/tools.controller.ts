@@ -13,6 +13,7 @@ import { All, Body, Controller, Param, Post, Query, Req, Res } from '@nestjs/com
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { Callers, oneOf } from '../http/callers.js';
+import { Challenges } from '../http/challenges.js';
 
 const Arguments = z.record(z.string(), z.unknown());
 
@@ -41,6 +42,7 @@ export class ToolsController {
     private readonly registry: ToolRegistry,
     private readonly invoker: ToolInvoker,
     private readonly callers: Callers,
+    private readonly challenges: Challenges,
   ) {}
 
   @All('tools/list')
@@ -103,8 +105,9 @@ export class ToolsController {
     reply: FastifyReply,
   ): Promise<void> {
     const { result, attachments } = await this.invoker.invoke(tool, args, this.callers.of(principal, request, reply));
-    const forbidden = !result.success && result.output.error_kind === 'insufficient_scope';
-    await reply.status(forbidden ? 403 : 200).send(attachments.length > 0 ? { ...result, attachments } : result);
+    const challenge = this.challenges.forScopes(request, principal, result);
+    if (challenge) void reply.header('www-authenticate', challenge);
+    await reply.status(challenge ? 403 : 200).send(attachments.length > 0 ? { ...result, attachments } : result);
   }
 }
 

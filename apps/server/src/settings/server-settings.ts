@@ -2,7 +2,23 @@ import { MIN_KEY_LENGTH } from '@farhand/identity';
 import { DomainError } from '@farhand/protocol';
 import { PROFILES, type Profile } from '@farhand/tooling';
 import { Transform, Type, plainToInstance } from 'class-transformer';
-import { IsBoolean, IsIn, IsInt, IsOptional, IsUrl, Matches, Max, Min, MinLength, validateSync } from 'class-validator';
+import {
+  IsBoolean,
+  IsDefined,
+  IsFQDN,
+  IsIn,
+  IsInt,
+  IsOptional,
+  IsUrl,
+  Matches,
+  Max,
+  Min,
+  MinLength,
+  ValidateBy,
+  ValidateIf,
+  validateSync,
+} from 'class-validator';
+import { isIP } from 'node:net';
 import 'reflect-metadata';
 
 const SWITCHES = new Map<string, boolean>([
@@ -17,6 +33,16 @@ const AsList = Transform(({ value }: { value: string }) =>
     .filter(Boolean),
 );
 const AsNumber = Type(() => Number);
+const IsAddressRanges = ValidateBy(
+  { name: 'isAddressRanges', validator: { validate: (range: string) => isAddressRange(...range.split('/')) } },
+  { each: true, message: '$property must list addresses or ranges such as 127.0.0.1 or 10.0.0.0/8' },
+);
+
+function isAddressRange(address = '', bits = '1', ...rest: string[]): boolean {
+  const most = { 0: 0, 4: 32, 6: 128 }[isIP(address)] ?? 0;
+  return rest.length === 0 && /^[1-9]\d*$/.test(bits) && Number(bits) <= most;
+}
+
 const WEB_ADDRESS = {
   protocols: ['http', 'https'],
   require_protocol: true,
@@ -52,6 +78,44 @@ export class ServerSettings {
   @AsSwitch
   @IsBoolean({ message: '$property must be true or false' })
   SHARED_KEY_ENABLED = false;
+
+  @AsList
+  @IsAddressRanges
+  TRUSTED_PROXIES: string[] = [];
+
+  @AsNumber
+  @Min(0)
+  @IsInt()
+  RATE_LIMIT_PER_MINUTE = 12_000;
+
+  @AsSwitch
+  @IsBoolean({ message: '$property must be true or false' })
+  OAUTH2_ENABLED = true;
+
+  @AsList
+  @IsAddressRanges
+  OAUTH2_PRIVATE_ADDRESSES: string[] = [];
+
+  @AsSwitch
+  @IsBoolean({ message: '$property must be true or false' })
+  PASSWORDS_ENABLED = true;
+
+  @ValidateIf((all: ServerSettings) => all.OIDC_ISSUER !== undefined || all.OIDC_CLIENT_ID !== undefined)
+  @Matches(/^(https:|http:\/\/(localhost|127\.0\.0\.1|\[::1\])[:/])/, { message: '$property must start with https://' })
+  @IsUrl(WEB_ADDRESS, { message: '$property must be an address such as https://accounts.example.com' })
+  OIDC_ISSUER?: string = undefined;
+
+  @ValidateIf((all: ServerSettings) => all.OIDC_ISSUER !== undefined)
+  @IsDefined({ message: '$property must be set with FARHAND_OIDC_ISSUER' })
+  OIDC_CLIENT_ID?: string = undefined;
+
+  OIDC_CLIENT_SECRET?: string = undefined;
+
+  OIDC_NAME = 'single sign-on';
+
+  @AsList
+  @IsFQDN({}, { each: true, message: '$property must list domains such as example.com' })
+  OIDC_SIGN_UP_DOMAINS: string[] = [];
 
   @IsIn(PROFILES)
   MCP_HOST_PROFILE: Profile = 'direct';

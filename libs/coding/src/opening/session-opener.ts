@@ -65,7 +65,7 @@ export class SessionOpener {
       project_ref: await this.projects.refOf(principal, project),
       resolved_project: project.id,
       continuation: resumed ? 'resumed_explicitly' : 'created',
-      read_only: !allowPatch || undefined,
+      read_only: !allowPatch || project.role === 'viewer' || undefined,
       guards: showGuards(session),
       workspace,
       jobs: running.length > 0 ? running.slice(0, JOBS_SHOWN).map((job) => viewJob(job, this.jobs)) : undefined,

@@ -1,6 +1,6 @@
 import { ProjectDirectory } from '@farhand/projects';
 import { DomainError } from '@farhand/protocol';
-import { type Session, Sessions } from '@farhand/sessions';
+import { Sessions, type UsableSession } from '@farhand/sessions';
 import { type Input, type Output, Tool, type ToolCall, clamped, defineTool, rare } from '@farhand/tooling';
 import { z } from 'zod';
 import { Handoff, Handoffs } from '../finishing/handoffs.js';
@@ -41,7 +41,7 @@ export class ReadSessionHandoff {
 
   async run(input: Input<typeof spec>, call: ToolCall): Promise<Output<typeof spec>> {
     const { principal } = call;
-    const handOff = async (session: Session, maxBytes: number): ReturnType<Handoffs['of']> => {
+    const handOff = async (session: UsableSession, maxBytes: number): ReturnType<Handoffs['of']> => {
       if (!session.projectKey)
         throw new DomainError('invalid_arguments', 'That session has no project.', 'session_summary shows its calls.');
       const project = await this.projects.byKey(principal, session.projectKey);

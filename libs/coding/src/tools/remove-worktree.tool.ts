@@ -1,4 +1,4 @@
-import { ProjectDirectory } from '@farhand/projects';
+import { ProjectCatalogue } from '@farhand/projects';
 import { removeWorktree } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import { type Input, type Output, type ProjectCall, Tool, defineTool } from '@farhand/tooling';
@@ -20,7 +20,7 @@ const spec = defineTool({
 @Tool(spec)
 export class RemoveWorktree {
   constructor(
-    private readonly projects: ProjectDirectory,
+    private readonly projects: ProjectCatalogue,
     private readonly hub: RunnerHub,
   ) {}
 

@@ -1,4 +1,4 @@
-import { type Project, ProjectDirectory } from '@farhand/projects';
+import { ProjectCatalogue, ProjectDirectory } from '@farhand/projects';
 import { DomainError, Provenance, createWorktree, projectAtPath } from '@farhand/protocol';
 import { RunnerDirectory, RunnerHub } from '@farhand/runners';
 import {
@@ -10,6 +10,7 @@ import {
   type ToolCall,
   defineTool,
   rare,
+  requireRole,
   requireScopes,
 } from '@farhand/tooling';
 import { z } from 'zod';
@@ -46,6 +47,7 @@ const spec = defineTool({
 @Tool(spec)
 export class WorkOnProject {
   constructor(
+    private readonly catalogue: ProjectCatalogue,
     private readonly projects: ProjectDirectory,
     private readonly runners: RunnerDirectory,
     private readonly opener: SessionOpener,
@@ -65,13 +67,15 @@ export class WorkOnProject {
     if (mode === 'checkout') return this.opener.open(call, source, instruction);
 
     requireScopes(call.principal, ['project:write']);
+    requireRole(source, 'developer');
     const { id, hasSetup } = await this.hub.call(
       source,
       createWorktree,
       { baseRef: base_ref ?? 'HEAD', branch, topic: instruction },
       call.signal,
     );
-    const project = await this.projects.adopt(source.runnerKey, id);
+    const { key } = await this.catalogue.adopt(source.runnerKey, id);
+    const project = await this.projects.byKey(call.principal, key);
     const opened = await this.opener.open(call, project, instruction);
     return {
       ...opened,
@@ -101,7 +105,7 @@ export class WorkOnProject {
     );
   }
 
-  private async atPath(clientId: string, path: string, { principal, signal }: ToolCall): Promise<Project> {
+  private async atPath(clientId: string, path: string, { principal, signal }: ToolCall): Promise<ProjectHandle> {
     const { key } = await this.runners.byClientId(principal, clientId);
     const { id } = await this.hub.callRunner(
       key,
@@ -109,7 +113,7 @@ export class WorkOnProject {
       { path, register: principal.scopes.includes('project:write') },
       signal,
     );
-    return this.projects.adopt(key, id);
+    return this.projects.byKey(principal, (await this.catalogue.adopt(key, id)).key);
   }
 }
 

@@ -2,6 +2,7 @@ import { createProject } from '@farhand/protocol';
 import { RunnerDirectory, RunnerHub } from '@farhand/runners';
 import { type Input, type Output, Tool, type ToolCall, defineTool } from '@farhand/tooling';
 import { z } from 'zod';
+import { ProjectCatalogue } from '../project-catalogue.js';
 import { ProjectDirectory } from '../project-directory.js';
 import { RegisteredProject, describeRegistered, registrationShape } from './registration.js';
 
@@ -28,6 +29,7 @@ const spec = defineTool({
 export class CreateProject {
   constructor(
     private readonly runners: RunnerDirectory,
+    private readonly catalogue: ProjectCatalogue,
     private readonly projects: ProjectDirectory,
     private readonly hub: RunnerHub,
   ) {}
@@ -36,6 +38,6 @@ export class CreateProject {
     const { client_id, allow_patch: allowPatch, git_init: gitInit, adopt_existing_empty: adoptEmpty, ...entry } = input;
     const { key } = await this.runners.byClientId(principal, client_id);
     const { id } = await this.hub.callRunner(key, createProject, { ...entry, allowPatch, gitInit, adoptEmpty }, signal);
-    return describeRegistered(this.projects, principal, await this.projects.adopt(key, id));
+    return describeRegistered(this.projects, principal, await this.catalogue.adopt(key, id));
   }
 }

@@ -38,8 +38,9 @@ export class ListAgents {
     { client_id, client_ids = [], include_projects, summary_only }: Input<typeof spec>,
     { principal }: ToolCall,
   ): Promise<Output<typeof spec>> {
-    const runners = await this.runners.select(principal, client_id ? [client_id, ...client_ids] : client_ids);
-    const projects = include_projects && !summary_only ? await this.projects.visibleTo(principal) : undefined;
+    const visible = await this.projects.visibleTo(principal);
+    const runners = await this.runners.select(principal, visible, client_id ? [client_id, ...client_ids] : client_ids);
+    const projects = include_projects && !summary_only ? visible : undefined;
     const agents = runners.map((runner) => ({
       ...describeRunner(runner, this.hub.isOnline(runner.key), summary_only),
       projects: projects?.filter(({ runnerKey }) => runnerKey === runner.key).map(({ localId }) => localId),

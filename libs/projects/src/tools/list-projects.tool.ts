@@ -1,5 +1,6 @@
+import { Users } from '@farhand/identity';
 import { RunnerHub } from '@farhand/runners';
-import { type Input, type Output, Tool, type ToolCall, clamped, defineTool, rare } from '@farhand/tooling';
+import { type Input, type Output, ROLES, Tool, type ToolCall, clamped, defineTool, rare } from '@farhand/tooling';
 import { z } from 'zod';
 import { ProjectDirectory } from '../project-directory.js';
 
@@ -24,6 +25,9 @@ const spec = defineTool({
         id: z.string(),
         project_ref: z.string(),
         offline: z.literal(true).optional(),
+        /** Both only for a project on someone else's runner. */
+        owner: z.string().optional(),
+        role: z.enum(ROLES).optional(),
         name: z.string().optional(),
         read_only: z.literal(true).optional(),
         branch: z.string().optional(),
@@ -40,6 +44,7 @@ const spec = defineTool({
 export class ListProjects {
   constructor(
     private readonly directory: ProjectDirectory,
+    private readonly users: Users,
     private readonly hub: RunnerHub,
   ) {}
 
@@ -56,11 +61,14 @@ export class ListProjects {
       .filter(({ id, name, description }) => fold([id, name, description].join(' ')).includes(fold(query)));
 
     const projects: Output<typeof spec>['projects'] = [];
-    for (const row of found.slice(0, limit)) {
+    const shown = found.slice(0, limit);
+    const nameOf = await this.users.namesOf(shown.map(({ ownerId }) => ownerId));
+    for (const row of shown) {
       projects.push({
         id: row.id,
         project_ref: await this.directory.refOf(principal, row),
         offline: !this.hub.isOnline(row.runnerKey) || undefined,
+        ...(row.ownerId !== principal.ownerId && { owner: nameOf(row.ownerId), role: row.role }),
         ...(!summary_only && {
           name: row.name === row.localId ? undefined : row.name,
           read_only: !row.allowPatch || undefined,

@@ -2,6 +2,7 @@ import { registerProject } from '@farhand/protocol';
 import { RunnerDirectory, RunnerHub } from '@farhand/runners';
 import { type Input, type Output, Tool, type ToolCall, defineTool } from '@farhand/tooling';
 import { z } from 'zod';
+import { ProjectCatalogue } from '../project-catalogue.js';
 import { ProjectDirectory } from '../project-directory.js';
 import { RegisteredProject, describeRegistered, registrationShape } from './registration.js';
 
@@ -23,6 +24,7 @@ const spec = defineTool({
 export class RegisterProject {
   constructor(
     private readonly runners: RunnerDirectory,
+    private readonly catalogue: ProjectCatalogue,
     private readonly projects: ProjectDirectory,
     private readonly hub: RunnerHub,
   ) {}
@@ -33,6 +35,6 @@ export class RegisterProject {
   ): Promise<Output<typeof spec>> {
     const { key } = await this.runners.byClientId(principal, client_id);
     const { id } = await this.hub.callRunner(key, registerProject, { ...entry, allowPatch: allow_patch }, signal);
-    return describeRegistered(this.projects, principal, await this.projects.adopt(key, id));
+    return describeRegistered(this.projects, principal, await this.catalogue.adopt(key, id));
   }
 }

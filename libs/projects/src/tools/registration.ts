@@ -24,8 +24,9 @@ export const RegisteredProject = z.object({
 export async function describeRegistered(
   directory: ProjectDirectory,
   principal: Principal,
-  project: Project,
+  { key }: Project,
 ): Promise<z.input<typeof RegisteredProject>> {
+  const project = await directory.byKey(principal, key);
   const { id, revision, allowPatch } = project;
   return {
     project: id,

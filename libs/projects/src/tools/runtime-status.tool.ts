@@ -39,9 +39,10 @@ export class RuntimeStatus {
     { client_id, compact, summary_only }: Input<typeof spec>,
     { principal }: ToolCall,
   ): Promise<Output<typeof spec>> {
-    const runners = await this.runners.select(principal, client_id ? [client_id] : []);
+    const visible = await this.projects.visibleTo(principal);
+    const runners = await this.runners.select(principal, visible, client_id ? [client_id] : []);
     const keys = new Set(runners.map(({ key }) => key));
-    const projects = (await this.projects.visibleTo(principal)).filter(({ runnerKey }) => keys.has(runnerKey));
+    const projects = visible.filter(({ runnerKey }) => keys.has(runnerKey));
     return {
       version: VERSION,
       projects: {

@@ -2,6 +2,7 @@ import { DomainError, recovery, unregisterProject } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import { type Input, type Output, type ProjectCall, Tool, defineTool } from '@farhand/tooling';
 import { z } from 'zod';
+import { ProjectCatalogue } from '../project-catalogue.js';
 import { ProjectDirectory } from '../project-directory.js';
 
 const spec = defineTool({
@@ -13,6 +14,7 @@ const spec = defineTool({
   scopes: ['project:write'],
   effect: 'edit',
   target: 'project',
+  role: 'maintainer',
   input: z.strictObject({ expected_revision: z.string().max(128) }),
   output: z.object({ unregistered: z.string() }),
 });
@@ -20,6 +22,7 @@ const spec = defineTool({
 @Tool(spec)
 export class UnregisterProject {
   constructor(
+    private readonly catalogue: ProjectCatalogue,
     private readonly projects: ProjectDirectory,
     private readonly hub: RunnerHub,
   ) {}
@@ -37,7 +40,7 @@ export class UnregisterProject {
       );
     }
     await this.hub.callRunner(runnerKey, unregisterProject, { id: localId, root }, call.signal);
-    await this.projects.refresh(runnerKey);
+    await this.catalogue.refresh(runnerKey);
     return { unregistered: id };
   }
 }

@@ -12,6 +12,7 @@ export const coreErrors = {
   unauthorized: 'user_action',
   insufficient_scope: 'user_action',
   permission_denied: 'user_action',
+  rate_limited: 'wait',
 
   agent_offline: 'wait',
   agent_capability_unavailable: 'user_action',

@@ -55,7 +55,7 @@ export class ShowChanges {
   async run(input: Input<typeof spec>, call: ProjectCall): Promise<Output<typeof spec>> {
     const summary = await this.hub.call(call.project, workspaceSummary, { maxPaths: LISTED_CONFLICTS }, call.signal);
     const hasHead = summary.status !== 'unavailable';
-    const since = input.since ?? (hasHead || !call.evidenceSession ? 'head' : 'session');
+    const since = input.since ?? (hasHead || !(call.session ?? call.evidenceSession) ? 'head' : 'session');
     if (since === 'head' && !hasHead) {
       const warning = `${summary.reason ?? ''} With a session_id, this compares with the session's start.`;
       return { ...stateOf(summary), files: [], warning };
@@ -73,9 +73,12 @@ export class ShowChanges {
     return { ...heading, ...output };
   }
 
-  private async events({ evidenceSession }: ProjectCall, limit = 0): Promise<Output<typeof spec>['session_events']> {
-    if (!evidenceSession || limit === 0) return undefined;
-    return (await this.ledger.latest(evidenceSession.id, limit)).map(({ tool, subject, errorKind }) => ({
+  private async events(
+    { evidenceSession, session = evidenceSession }: ProjectCall,
+    limit = 0,
+  ): Promise<Output<typeof spec>['session_events']> {
+    if (!session || limit === 0) return undefined;
+    return (await this.ledger.latest(session.id, limit)).map(({ tool, subject, errorKind }) => ({
       tool,
       subject: subject ?? undefined,
       error_kind: errorKind ?? undefined,

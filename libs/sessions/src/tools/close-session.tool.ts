@@ -1,4 +1,12 @@
-import { type Input, type Output, ProjectAccess, Tool, type ToolCall, defineTool } from '@farhand/tooling';
+import {
+  type Input,
+  type Output,
+  ProjectAccess,
+  Tool,
+  type ToolCall,
+  defineTool,
+  requireSessionControl,
+} from '@farhand/tooling';
 import { z } from 'zod';
 import { Sessions } from '../sessions.js';
 
@@ -23,12 +31,15 @@ export class CloseSession {
     private readonly sessions: Sessions,
   ) {}
 
-  async run({ session_id }: Input<typeof spec>, { principal, signal }: ToolCall): Promise<Output<typeof spec>> {
+  async run({ session_id }: Input<typeof spec>, call: ToolCall): Promise<Output<typeof spec>> {
+    const { principal, signal } = call;
     const session = await this.sessions.resolve(principal, session_id);
+    requireSessionControl(session);
     // A session can be closed even when its project is gone.
     const project = session.projectKey
       ? await this.projects.byKey(principal, session.projectKey).catch(() => undefined)
       : undefined;
+    Object.assign(call, { project, evidenceSession: session });
     await this.sessions.close(session, project, signal);
     return { lifecycle: 'closed' };
   }

@@ -1,3 +1,4 @@
+import { Users } from '@farhand/identity';
 import { type Input, type Output, type ProjectCall, Tool, clamped, defineTool } from '@farhand/tooling';
 import { z } from 'zod';
 import { Sessions } from '../sessions.js';
@@ -21,6 +22,8 @@ const spec = defineTool({
         session_ref: z.string(),
         lifecycle: z.enum(['active', 'closed']),
         created_at: z.string(),
+        /** Left out for the caller's own. */
+        owner: z.string().optional(),
         title: z.string(),
       }),
     ),
@@ -31,18 +34,23 @@ const spec = defineTool({
 
 @Tool(spec)
 export class ListSessions {
-  constructor(private readonly sessions: Sessions) {}
+  constructor(
+    private readonly sessions: Sessions,
+    private readonly users: Users,
+  ) {}
 
   async run(
     { lifecycle, offset, limit }: Input<typeof spec>,
     { principal, project }: ProjectCall,
   ): Promise<Output<typeof spec>> {
     const closed = lifecycle && lifecycle === 'closed';
-    const [page, count] = await this.sessions.ofProject(principal, project, { closed, skip: offset, take: limit });
+    const [page, count] = await this.sessions.ofProject(project, { closed, skip: offset, take: limit });
+    const nameOf = await this.users.namesOf(page.map(({ ownerId }) => ownerId));
     const sessions = page.map(async (session) => ({
       session_ref: await this.sessions.refOf(principal, session),
       lifecycle: session.closed ? ('closed' as const) : ('active' as const),
       created_at: new Date(session.createdAt).toISOString(),
+      owner: session.ownerId === principal.ownerId ? undefined : nameOf(session.ownerId),
       title: session.title,
     }));
     return {

@@ -1,18 +1,21 @@
+import type { DomainError } from '@farhand/protocol';
 import { DiscoveryService } from '@nestjs/core';
-import type { Principal } from './principal.js';
+import type { Owner, Principal, Role } from './principal.js';
 import type { ProjectHandle, SessionHandle, ToolCall } from './tool-call.js';
 import type { ToolSpec } from './tool.js';
 
 /** Finds projects for a caller. One that the caller may not use is reported exactly as one that does not exist. */
 export abstract class ProjectAccess {
   /** By id, short ref or bare project id. */
-  abstract resolve(principal: Principal, selector: string): Promise<ProjectHandle>;
-  abstract byKey(principal: Principal, key: string): Promise<ProjectHandle>;
+  abstract resolve(caller: Owner, selector: string): Promise<ProjectHandle>;
+  abstract byKey(caller: Owner, key: string): Promise<ProjectHandle>;
+  /** Also in a project that is no longer served, whose records its members may still read. */
+  abstract roleIn(caller: Owner, key: string): Promise<Role | undefined>;
 }
 
 export abstract class SessionAccess {
   /** By id or short ref. */
-  abstract resolve(principal: Principal, selector: string): Promise<SessionHandle>;
+  abstract resolve(caller: Owner, selector: string): Promise<SessionHandle>;
 }
 
 /** Material that a caller can ask for beside any result, by naming its key in `_wc.context`. */
@@ -33,9 +36,17 @@ export interface FinishedCall {
   startedAt: number;
 }
 
-/** Hears of every call that got as far as its guards. Fields that it returns are added to the result's `output`. */
+export interface RefusedCall {
+  spec: ToolSpec;
+  principal: Principal;
+  error: DomainError;
+}
+
 export interface CallListener {
+  /** Hears of every call that got as far as its guards. Fields that it returns are added to the result's `output`. */
   afterCall(finished: FinishedCall): Promise<Record<string, unknown> | undefined>;
+  /** Hears of the others: those refused for their scopes, arguments, project or session. */
+  afterRefusal?(refused: RefusedCall): Promise<void>;
 }
 
 const Observer = DiscoveryService.createDecorator<true>();

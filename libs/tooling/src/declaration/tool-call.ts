@@ -1,4 +1,4 @@
-import type { Principal } from './principal.js';
+import type { Principal, Role } from './principal.js';
 
 export const PROFILES = ['direct', 'host_code_mode'] as const;
 export type Profile = (typeof PROFILES)[number];
@@ -12,6 +12,8 @@ export interface ProjectHandle {
   runnerKey: string;
   localId: string;
   root: string;
+  /** The caller's. */
+  role: Role;
 }
 
 /** A session that the caller may use. */
@@ -21,6 +23,8 @@ export interface SessionHandle {
   closed: boolean;
   denyWrite: boolean;
   denyShell: boolean;
+  /** It is someone else's and the caller is only a viewer, whose calls neither change it nor count for it. */
+  isOnlyWatched: boolean;
 }
 
 /** Content that MCP sends as a block of its own beside the result. */
@@ -53,6 +57,8 @@ export interface ToolCall {
   expectation: Expectation;
   /** Names this call's effect, and is the same when a call is repeated under one `idempotency_key`. */
   effectId: string;
+  /** The job that the call started or acted on, for the audit. */
+  jobId?: string;
   /** When any waiting must end for the answer to reach the host in time, in epoch milliseconds. */
   waitUntil: number;
   /** How long a command may run before the call answers `pending`. */

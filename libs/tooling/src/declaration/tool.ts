@@ -1,6 +1,6 @@
 import { DiscoveryService } from '@nestjs/core';
 import type { z } from 'zod';
-import type { Scope } from './principal.js';
+import type { Role, Scope } from './principal.js';
 import type { ProjectCall, SessionCall, ToolCall } from './tool-call.js';
 
 /**
@@ -53,6 +53,8 @@ export interface ToolSpec<
   scopes: readonly Scope[];
   effect: Effect;
   target: On;
+  /** Needed in the call's project. Default: `developer` with the scope to write or run, else `viewer`. */
+  role?: Role;
   /**
    * The tool does its work at most once for one `effectId`, however often it is run. A repeat whose first attempt
    * has no known outcome then runs again to find out, instead of answering `outcome_unknown`.

@@ -7,6 +7,7 @@ import {
   type ContextProvider,
   ContextSource,
   type FinishedCall,
+  type RefusedCall,
 } from '../declaration/extensions.js';
 import type { ToolCall } from '../declaration/tool-call.js';
 
@@ -60,6 +61,11 @@ export class CallExtensions implements OnModuleInit {
       );
     }
     return additions;
+  }
+
+  async announceRefusal(refused: RefusedCall): Promise<void> {
+    for (const listener of this.listeners)
+      await listener.afterRefusal?.(refused).catch((error: unknown) => this.logger.error(error));
   }
 
   private explain(error: unknown): string {

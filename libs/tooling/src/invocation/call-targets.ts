@@ -5,6 +5,7 @@ import type { Principal } from '../declaration/principal.js';
 import type { ProjectHandle, SessionHandle } from '../declaration/tool-call.js';
 import type { Target } from '../declaration/tool.js';
 import type { CommonArguments } from './common-arguments.js';
+import { requireSessionControl } from './guards.js';
 
 export interface Targets {
   project?: ProjectHandle;
@@ -26,6 +27,7 @@ export class CallTargets {
     const record = common._wc?.record ?? common.recording_session_id;
     const session = common.session_id ? await this.sessions.resolve(principal, common.session_id) : undefined;
     const recorder = record ? await this.sessions.resolve(principal, record) : undefined;
+    if (recorder) requireSessionControl(recorder);
     const project = await this.projectOf(principal, common.project, session);
     if (!project && (target === 'project' || target === 'session')) {
       throw new DomainError(
@@ -35,7 +37,8 @@ export class CallTargets {
       );
     }
     const recorderOwnsIt = recorder && (!project || recorder.projectKey === project.key);
-    return { project, session, recorder, evidenceSession: session ?? (recorderOwnsIt ? recorder : undefined) };
+    const owning = session ?? (recorderOwnsIt ? recorder : undefined);
+    return { project, session, recorder, evidenceSession: owning?.isOnlyWatched ? undefined : owning };
   }
 
   private async projectOf(

@@ -1,6 +1,6 @@
 import { DomainError } from '@farhand/protocol';
-import type { Principal, Scope } from '../declaration/principal.js';
-import type { SessionHandle } from '../declaration/tool-call.js';
+import { type Principal, type Role, type Scope, isAtLeast } from '../declaration/principal.js';
+import type { ProjectHandle, SessionHandle } from '../declaration/tool-call.js';
 import type { ToolSpec } from '../declaration/tool.js';
 
 export function requireScopes(principal: Principal, scopes: readonly Scope[]): void {
@@ -16,8 +16,33 @@ export function requireScopes(principal: Principal, scopes: readonly Scope[]): v
   );
 }
 
+export function roleNeededFor({ role, scopes }: ToolSpec): Role {
+  return role ?? (scopes.includes('project:write') || scopes.includes('job:run') ? 'developer' : 'viewer');
+}
+
+export function requireRole({ id, role }: ProjectHandle, needed: Role): void {
+  if (isAtLeast(role, needed)) return;
+  throw new DomainError(
+    'permission_denied',
+    `You are a ${role} of ${id}, and this takes a ${needed}.`,
+    'Ask the user to get that role from a maintainer.',
+    { details: { required_role: needed } },
+  );
+}
+
+export function requireSessionControl({ isOnlyWatched }: SessionHandle): void {
+  if (!isOnlyWatched) return;
+  throw new DomainError(
+    'permission_denied',
+    "That session is someone else's, and a viewer can only read it.",
+    'Open your own with work_on_project.',
+    { details: { required_role: 'developer' } },
+  );
+}
+
 /** A closed session can still be read, and a guarded one refuses what its guards name. */
 export function checkGuards(session: SessionHandle, { name, effect, allowedWhenClosed }: ToolSpec): void {
+  if (effect !== 'read') requireSessionControl(session);
   if (session.closed && effect !== 'read' && !allowedWhenClosed) {
     throw new DomainError('session_closed', 'That session is closed.', 'Open a new one with work_on_project.');
   }

@@ -7,7 +7,7 @@ import type { Attachment, Profile, SessionHandle, ToolCall } from '../declaratio
 import { GATEWAY_TOOL, unwrapGatewayCall } from '../tools/call-runtime-tool.tool.js';
 import { CallExtensions } from './call-extensions.js';
 import { CallTargets } from './call-targets.js';
-import { checkGuards, requireScopes } from './guards.js';
+import { checkGuards, requireRole, requireScopes, roleNeededFor } from './guards.js';
 import { Idempotency } from './idempotency.js';
 import { type ToolResult, failure } from './result.js';
 
@@ -33,7 +33,7 @@ export interface Reply {
   attachments: Attachment[];
 }
 
-/** The one path of every call from every gateway: scope, arguments, project access, session guards, run, record. */
+/** The one path of every call from every gateway: scope, arguments, project role, session guards, run, record. */
 @Injectable()
 export class ToolInvoker {
   private readonly logger = new Logger(ToolInvoker.name);
@@ -48,12 +48,15 @@ export class ToolInvoker {
   /** Never rejects: every failure is a result. */
   async invoke(name: string, args: Record<string, unknown>, caller: Caller): Promise<Reply> {
     const attachments: Attachment[] = [];
+    let tool: RegisteredTool | undefined;
     try {
       const inner = name === GATEWAY_TOOL ? unwrapGatewayCall(this.registry.get(name).parse(args)) : { name, args };
-      const tool = this.registry.get(inner.name);
+      tool = this.registry.get(inner.name);
       requireScopes(caller.principal, tool.spec.scopes);
       return { result: await this.perform(tool, tool.parse(inner.args), caller, attachments), attachments };
     } catch (error) {
+      if (tool && error instanceof DomainError)
+        await this.extensions.announceRefusal({ spec: tool.spec, principal: caller.principal, error });
       return { result: this.failed(error, false), attachments };
     }
   }
@@ -102,7 +105,7 @@ export class ToolInvoker {
       const additions = await this.extensions.announce({
         spec,
         call,
-        sessions: distinct(call.session, recorder),
+        sessions: distinct(call.session, recorder).filter(({ isOnlyWatched }) => !isOnlyWatched),
         subject: spec.subject?.(input),
         errorKind: result.success ? undefined : result.output.error_kind,
         stateChanged: result.success ? spec.effect !== 'read' : result.output.state_changed,
@@ -123,7 +126,9 @@ export class ToolInvoker {
     call: ToolCall,
   ): Promise<ToolResult> {
     const { spec, handler } = tool;
-    if (call.evidenceSession) checkGuards(call.evidenceSession, spec);
+    if (call.project) requireRole(call.project, roleNeededFor(spec));
+    const guarded = call.session ?? call.evidenceSession;
+    if (guarded) checkGuards(guarded, spec);
     const run = async (effectId: string): Promise<ToolResult> => {
       try {
         const output = spec.output.parse(await handler.run(input, Object.assign(call, { effectId })));

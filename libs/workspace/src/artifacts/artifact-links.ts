@@ -1,9 +1,9 @@
 import { Database, type Reader } from '@farhand/database';
+import { hashToken, newToken } from '@farhand/identity';
 import type { Artifact } from '@farhand/protocol';
 import type { ProjectCall } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
-import { createHash, randomBytes } from 'node:crypto';
 import { LessThanOrEqual, MoreThan } from 'typeorm';
 import { ArtifactLink } from './artifact-link.entity.js';
 
@@ -18,12 +18,12 @@ export class ArtifactLinks {
   ) {}
 
   async issue({ path, sha256 }: Artifact, call: ProjectCall): Promise<{ url: string; expiresAt: number }> {
-    const token = randomBytes(32).toString('base64url');
+    const token = newToken('');
     const expiresAt = Date.now() + LIFETIME_MS;
     await this.database.transaction(async (manager) => {
       await manager.delete(ArtifactLink, { expiresAt: LessThanOrEqual(Date.now()) });
       await manager.insert(ArtifactLink, {
-        tokenHash: hashOf(token),
+        tokenHash: hashToken(token),
         ownerId: call.principal.ownerId,
         projectKey: call.project.key,
         path,
@@ -35,10 +35,6 @@ export class ArtifactLinks {
   }
 
   find(token: string): Promise<ArtifactLink | null> {
-    return this.links.findOneBy({ tokenHash: hashOf(token), expiresAt: MoreThan(Date.now()) });
+    return this.links.findOneBy({ tokenHash: hashToken(token), expiresAt: MoreThan(Date.now()) });
   }
-}
-
-function hashOf(token: string): string {
-  return createHash('sha256').update(token).digest('hex');
 }

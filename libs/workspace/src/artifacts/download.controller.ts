@@ -1,4 +1,4 @@
-import { Public } from '@farhand/identity';
+import { Public, Users } from '@farhand/identity';
 import { type Artifact, DomainError, type ErrorKind, openArtifact } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import { ProjectAccess, type ProjectHandle } from '@farhand/tooling';
@@ -29,6 +29,7 @@ export class DownloadController {
   constructor(
     private readonly links: ArtifactLinks,
     private readonly projects: ProjectAccess,
+    private readonly users: Users,
     private readonly hub: RunnerHub,
     private readonly streams: ArtifactStreams,
   ) {}
@@ -37,13 +38,13 @@ export class DownloadController {
   async download(@Param('token') token: string, @Res() reply: FastifyReply): Promise<FastifyReply> {
     reply.headers(SAFE_HEADERS);
     const link = await this.links.find(token);
-    if (!link)
+    if (!link || !(await this.users.mayAct(link.ownerId)))
       return reply.code(404).send('This link is wrong or has expired. Ask for the file to be exported again.\n');
 
     const hangUp = new AbortController();
     reply.raw.once('close', () => hangUp.abort());
     try {
-      const project = await this.projects.byKey({ ownerId: link.ownerId, scopes: ['project:read'] }, link.projectKey);
+      const project = await this.projects.byKey(link, link.projectKey);
       const exported = { path: link.path, expectedSha256: link.sha256 };
       const artifact = await this.hub.call(project, openArtifact, exported, hangUp.signal);
       reply.headers({

@@ -1,6 +1,15 @@
 import { openArtifact } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
-import { type Input, type Output, ProjectAccess, ProjectPath, Tool, type ToolCall, defineTool } from '@farhand/tooling';
+import {
+  type Input,
+  type Output,
+  ProjectAccess,
+  ProjectPath,
+  Tool,
+  type ToolCall,
+  defineTool,
+  requireRole,
+} from '@farhand/tooling';
 import { z } from 'zod';
 import { Overwrite, Written, written } from '../arguments.js';
 import { ArtifactStreams } from '../artifact-streams.js';
@@ -16,6 +25,8 @@ const spec = defineTool({
   scopes: ['project:read', 'project:write'],
   effect: 'edit',
   target: 'optional',
+  // The session may be on the source. It is the destination that takes a developer.
+  role: 'viewer',
   input: z.strictObject({
     source_project: ProjectSelector,
     source_path: ProjectPath,
@@ -38,6 +49,7 @@ export class TransferProjectArtifact {
   async run(input: Input<typeof spec>, { principal, signal }: ToolCall): Promise<Output<typeof spec>> {
     const from = await this.projects.resolve(principal, input.source_project);
     const to = await this.projects.resolve(principal, input.destination_project);
+    requireRole(to, 'developer');
     const source = await this.hub.call(from, openArtifact, { path: input.source_path }, signal);
     const target = {
       path: input.destination_path,

@@ -14,6 +14,8 @@ const spec = defineTool({
   scopes: ['project:read'],
   effect: 'record',
   target: 'project',
+  // A checkpoint is never evicted, so it takes the runner's disk for good.
+  role: 'developer',
   resumable: true,
   input: z.strictObject({
     ...CheckpointNotes.shape,

@@ -6,18 +6,39 @@ import { z } from 'zod';
 const PATIENCE_MS = 10_000;
 /** A little more than a tool may take. */
 export const CALL_PATIENCE_MS = 40_000;
+const DOWNLOAD_PATIENCE_MS = 30 * 60_000;
 
 const Envelope = z.object({ success: z.boolean(), output: z.unknown(), error: z.string().nullish() });
 const Failure = z.object({ output: z.object({ error_kind: WireError.shape.kind }), error: z.string() });
+
+/** From an address as people paste it. */
+export function serverUrl(address: string): string {
+  return address.replace(/^ws/, 'http').replace(/\/(mcp\/?)?$/, '');
+}
 
 /** The server as a runner and a client reach it. A redirect is never followed, since it would carry the key along. */
 export class ServerClient {
   readonly url: string;
   readonly headers: Record<string, string>;
 
-  constructor(address: string, token: string) {
-    this.url = address.replace(/^ws/, 'http').replace(/\/(mcp\/?)?$/, '');
-    this.headers = { authorization: `Bearer ${token}` };
+  constructor(address: string, token?: string) {
+    this.url = serverUrl(address);
+    this.headers = token === undefined ? {} : { authorization: `Bearer ${token}` };
+    if (!/^https?:\/\//i.test(this.url))
+      throw unusable(`${clip(address, 200)} is not a server's address.`, 'Start it with https:// or http://.');
+  }
+
+  /** Any route. The fields are the query of a GET, and otherwise the body. Rejects unless the answer is a success. */
+  async request(method: string, path: string, fields: Record<string, unknown>): Promise<Response> {
+    const given = Object.entries(fields).filter(([, value]) => value !== undefined);
+    const query = new URLSearchParams(given.map(([name, value]): [string, string] => [name, String(value)]));
+    const headers = { ...this.headers, 'content-type': 'application/json' };
+    const response = await (method === 'GET'
+      ? this.fetch(`${path}?${query.toString()}`, { headers: this.headers }, DOWNLOAD_PATIENCE_MS)
+      : this.fetch(path, { method, headers, body: JSON.stringify(fields) }, CALL_PATIENCE_MS));
+    if (response.ok && !response.headers.get('content-type')?.includes('html')) return response;
+    const body: unknown = await response.json().catch(() => undefined);
+    throw refusal(body, `${this.url} answered ${response.status}, and not as Farhand does.`);
   }
 
   async version(): Promise<string> {

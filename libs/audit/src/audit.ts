@@ -1,0 +1,85 @@
+import { Database, type Page, type Paging, type Reader, pageOf } from '@farhand/database';
+import { clip, redact } from '@farhand/protocol';
+import type { Actor } from '@farhand/tooling';
+import { Injectable } from '@nestjs/common';
+import { InjectRepository } from '@nestjs/typeorm';
+import { And, LessThan, MoreThanOrEqual } from 'typeorm';
+import { AuditEntry, type Outcome } from './audit-entry.entity.js';
+
+const TEXT_LENGTH = 500;
+
+/** A caller is told that something does not exist whether it is hidden or mistyped, so both count. */
+const DENIALS = new Set([
+  'unauthorized',
+  'insufficient_scope',
+  'permission_denied',
+  'rate_limited',
+  'session_guard_denied',
+  'sensitive_path',
+  'path_not_allowed',
+  'unknown_project',
+  'unknown_session_id',
+  'unknown_agent',
+  'job_not_found',
+]);
+
+export function isDenial(errorKind: string | undefined): boolean {
+  return errorKind !== undefined && DENIALS.has(errorKind);
+}
+
+export interface AuditEvent {
+  by: Partial<Actor>;
+  action: string;
+  errorKind?: string;
+  project?: string;
+  sessionId?: string;
+  target?: string;
+  detail?: string;
+}
+
+export interface AuditFilter {
+  actor?: string;
+  credentialId?: string;
+  action?: string;
+  outcome?: Outcome;
+  project?: string;
+  target?: string;
+  since?: number;
+  until?: number;
+}
+
+@Injectable()
+export class Audit {
+  constructor(
+    @InjectRepository(AuditEntry) private readonly entries: Reader<AuditEntry>,
+    private readonly database: Database,
+  ) {}
+
+  /** Newest first. */
+  list({ since = 0, until, ...exact }: AuditFilter, paging: Paging): Promise<Page<AuditEntry>> {
+    const at = until === undefined ? since && MoreThanOrEqual(since) : And(MoreThanOrEqual(since), LessThan(until));
+    return pageOf(this.entries, { where: { ...exact, at: at || undefined }, by: ['id'], descending: true }, paging);
+  }
+
+  async record({ by, action, errorKind, project, sessionId, target, detail }: AuditEvent): Promise<void> {
+    const entry = {
+      at: Date.now(),
+      actor: by.name,
+      credentialId: by.credentialId,
+      address: by.address,
+      action,
+      outcome: errorKind === undefined ? 'ok' : isDenial(errorKind) ? 'denied' : 'failed',
+      errorKind,
+      project: safe(project),
+      sessionId,
+      target: safe(target),
+      detail: safe(detail),
+    } as const;
+    await this.database.write((manager) => manager.insert(AuditEntry, entry));
+  }
+}
+
+/** Redacted before the final cut, which could otherwise leave half a credential that no pattern knows. */
+function safe(text: string | undefined): string | undefined {
+  return text ? clip(redact(text.slice(0, TEXT_LENGTH * 10)).replace(/\p{Cc}/gu, ' '), TEXT_LENGTH) : undefined;
+}

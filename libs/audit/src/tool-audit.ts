@@ -1,0 +1,35 @@
+import { type CallListener, CallObserver, type FinishedCall, type RefusedCall } from '@farhand/tooling';
+import { Injectable } from '@nestjs/common';
+import { Audit, isDenial } from './audit.js';
+
+/** Enters every call that is denied or may change something. */
+@Injectable()
+@CallObserver()
+export class ToolAudit implements CallListener {
+  constructor(private readonly audit: Audit) {}
+
+  async afterCall({ spec, call, subject, errorKind }: FinishedCall): Promise<undefined> {
+    if (spec.effect === 'read' && !isDenial(errorKind)) return undefined;
+    // Only these subjects are paths. Others are commands, patterns and instructions, which can hold anything.
+    const namesPaths = spec.effect === 'create' || spec.effect === 'edit';
+    await this.audit.record({
+      by: call.principal,
+      action: `tool.${spec.name}`,
+      errorKind,
+      project: call.project?.id,
+      sessionId: (call.session ?? call.evidenceSession)?.id,
+      target: call.jobId ?? (namesPaths ? subject : undefined),
+    });
+    return undefined;
+  }
+
+  async afterRefusal({ spec, principal, error }: RefusedCall): Promise<void> {
+    if (!isDenial(error.kind)) return;
+    await this.audit.record({
+      by: principal,
+      action: `tool.${spec.name}`,
+      errorKind: error.kind,
+      detail: error.message,
+    });
+  }
+}

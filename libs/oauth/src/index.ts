@@ -1,0 +1,8 @@
+export { MAX_NAME_LENGTH, MAX_REDIRECT_URIS } from './client-text.js';
+export { OAuthModule } from './oauth.module.js';
+export type { OAuthOptions } from './options.js';
+export { resourceMetadataParameter } from './protocol.js';
+export { CLIENT_KINDS, type ClientKind, type OAuthClient } from './store/client.entity.js';
+export { Clients } from './store/clients.js';
+export type { OAuthGrant } from './store/grant.entity.js';
+export { Grants } from './store/grants.js';

@@ -1,0 +1,47 @@
+import { Database, type Page, type Paging, type Reader, pageOf } from '@farhand/database';
+import { DomainError } from '@farhand/protocol';
+import type { Owner, Role } from '@farhand/tooling';
+import { Injectable } from '@nestjs/common';
+import { InjectRepository } from '@nestjs/typeorm';
+import { Member } from './member.entity.js';
+import type { Project } from './project.entity.js';
+
+@Injectable()
+export class Members {
+  constructor(
+    @InjectRepository(Member) private readonly members: Reader<Member>,
+    private readonly database: Database,
+  ) {}
+
+  async roleOf({ ownerId }: Owner, project: Project): Promise<Role | undefined> {
+    if (project.ownerId === ownerId) return 'maintainer';
+    return (await this.members.findOneBy({ projectKey: project.governingKey, userId: ownerId }))?.role;
+  }
+
+  /** By project key. */
+  async rolesOf({ ownerId }: Owner): Promise<Map<string, Role>> {
+    return new Map((await this.members.findBy({ userId: ownerId })).map(({ projectKey, role }) => [projectKey, role]));
+  }
+
+  list({ governingKey }: Project, paging: Paging): Promise<Page<Member>> {
+    return pageOf(this.members, { where: { projectKey: governingKey }, by: ['userId'] }, paging);
+  }
+
+  /** Without a role, the user is removed. */
+  async set(project: Project, userId: string, role: Role | undefined): Promise<void> {
+    if (project.sourceKey !== null) {
+      const cause = `${project.id} is a worktree, and has the members of its source.`;
+      throw new DomainError('invalid_arguments', cause, `Change those of ${project.worktree?.source ?? 'that'}.`);
+    }
+    if (project.ownerId === userId)
+      throw new DomainError(
+        'invalid_arguments',
+        "A runner's owner always maintains its projects.",
+        'Name someone else.',
+      );
+    const member = { projectKey: project.key, userId };
+    await this.database.write<unknown>((manager) =>
+      role ? manager.upsert(Member, { ...member, role }, ['projectKey', 'userId']) : manager.delete(Member, member),
+    );
+  }
+}

@@ -1,0 +1,115 @@
+import { Database, type Page, type Paging, type Reader, pageOf } from '@farhand/database';
+import { DomainError, clip, listProjects, newId, qualifiedProjectId, unregisterProject } from '@farhand/protocol';
+import { RunnerDirectory, RunnerHub } from '@farhand/runners';
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { InjectRepository } from '@nestjs/typeorm';
+import { Not } from 'typeorm';
+import { Member } from './member.entity.js';
+import { Project, type ProjectStatus } from './project.entity.js';
+
+/** Every project, whoever may use it. A runner's own list is the truth; this is its copy, and what admins say of it. */
+@Injectable()
+export class ProjectCatalogue implements OnModuleInit {
+  constructor(
+    @InjectRepository(Project) private readonly projects: Reader<Project>,
+    private readonly database: Database,
+    private readonly runners: RunnerDirectory,
+    private readonly hub: RunnerHub,
+  ) {}
+
+  onModuleInit(): void {
+    this.hub.onConnect((runnerKey) => this.refresh(runnerKey));
+  }
+
+  list(filter: { ownerId?: string; status?: ProjectStatus }, paging: Paging): Promise<Page<Project>> {
+    const status = filter.status ?? Not('removed' as const);
+    return pageOf(this.projects, { where: { ...filter, status, retired: false }, by: ['id', 'key'] }, paging);
+  }
+
+  /** By id, or by key where two owners use the same id. */
+  async named(selector: string): Promise<Project> {
+    const [only, ...others] = await this.projects.findBy([
+      { id: selector, retired: false },
+      { key: selector, retired: false },
+    ]);
+    if (!only) {
+      const cause = `There is no project ${JSON.stringify(clip(selector, 160))}.`;
+      throw new DomainError('not_found', cause, 'The list of projects shows their ids, such as agent:laptop:shop.');
+    }
+    if (others.length === 0) return only;
+    throw new DomainError('ambiguous_project', `Several owners have a ${selector}.`, 'Use its key from the list.', {
+      details: { candidates: [only, ...others].slice(0, 10).map(({ key }) => key) },
+    });
+  }
+
+  /** A project that its runner has just reported making or finding. */
+  async adopt(runnerKey: string, localId: string): Promise<Project> {
+    await this.refresh(runnerKey);
+    const project = await this.projects.findOneBy({ runnerKey, localId, retired: false });
+    if (project) return project;
+    throw new DomainError('unknown_project', `The runner no longer serves ${localId}.`, 'Call list_projects.');
+  }
+
+  /** Its worktrees follow it. */
+  async setStatus({ key }: Project, status: ProjectStatus): Promise<void> {
+    await this.database.transaction(async (manager) => {
+      for (const which of [{ key }, { sourceKey: key }]) await manager.update(Project, which, { status });
+      if (status === 'removed') await manager.delete(Member, { projectKey: key });
+    });
+  }
+
+  /**
+   * Ends all access, and asks the runner to forget the project. One that is offline cannot, and none forgets a project
+   * that its owner configured: the row then stays `removed`. No file is deleted.
+   */
+  async remove(project: Project): Promise<void> {
+    const { key, localId, root, runnerKey } = project;
+    await this.setStatus(project, 'removed');
+    try {
+      await this.hub.callRunner(runnerKey, unregisterProject, { id: localId, root });
+      await this.refresh(runnerKey);
+    } catch (error) {
+      if (!(error instanceof DomainError)) throw error;
+    }
+    // Once it is forgotten, its owner may register it afresh.
+    await this.database.write((manager) => manager.update(Project, { key, retired: true }, { status: 'active' }));
+  }
+
+  async retireAllOf(runnerKey: string): Promise<void> {
+    await this.database.write((manager) => manager.update(Project, { runnerKey }, { retired: true }));
+  }
+
+  /** Copies the runner's list. */
+  async refresh(runnerKey: string): Promise<void> {
+    const runner = await this.runners.byKey(runnerKey);
+    if (!runner) return;
+    const { ownerId, clientId } = runner;
+    const served = await this.hub.callRunner(runnerKey, listProjects, {});
+    await this.database.transaction(async (manager) => {
+      const known = await manager.findBy(Project, { runnerKey });
+      const stored = new Map(known.map((row) => [`${row.localId} ${row.root}`, row]));
+      for (const { id: localId, root, name, description = null, allowPatch, worktree = null } of served) {
+        const facts = { name, description, allowPatch, worktree, retired: false };
+        const earlier = stored.get(`${localId} ${root}`);
+        stored.delete(`${localId} ${root}`);
+        if (earlier) {
+          await manager.update(Project, { key: earlier.key }, facts);
+          continue;
+        }
+        const source = known.find((row) => !row.retired && row.localId === worktree?.source);
+        const identity = {
+          key: newId(''),
+          id: qualifiedProjectId(clientId, localId),
+          ownerId,
+          runnerKey,
+          localId,
+          root,
+        };
+        const governance = { sourceKey: source?.governingKey ?? null, status: source?.status ?? 'active' };
+        await manager.insert(Project, { ...identity, ...facts, ...governance });
+      }
+      for (const { key, retired } of stored.values())
+        if (!retired) await manager.update(Project, { key }, { retired: true });
+    });
+  }
+}

@@ -1,0 +1,29 @@
+import { type DynamicModule, Module } from '@nestjs/common';
+import { TypeOrmModule } from '@nestjs/typeorm';
+import { Attempts } from './attempts.js';
+import { Cookies } from './cookies.js';
+import { Links } from './links.js';
+import { OidcAccounts } from './oidc/oidc-accounts.js';
+import { OidcIdentity } from './oidc/oidc-identity.entity.js';
+import { OidcController } from './oidc/oidc.controller.js';
+import { TeamProvider } from './oidc/team-provider.js';
+import { SignInOptions } from './options.js';
+import { PasswordController } from './passwords/password.controller.js';
+import { Password } from './passwords/password.entity.js';
+import { Passwords } from './passwords/passwords.js';
+import { SignInController } from './sign-in.controller.js';
+import { SignIn } from './sign-in.entity.js';
+import { SignIns } from './sign-ins.js';
+import { TerminalCode } from './terminal-code.js';
+
+@Module({
+  imports: [TypeOrmModule.forFeature([SignIn, Password, OidcIdentity])],
+  controllers: [SignInController, PasswordController, OidcController],
+  providers: [Attempts, Cookies, Links, OidcAccounts, Passwords, SignIns, TeamProvider, TerminalCode],
+  exports: [Links, SignIns],
+})
+export class SignInModule {
+  static forRoot(options: SignInOptions): DynamicModule {
+    return { module: SignInModule, global: true, providers: [{ provide: SignInOptions, useValue: options }] };
+  }
+}

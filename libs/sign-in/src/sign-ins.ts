@@ -1,0 +1,67 @@
+import { Audit } from '@farhand/audit';
+import { Database, type Reader } from '@farhand/database';
+import { Revocations, type User, Users, hashToken, newToken } from '@farhand/identity';
+import { Injectable, Logger, type OnModuleInit } from '@nestjs/common';
+import { InjectRepository } from '@nestjs/typeorm';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { LessThanOrEqual, MoreThan } from 'typeorm';
+import { Cookies } from './cookies.js';
+import { SignInOptions } from './options.js';
+import { SignIn } from './sign-in.entity.js';
+
+const COOKIE = 'sign_in';
+const LIFETIME_MS = 7 * 24 * 60 * 60 * 1000;
+
+/** Who is signed in, in which browser. Only a person can get such a cookie: no token can be exchanged for one. */
+@Injectable()
+export class SignIns implements OnModuleInit {
+  private readonly logger = new Logger(SignIns.name);
+
+  constructor(
+    @InjectRepository(SignIn) private readonly signIns: Reader<SignIn>,
+    private readonly database: Database,
+    private readonly users: Users,
+    private readonly revocations: Revocations,
+    private readonly cookies: Cookies,
+    private readonly audit: Audit,
+    private readonly options: SignInOptions,
+  ) {}
+
+  async onModuleInit(): Promise<void> {
+    if (this.options.terminal) await this.database.write((manager) => manager.deleteAll(SignIn));
+    // Or enabling a user again would bring back a browser that they were disabled to lock out.
+    this.revocations.subscribe((userId) => {
+      this.users
+        .mayAct(userId)
+        .then((mayAct) => (mayAct ? undefined : this.endAllOf(userId)))
+        .catch((error: unknown) => this.logger.error(error));
+    });
+  }
+
+  async userOf(request: FastifyRequest): Promise<User | null> {
+    const token = this.cookies.read(request, COOKIE);
+    const signIn =
+      token && (await this.signIns.findOneBy({ tokenHash: hashToken(token), expiresAt: MoreThan(Date.now()) }));
+    return signIn ? this.users.active(signIn.userId) : null;
+  }
+
+  async begin(reply: FastifyReply, { id: userId, username }: User, method: string): Promise<void> {
+    const token = newToken('wc_cookie_');
+    await this.database.transaction(async (manager) => {
+      await manager.delete(SignIn, { expiresAt: LessThanOrEqual(Date.now()) });
+      await manager.insert(SignIn, { tokenHash: hashToken(token), userId, expiresAt: Date.now() + LIFETIME_MS });
+    });
+    await this.audit.record({ by: { name: username, address: reply.request.ip }, action: 'sign_in', detail: method });
+    this.cookies.set(reply, COOKIE, token, LIFETIME_MS);
+  }
+
+  async end(reply: FastifyReply): Promise<void> {
+    const tokenHash = hashToken(this.cookies.read(reply.request, COOKIE) ?? '');
+    await this.database.write((manager) => manager.delete(SignIn, { tokenHash }));
+    this.cookies.clear(reply, COOKIE);
+  }
+
+  async endAllOf(userId: string): Promise<void> {
+    await this.database.write((manager) => manager.delete(SignIn, { userId }));
+  }
+}

@@ -1,0 +1,86 @@
+import { beforeAll, expect, test } from '@jest/globals';
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { createServer } from 'node:https';
+import { join } from 'node:path';
+import { Caller } from '../../support/caller.js';
+import { folder } from '../../support/folders.js';
+import { type Team, startTeam } from '../../support/team.js';
+import { REDIRECT, Visitor, listen, oauthClient, signedIn } from './support.js';
+
+let team: Team;
+let person: Visitor;
+let site: string;
+let isDown = false;
+let connections = 0;
+const dir = folder();
+const trusting = { NODE_EXTRA_CA_CERTS: join(dir, 'cert.pem') };
+
+const DOCUMENTS = {
+  '/plain': {},
+  '/like-chatgpt': {
+    token_endpoint_auth_method: 'private_key_jwt',
+    token_endpoint_auth_methods_supported: ['none', 'private_key_jwt'],
+    jwks_uri: 'https://client.invalid/jwks.json',
+    grant_types: ['authorization_code', 'refresh_token'],
+  },
+  '/large': { client_name: 'a'.repeat(9000) },
+  '/impostor': { client_id: 'https://client.invalid/document' },
+};
+
+beforeAll(async () => {
+  const request = 'req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=localhost';
+  execFileSync('openssl', [...request.split(' '), '-addext', 'subjectAltName=DNS:localhost,IP:127.0.0.1'], {
+    cwd: dir,
+    stdio: 'pipe',
+  });
+  const [key, cert] = ['key.pem', 'cert.pem'].map((name) => readFileSync(join(dir, name)));
+  const server = createServer({ key, cert }, ({ url }, response) => {
+    if (url === '/silent') return;
+    if (isDown || !(url in DOCUMENTS)) return void response.writeHead(302, { location: '/plain' }).end();
+    const common = {
+      client_id: site + url,
+      client_name: 'Hosted',
+      redirect_uris: [REDIRECT],
+      token_endpoint_auth_method: 'none',
+    };
+    response.setHeader('content-type', 'application/json').end(JSON.stringify({ ...common, ...DOCUMENTS[url] }));
+  }).on('connection', () => connections++);
+  site = `https://127.0.0.1:${await listen(server)}`;
+  team = await startTeam({ ...trusting, FARHAND_OAUTH2_PRIVATE_ADDRESSES: '127.0.0.1' });
+  person = await signedIn(team, 'person');
+});
+
+test.each(['/plain', '/like-chatgpt'])(
+  'the client at %s connects, and refreshes while its site is down',
+  async (path) => {
+    const client = oauthClient(team.url, { client_id: site + path });
+    expect((await client.ask(person)).text).toContain(`Published by <strong>${new URL(site).host}`);
+    const { refresh_token } = await client.connect(person);
+    isDown = true;
+    await team.stop();
+    await team.start();
+    await new Caller(team.url, (await client.refresh(refresh_token)).access_token).ok('list_projects');
+    isDown = false;
+    await team.admin.ok(`DELETE oauth-clients/${encodeURIComponent(client.id)}`);
+  },
+);
+
+test.each(['/large', '/impostor', '/redirecting', '/silent'])('the document at %s is refused', async (path) => {
+  const { status, text } = await oauthClient(team.url, { client_id: site + path }).ask(person);
+  expect([status, text]).toEqual([400, expect.stringContaining('The request was refused')]);
+});
+
+test('nothing is fetched for a stranger, or from an address that is not public', async () => {
+  const before = connections;
+  const client = oauthClient(team.url, { client_id: `${site}/unseen` });
+  expect((await client.ask(new Visitor(team.url))).url.pathname).toBe('/sign-in');
+  expect((await client.refresh('wc_ort_unknown')).error).toBe('invalid_client');
+  const strict = await startTeam(trusting);
+  const visitor = await signedIn(strict, 'person');
+  for (const host of ['127.0.0.1', 'localhost'])
+    expect(
+      (await oauthClient(strict.url, { client_id: `${site.replace('127.0.0.1', host)}/plain` }).ask(visitor)).status,
+    ).toBe(400);
+  expect(connections).toBe(before);
+});
