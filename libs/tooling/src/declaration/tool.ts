@@ -1,7 +1,7 @@
 import { DiscoveryService } from '@nestjs/core';
 import type { z } from 'zod';
 import type { Role, Scope } from './principal.js';
-import type { ProjectCall, SessionCall, ToolCall } from './tool-call.js';
+import type { ProjectCall, ProjectHandle, SessionCall, ToolCall } from './tool-call.js';
 
 /**
  * What a tool may change. MCP's hints, a session's guards and `idempotency_key` all follow from it.
@@ -52,6 +52,8 @@ export interface ToolSpec<
   /** All are required. */
   scopes: readonly Scope[];
   effect: Effect;
+  /** For a tool of several actions, whose `effect` is then the greatest of them: what this one call may change. */
+  effectOf?(input: z.output<In>): Effect;
   target: On;
   /** Needed in the call's project. Default: `developer` with the scope to write or run, else `viewer`. */
   role?: Role;
@@ -86,6 +88,8 @@ interface CallOn {
 
 export interface ToolHandler<Spec extends ToolSpec = ToolSpec> {
   run: (input: Input<Spec>, call: CallOn[Spec['target']]) => Promise<Output<Spec>> | Output<Spec>;
+  /** The projects that the call may change, where that is not just `call.project`. Their approval policies apply. */
+  reach?: (input: Input<Spec>, call: CallOn[Spec['target']]) => Promise<ProjectHandle[]>;
 }
 
 export const DeclaredTool = DiscoveryService.createDecorator<ToolSpec>();

@@ -4,6 +4,7 @@ import type { ParsedArguments, RegisteredTool } from '../catalogue/registered-to
 import { ToolRegistry } from '../catalogue/tool-registry.js';
 import type { Principal } from '../declaration/principal.js';
 import type { Attachment, Profile, SessionHandle, ToolCall } from '../declaration/tool-call.js';
+import type { ToolHandler, ToolSpec } from '../declaration/tool.js';
 import { GATEWAY_TOOL, unwrapGatewayCall } from '../tools/call-runtime-tool.tool.js';
 import { CallExtensions } from './call-extensions.js';
 import { CallTargets } from './call-targets.js';
@@ -67,8 +68,8 @@ export class ToolInvoker {
     caller: Caller,
     attachments: Attachment[],
   ): Promise<ToolResult> {
-    const { spec } = tool;
     const { input, common } = parsed;
+    const spec = { ...tool.spec, effect: tool.spec.effectOf?.(input) ?? tool.spec.effect };
     const startedAt = Date.now();
     const { recorder, ...targets } = await this.targets.resolve(caller.principal, spec.target, common);
 
@@ -101,7 +102,9 @@ export class ToolInvoker {
     };
 
     try {
-      const result = await this.runGuarded(tool, parsed, call).catch((error: unknown) => this.failed(error, false));
+      const result = await this.runGuarded(spec, tool.handler, parsed, call).catch((error: unknown) =>
+        this.failed(error, false),
+      );
       const additions = await this.extensions.announce({
         spec,
         call,
@@ -121,11 +124,11 @@ export class ToolInvoker {
   }
 
   private async runGuarded(
-    tool: RegisteredTool,
+    spec: ToolSpec,
+    handler: ToolHandler,
     { input, common }: ParsedArguments,
     call: ToolCall,
   ): Promise<ToolResult> {
-    const { spec, handler } = tool;
     if (call.project) requireRole(call.project, roleNeededFor(spec));
     const guarded = call.session ?? call.evidenceSession;
     if (guarded) checkGuards(guarded, spec);
