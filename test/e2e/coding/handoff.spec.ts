@@ -31,7 +31,9 @@ test('a chat that knows no ids gets its task, changes, jobs and checks in one ca
       },
     },
   ]);
-  expect(sessions[0].handoff_brief.next_steps.map(({ tool }) => tool)).toContain('project_validate');
+  expect(sessions[0].handoff_brief.next_steps.find(({ tool }) => tool === 'project_validate').arguments).toMatchObject({
+    session_id: work.opened.session_ref,
+  });
   await work.ok('stop_job', { job_id, confirm: true });
 });
 

@@ -61,13 +61,15 @@ export class Handoffs {
   ) {}
 
   async of(call: SessionCall, session: Session, options: HandoffOptions, maxBytes: number): Promise<Handoff> {
-    const [standing, seal, checkpoints, session_ref] = await Promise.all([
-      this.receipts.recheck(call).then((outputs) => this.standings.observe(call, outputs)),
+    const session_ref = await this.sessions.refOf(call.principal, session);
+    // The caller may have named no session, and the next steps must.
+    const selector = { session_id: session_ref };
+    const [standing, seal, checkpoints] = await Promise.all([
+      this.receipts.recheck(call).then((outputs) => this.standings.observe({ ...call, selector }, outputs)),
       this.sealedDiffs.latest(session.id),
       options.include_checkpoints ? this.checkpoints(call) : undefined,
-      this.sessions.refOf(call.principal, session),
     ]);
-    const { acceptance, task_outcome, suggested_next_actions, notes } = judge(standing, { session_id: session_ref });
+    const { acceptance, task_outcome, suggested_next_actions, notes } = judge(standing, selector);
     const [instruction = session.title, ...later] = session.instructions;
     const changes = standing.changes ?? seal?.changes;
     const runningThenNewest = standing.jobs.toReversed().sort((a, b) => Number(a.isFinished) - Number(b.isFinished));
