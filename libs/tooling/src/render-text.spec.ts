@@ -29,7 +29,7 @@ test('like rows are a table, in which a name cannot pose as another row or cell'
 
 test('a follow-up is the call to make', () => {
   expect(render({ suggested_call: continuation('read_files', { items: [{ path: 'a b' }] }) })).toBe(
-    'suggested_call: read_files {"items":[{"path":"a b"}]}',
+    'suggested_call: read_files {"items":[{"path":"a b"}]} (mechanically_followable)',
   );
 });
 

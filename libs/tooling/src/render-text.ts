@@ -4,6 +4,8 @@ type Fields = Record<string, unknown>;
 
 /** Fields that hold a file's or a program's own text, which is shown raw even when it is one line. */
 const RAW_FIELD = /(^|_)(text|diff|tail|excerpt|stdout|stderr)$/;
+/** Fields whose keys may be a plugin's, which must not pose as the result's own. */
+const JSON_FIELD = /schema$|^structured_content$/;
 
 /**
  * A result as a model reads it in the `direct` profile. Short values share a line as `key=value`, file text and logs
@@ -50,8 +52,8 @@ function renderBlock(key: string, value: unknown): string[] {
   }
   if (Array.isArray(value)) return renderList(key, value);
   const fields = value as Fields;
+  if (JSON_FIELD.test(key)) return [`${key}: ${JSON.stringify(fields)}`];
   if (isFollowUp(fields)) return [`${key}: ${asCall(fields)}`];
-  if (key.endsWith('schema')) return [`${key}: ${JSON.stringify(fields)}`];
   const [first, ...rest] = renderFields(fields);
   if (first === undefined) return [];
   return rest.length === 0 && !first.includes('\n')
@@ -92,7 +94,7 @@ function asCell(value: unknown, last = true): string {
 }
 
 function asCall(followUp: Fields): string {
-  return `${String(followUp.tool)} ${JSON.stringify(followUp.arguments)}`;
+  return `${String(followUp.tool)} ${JSON.stringify(followUp.arguments)} (${String(followUp.follow_up_kind)})`;
 }
 
 /** The fence is longer than any run of backticks inside, so the text cannot close it and pose as the result. */
