@@ -14,6 +14,7 @@ const libs = [
   'jobs',
   'validation',
   'review',
+  'extensions',
   'coding',
   'admin',
 ];

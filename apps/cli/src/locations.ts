@@ -14,14 +14,19 @@ export function stateHome(): string {
   return xdg('XDG_STATE_HOME', '.local/state');
 }
 
+/** One for all of this user's runners, except those that were given a `--data`. */
+export function skillsDir(data: string | undefined): string {
+  return join(data ? resolve(data) : xdg('XDG_DATA_HOME', '.local/share'), 'skills');
+}
+
 /** Worktrees hold people's work and are projects, so they stand apart from the state, which is hidden from tools. */
 export function runnerLocations(
   data: string | undefined,
   name: string,
-): { home: string; dataDir: string; worktreesDir: string } {
+): { home: string; dataDir: string; worktreesDir: string; skillsDir: string } {
   const home = data ? resolve(data) : join(stateHome(), name);
   const worktreesDir = data ? join(home, 'worktrees') : join(xdg('XDG_DATA_HOME', '.local/share'), 'worktrees', name);
-  return { home, dataDir: join(home, 'runner'), worktreesDir };
+  return { home, dataDir: join(home, 'runner'), worktreesDir, skillsDir: skillsDir(data) };
 }
 
 export interface Folder {

@@ -6,6 +6,7 @@ import { addConnectCommand } from './commands/connect.command.js';
 import { addRunnerCommand } from './commands/runner.command.js';
 import { addServerCommand } from './commands/server.command.js';
 import { addShareCommand } from './commands/share.command.js';
+import { addSkillCommand } from './commands/skill.command.js';
 import { addDoctorCommand } from './doctor/doctor.command.js';
 import { addServiceCommand } from './service/service.command.js';
 
@@ -22,6 +23,7 @@ for (const add of [
   addServerCommand,
   addConnectCommand,
   addRunnerCommand,
+  addSkillCommand,
   addAdminCommands,
   addDoctorCommand,
   addServiceCommand,

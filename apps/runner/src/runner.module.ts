@@ -3,6 +3,7 @@ import { ArtifactsModule } from './artifacts/artifacts.module.js';
 import { RunnerConfig } from './config/runner-config.js';
 import { ConnectionModule } from './connection/connection.module.js';
 import { EditsModule } from './edits/edits.module.js';
+import { ExtensionsModule } from './extensions/extensions.module.js';
 import { FilesModule } from './files/files.module.js';
 import { GitModule } from './git/git.module.js';
 import { ProcessesModule } from './processes/processes.module.js';
@@ -23,6 +24,7 @@ import { WorktreesModule } from './worktrees/worktrees.module.js';
     GitModule,
     SnapshotsModule,
     ProcessesModule,
+    ExtensionsModule,
     ValidationModule,
     WorktreesModule,
   ],

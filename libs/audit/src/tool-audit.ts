@@ -10,8 +10,8 @@ export class ToolAudit implements CallListener {
 
   async afterCall({ spec, call, subject, errorKind }: FinishedCall): Promise<undefined> {
     if (spec.effect === 'read' && !isDenial(errorKind)) return undefined;
-    // Only these subjects are paths. Others are commands, patterns and instructions, which can hold anything.
-    const namesPaths = spec.effect === 'create' || spec.effect === 'edit';
+    // Only these subjects are paths and names. Others are commands, patterns and instructions, which can hold anything.
+    const namesPaths = spec.effect === 'create' || spec.effect === 'edit' || spec.category === 'extensions';
     await this.audit.record({
       by: call.principal,
       action: `tool.${spec.name}`,

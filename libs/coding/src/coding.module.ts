@@ -1,3 +1,4 @@
+import { ExtensionsModule } from '@farhand/extensions';
 import { JobsModule } from '@farhand/jobs';
 import { ReviewModule } from '@farhand/review';
 import { ValidationModule } from '@farhand/validation';
@@ -10,7 +11,6 @@ import { OutputReceipts } from './finishing/output-receipts.js';
 import { Standings } from './finishing/standing.js';
 import { RuleFiles } from './opening/rule-files.js';
 import { SessionOpener } from './opening/session-opener.js';
-import { WorkflowGuidance } from './opening/workflow-guidance.js';
 import { WorktreeSetup } from './opening/worktree-setup.js';
 import { FinishCodingTask } from './tools/finish-coding-task.tool.js';
 import { ReadSessionHandoff } from './tools/read-session-handoff.tool.js';
@@ -18,11 +18,10 @@ import { RemoveWorktree } from './tools/remove-worktree.tool.js';
 import { WorkOnProject } from './tools/work-on-project.tool.js';
 
 @Module({
-  imports: [TypeOrmModule.forFeature([OutputReceipt]), JobsModule, ValidationModule, ReviewModule],
+  imports: [TypeOrmModule.forFeature([OutputReceipt]), JobsModule, ValidationModule, ReviewModule, ExtensionsModule],
   providers: [
     SessionOpener,
     RuleFiles,
-    WorkflowGuidance,
     WorktreeSetup,
     Standings,
     OutputReceipts,

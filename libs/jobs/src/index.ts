@@ -2,3 +2,4 @@ export { CommandResult, CommandResults } from './command-results.js';
 export { Job } from './job.entity.js';
 export { Jobs, jobIdOf } from './jobs.js';
 export { JobsModule } from './jobs.module.js';
+export { Args, Cwd, RUN_TOOL } from './tools/run-arguments.js';

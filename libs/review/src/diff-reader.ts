@@ -79,7 +79,7 @@ export class DiffReader {
       call.signal,
     );
     const { fingerprint, reviewed } = result;
-    if (reviewFor && fingerprint && reviewed.length > 0 && !call.signal.aborted) {
+    if (reviewFor && fingerprint && reviewed.length > 0 && !call.signal.aborted && !call.inCell) {
       await this.evidence.record(reviewFor, fingerprint, reviewed);
     }
     return result;

@@ -32,7 +32,7 @@ export function addConnectCommand(program: Command): void {
           options.data,
           `connect-${folder.projectId}-${digest(`${settings.client_id} ${folder.path}`)}`,
         );
-        const [project = ''] = await launchRunner(foreground, settings, places);
+        const [project = ''] = await launchRunner(foreground, settings, { ...places, extensions: options.extensions });
         announce(options.json, { project }, `Serving ${folder.path} as ${project}.\n${confinementNotice(settings)}`);
       }),
     );

@@ -8,6 +8,7 @@ export interface PolicyOptions {
   network: boolean;
   commands: boolean;
   worktreeSetup?: string;
+  extensions?: string;
 }
 
 export function withPolicyOptions(command: Command): Command {
@@ -15,7 +16,8 @@ export function withPolicyOptions(command: Command): Command {
     .option('--sandbox', "confine commands' writes to the project (Linux, with bubblewrap)")
     .option('--no-network', 'give commands no network; implies --sandbox')
     .option('--no-commands', 'refuse free-form commands')
-    .option('--worktree-setup <command>', 'run this in each new worktree, to install dependencies');
+    .option('--worktree-setup <command>', 'run this in each new worktree, to install dependencies')
+    .option('--extensions <file>', 'a TOML file of skill roots, plugins and MCP servers; plugins are never confined');
 }
 
 /** The settings of a runner that serves one folder, and allows no other root. */

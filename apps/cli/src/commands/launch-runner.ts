@@ -1,9 +1,15 @@
+import { resolve } from 'node:path';
 import type { Surroundings } from '../../../runner/src/config/load-config.js';
 import type { RunnerSettings } from '../../../runner/src/config/runner-settings.js';
 import type { Foreground } from '../foreground.js';
 import { stateHome } from '../locations.js';
 
-type Places = Pick<Surroundings, 'dataDir' | 'worktreesDir'> & Partial<Surroundings>;
+interface Places extends Pick<Surroundings, 'dataDir' | 'worktreesDir' | 'skillsDir' | 'readExtensions'> {
+  privatePaths?: string[];
+  credentials?: string[];
+  /** The file of `--extensions`. It names programs to run, so no tool may touch it. */
+  extensions?: string;
+}
 
 /** Starts a runner, and returns its projects' ids once the server can call them. */
 export async function launchRunner(
@@ -11,14 +17,20 @@ export async function launchRunner(
   settings: RunnerSettings,
   places: Places,
 ): Promise<string[]> {
-  const { resolveConfig } = await import('../../../runner/src/config/load-config.js');
+  const { readExtensionsFile, resolveConfig } = await import('../../../runner/src/config/load-config.js');
   const { startRunner } = await import('../../../runner/src/start-runner.js');
+  const extensions = places.extensions === undefined ? undefined : resolve(places.extensions);
   const config = await resolveConfig(settings, {
     ...places,
+    ...(extensions && { readExtensions: () => readExtensionsFile(extensions) }),
     token: environment.get('KEY'),
-    privatePaths: [stateHome(), environment.file, environment.get('DATA'), ...(places.privatePaths ?? [])].filter(
-      (path) => path !== undefined,
-    ),
+    privatePaths: [
+      stateHome(),
+      environment.file,
+      environment.get('DATA'),
+      extensions,
+      ...(places.privatePaths ?? []),
+    ].filter((path) => path !== undefined),
     credentials: [...environment.credentials, ...(places.credentials ?? [])],
   });
   const runner = keep(await startRunner(config));

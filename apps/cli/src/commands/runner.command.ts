@@ -17,7 +17,11 @@ export function addRunnerCommand(program: Command): void {
         const file = resolve(options.config);
         const settings = await readRunnerFile(file);
         const places = runnerLocations(settings.data_dir, `runner-${settings.client_id}`);
-        const projects = await launchRunner(foreground, settings, { ...places, privatePaths: [file] });
+        const projects = await launchRunner(foreground, settings, {
+          ...places,
+          privatePaths: [file],
+          readExtensions: () => readRunnerFile(file),
+        });
         announce(
           options.json,
           { projects },

@@ -53,6 +53,7 @@ async function share(dir: string, options: Options, foreground: Foreground): Pro
   const runner = folderSettings(folder, options, { server_url: address.local, client_id: 'local', token: runnerToken });
   const [project = ''] = await launchRunner(foreground, runner, {
     ...places,
+    extensions: options.extensions,
     privatePaths: [dataDir],
     credentials: [token],
   });

@@ -30,7 +30,7 @@ export async function settingsOf(choice: RunnerChoice): Promise<RunnerSettings> 
   const refuse = (problem: string): DomainError =>
     new DomainError('invalid_arguments', problem, "Give either --config FILE, or the server's address and a key.");
   if (config !== undefined) {
-    const others = [url, key, keyFile, clientId, choice.data, choice.sandbox, choice.worktreeSetup];
+    const others = [url, key, keyFile, clientId, choice.data, choice.sandbox, choice.worktreeSetup, choice.extensions];
     if (others.some((given) => given !== undefined) || !choice.network || !choice.commands) {
       throw refuse("The options of connect do not apply to a runner's TOML file.");
     }
@@ -38,6 +38,10 @@ export async function settingsOf(choice: RunnerChoice): Promise<RunnerSettings> 
     return readRunnerFile(resolve(config));
   }
   if (url === undefined) throw refuse('No runner is named.');
+  if (choice.extensions !== undefined) {
+    const { readExtensionsFile } = await import('../../../runner/src/config/load-config.js');
+    await readExtensionsFile(resolve(choice.extensions));
+  }
   const { connectSettings } = await import('../commands/connect-settings.js');
   return connectSettings(url, describeFolder(dir), choice);
 }

@@ -53,6 +53,7 @@ function connectArguments(choice: RunnerChoice, settings: RunnerSettings): strin
     settings.token_file && `--key-file=${settings.token_file}`,
     choice.data && `--data=${resolve(choice.data)}`,
     choice.worktreeSetup && `--worktree-setup=${choice.worktreeSetup}`,
+    choice.extensions && `--extensions=${resolve(choice.extensions)}`,
     choice.sandbox && '--sandbox',
     !choice.network && '--no-network',
     !choice.commands && '--no-commands',

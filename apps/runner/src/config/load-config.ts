@@ -3,6 +3,7 @@ import { mkdir, readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { followPath } from '../projects/real-path.js';
+import { ExtensionSettings } from './extension-settings.js';
 import type { RunnerConfig } from './runner-config.js';
 import { RunnerSettings } from './runner-settings.js';
 import { readTomlFile } from './toml-file.js';
@@ -11,6 +12,9 @@ import { readTomlFile } from './toml-file.js';
 export interface Surroundings {
   dataDir: string;
   worktreesDir: string;
+  skillsDir: string;
+  /** Reads the file that names the skills and plugins, if one does. */
+  readExtensions?: () => Promise<ExtensionSettings>;
   /** Used when the settings name no token. */
   token?: string;
   privatePaths: string[];
@@ -32,6 +36,7 @@ export async function readRunnerFile(file: string): Promise<RunnerSettings> {
   const absolute = (path?: string): string | undefined => path && pathFrom(file, path);
   return {
     ...settings,
+    ...extensionsFrom(file, settings),
     token_file: absolute(settings.token_file),
     data_dir: absolute(settings.data_dir),
     project_registry_dir: absolute(settings.project_registry_dir ?? settings.projects_dir),
@@ -39,6 +44,20 @@ export async function readRunnerFile(file: string): Promise<RunnerSettings> {
     policy: { ...settings.policy, allowed_roots: settings.policy.allowed_roots.map((root) => pathFrom(file, root)) },
     secrets: { hide: settings.secrets.hide.map(fromHome), allow: settings.secrets.allow.map(fromHome) },
   };
+}
+
+/** A file of only `[skills]` and `[plugins]`, for a runner that has no other. */
+export async function readExtensionsFile(file: string): Promise<ExtensionSettings> {
+  return extensionsFrom(file, await readTomlFile(file, ExtensionSettings));
+}
+
+function extensionsFrom(file: string, { skills, plugins }: ExtensionSettings): ExtensionSettings {
+  const providers = plugins.providers.map(({ command, cwd, ...provider }) => ({
+    ...provider,
+    command: fromHome(command),
+    cwd: pathFrom(file, cwd),
+  }));
+  return { skills: { roots: skills.roots.map((root) => pathFrom(file, root)) }, plugins: { providers } };
 }
 
 /** The token that the settings hold or point to, else `fallback`. */
@@ -79,8 +98,12 @@ export async function resolveConfig(settings: RunnerSettings, surroundings: Surr
   const registryDir = await real(settings.project_registry_dir ?? join(dataDir, 'registry'));
   const { allowed_roots: roots } = settings.policy;
   const ownFiles = [...surroundings.privatePaths, ...(settings.token_file ? [settings.token_file] : [])];
+  const { readExtensions = () => Promise.resolve(settings) } = surroundings;
   return {
     settings,
+    skillsDir: await real(surroundings.skillsDir),
+    extensions: await readExtensions(),
+    rereadExtensions: readExtensions,
     token,
     dataDir,
     registryDir,

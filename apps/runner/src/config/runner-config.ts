@@ -1,3 +1,4 @@
+import type { ExtensionSettings } from './extension-settings.js';
 import type { RunnerSettings } from './runner-settings.js';
 
 /** The settings, with what had to be looked up or worked out. Every path is absolute and real. */
@@ -9,6 +10,12 @@ export abstract class RunnerConfig {
   abstract readonly registryDir: string;
   /** Where worktrees are made. They are projects, so this is not among `privatePaths`. */
   abstract readonly worktreesDir: string;
+  /** Where `farhand skill add` installs. */
+  abstract readonly skillsDir: string;
+  /** As they were at the start. */
+  abstract readonly extensions: ExtensionSettings;
+  /** As their file has them now. */
+  abstract readonly rereadExtensions: () => Promise<ExtensionSettings>;
   abstract readonly allowedRoots: readonly string[];
   /** Farhand's own files and folders on this machine, which no tool and no confined command may see. */
   abstract readonly privatePaths: readonly string[];

@@ -13,6 +13,7 @@ import type { Project } from '../projects/project.js';
 import { stepsOf } from './draft-steps.js';
 import { Draft } from './draft.js';
 import { type FileStep, FileTransactions } from './file-transactions.js';
+import { folderRuleWarnings } from './folder-rules.js';
 import { planPatch } from './patches/plan-patch.js';
 import { planChanges } from './plan-changes.js';
 import { layOut } from './transaction/layout.js';
@@ -61,7 +62,7 @@ export class Editor {
           ? this.transactions.commit(project, steps)
           : this.commitUndoably(draft, steps, sessionId));
       }
-      return { ...result, warnings: draft.warnings };
+      return { ...result, warnings: [...draft.warnings, ...(await folderRuleWarnings(project, result.files))] };
     });
   }
 
@@ -85,5 +86,5 @@ async function rehearse<Result extends Planned>(project: Project, plan: Plan<Res
   const result = await plan(draft);
   await layOut(project, await stepsOf(draft));
   const files = result.files.map(({ read_revision, ...file }) => file);
-  return { ...result, files, warnings: draft.warnings };
+  return { ...result, files, warnings: [...draft.warnings, ...(await folderRuleWarnings(project, files))] };
 }

@@ -29,7 +29,9 @@ import { toMcpResult } from './mcp-result.js';
 const INSTRUCTIONS =
   "Farhand works in the user's own repositories. Call work_on_project first and pass its session_ref as session_id " +
   '(project can then be left out). Search, read, edit, then project_validate, show_changes with include_diff, and ' +
-  'finish_coding_task, which says what evidence is missing. Give a change an idempotency_key so that a resend is safe.';
+  'finish_coding_task, which says what evidence is missing. Give a change an idempotency_key so that a resend is safe. ' +
+  'For large work, add _wc: {context: ["project.instructions", "webcodex.workflow"]} to work_on_project, for the ' +
+  "project's rules and advice on how to work.";
 
 /** What a request's own MCP server needs to know. */
 interface Exchange {

@@ -1,10 +1,11 @@
+import { ExtensionCatalogue, ExtensionsView } from '@farhand/extensions';
 import { ProjectCatalogue, ProjectDirectory } from '@farhand/projects';
 import { DomainError, Provenance, createWorktree, projectAtPath } from '@farhand/protocol';
 import { RunnerDirectory, RunnerHub } from '@farhand/runners';
 import {
+  GUIDANCE_PROFILES,
   type Input,
   type Output,
-  PROFILES,
   type ProjectHandle,
   Tool,
   type ToolCall,
@@ -37,10 +38,14 @@ const spec = defineTool({
     path: rare(
       z.string().min(1).max(4096).optional().describe('With client_id: an absolute folder, registered if need be.'),
     ),
-    guidance_profile: rare(z.enum(PROFILES).optional()),
-    include_extension_catalog: rare(z.boolean().optional()),
+    guidance_profile: rare(z.enum(GUIDANCE_PROFILES).optional()),
+    include_extension_catalog: rare(z.boolean().default(true)),
   }),
-  output: OpenedSession.extend({ worktree: Provenance.optional(), setup: SetupView.optional() }),
+  output: OpenedSession.extend({
+    worktree: Provenance.optional(),
+    setup: SetupView.optional(),
+    extensions: ExtensionsView.optional(),
+  }),
   subject: ({ instruction }) => instruction,
 });
 
@@ -52,6 +57,7 @@ export class WorkOnProject {
     private readonly runners: RunnerDirectory,
     private readonly opener: SessionOpener,
     private readonly setup: WorktreeSetup,
+    private readonly extensions: ExtensionCatalogue,
     private readonly hub: RunnerHub,
   ) {}
 
@@ -64,7 +70,7 @@ export class WorkOnProject {
     call.guidanceProfile = input.guidance_profile;
 
     const source = await this.chooseProject(input, call);
-    if (mode === 'checkout') return this.opener.open(call, source, instruction);
+    if (mode === 'checkout') return this.open(input, call, source);
 
     requireScopes(call.principal, ['project:write']);
     requireRole(source, 'developer');
@@ -76,12 +82,20 @@ export class WorkOnProject {
     );
     const { key } = await this.catalogue.adopt(source.runnerKey, id);
     const project = await this.projects.byKey(call.principal, key);
-    const opened = await this.opener.open(call, project, instruction);
+    const opened = await this.open(input, call, project);
     return {
       ...opened,
       worktree: project.worktree ?? undefined,
       setup: hasSetup ? await this.setup.run({ ...call, project }) : undefined,
     };
+  }
+
+  private async open(input: Input<typeof spec>, call: ToolCall, project: ProjectHandle): Promise<Output<typeof spec>> {
+    const [opened, extensions] = await Promise.all([
+      this.opener.open(call, project, input.instruction),
+      input.include_extension_catalog ? this.extensions.of({ ...call, project }) : undefined,
+    ]);
+    return { ...opened, extensions };
   }
 
   private async chooseProject({ client_id, path }: Input<typeof spec>, call: ToolCall): Promise<ProjectHandle> {

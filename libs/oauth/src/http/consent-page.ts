@@ -10,6 +10,9 @@ const IN_WORDS: Record<Scope, [what: string, detail: string]> = {
   'session:collaborate': ['Take part in sessions', 'Leave messages and to-dos'],
   'communication:read': ['Read goals and tasks', 'And the agents that work on them'],
   'communication:manage': ['Manage goals and tasks', 'Create, change and hand them out'],
+  'plugin:inspect': ['See plugins', 'The plugins and MCP servers on your runners, and their tools'],
+  'plugin:invoke': ['Use plugins', 'Whatever their tools can do; no sandbox confines them'],
+  'plugin:manage': ['Restart plugins', "Try and reload them, as your runners' settings name them"],
 };
 
 export interface ConsentView {

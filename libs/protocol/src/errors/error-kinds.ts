@@ -1,5 +1,6 @@
 import { coreErrors } from './core.errors.js';
 import { editErrors } from './edit.errors.js';
+import { extensionErrors } from './extension.errors.js';
 import { gitErrors } from './git.errors.js';
 import { jobErrors } from './job.errors.js';
 import { searchErrors } from './search.errors.js';
@@ -8,6 +9,7 @@ import { validationErrors } from './validation.errors.js';
 export const RECOVERY = {
   ...coreErrors,
   ...editErrors,
+  ...extensionErrors,
   ...searchErrors,
   ...gitErrors,
   ...jobErrors,

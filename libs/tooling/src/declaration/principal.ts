@@ -6,6 +6,9 @@ export const SCOPES = [
   'session:collaborate',
   'communication:read',
   'communication:manage',
+  'plugin:inspect',
+  'plugin:invoke',
+  'plugin:manage',
 ] as const;
 export type Scope = (typeof SCOPES)[number];
 

@@ -3,6 +3,10 @@ import type { Principal, Role } from './principal.js';
 export const PROFILES = ['direct', 'host_code_mode'] as const;
 export type Profile = (typeof PROFILES)[number];
 
+/** Which advice to give. `code_mode` is only that: it changes no result and no timing. */
+export const GUIDANCE_PROFILES = [...PROFILES, 'code_mode'] as const;
+export type GuidanceProfile = (typeof GUIDANCE_PROFILES)[number];
+
 /** A project that the caller may use. */
 export interface ProjectHandle {
   /** What other tables store. A project id that comes to point at another folder gets a new key. */
@@ -44,7 +48,9 @@ export interface ToolCall {
   principal: Principal;
   profile: Profile;
   /** Set by a tool whose caller asks for the advice of another profile. It changes nothing else. */
-  guidanceProfile?: Profile;
+  guidanceProfile?: GuidanceProfile;
+  /** The result goes to a code cell, and the model may never see it. */
+  inCell?: boolean;
   /** The address at which the caller reaches this server, without a final slash. */
   publicUrl: string;
   project?: ProjectHandle;

@@ -31,6 +31,7 @@ export const CATEGORIES = [
   'files',
   'artifacts',
   'checkpoints',
+  'extensions',
   'commands',
   'validation',
   'review',
@@ -51,6 +52,8 @@ export interface ToolSpec<
   listing: Listing;
   /** All are required. */
   scopes: readonly Scope[];
+  /** For a tool of several actions: what this one call needs instead. It sees the arguments unchecked. */
+  scopesOf?(args: Record<string, unknown>): readonly Scope[];
   effect: Effect;
   /** For a tool of several actions, whose `effect` is then the greatest of them: what this one call may change. */
   effectOf?(input: z.output<In>): Effect;

@@ -15,7 +15,7 @@ import { type ToolResult, failure } from './result.js';
 const MAX_RESULT_BYTES = 24 * 1024;
 const GRACE_MS: Record<Profile, number> = { direct: 10_000, host_code_mode: 5000 };
 /** Waits end this long before the host's budget does, to leave time for the answer. */
-const BUDGET_MARGIN_MS = 5000;
+export const BUDGET_MARGIN_MS = 5000;
 /** How long after the waits have ended a silent runner is given up on. */
 const OVERRUN_MS = 4000;
 
@@ -27,6 +27,7 @@ export interface Caller {
   budgetSecs: number;
   publicUrl: string;
   hungUp?: AbortSignal;
+  inCell?: boolean;
 }
 
 export interface Reply {
@@ -53,7 +54,7 @@ export class ToolInvoker {
     try {
       const inner = name === GATEWAY_TOOL ? unwrapGatewayCall(this.registry.get(name).parse(args)) : { name, args };
       tool = this.registry.get(inner.name);
-      requireScopes(caller.principal, tool.spec.scopes);
+      requireScopes(caller.principal, tool.spec.scopesOf?.(inner.args) ?? tool.spec.scopes);
       return { result: await this.perform(tool, tool.parse(inner.args), caller, attachments), attachments };
     } catch (error) {
       if (tool && error instanceof DomainError)
@@ -82,6 +83,7 @@ export class ToolInvoker {
       ...targets,
       principal: caller.principal,
       profile: caller.profile,
+      inCell: caller.inCell,
       publicUrl: caller.publicUrl,
       selector: common.session_id
         ? { session_id: common.session_id }

@@ -98,7 +98,8 @@ export class Sandbox {
     // Checks run a program of Farhand's own, which may be installed in a place that is hidden.
     const install = dirname(createRequire(import.meta.url).resolve('farhand/package.json'));
     const code = ['dist', 'node_modules', 'package.json'].map((name) => join(install, name));
-    const needed = await mountsAt([...NEEDED_FROM_RUNTIME, process.execPath, ...code], 'readable');
+    const skills = [this.config.skillsDir, ...this.config.extensions.skills.roots];
+    const needed = await mountsAt([...NEEDED_FROM_RUNTIME, process.execPath, ...code, ...skills], 'readable');
     const hidden = ({ path }: Mount): boolean =>
       !isWithin(root, path) && ['/tmp', ...absent.map((mount) => mount.path)].some((folder) => isWithin(folder, path));
     return [...absent, ...needed.filter(hidden)];

@@ -1,6 +1,6 @@
 import { wholeCharacters } from '../logs/bytes.js';
 
-const MASK = '[redacted]';
+export const MASK = '[redacted]';
 
 /**
  * Replaces secrets in a stream of bytes. It holds back an ending that the next chunk could turn into a secret or

@@ -1,0 +1,67 @@
+import { DomainError, clip, describeIssues, errorMessage } from '@farhand/protocol';
+import { createHash } from 'node:crypto';
+import { readdir } from 'node:fs/promises';
+import { z } from 'zod';
+import { encodingOf } from '../../files/encoding.js';
+import { withFile } from '../../files/open-file.js';
+import { ifMissing } from '../../projects/file-errors.js';
+
+const MAX_BYTES = 64 * 1024;
+const MAX_DESCRIPTION = 512;
+
+const Line = z
+  .string()
+  .transform((text) => text.normalize().replace(/\s+/g, ' ').trim())
+  .pipe(z.string().min(1, 'is empty'));
+const FrontMatter = z.object({ name: Line.pipe(z.string().max(96)), description: Line });
+
+export interface Definition {
+  name: string;
+  description: string;
+  revision: string;
+}
+
+/** SKILL.md as the folder spells it. Without one, the folder is not a skill. */
+export async function definitionFileIn(folder: string): Promise<string | undefined> {
+  const names = (await readdir(folder).catch(ifMissing)) ?? [];
+  return names.sort().find((name) => name.toLowerCase() === 'skill.md');
+}
+
+export async function readDefinition(real: string): Promise<Definition> {
+  const bytes = await withFile(real, 'SKILL.md', ({ handle, stats }) => {
+    if (stats.size > MAX_BYTES) throw invalid(`is over ${MAX_BYTES / 1024} KiB`, 'Move detail to other files.');
+    return handle.readFile();
+  });
+  const encoding = encodingOf(bytes);
+  if (!encoding) throw invalid('holds NUL bytes', 'Save it as UTF-8.');
+  const text = encoding.decode(encoding.unitsOf(bytes.subarray(encoding.bom.length)));
+  const parsed = FrontMatter.safeParse(await frontMatterOf(text));
+  if (!parsed.success) throw invalid(`has faulty front matter (${describeIssues(parsed.error)})`, 'Correct it.');
+  const { name, description } = parsed.data;
+  if (`${name}${description}`.includes('\ufffd')) throw invalid('is not UTF-8', 'Save it as UTF-8.');
+  const revision = createHash('sha256').update(bytes).digest('hex');
+  return { name, description: clip(description, MAX_DESCRIPTION), revision };
+}
+
+export function sameName(one: string, other: string): boolean {
+  return one.normalize().toLowerCase() === other.normalize().toLowerCase();
+}
+
+async function frontMatterOf(text: string): Promise<unknown> {
+  const lines = text.trimStart().split(/\r\n|\r|\n/);
+  const end = lines.findIndex((line, at) => at > 0 && line.trimEnd() === '---');
+  if (lines[0]?.trimEnd() !== '---' || end < 0)
+    throw invalid('has no front matter', 'Begin it with name and description between two lines of "---".');
+  const { parse } = await import('yaml');
+  try {
+    // In the failsafe schema every value is text, so a skill can be called 2048 or "null".
+    return parse(lines.slice(0, end).join('\n'), { schema: 'failsafe', logLevel: 'error' });
+  } catch (error) {
+    const cause = clip(errorMessage(error).replace(/:?\n[^]*/, ''), 160);
+    throw invalid(`has front matter that is not YAML (${cause})`, 'Put a value that holds ": " in quotes.');
+  }
+}
+
+function invalid(problem: string, next: string): DomainError {
+  return new DomainError('invalid_skill', `SKILL.md ${problem}.`, next);
+}

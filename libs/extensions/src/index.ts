@@ -1,0 +1,2 @@
+export { ExtensionCatalogue, ExtensionsView } from './extension-catalogue.js';
+export { ExtensionsModule } from './extensions.module.js';
