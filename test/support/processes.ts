@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
+import { followUpAudit } from './follow-ups.js';
 
 export const FARHAND = fileURLToPath(new URL('../../dist/apps/cli/src/main.js', import.meta.url));
 
@@ -11,7 +12,8 @@ export type Env = Record<string, string | undefined>;
 const running = new Set<ChildProcess>();
 
 function spawnFarhand(args: string[], env: Env, program = FARHAND) {
-  const child = spawn(process.execPath, [program, ...args], {
+  const isServer = program === FARHAND && ['server', 'share'].includes(args[0]);
+  const child = spawn(process.execPath, [...(isServer ? followUpAudit() : []), program, ...args], {
     env: { ...process.env, ...env },
     stdio: ['ignore', 'pipe', 'pipe'],
   });
