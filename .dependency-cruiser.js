@@ -1,6 +1,7 @@
 // A lib may import only those before it in this list.
 const libs = [
   'protocol',
+  'views',
   'database',
   'tooling',
   'audit',
@@ -15,8 +16,12 @@ const libs = [
   'validation',
   'review',
   'extensions',
+  'goals',
+  'approvals',
   'coding',
+  'apps',
   'admin',
+  'console',
 ];
 
 const forbid = (name, from, to) => ({ name, severity: 'error', from, to });
@@ -25,7 +30,13 @@ export default {
   forbidden: [
     forbid('no-cycles', {}, { circular: true }),
     forbid('resolvable', {}, { couldNotResolve: true }),
-    forbid('declared-packages', {}, { dependencyTypes: ['npm-no-pkg', 'npm-dev'] }),
+    forbid(
+      'web-needs-only-views',
+      { path: '^apps/web/' },
+      { path: '^(libs|apps)/', pathNot: '^(libs/views|apps/web)/' },
+    ),
+    // The web app is bundled, so what it imports is not needed at run time.
+    forbid('declared-packages', { pathNot: '^apps/web/' }, { dependencyTypes: ['npm-no-pkg', 'npm-dev'] }),
     forbid('libs-know-no-app', { path: '^libs/' }, { path: '^apps/' }),
     forbid('only-the-cli-joins-apps', { path: '^apps/(server|runner)/' }, { path: '^apps/', pathNot: '^apps/$1/' }),
     forbid('runner-needs-only-protocol', { path: '^apps/runner/' }, { path: '^libs/', pathNot: '^libs/protocol/' }),

@@ -1,7 +1,7 @@
 import { afterAll, describe } from '@jest/globals';
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { type Browser, type BrowserContextOptions, chromium } from 'playwright-core';
+import { type Browser, type BrowserContextOptions, type Locator, type Page, chromium } from 'playwright-core';
 
 const executablePath =
   process.env.CHROMIUM_PATH ??
@@ -26,7 +26,7 @@ export function describeInBrowser(name: string, tests: () => void) {
 export async function newPage(options: BrowserContextOptions = {}) {
   launched ??= chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
   const page = await (await (await launched).newContext(options)).newPage();
-  page.setDefaultTimeout(60_000);
+  page.setDefaultTimeout(30_000);
   const problems: string[] = [];
   page.on('pageerror', ({ message }) => problems.push(message));
   page.on('console', (message) => {
@@ -34,3 +34,9 @@ export async function newPage(options: BrowserContextOptions = {}) {
   });
   return Object.assign(page, { problems });
 }
+
+export const press = (within: Page | Locator, name: string) =>
+  within.getByRole('button', { name, exact: true }).click();
+
+/** Waits until the text is on the page. */
+export const shows = (within: Page | Locator, text: string) => within.getByText(text).first().waitFor();

@@ -4,12 +4,13 @@ import type { Env } from './processes.js';
 import { ADMIN_TOKEN, connect, startServer } from './product.js';
 
 /** Calls JSON routes under `base` with a token. A request is written as in `POST users`. */
-export function api(base: string, token?: string) {
+export function api(base: string, token?: string, headers: Record<string, string> = {}) {
   const send = async (request: string, fields?: unknown) => {
     const [method, path] = request.split(' ');
     const response = await fetch(`${base}/${path}`, {
       method,
       headers: {
+        ...headers,
         ...(token && { authorization: `Bearer ${token}` }),
         ...(fields !== undefined && { 'content-type': 'application/json' }),
       },

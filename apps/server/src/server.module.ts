@@ -1,7 +1,11 @@
 import { AdminModule } from '@farhand/admin';
+import { ApprovalsModule } from '@farhand/approvals';
+import { AppsModule } from '@farhand/apps';
 import { AuditModule } from '@farhand/audit';
 import { CodingModule } from '@farhand/coding';
+import { ConsoleModule } from '@farhand/console';
 import { DatabaseModule } from '@farhand/database';
+import { GoalsModule } from '@farhand/goals';
 import { BearerGuard, IdentityModule } from '@farhand/identity';
 import { JobsModule } from '@farhand/jobs';
 import { OAuthModule } from '@farhand/oauth';
@@ -40,8 +44,12 @@ import { SettingsModule } from './settings/settings.module.js';
     JobsModule,
     ValidationModule,
     ReviewModule,
+    GoalsModule,
+    ApprovalsModule,
     CodingModule,
+    AppsModule,
     AdminModule,
+    ConsoleModule,
   ],
   controllers: [McpController, ToolsController, PublicController],
   providers: [

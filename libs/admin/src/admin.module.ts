@@ -8,17 +8,21 @@ import { EnrolmentController } from './pairing/enrolment.controller.js';
 import { OwnPairingController, PairingController } from './pairing/pairing.controller.js';
 import { MembersController, OwnMembersController } from './projects/members.controller.js';
 import { Membership } from './projects/membership.js';
+import { PolicyController } from './projects/policy.controller.js';
 import { ProjectsController } from './projects/projects.controller.js';
 import { RunnersController } from './runners/runners.controller.js';
 import { OwnTokensController } from './tokens/own-tokens.controller.js';
 import { TokensController } from './tokens/tokens.controller.js';
 import { UsersController } from './users/users.controller.js';
+import { WebhooksController } from './webhooks/webhooks.controller.js';
 
 const CONTROLLERS = [
   UsersController,
   TokensController,
   ProjectsController,
   MembersController,
+  PolicyController,
+  WebhooksController,
   RunnersController,
   PairingController,
   ClientsController,

@@ -13,6 +13,7 @@ const DENIALS = new Set([
   'unauthorized',
   'insufficient_scope',
   'permission_denied',
+  'policy_denied',
   'rate_limited',
   'session_guard_denied',
   'sensitive_path',

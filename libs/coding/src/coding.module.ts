@@ -1,4 +1,5 @@
 import { ExtensionsModule } from '@farhand/extensions';
+import { GoalsModule } from '@farhand/goals';
 import { JobsModule } from '@farhand/jobs';
 import { ReviewModule } from '@farhand/review';
 import { ValidationModule } from '@farhand/validation';
@@ -9,6 +10,7 @@ import { Handoffs } from './finishing/handoffs.js';
 import { OutputReceipt } from './finishing/output-receipt.entity.js';
 import { OutputReceipts } from './finishing/output-receipts.js';
 import { Standings } from './finishing/standing.js';
+import { WorkResults } from './finishing/work-results.js';
 import { RuleFiles } from './opening/rule-files.js';
 import { SessionOpener } from './opening/session-opener.js';
 import { WorktreeSetup } from './opening/worktree-setup.js';
@@ -18,7 +20,15 @@ import { RemoveWorktree } from './tools/remove-worktree.tool.js';
 import { WorkOnProject } from './tools/work-on-project.tool.js';
 
 @Module({
-  imports: [TypeOrmModule.forFeature([OutputReceipt]), JobsModule, ValidationModule, ReviewModule, ExtensionsModule],
+  imports: [
+    TypeOrmModule.forFeature([OutputReceipt]),
+    JobsModule,
+    ValidationModule,
+    ReviewModule,
+    ExtensionsModule,
+    GoalsModule,
+  ],
+  exports: [OutputReceipts, WorkResults],
   providers: [
     SessionOpener,
     RuleFiles,
@@ -26,6 +36,7 @@ import { WorkOnProject } from './tools/work-on-project.tool.js';
     Standings,
     OutputReceipts,
     Handoffs,
+    WorkResults,
     WorkOnProject,
     StartCodingTask,
     RemoveWorktree,

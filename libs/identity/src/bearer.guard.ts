@@ -41,7 +41,7 @@ export class BearerGuard implements CanActivate {
     const surface = this.reflector.getAllAndOverride<Surface | 'anyone' | undefined>(Takes.KEY, targets) ?? 'tools';
     if (surface === 'anyone') return true;
     const request = context.switchToHttp().getRequest<AuthenticatedRequest>();
-    request.credential = await this.authenticator.authenticate(request.headers.authorization, surface, request.ip);
+    request.credential = await this.authenticator.authenticateRequest(request, surface);
     // Counted apart, so that an admin can still revoke their own runaway token.
     await this.requests?.take(`${surface} ${request.credential.principal.ownerId}`);
     return true;

@@ -6,8 +6,8 @@ export const MIN_KEY_LENGTH = 16;
 export const TOKEN_SCOPES = [...SCOPES, 'account:manage', 'admin'] as const;
 export type TokenScope = (typeof TOKEN_SCOPES)[number];
 
-/** Where a credential may be presented: MCP and REST tools, the runner link, one's own account, or administration. */
-export type Surface = 'tools' | 'runner' | 'account' | 'admin';
+/** Where a credential may be presented: tools, the runner link, one's own account, administration, or the console. */
+export type Surface = 'tools' | 'runner' | 'account' | 'admin' | 'person';
 
 export interface Credential {
   principal: Principal;

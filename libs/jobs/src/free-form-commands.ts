@@ -47,11 +47,13 @@ export class FreeFormCommands {
 
   private start(
     tool: string,
-    command: Command,
+    given: Command,
     options: Options & { timeout_secs: number },
     call: ProjectCall,
   ): Promise<Job> {
-    const { cwd, timeout_secs: timeoutSecs, purpose, stdin, interactive } = options;
+    const { defaultCwd, defaultShell } = call.session ?? {};
+    const command = 'shell' in given ? { ...given, program: given.program ?? defaultShell ?? undefined } : given;
+    const { cwd = defaultCwd ?? undefined, timeout_secs: timeoutSecs, purpose, stdin, interactive } = options;
     const description = { tool, summary: describeCommand(command), command: [command, cwd ?? '.', stdin], purpose };
     const request = { command, cwd, timeoutSecs, stdin, interactive, proof: purpose === 'validation' };
     return this.jobs.start(call, description, (jobId) =>

@@ -1,6 +1,7 @@
 import { Database, type Reader } from '@farhand/database';
 import { ACTIVE_JOB_STATUSES, type JobState, errorMessage, inspectJobs, jobChanged } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
+import { Activity } from '@farhand/tooling';
 import { Injectable, Logger, type OnModuleInit } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { Subject } from 'rxjs';
@@ -26,6 +27,7 @@ export class JobTracker implements OnModuleInit {
     @InjectRepository(Job) private readonly jobs: Reader<Job>,
     private readonly database: Database,
     private readonly hub: RunnerHub,
+    private readonly activity: Activity,
   ) {}
 
   onModuleInit(): void {
@@ -83,7 +85,10 @@ export class JobTracker implements OnModuleInit {
       if (changes) await manager.update(Job, { id }, changes);
       return { job, changes };
     });
-    if (job && changes) this.changed.next(Object.assign(job, changes));
+    if (job && changes) {
+      this.changed.next(Object.assign(job, changes));
+      this.activity.touch(job.projectKey);
+    }
     return job;
   }
 }

@@ -39,6 +39,6 @@ const TOOLS = [
 @Module({
   imports: [TypeOrmModule.forFeature([Job, WakeUp])],
   providers: [CommandResults, FreeFormCommands, JobAccess, JobOutput, JobTracker, JobWatch, Jobs, WakeUps, ...TOOLS],
-  exports: [CommandResults, Jobs],
+  exports: [CommandResults, JobAccess, JobWatch, Jobs],
 })
 export class JobsModule {}

@@ -1,11 +1,20 @@
 import { Database, type Reader } from '@farhand/database';
-import { DomainError, type JobState, type JobStatus, clip, recovery, redact } from '@farhand/protocol';
+import {
+  ACTIVE_JOB_STATUSES,
+  DomainError,
+  type JobState,
+  type JobStatus,
+  clip,
+  recovery,
+  redact,
+} from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import type { ProjectCall, ToolCall } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { createHash } from 'node:crypto';
 import { type Observable, filter } from 'rxjs';
+import { In } from 'typeorm';
 import { JobTracker } from './job-tracker.js';
 import { JobWatch } from './job-watch.js';
 import { Job, type Purpose } from './job.entity.js';
@@ -74,6 +83,15 @@ export class Jobs {
   /** Oldest first. */
   ofSession(sessionId: string): Promise<Job[]> {
     return this.jobs.find({ where: { sessionId }, order: { createdAt: 'ASC' } });
+  }
+
+  /** Newest first. */
+  inProjects(projects: { key: string }[], take: number, { onlyActive = false } = {}): Promise<Job[]> {
+    const where = {
+      projectKey: In(projects.map(({ key }) => key)),
+      ...(onlyActive && { status: In(ACTIVE_JOB_STATUSES) }),
+    };
+    return this.jobs.find({ where, order: { createdAt: 'DESC' }, take });
   }
 
   statusOf(job: Job): JobStatus | 'recovering' {

@@ -1,5 +1,6 @@
 import { Authenticator, type Credential, PublicAddress, Users } from '@farhand/identity';
 import { DomainError } from '@farhand/protocol';
+import type { Principal } from '@farhand/tooling';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { PREFIX, resourceOf } from './protocol.js';
 import { Grants } from './store/grants.js';
@@ -17,7 +18,19 @@ export class AccessTokens implements OnModuleInit {
   ) {}
 
   onModuleInit(): void {
-    this.authenticator.accept(PREFIX.AccessToken, (token) => this.credentialOf(token));
+    this.authenticator.accept(
+      PREFIX.AccessToken,
+      (token) => this.credentialOf(token),
+      (grantId) => this.renew(grantId),
+    );
+  }
+
+  private async renew(grantId: string): Promise<Principal | undefined> {
+    const grant = await this.grants.find(grantId);
+    const user = grant && (await this.users.active(grant.userId));
+    return grant && user
+      ? { ownerId: user.id, name: user.username, credentialId: grantId, scopes: grant.scopes }
+      : undefined;
   }
 
   private async credentialOf(token: string): Promise<Credential> {

@@ -1,5 +1,5 @@
 export { Members } from './members.js';
 export { ProjectCatalogue } from './project-catalogue.js';
-export { ProjectDirectory } from './project-directory.js';
+export { ProjectDirectory, type UsableProject } from './project-directory.js';
 export { PROJECT_STATUSES, Project, type ProjectStatus } from './project.entity.js';
 export { ProjectsModule } from './projects.module.js';

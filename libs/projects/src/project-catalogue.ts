@@ -1,6 +1,7 @@
 import { Database, type Page, type Paging, type Reader, pageOf } from '@farhand/database';
 import { DomainError, clip, listProjects, newId, qualifiedProjectId, unregisterProject } from '@farhand/protocol';
 import { RunnerDirectory, RunnerHub } from '@farhand/runners';
+import { Activity } from '@farhand/tooling';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { Not } from 'typeorm';
@@ -15,6 +16,7 @@ export class ProjectCatalogue implements OnModuleInit {
     private readonly database: Database,
     private readonly runners: RunnerDirectory,
     private readonly hub: RunnerHub,
+    private readonly activity: Activity,
   ) {}
 
   onModuleInit(): void {
@@ -111,5 +113,6 @@ export class ProjectCatalogue implements OnModuleInit {
       for (const { key, retired } of stored.values())
         if (!retired) await manager.update(Project, { key }, { retired: true });
     });
+    this.activity.touch(runnerKey, ownerId);
   }
 }

@@ -1,5 +1,5 @@
 export * from './errors/domain-error.js';
-export type { ErrorKind } from './errors/error-kinds.js';
+export { type ErrorKind, isErrorKind } from './errors/error-kinds.js';
 export type { RecoveryKind } from './errors/recovery.js';
 export * from './errors/describe-issues.js';
 export * from './follow-up.js';
@@ -7,8 +7,10 @@ export * from './ids.js';
 export * from './link.js';
 export * from './lists.js';
 export * from './operation.js';
+export * from './operations/acceptance.js';
 export * from './operations/artifacts.js';
 export * from './operations/checkpoints.js';
+export * from './operations/coding-agents.js';
 export * from './operations/diff-page.js';
 export * from './operations/diffs.js';
 export * from './operations/edits.js';

@@ -1,3 +1,5 @@
+export type { Decision } from './decisions/decision.entity.js';
+export { Decisions } from './decisions/decisions.js';
 export { type ReviewAssessment, ReviewEvidence } from './review-evidence.js';
 export { ReviewModule } from './review.module.js';
 export { type Seal, SealedDiffs } from './sealed-diffs.js';

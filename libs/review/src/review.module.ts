@@ -1,5 +1,8 @@
 import { Module } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
+import { Decision } from './decisions/decision.entity.js';
+import { Decisions } from './decisions/decisions.js';
+import { ReviewRequest } from './decisions/review-request.entity.js';
 import { DiffReader } from './diff-reader.js';
 import { ReviewEvidence } from './review-evidence.js';
 import { SealedDiff } from './sealed-diff.entity.js';
@@ -12,8 +15,9 @@ import { ShowChanges } from './tools/show-changes.tool.js';
 import { WorkspaceHygieneCheck } from './tools/workspace-hygiene-check.tool.js';
 
 @Module({
-  imports: [TypeOrmModule.forFeature([SessionReview, SealedDiff])],
+  imports: [TypeOrmModule.forFeature([Decision, ReviewRequest, SessionReview, SealedDiff])],
   providers: [
+    Decisions,
     ReviewEvidence,
     SealedDiffs,
     DiffReader,
@@ -23,6 +27,6 @@ import { WorkspaceHygieneCheck } from './tools/workspace-hygiene-check.tool.js';
     ReviewChanges,
     WorkspaceHygieneCheck,
   ],
-  exports: [ReviewEvidence, SealedDiffs],
+  exports: [Decisions, ReviewEvidence, SealedDiffs],
 })
 export class ReviewModule {}

@@ -8,6 +8,7 @@ export class SessionEvent {
   @PrimaryColumn('text') sessionId!: string;
   /** Counts from 1, and goes on counting as old events are dropped. */
   @PrimaryColumn('integer') number!: number;
+  @Column('text', { nullable: true }) actor!: string | null;
   @Column('text') tool!: string;
   @Column('text') effect!: Effect;
   @Column('text', { nullable: true }) subject!: string | null;

@@ -14,6 +14,11 @@ export class Session {
   @Column('boolean') closed!: boolean;
   @Column('boolean') denyWrite!: boolean;
   @Column('boolean') denyShell!: boolean;
+  @Column('boolean', { default: () => 'false' }) awaitsAck!: boolean;
+  @Column('text', { nullable: true }) defaultCwd!: string | null;
+  @Column('text', { nullable: true }) defaultShell!: 'sh' | 'bash' | null;
+  /** The others whose agents changed files or ran commands in it. */
+  @Column('simple-json', { default: '[]' }) helperIds!: string[];
   @TimeColumn() createdAt!: number;
   @TimeColumn() lastActiveAt!: number;
 }

@@ -2,6 +2,13 @@ import { SessionAccess } from '@farhand/tooling';
 import { Global, Module } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
 import { Ledger } from './ledger.js';
+import { Inbox } from './messages/inbox.js';
+import { Messages } from './messages/messages.js';
+import { SessionMessage } from './messages/session-message.entity.js';
+import { CompleteSessionMessage } from './messages/tools/complete-session-message.tool.js';
+import { GetSessionAssignment } from './messages/tools/get-session-assignment.tool.js';
+import { ListSessionMessages } from './messages/tools/list-session-messages.tool.js';
+import { PostSessionMessage } from './messages/tools/post-session-message.tool.js';
 import { SessionEvent } from './session-event.entity.js';
 import { Session } from './session.entity.js';
 import { Sessions } from './sessions.js';
@@ -12,7 +19,7 @@ import { StartSession } from './tools/start-session.tool.js';
 
 @Global()
 @Module({
-  imports: [TypeOrmModule.forFeature([Session, SessionEvent])],
+  imports: [TypeOrmModule.forFeature([Session, SessionEvent, SessionMessage])],
   providers: [
     Sessions,
     Ledger,
@@ -21,7 +28,13 @@ import { StartSession } from './tools/start-session.tool.js';
     ListSessions,
     SessionSummary,
     CloseSession,
+    Messages,
+    Inbox,
+    PostSessionMessage,
+    ListSessionMessages,
+    GetSessionAssignment,
+    CompleteSessionMessage,
   ],
-  exports: [Sessions, Ledger, SessionAccess],
+  exports: [Sessions, Ledger, Messages, SessionAccess],
 })
 export class SessionsModule {}

@@ -32,6 +32,7 @@ interface Opening {
   project?: ProjectHandle;
   instruction?: string;
   guards?: Guards;
+  defaults?: { cwd?: string; shell?: 'sh' | 'bash' };
 }
 
 @Injectable()
@@ -74,10 +75,21 @@ export class Sessions implements SessionAccess {
     return (await this.sessions.find({ where, order: { lastActiveAt: 'DESC' }, take })).map(asOwn);
   }
 
+  /** Anyone's on these projects, the last used first. */
+  recent(projects: ProjectHandle[], { skip, take }: Page): Promise<Session[]> {
+    const where = { projectKey: In(projects.map(({ key }) => key)) };
+    return this.sessions.find({ where, order: { lastActiveAt: 'DESC', id: 'ASC' }, skip, take });
+  }
+
+  /** Checks no access. */
+  byIds(ids: string[]): Promise<Session[]> {
+    return this.sessions.findBy({ id: In(ids) });
+  }
+
   /** The runner is asked first, so that no session exists whose starting point it has not heard of. */
   async open(
     { ownerId }: Owner,
-    { project, instruction, guards }: Opening,
+    { project, instruction, guards, defaults }: Opening,
     signal: AbortSignal,
   ): Promise<UsableSession> {
     const session: Session = {
@@ -89,6 +101,10 @@ export class Sessions implements SessionAccess {
       closed: false,
       denyWrite: guards?.denyWrite ?? false,
       denyShell: guards?.denyShell ?? false,
+      awaitsAck: false,
+      defaultCwd: defaults?.cwd ?? null,
+      defaultShell: defaults?.shell ?? null,
+      helperIds: [],
       createdAt: Date.now(),
       lastActiveAt: Date.now(),
     };

@@ -7,19 +7,22 @@ import type { FastifyRequest } from 'fastify';
  * The CSRF check for every route that trusts the sign-in cookie. SameSite alone would let in a sibling domain or
  * another port of localhost. Browsers name the sender of anything but a GET, and a page cannot change that name.
  */
+export function requireSameOrigin({ method, headers }: FastifyRequest, publicUrl: string): void {
+  if (method === 'GET' || method === 'HEAD') return;
+  if (headers['sec-fetch-site'] === 'same-origin' || headers.origin === new URL(publicUrl).origin) return;
+  throw new DomainError(
+    'permission_denied',
+    'This was not sent from a page of this server.',
+    `Start again at ${publicUrl}/sign-in.`,
+  );
+}
+
 @Injectable()
 export class SameOriginGuard implements CanActivate {
   constructor(private readonly address: PublicAddress) {}
 
   canActivate(context: ExecutionContext): boolean {
-    const { method, headers } = context.switchToHttp().getRequest<FastifyRequest>();
-    if (method === 'GET' || method === 'HEAD') return true;
-    if (headers['sec-fetch-site'] === 'same-origin' || headers.origin === new URL(this.address.public).origin)
-      return true;
-    throw new DomainError(
-      'permission_denied',
-      'This form was not sent from a page of this server.',
-      `Start again at ${this.address.public}/sign-in.`,
-    );
+    requireSameOrigin(context.switchToHttp().getRequest<FastifyRequest>(), this.address.public);
+    return true;
   }
 }

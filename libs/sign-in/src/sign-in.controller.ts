@@ -27,7 +27,7 @@ export class SignInController {
     const returnTo = returnRoute(field(query, 'return_to'));
     const user = await this.signIns.userOf(reply.request);
     if (user && returnTo) void reply.redirect(this.links.to(returnTo), 303);
-    else sendPage(reply, user ? await this.signedIn(user) : this.form(returnTo));
+    else sendPage(reply, user ? await this.signedIn(user) : this.form(returnTo, { code: field(query, 'code') }));
   }
 
   @Post('sign-in')
@@ -54,7 +54,7 @@ export class SignInController {
     void reply.redirect(this.links.signIn(returnRoute(field(query, 'return_to'))), 303);
   }
 
-  private form(returnTo: string | undefined, retry: { username?: string; problem?: string } = {}): Page {
+  private form(returnTo: string | undefined, retry: { username?: string; code?: string; problem?: string } = {}): Page {
     const { oidc, passwords, terminal } = this.options;
     const provider = oidc && {
       name: oidc.name,
@@ -66,6 +66,7 @@ export class SignInController {
   private async signedIn(user: User): Promise<Page> {
     const hasPassword = this.options.passwords && (await this.passwords.has(user));
     return signedInPage(user.username, {
+      console: this.links.to('/console'),
       mcp: this.links.to('/mcp'),
       signOut: this.links.signOut(),
       password: hasPassword ? this.links.to('/password') : undefined,

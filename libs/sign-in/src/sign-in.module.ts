@@ -1,6 +1,7 @@
 import { type DynamicModule, Module } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
 import { Attempts } from './attempts.js';
+import { ConsoleCallers } from './console-callers.js';
 import { Cookies } from './cookies.js';
 import { Links } from './links.js';
 import { OidcAccounts } from './oidc/oidc-accounts.js';
@@ -19,7 +20,7 @@ import { TerminalCode } from './terminal-code.js';
 @Module({
   imports: [TypeOrmModule.forFeature([SignIn, Password, OidcIdentity])],
   controllers: [SignInController, PasswordController, OidcController],
-  providers: [Attempts, Cookies, Links, OidcAccounts, Passwords, SignIns, TeamProvider, TerminalCode],
+  providers: [Attempts, ConsoleCallers, Cookies, Links, OidcAccounts, Passwords, SignIns, TeamProvider, TerminalCode],
   exports: [Links, SignIns],
 })
 export class SignInModule {

@@ -1,6 +1,7 @@
 import { Global, Module } from '@nestjs/common';
 import { DiscoveryModule } from '@nestjs/core';
 import { TypeOrmModule } from '@nestjs/typeorm';
+import { Activity } from './activity.js';
 import { ToolRegistry } from './catalogue/tool-registry.js';
 import { CallExtensions } from './invocation/call-extensions.js';
 import { CallTargets } from './invocation/call-targets.js';
@@ -16,6 +17,7 @@ import { ReadToolManifest } from './tools/read-tool-manifest.tool.js';
 @Module({
   imports: [DiscoveryModule, TypeOrmModule.forFeature([IdempotencyRecord, ShortRef])],
   providers: [
+    Activity,
     ToolRegistry,
     ToolInvoker,
     CallTargets,
@@ -25,6 +27,6 @@ import { ReadToolManifest } from './tools/read-tool-manifest.tool.js';
     CallRuntimeTool,
     ReadToolManifest,
   ],
-  exports: [ToolRegistry, ToolInvoker, ShortRefs],
+  exports: [Activity, ToolRegistry, ToolInvoker, ShortRefs],
 })
 export class ToolingModule {}

@@ -49,7 +49,7 @@ const CONTRACT = {
 };
 
 /** Take a group off this list when its tools exist. */
-const NOT_YET_SERVED = ['lsp', 'goals', 'tasks', 'messages', 'workbench', 'workResult'];
+const NOT_YET_SERVED = ['lsp'];
 
 let product;
 

@@ -4,12 +4,13 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { createServer } from 'node:http';
 import type { Page } from 'playwright-core';
-import { describeInBrowser, newPage } from '../../support/browser.js';
+import { describeInBrowser, newPage, press } from '../../support/browser.js';
 import { Caller } from '../../support/caller.js';
 import { folder } from '../../support/folders.js';
+import { listen } from '../../support/listen.js';
 import { share } from '../../support/product.js';
 import { startTeam } from '../../support/team.js';
-import { PASSWORD, listen } from './support.js';
+import { PASSWORD } from '../../support/visitor.js';
 
 /** The official SDK as a host uses it. `person` acts on the page that the SDK opens. */
 async function connectThroughSdk(mcpUrl: string, name: string, page: Page, person: () => Promise<void>) {
@@ -36,8 +37,6 @@ async function connectThroughSdk(mcpUrl: string, name: string, page: Page, perso
   await client.connect(transport());
   return { client, kept };
 }
-
-const press = (page: Page, name: string) => page.getByRole('button', { name, exact: true }).click();
 
 describeInBrowser('the official SDK client', () => {
   test('discovers, registers, is approved, calls a tool and refreshes', async () => {

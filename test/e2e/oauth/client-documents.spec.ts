@@ -5,8 +5,10 @@ import { createServer } from 'node:https';
 import { join } from 'node:path';
 import { Caller } from '../../support/caller.js';
 import { folder } from '../../support/folders.js';
+import { listen } from '../../support/listen.js';
 import { type Team, startTeam } from '../../support/team.js';
-import { REDIRECT, Visitor, listen, oauthClient, signedIn } from './support.js';
+import { Visitor, signedIn } from '../../support/visitor.js';
+import { REDIRECT, oauthClient } from './client.js';
 
 let team: Team;
 let person: Visitor;

@@ -1,6 +1,6 @@
 import { beforeAll, expect, test } from '@jest/globals';
 import { type Team, startTeam } from '../../support/team.js';
-import { PASSWORD, Visitor, signedIn } from './support.js';
+import { PASSWORD, Visitor, signedIn } from '../../support/visitor.js';
 
 let team: Team;
 const isIn = async (visitor: Visitor) => (await visitor.go('/sign-in')).text.includes('You are signed in');

@@ -1,10 +1,11 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import sqlite3 from 'sqlite3';
+import { age } from '../../support/age.js';
 import { Caller } from '../../support/caller.js';
 import { type Team, api, startTeam } from '../../support/team.js';
-import { REDIRECT, Visitor, oauthClient, signedIn } from './support.js';
+import { Visitor, signedIn } from '../../support/visitor.js';
+import { REDIRECT, oauthClient } from './client.js';
 
 let team: Team;
 let person: Visitor;
@@ -19,15 +20,6 @@ const register = (metadata = {}) =>
 async function registered(metadata = {}) {
   const { client_id, client_secret } = (await register(metadata)).body;
   return oauthClient(team.url, { client_id, ...(client_secret && { client_secret }) });
-}
-
-/** Makes stored times older, which is how these tests let time pass. */
-function age(sql: string) {
-  const database = new sqlite3.Database(join(team.data, 'farhand.sqlite'));
-  database.configure('busyTimeout', 10_000);
-  return new Promise((resolve, reject) =>
-    database.exec(sql, (error) => (error ? reject(error) : database.close(resolve))),
-  );
 }
 
 beforeAll(async () => {
@@ -112,7 +104,7 @@ describe('tokens', () => {
     ]);
     expect(new Set([first, second, twin].map(({ refresh_token }) => refresh_token)).size).toBe(3);
     expect([await statusOf(second.access_token), await statusOf(twin.access_token)]).toEqual([200, 200]);
-    await age('UPDATE oauth_records SET consumedAt = consumedAt - 31000');
+    await age(team, 'oauth_records', 'consumedAt', 31_000);
     expect((await client.refresh(first.refresh_token)).error).toBe('invalid_grant');
     expect([await statusOf(second.access_token), (await client.refresh(twin.refresh_token)).error]).toEqual([
       401,
@@ -127,7 +119,7 @@ describe('tokens', () => {
     await team.kill();
     await team.start();
     expect(await statusOf(access_token)).toBe(200);
-    await age("UPDATE oauth_records SET expiresAt = expiresAt - 3600000 WHERE kind = 'AccessToken'");
+    await age(team, 'oauth_records', 'expiresAt', 3_600_000, "kind = 'AccessToken'");
     expect(await statusOf(access_token)).toBe(401);
     expect((await client.refresh(refresh_token, { client_secret: 'wrong' })).error).toBe('invalid_client');
     expect(await statusOf((await client.refresh(refresh_token)).access_token)).toBe(200);

@@ -2,8 +2,9 @@ import { beforeAll, expect, test } from '@jest/globals';
 import { createServer } from 'node:http';
 import Provider from 'oidc-provider';
 import { describeInBrowser, newPage } from '../../support/browser.js';
+import { listen } from '../../support/listen.js';
 import { type Team, startTeam } from '../../support/team.js';
-import { PASSWORD, Visitor, listen } from './support.js';
+import { PASSWORD, Visitor } from '../../support/visitor.js';
 
 let team: Team;
 let atProvider: { sub: string; email: string; email_verified?: boolean };

@@ -30,7 +30,7 @@ test('the commands and the API have the same routes and fields', async () => {
       ({ actions }) => actions,
     )) {
       const key = route.replace(' ', ` /api/${area}/`).replace(/:(\w+)/g, '{$1}');
-      const flags = options.map((option) => option.name().replaceAll('-', '_'));
+      const flags = options.map((option) => option.name().replace(/^no-/, '').replaceAll('-', '_'));
       const fields = [
         ...(usage.match(/(?<=<)\w+/g) ?? []),
         ...flags,

@@ -24,6 +24,10 @@ await app.close();
 
 /** Each of these is open to anyone by design, or guards itself with a code, a link or a cookie. */
 const WITHOUT_TOKEN = [
+  'GET /',
+  'GET /console',
+  'GET /console/*',
+  'GET /console/assets/:name',
   'GET /healthz',
   'GET /openapi.json',
   'GET /api/admin/openapi.json',
@@ -96,7 +100,7 @@ describe('routes', () => {
       const request = route.replace(' /', ' ').replace(/:\w+/g, 'x');
       const status = async (token?: string) => (await api(team.url, token).send(request)).status;
       expect([await status(), await status('wc_pat_of-no-one-at-all')]).toEqual([401, 401]);
-      const own = /\/api\/(admin|account)\//.exec(route)?.[1] ?? 'tools';
+      const own = /\/api\/(admin|account|console)\//.exec(route)?.[1] ?? 'tools';
       for (const [surface, token] of Object.entries(bySurface))
         expect([surface, (await status(token)) === 403]).toEqual([surface, surface !== own]);
     },

@@ -166,6 +166,18 @@ export const ADMIN: Groups = {
           text('--read-only', 'refuse edits'),
         ],
       },
+      { usage: 'policy <project>', description: 'show its approval policy', route: 'GET projects/:project/policy' },
+      {
+        usage: 'set-policy <project>',
+        description: 'set what agents may do unasked',
+        route: 'PATCH projects/:project/policy',
+        options: [
+          text('--edits <rule>', 'auto, ask or deny'),
+          text('--commands <rule>', 'auto, ask or deny'),
+          text('--second-person', "nobody approves or accepts their own agent's work"),
+          text('--no-second-person', 'they may'),
+        ],
+      },
       ...switches('project', 'project', 'PATCH projects/:project'),
       {
         usage: 'remove <project>',
@@ -235,6 +247,23 @@ export const ADMIN: Groups = {
     ],
   },
   grants: grants([ofUser]),
+  webhooks: {
+    description: 'who is told of waiting approvals and reviews',
+    actions: [
+      {
+        usage: 'list',
+        description: 'list webhooks',
+        route: 'GET webhooks',
+        columns: ['id', 'origin', 'last_attempt_at', 'last_problem'],
+      },
+      {
+        usage: 'add <receiver>',
+        description: "add a receiver's address; the signing secret is shown only once",
+        route: 'POST webhooks',
+      },
+      { usage: 'remove <id>', description: 'remove a webhook', route: 'DELETE webhooks/:id' },
+    ],
+  },
   audit: {
     description: 'what was done, and what was refused',
     actions: [

@@ -58,11 +58,13 @@ async function share(dir: string, options: Options, foreground: Foreground): Pro
     credentials: [token],
   });
   const mcpUrl = `${address.public}/mcp`;
+  const consoleUrl = `${address.public}/sign-in?return_to=/console&code=${signInCode ?? ''}`;
   announce(
     options.json,
-    { url: address.local, mcp_url: mcpUrl, token, project, sign_in_code: signInCode },
+    { url: address.local, mcp_url: mcpUrl, token, project, sign_in_code: signInCode, console_url: consoleUrl },
     [
       `Sharing ${folder.path} as ${project}.`,
+      `Watch and review the work at this one-time link\n  ${consoleUrl}`,
       clientSnippets(mcpUrl, token),
       ...(settings.OAUTH2_ENABLED ? [oauthSnippet(mcpUrl, signInCode ?? '')] : []),
       confinementNotice(runner),

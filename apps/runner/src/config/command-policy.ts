@@ -1,4 +1,4 @@
-import { MAX_JOB_SECS } from '@farhand/protocol';
+import { LocalProjectId, MAX_JOB_SECS } from '@farhand/protocol';
 import { z } from 'zod';
 
 const MachinePaths = z.array(z.string().regex(/^~?\//, 'start the path with "/" or "~/"')).default([]);
@@ -37,6 +37,12 @@ export const commandSettingsShape = {
       error: 'names no table under [shell.profiles]',
     })
     .prefault({}),
+  coding_agents: z
+    .array(
+      z.strictObject({ id: LocalProjectId, name: z.string().max(120).optional(), command: z.array(z.string()).min(1) }),
+    )
+    .refine((agents) => new Set(agents.map(({ id }) => id)).size === agents.length, 'two have the same id')
+    .default([]),
   job_logs: z
     .strictObject({
       max_job_mb: z.int().min(1).default(64),

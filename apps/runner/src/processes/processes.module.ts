@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { SnapshotsModule } from '../snapshots/snapshots.module.js';
+import { CodingAgentsHandler } from './coding-agents.handler.js';
 import { JobFiles } from './job-files.js';
 import { JobHandlers } from './job-handlers.js';
 import { JobInput } from './job-input.js';
@@ -14,6 +15,7 @@ import { SupervisorLink } from './supervisor-link.js';
 @Module({
   imports: [SnapshotsModule],
   providers: [
+    CodingAgentsHandler,
     JobFiles,
     JobHandlers,
     JobInput,

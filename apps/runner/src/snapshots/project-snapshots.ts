@@ -11,7 +11,18 @@ import { MB, type Snapshot, SourceIndex } from './source-index.js';
 
 const BaselineRecord = Baseline.extend({ version: z.literal(1) });
 const CheckpointRecord = Checkpoint.extend({ version: z.literal(1) });
+const AcceptedRecord = z.object({
+  version: z.literal(1),
+  sessionId: z.string(),
+  base: z.string(),
+  tree: z.string(),
+  head: z.string().optional(),
+  /** Raw paths. */
+  paths: z.array(z.string()),
+  at: z.int(),
+});
 
+const ACCEPTED_KEPT_MS = 30 * 24 * 60 * 60_000;
 /** Eviction spares this many of the latest snapshots, which requests in flight may be reading. */
 const RECENT_SNAPSHOTS = 3;
 /** Eviction runs each time that this share of the limit has been written. */
@@ -22,6 +33,8 @@ export class ProjectSnapshots {
   readonly objects: ObjectStore;
   readonly baselines: Records<typeof BaselineRecord>;
   readonly checkpoints: Records<typeof CheckpointRecord>;
+  /** What a person last accepted in each session. */
+  readonly accepted: Records<typeof AcceptedRecord>;
   private readonly index: SourceIndex;
   private readonly turn = new Mutex();
   private waiting?: Promise<Snapshot>;
@@ -39,6 +52,7 @@ export class ProjectSnapshots {
     this.objects = new ObjectStore(join(dir, 'store-v1'), project.root, closing);
     this.baselines = new Records(join(dir, 'baselines'), BaselineRecord);
     this.checkpoints = new Records(join(dir, 'checkpoints'), CheckpointRecord);
+    this.accepted = new Records(join(dir, 'accepted'), AcceptedRecord);
     this.index = new SourceIndex(this.objects, project.secrets, settings, closing);
   }
 
@@ -103,7 +117,12 @@ export class ProjectSnapshots {
     this.measuredBytes = await this.objects.bytesOnDisk();
     if (this.measuredBytes <= bytes) return this.measuredBytes;
     const records = [...(await this.baselines.all()), ...(await this.checkpoints.all())];
-    await this.objects.prune([...this.recent, ...records.flatMap(({ tree }) => tree ?? [])]);
+    const kept = [...this.recent, ...records.flatMap(({ tree }) => tree ?? [])];
+    for (const { sessionId, base, tree, at } of await this.accepted.all()) {
+      if (at + ACCEPTED_KEPT_MS > Date.now()) kept.push(base, tree);
+      else await this.accepted.delete(sessionId);
+    }
+    await this.objects.prune(kept);
     return (this.measuredBytes = await this.objects.bytesOnDisk());
   }
 }

@@ -11,10 +11,10 @@ interface Host {
 
 /** Hosts show a model different halves of a result, so each profile sends one half, complete. */
 export function toMcpResult(
-  { result, attachments }: Reply,
+  { result, attachments, isForApp }: Reply,
   { profile, jsonAsText, dropsErrorData }: Host,
 ): CallToolResult {
-  if (profile === 'direct') {
+  if (profile === 'direct' && !isForApp) {
     return {
       content: [{ type: 'text', text: renderText(result) }, ...attachments],
       ...(!result.success && { isError: true }),

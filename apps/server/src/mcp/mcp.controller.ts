@@ -23,8 +23,10 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Callers, oneOf } from '../http/callers.js';
 import { Challenges } from '../http/challenges.js';
 import { ServerSettings } from '../settings/server-settings.js';
+import { APPS_SESSION_ID, greetsWithApps, showsApps } from './app-hosts.js';
 import { jsonOnly } from './json-only.js';
 import { toMcpResult } from './mcp-result.js';
+import { serveResources } from './resources.js';
 
 const INSTRUCTIONS =
   "Farhand works in the user's own repositories. Call work_on_project first and pass its session_ref as session_id " +
@@ -86,7 +88,10 @@ export class McpController implements OnModuleDestroy {
   ): Promise<void> {
     const declaredName = request.body?.params?._meta?.[CLIENT_INFO_META_KEY]?.name;
     const exchange: Exchange = {
-      caller: this.callers.of(principal, request, reply),
+      caller: {
+        ...this.callers.of(principal, request, reply),
+        hasApps: this.settings.MCP_APPS_ENABLED && showsApps(request),
+      },
       toolSet: oneOf(TOOL_SETS, toolSet, '?tools='),
       clientName: typeof declaredName === 'string' ? declaredName : (request.headers['user-agent'] ?? ''),
       request,
@@ -98,6 +103,7 @@ export class McpController implements OnModuleDestroy {
       scopes: [...principal.scopes],
       extra: { exchange },
     };
+    if (greetsWithApps(request)) reply.raw.setHeader('mcp-session-id', APPS_SESSION_ID);
     reply.hijack();
     await this.handle(Object.assign(request.raw, { auth }), reply.raw, request.body);
   }
@@ -110,10 +116,12 @@ export class McpController implements OnModuleDestroy {
     const { caller, toolSet, clientName, request } = exchange;
     const server = new Server(
       { name: 'farhand', version: VERSION },
-      { capabilities: { tools: {} }, instructions: INSTRUCTIONS },
+      { capabilities: { tools: {}, resources: {} }, instructions: INSTRUCTIONS },
     );
     server.setRequestHandler('tools/list', () => ({
-      tools: toolsFor(this.registry.all(), toolSet, caller.principal).map(listEntry) as ListToolsResult['tools'],
+      tools: toolsFor(this.registry.all(), toolSet, caller.principal, caller.hasApps).map((tool) =>
+        listEntry(tool, caller.hasApps),
+      ) as ListToolsResult['tools'],
     }));
     server.setRequestHandler('tools/call', async ({ params }) => {
       const reply = await this.invoker.invoke(params.name, params.arguments ?? {}, caller);
@@ -126,6 +134,7 @@ export class McpController implements OnModuleDestroy {
         dropsErrorData: clientName.startsWith('openai-mcp'),
       });
     });
+    serveResources(server, this.invoker, caller);
     return server;
   }
 }

@@ -6,6 +6,9 @@ import { Review1798200000005 } from './0005-review.js';
 import { Teams1798200000006 } from './0006-teams.js';
 import { SignIn1798200000007 } from './0007-sign-in.js';
 import { OAuth1798200000008 } from './0008-oauth.js';
+import { Messages1798200000009 } from './0009-messages.js';
+import { Goals1798200000010 } from './0010-goals.js';
+import { Approvals1798200000011 } from './0011-approvals.js';
 
 /** TypeORM orders these by the number that ends each name. Never edit one that has been released: add another. */
 export const MIGRATIONS = [
@@ -17,4 +20,7 @@ export const MIGRATIONS = [
   Teams1798200000006,
   SignIn1798200000007,
   OAuth1798200000008,
+  Messages1798200000009,
+  Goals1798200000010,
+  Approvals1798200000011,
 ];

@@ -52,7 +52,11 @@ export class ToolsController {
   ): { success: true; output: { tools: ListedTool[] } } {
     return {
       success: true,
-      output: { tools: toolsFor(this.registry.all(), oneOf(TOOL_SETS, set, '?tools='), principal).map(listEntry) },
+      output: {
+        tools: toolsFor(this.registry.all(), oneOf(TOOL_SETS, set, '?tools='), principal).map((tool) =>
+          listEntry(tool),
+        ),
+      },
     };
   }
 

@@ -12,6 +12,7 @@ import {
   IsUrl,
   Matches,
   Max,
+  MaxLength,
   Min,
   MinLength,
   ValidateBy,
@@ -116,6 +117,13 @@ export class ServerSettings {
   @AsList
   @IsFQDN({}, { each: true, message: '$property must list domains such as example.com' })
   OIDC_SIGN_UP_DOMAINS: string[] = [];
+
+  @MaxLength(80)
+  INSTANCE_NAME = 'Farhand';
+
+  @AsSwitch
+  @IsBoolean({ message: '$property must be true or false' })
+  MCP_APPS_ENABLED = true;
 
   @IsIn(PROFILES)
   MCP_HOST_PROFILE: Profile = 'direct';

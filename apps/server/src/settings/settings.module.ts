@@ -1,3 +1,4 @@
+import { InstanceName } from '@farhand/apps';
 import { PublicAddress } from '@farhand/identity';
 import { type DynamicModule, Module } from '@nestjs/common';
 import { ServerAddress } from '../http/server-address.js';
@@ -9,6 +10,7 @@ export class SettingsModule {
   static forRoot(settings: ServerSettings): DynamicModule {
     const providers = [
       { provide: ServerSettings, useValue: settings },
+      { provide: InstanceName, useValue: { text: settings.INSTANCE_NAME } },
       ServerAddress,
       { provide: PublicAddress, useExisting: ServerAddress },
     ];

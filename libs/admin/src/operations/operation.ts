@@ -37,7 +37,7 @@ type ParamsOf<Route> = Route extends `${string}:${infer Name}/${infer Rest}`
     ? Name
     : never;
 
-const AREAS = { admin: 'api/admin', account: 'api/account', anyone: 'api' } as const;
+const AREAS = { admin: 'api/admin', account: 'api/account', person: 'api/console', anyone: 'api' } as const;
 
 /** A controller of operations. Who may call them decides where they are served. */
 export function Operations(callers: keyof typeof AREAS): ClassDecorator {

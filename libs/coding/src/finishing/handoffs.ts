@@ -1,8 +1,10 @@
+import { Approvals } from '@farhand/approvals';
+import { Goals } from '@farhand/goals';
 import { Jobs } from '@farhand/jobs';
 import { DomainError, FollowUp, clip, jsonBytes, listCheckpoints } from '@farhand/protocol';
-import { SealedDiffs } from '@farhand/review';
+import { Decisions, SealedDiffs } from '@farhand/review';
 import { RunnerHub } from '@farhand/runners';
-import { type Session, Sessions, ShownGuards, showGuards } from '@farhand/sessions';
+import { Messages, type Session, Sessions, ShownGuards, awaitsAck, showGuards } from '@farhand/sessions';
 import type { SessionCall } from '@farhand/tooling';
 import { NeededCheck } from '@farhand/validation';
 import { Injectable } from '@nestjs/common';
@@ -22,6 +24,15 @@ const Brief = z.object({
   shortened: z.literal(true).optional(),
   instruction: z.string(),
   later_instructions: z.array(z.string()).optional(),
+  /** Newest first. */
+  decisions: z.array(z.string()).optional(),
+  progress: z.array(z.string()).optional(),
+  open_todos: z.array(z.object({ message_id: z.string(), message: z.string() })).optional(),
+  unacknowledged: z.array(z.object({ message_id: z.string(), author: z.string(), message: z.string() })).optional(),
+  goals: z.array(z.object({ goal_id: z.string(), title: z.string() })).optional(),
+  waiting_approvals: z.array(z.object({ approval_id: z.string(), tool: z.string() })).optional(),
+  /** A person's, and whether the source is still what they saw. */
+  review: z.object({ verdict: z.string(), by: z.string(), holds: z.boolean().optional() }).optional(),
   guards: ShownGuards.optional(),
   workspace: WorkspaceView.optional(),
   /** `as_sealed`: the runner cannot be asked, so these are the changes at the last finish. */
@@ -56,6 +67,10 @@ export class Handoffs {
     private readonly standings: Standings,
     private readonly receipts: OutputReceipts,
     private readonly sealedDiffs: SealedDiffs,
+    private readonly decisions: Decisions,
+    private readonly messages: Messages,
+    private readonly goals: Goals,
+    private readonly approvals: Approvals,
     private readonly jobs: Jobs,
     private readonly hub: RunnerHub,
   ) {}
@@ -69,6 +84,15 @@ export class Handoffs {
       this.sealedDiffs.latest(session.id),
       options.include_checkpoints ? this.checkpoints(call) : undefined,
     ]);
+    const [messages, [decision], goals, parked] = await Promise.all([
+      this.messages.of(session.id),
+      this.decisions.of(session.id, 1),
+      call.principal.scopes.includes('communication:read')
+        ? this.goals.activeOnSession(call.principal, session.id)
+        : undefined,
+      this.approvals.waitingIn([call.project]),
+    ]);
+    const said = (wanted: string): typeof messages => messages.filter(({ kind }) => kind === wanted);
     const { acceptance, task_outcome, suggested_next_actions, notes } = judge(standing, selector);
     const [instruction = session.title, ...later] = session.instructions;
     const changes = standing.changes ?? seal?.changes;
@@ -92,6 +116,27 @@ export class Handoffs {
           shortened: limit < options.limit || undefined,
           instruction: shorten(instruction),
           later_instructions: first(later.toReversed())?.reverse().map(shorten),
+          decisions: first(said('decision'))?.map(({ text }) => shorten(text)),
+          progress: first(said('progress'))?.map(({ text }) => shorten(text)),
+          open_todos: first(said('todo').filter(({ resolved }) => !resolved))?.map(({ id, text }) => ({
+            message_id: id,
+            message: shorten(text),
+          })),
+          unacknowledged: first(messages.filter(awaitsAck))?.map(({ id, author, text }) => ({
+            message_id: id,
+            author,
+            message: shorten(text),
+          })),
+          goals: first(goals)?.map(({ id, title }) => ({ goal_id: id, title })),
+          waiting_approvals: first(parked.filter(({ sessionId }) => sessionId === session.id))?.map(({ id, tool }) => ({
+            approval_id: id,
+            tool,
+          })),
+          review: decision && {
+            verdict: decision.verdict,
+            by: decision.reviewer,
+            holds: standing.changes && standing.changes.fingerprint === decision.fingerprint,
+          },
           guards: showGuards(session),
           workspace:
             options.include_workspace && limit > 0 && standing.workspace

@@ -51,6 +51,11 @@ export class OutputReceipts {
     return { ...receipt, historical: false };
   }
 
+  async pathsOf(sessionId: string): Promise<string[]> {
+    const { files = [] } = (await this.receipts.findOneBy({ sessionId })) ?? {};
+    return files.filter(({ status }) => status === 'verified').map(({ path }) => path);
+  }
+
   /** The stored receipt, compared with the files as they are now. */
   async recheck(call: SessionCall): Promise<Outputs | undefined> {
     const receipt = await this.receipts.findOneBy({ sessionId: call.session.id });

@@ -1,6 +1,6 @@
 import { Jobs } from '@farhand/jobs';
 import { DomainError, FollowUp, HygieneFinding, continuation, recovery } from '@farhand/protocol';
-import { type Seal, SealedDiffs } from '@farhand/review';
+import { Decisions, type Seal, SealedDiffs } from '@farhand/review';
 import { type Input, type Output, type SessionCall, Tool, boundedText, defineTool, rare } from '@farhand/tooling';
 import { NeededCheck, ValidationEvidence, ValidationSummary } from '@farhand/validation';
 import { z } from 'zod';
@@ -64,6 +64,7 @@ export class FinishCodingTask {
     private readonly receipts: OutputReceipts,
     private readonly sealedDiffs: SealedDiffs,
     private readonly validation: ValidationEvidence,
+    private readonly decisions: Decisions,
     private readonly jobs: Jobs,
   ) {}
 
@@ -71,6 +72,7 @@ export class FinishCodingTask {
     const outputs = await this.receipts.take(call, [...new Set(input.outputs)]);
     const standing = await this.standings.observe(call, outputs);
     const seal = judge(standing, call.selector).task_outcome.blocking ? undefined : await this.seal(call, standing);
+    if (seal) await this.decisions.request(call, seal.fingerprint);
     const { workspace, hygiene, changes, validation, jobs, events } = standing;
     const active = jobs.filter((job) => !job.isFinished).slice(0, LISTED);
     const failures = events.filter(({ errorKind }) => errorKind !== null).length;

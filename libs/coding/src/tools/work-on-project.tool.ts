@@ -26,6 +26,8 @@ const spec = defineTool({
   listing: 'default',
   scopes: ['runtime:read'],
   effect: 'record',
+  // A worktree is followed by its setup command.
+  effectOf: ({ mode }) => (mode === 'worktree' ? 'command' : 'record'),
   target: 'optional',
   input: z.strictObject({
     instruction: z.string().trim().min(1).max(4000).describe("The user's request."),
@@ -61,19 +63,24 @@ export class WorkOnProject {
     private readonly hub: RunnerHub,
   ) {}
 
+  /** Only a worktree gets here, and what would refuse it does so before a person is asked. */
+  async reach(input: Input<typeof spec>, call: ToolCall): Promise<ProjectHandle[]> {
+    if (call.session) throw invalid('A worktree starts a new session.', 'Give project instead of session_id.');
+    const source = await this.chooseProject(input, call);
+    requireScopes(call.principal, ['project:write']);
+    requireRole(source, 'developer');
+    return [source];
+  }
+
   async run(input: Input<typeof spec>, call: ToolCall): Promise<Output<typeof spec>> {
     const { instruction, mode, base_ref, branch } = input;
     if (mode === 'checkout' && (base_ref ?? branch))
       throw invalid('base_ref and branch are for a worktree.', 'Add mode: "worktree", or leave them out.');
-    if (mode === 'worktree' && call.session)
-      throw invalid('A worktree starts a new session.', 'Give project instead of session_id.');
     call.guidanceProfile = input.guidance_profile;
 
     const source = await this.chooseProject(input, call);
     if (mode === 'checkout') return this.open(input, call, source);
 
-    requireScopes(call.principal, ['project:write']);
-    requireRole(source, 'developer');
     const { id, hasSetup } = await this.hub.call(
       source,
       createWorktree,

@@ -42,6 +42,10 @@ export class Tokens {
     return this.tokens.findOneBy({ hash: hashToken(secret) });
   }
 
+  find(id: string): Promise<Token | null> {
+    return this.tokens.findOneBy({ id });
+  }
+
   /** With `userId`, another user's token does not exist. */
   async byId(id: string, userId?: string): Promise<Token> {
     const token = await this.tokens.findOneBy({ id, ...(userId && { userId }) });

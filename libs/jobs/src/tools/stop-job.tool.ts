@@ -14,6 +14,7 @@ const spec = defineTool({
   listing: 'default',
   scopes: ['job:run'],
   effect: 'command',
+  needsNoApproval: true,
   target: 'optional',
   resumable: true,
   allowedWhenClosed: true,

@@ -1,6 +1,14 @@
 import { JobInputState, writeJobInput } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
-import { type Input, type Output, Tool, type ToolCall, boundedText, defineTool } from '@farhand/tooling';
+import {
+  type Input,
+  type Output,
+  type ProjectHandle,
+  Tool,
+  type ToolCall,
+  boundedText,
+  defineTool,
+} from '@farhand/tooling';
 import { z } from 'zod';
 import { JobAccess, JobSelector } from '../job-access.js';
 
@@ -31,6 +39,11 @@ export class WriteJobInput {
     private readonly access: JobAccess,
     private readonly hub: RunnerHub,
   ) {}
+
+  async reach({ job_id }: Input<typeof spec>, call: ToolCall): Promise<ProjectHandle[]> {
+    await this.access.jobToControl(call, job_id);
+    return call.project ? [call.project] : [];
+  }
 
   async run({ job_id, input_id, data, close }: Input<typeof spec>, call: ToolCall): Promise<Output<typeof spec>> {
     const job = await this.access.jobToControl(call, job_id);

@@ -4,6 +4,7 @@ import { extensionErrors } from './extension.errors.js';
 import { gitErrors } from './git.errors.js';
 import { jobErrors } from './job.errors.js';
 import { searchErrors } from './search.errors.js';
+import { teamworkErrors } from './teamwork.errors.js';
 import { validationErrors } from './validation.errors.js';
 
 export const RECOVERY = {
@@ -14,6 +15,7 @@ export const RECOVERY = {
   ...gitErrors,
   ...jobErrors,
   ...validationErrors,
+  ...teamworkErrors,
 };
 
 export type ErrorKind = keyof typeof RECOVERY;

@@ -71,3 +71,12 @@ export const sessionChanges = defineOperation({
   input: z.object({ sessionId: OpaqueId, maxFiles: z.int().min(0).max(50_000).default(50_000) }),
   output: SessionChanges,
 });
+
+/** The source files whose paths hold every word of the query, in any letter case. */
+export const findFiles = defineOperation({
+  name: 'snapshots.findFiles',
+  scope: 'project',
+  effect: 'read',
+  input: z.object({ query: z.string().max(200), offset: z.int().min(0), limit: z.int().min(1).max(500) }),
+  output: z.object({ paths: z.array(z.string()), total: z.int() }),
+});

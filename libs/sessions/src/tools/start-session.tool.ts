@@ -1,4 +1,5 @@
-import { type Input, type Output, ProjectAccess, Tool, type ToolCall, defineTool } from '@farhand/tooling';
+import { ShellName } from '@farhand/protocol';
+import { type Input, type Output, ProjectAccess, ProjectPath, Tool, type ToolCall, defineTool } from '@farhand/tooling';
 import { z } from 'zod';
 import { Sessions } from '../sessions.js';
 import { ShownGuards, guardArguments, guardsFrom, showGuards } from './guard-arguments.js';
@@ -16,6 +17,10 @@ const spec = defineTool({
     project: z.string().max(300).optional(),
     title: z.string().max(4000).optional(),
     ...guardArguments,
+    execution_context: z
+      .strictObject({ default_cwd: ProjectPath.optional(), default_shell: ShellName.optional() })
+      .optional()
+      .describe("For the session's commands that name none."),
   }),
   output: z.object({ session_id: z.string(), session_ref: z.string(), guards: ShownGuards }),
 });
@@ -30,9 +35,15 @@ export class StartSession {
   async run(input: Input<typeof spec>, call: ToolCall): Promise<Output<typeof spec>> {
     const { principal, signal } = call;
     const project = input.project ? await this.projects.resolve(principal, input.project) : undefined;
+    const { default_cwd, default_shell } = input.execution_context ?? {};
     const session = await this.sessions.open(
       principal,
-      { project, instruction: input.title, guards: guardsFrom(input) },
+      {
+        project,
+        instruction: input.title,
+        guards: guardsFrom(input),
+        defaults: { cwd: default_cwd, shell: default_shell },
+      },
       signal,
     );
     Object.assign(call, { project, session });

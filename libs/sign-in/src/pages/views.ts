@@ -13,12 +13,14 @@ interface SignInView {
   terminal: boolean;
   provider: ProviderButton | undefined;
   username?: string;
+  /** From the link that `farhand share` prints. Opening it spends nothing, since a link's preview would. */
+  code?: string;
   problem?: string;
 }
 
 // A form without an action posts to its page's own address, which carries the return route or the link's code.
 
-export function signInPage({ passwords, terminal, provider, username, problem }: SignInView): Page {
+export function signInPage({ passwords, terminal, provider, username, code, problem }: SignInView): Page {
   const byPassword = html`<form method="post">
     <label class="field">
       Username
@@ -50,6 +52,7 @@ export function signInPage({ passwords, terminal, provider, username, problem }:
       Sign-in code
       <input
         name="code"
+        value="${code}"
         autocomplete="one-time-code"
         autocapitalize="characters"
         spellcheck="false"
@@ -97,7 +100,10 @@ export function changePasswordPage(username: string, problem?: string): Page {
   );
 }
 
-export function signedInPage(username: string, hrefs: { mcp: string; signOut: string; password?: string }): Page {
+export function signedInPage(
+  username: string,
+  hrefs: { console: string; mcp: string; signOut: string; password?: string },
+): Page {
   return titled(
     'You are signed in',
     html`<p>Add this address to ChatGPT, Claude or your editor, and it will send you here to approve it.</p>
@@ -107,6 +113,7 @@ export function signedInPage(username: string, hrefs: { mcp: string; signOut: st
         <dt>MCP</dt>
         <dd><code>${hrefs.mcp}</code></dd>
       </dl>
+      <a class="button primary" href="${hrefs.console}">Open the console</a>
       ${hrefs.password && html`<a class="button" href="${hrefs.password}">Change password</a>`}
       <form method="post" action="${hrefs.signOut}"><button>Sign out</button></form>`,
   );

@@ -10,9 +10,17 @@ export type ToolSet = (typeof TOOL_SETS)[number];
 
 const IN_SET: Record<ToolSet, (spec: ToolSpec) => boolean> = {
   default: ({ listing }) => listing === 'default',
-  readonly: ({ listing, effect }) => listing !== 'hidden' && effect === 'read',
-  all: ({ listing }) => listing !== 'hidden',
+  readonly: ({ listing, effect }) => isOffered(listing) && effect === 'read',
+  all: ({ listing }) => isOffered(listing),
 };
+
+function isOffered(listing: ToolSpec['listing']): boolean {
+  return listing === 'default' || listing === 'extended';
+}
+
+export function servesApp({ listing, opensApp, usedByApp = false }: ToolSpec, hasApps = false): boolean {
+  return listing === 'app' || opensApp !== undefined || (usedByApp && hasApps);
+}
 
 interface Hints {
   readOnlyHint: boolean;
@@ -34,14 +42,27 @@ export interface ListedTool {
   description: string;
   inputSchema: ObjectSchema;
   annotations: Hints;
+  _meta?: { ui: { resourceUri: string } | { visibility: ['app'] } };
 }
 
 /** The tools of a set that this caller has the scopes for. */
-export function toolsFor(tools: readonly RegisteredTool[], set: ToolSet, { scopes }: Principal): RegisteredTool[] {
-  return tools.filter(({ spec }) => IN_SET[set](spec) && spec.scopes.every((scope) => scopes.includes(scope)));
+export function toolsFor(
+  tools: readonly RegisteredTool[],
+  set: ToolSet,
+  { scopes }: Principal,
+  hasApps = false,
+): RegisteredTool[] {
+  const isForApps = (spec: ToolSpec): boolean =>
+    hasApps && servesApp(spec, hasApps) && (set !== 'readonly' || spec.effect === 'read');
+  return tools.filter(
+    ({ spec }) => (IN_SET[set](spec) || isForApps(spec)) && spec.scopes.every((scope) => scopes.includes(scope)),
+  );
 }
 
-export function listEntry(tool: RegisteredTool): ListedTool {
-  const { name, description, effect } = tool.spec;
-  return { name, description, inputSchema: tool.inputSchema('brief'), annotations: HINTS[effect] };
+export function listEntry(tool: RegisteredTool, hasApps = false): ListedTool {
+  const { name, description, effect, opensApp } = tool.spec;
+  const entry: ListedTool = { name, description, inputSchema: tool.inputSchema('brief'), annotations: HINTS[effect] };
+  if (opensApp) entry._meta = { ui: { resourceUri: opensApp } };
+  else if (servesApp(tool.spec, hasApps)) entry._meta = { ui: { visibility: ['app'] } };
+  return entry;
 }

@@ -25,7 +25,25 @@ export interface ContextProvider {
 
 export const ContextSource = DiscoveryService.createDecorator<string>();
 
+export interface GuardedCall {
+  spec: ToolSpec;
+  call: ToolCall;
+  /** As the caller sent them. */
+  args: Record<string, unknown>;
+  subject?: string;
+  /** The projects that it may change. */
+  projects: ProjectHandle[];
+}
+
+/** Has the last word on a call that changes files or runs a program, and that everything else allows. */
+export abstract class CallGate {
+  /** Rejects to hold the call back. */
+  abstract admit(guarded: GuardedCall): Promise<void>;
+}
+
 export interface FinishedCall {
+  /** `_wc`'s answers to a session's messages. */
+  replies: { ack?: string[]; resolve?: { message_id: string; resolution: string } };
   spec: ToolSpec;
   call: ToolCall;
   /** The sessions whose ledgers hold this call: the one it names and the one in `_wc.record`. */

@@ -32,6 +32,8 @@ export interface Actor {
 export interface Principal extends Actor {
   ownerId: string;
   scopes: readonly Scope[];
+  /** Signed in to the console. No token can make this true. */
+  isPerson?: true;
 }
 
 export type Owner = Pick<Principal, 'ownerId'>;

@@ -11,6 +11,8 @@ export type GuidanceProfile = (typeof GUIDANCE_PROFILES)[number];
 export interface ProjectHandle {
   /** What other tables store. A project id that comes to point at another folder gets a new key. */
   key: string;
+  /** Its own key, or for a worktree that of its source, whose members and policy are its own. */
+  readonly governingKey: string;
   /** `agent:<client_id>:<project_id>` */
   id: string;
   runnerKey: string;
@@ -27,6 +29,11 @@ export interface SessionHandle {
   closed: boolean;
   denyWrite: boolean;
   denyShell: boolean;
+  /** It has a message that nobody has acknowledged. */
+  awaitsAck: boolean;
+  /** For a command that names none. */
+  defaultCwd: string | null;
+  defaultShell: 'sh' | 'bash' | null;
   /** It is someone else's and the caller is only a viewer, whose calls neither change it nor count for it. */
   isOnlyWatched: boolean;
 }
@@ -58,6 +65,12 @@ export interface ToolCall {
   session?: SessionHandle;
   /** Whose evidence this call's edits, jobs and checks are: `session`, else `_wc.record`'s if on the same project. */
   evidenceSession?: SessionHandle;
+  /** The session that `_wc.record` named. */
+  recorder?: SessionHandle;
+  /** The host shows MCP Apps. */
+  hasApps?: boolean;
+  /** The keys of the projects for which a person has approved exactly this call. */
+  approvedFor?: readonly string[];
   /** The caller's own `project` and `session_id` arguments, to spread into a follow-up. */
   selector: { project?: string; session_id?: string };
   expectation: Expectation;

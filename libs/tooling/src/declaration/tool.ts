@@ -21,8 +21,11 @@ export type Effect = 'read' | 'record' | 'create' | 'edit' | 'command';
  */
 export type Target = 'none' | 'optional' | 'project' | 'session';
 
-/** `default` is in every `tools/list`, `extended` in `?tools=all` and the manifest, `hidden` only by exact name. */
-export type Listing = 'default' | 'extended' | 'hidden';
+/**
+ * `default` is in every `tools/list`, `extended` in `?tools=all` and the manifest, `hidden` only by exact name.
+ * `app` is for an MCP App and not for the model: its calls enter no session's ledger.
+ */
+export type Listing = 'default' | 'extended' | 'hidden' | 'app';
 
 export const CATEGORIES = [
   'runtime',
@@ -35,6 +38,8 @@ export const CATEGORIES = [
   'commands',
   'validation',
   'review',
+  'goals',
+  'apps',
 ] as const;
 export type Category = (typeof CATEGORIES)[number];
 
@@ -65,6 +70,12 @@ export interface ToolSpec<
    * has no known outcome then runs again to find out, instead of answering `outcome_unknown`.
    */
   resumable?: boolean;
+  /** No approval policy holds it back: it only ends work, or its effects are all calls of their own. */
+  needsNoApproval?: boolean;
+  /** The `ui://` resource that a host with MCP Apps shows for its result. Such a host always lists the tool. */
+  opensApp?: string;
+  /** An App calls it too. A host with Apps then lists it for the App, and its model uses `call_runtime_tool`. */
+  usedByApp?: boolean;
   /** A closed session refuses every other tool that is not a `read`. */
   allowedWhenClosed?: boolean;
   input: In;

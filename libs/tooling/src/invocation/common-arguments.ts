@@ -4,13 +4,21 @@ import type { ToolSpec } from '../declaration/tool.js';
 
 const Selector = z.string().min(1).max(300);
 const ContextKeys = z.array(z.string().max(64)).max(8);
+const MessageId = z.string().max(40);
+
+const Wrapper = z.strictObject({
+  record: Selector.optional(),
+  context: ContextKeys.optional(),
+  ack: z.array(MessageId).max(50).optional(),
+  resolve: z.strictObject({ message_id: MessageId, resolution: z.string().min(1).max(8000) }).optional(),
+});
 
 /** The arguments that the invoker handles for every tool to which they apply. */
 const CommonArguments = z.object({
   project: Selector.optional(),
   session_id: Selector.optional(),
   idempotency_key: z.string().min(1).max(128).optional(),
-  _wc: rare(z.strictObject({ record: Selector.optional(), context: ContextKeys.optional() }).optional()),
+  _wc: rare(Wrapper.optional()),
   recording_session_id: Selector.optional(),
   context_request: ContextKeys.optional(),
   assertion_name: rare(z.string().min(1).max(120).optional()),

@@ -1,41 +1,30 @@
 import { DomainError, newId } from '@farhand/protocol';
 import { Injectable, Logger } from '@nestjs/common';
+import { servesApp } from '../catalogue/catalogue.js';
 import type { ParsedArguments, RegisteredTool } from '../catalogue/registered-tool.js';
 import { ToolRegistry } from '../catalogue/tool-registry.js';
-import type { Principal } from '../declaration/principal.js';
-import type { Attachment, Profile, SessionHandle, ToolCall } from '../declaration/tool-call.js';
+import { CallGate, type GuardedCall } from '../declaration/extensions.js';
+import type { Attachment, SessionHandle, ToolCall } from '../declaration/tool-call.js';
 import type { ToolHandler, ToolSpec } from '../declaration/tool.js';
 import { GATEWAY_TOOL, unwrapGatewayCall } from '../tools/call-runtime-tool.tool.js';
 import { CallExtensions } from './call-extensions.js';
 import { CallTargets } from './call-targets.js';
+import { type Caller, callFrom } from './caller.js';
 import { checkGuards, requireRole, requireScopes, roleNeededFor } from './guards.js';
 import { Idempotency } from './idempotency.js';
 import { type ToolResult, failure } from './result.js';
 
-const MAX_RESULT_BYTES = 24 * 1024;
-const GRACE_MS: Record<Profile, number> = { direct: 10_000, host_code_mode: 5000 };
-/** Waits end this long before the host's budget does, to leave time for the answer. */
-export const BUDGET_MARGIN_MS = 5000;
 /** How long after the waits have ended a silent runner is given up on. */
 const OVERRUN_MS = 4000;
-
-/** What a gateway knows of a request. */
-export interface Caller {
-  principal: Principal;
-  profile: Profile;
-  /** How long the host waits for an answer. */
-  budgetSecs: number;
-  publicUrl: string;
-  hungUp?: AbortSignal;
-  inCell?: boolean;
-}
 
 export interface Reply {
   result: ToolResult;
   attachments: Attachment[];
+  /** An App reads it, and needs the data whatever the host's profile. */
+  isForApp?: boolean;
 }
 
-/** The one path of every call from every gateway: scope, arguments, project role, session guards, run, record. */
+/** The one path of every call from every gateway: scope, arguments, project role, session guards, approval, run, record. */
 @Injectable()
 export class ToolInvoker {
   private readonly logger = new Logger(ToolInvoker.name);
@@ -43,6 +32,7 @@ export class ToolInvoker {
   constructor(
     private readonly registry: ToolRegistry,
     private readonly targets: CallTargets,
+    private readonly gate: CallGate,
     private readonly idempotency: Idempotency,
     private readonly extensions: CallExtensions,
   ) {}
@@ -51,40 +41,38 @@ export class ToolInvoker {
   async invoke(name: string, args: Record<string, unknown>, caller: Caller): Promise<Reply> {
     const attachments: Attachment[] = [];
     let tool: RegisteredTool | undefined;
+    let isForApp = false;
     try {
       const inner = name === GATEWAY_TOOL ? unwrapGatewayCall(this.registry.get(name).parse(args)) : { name, args };
       tool = this.registry.get(inner.name);
+      isForApp = name !== GATEWAY_TOOL && servesApp(tool.spec, caller.hasApps);
       requireScopes(caller.principal, tool.spec.scopesOf?.(inner.args) ?? tool.spec.scopes);
-      return { result: await this.perform(tool, tool.parse(inner.args), caller, attachments), attachments };
+      return { result: await this.perform(tool, inner.args, caller, attachments), attachments, isForApp };
     } catch (error) {
       if (tool && error instanceof DomainError)
         await this.extensions.announceRefusal({ spec: tool.spec, principal: caller.principal, error });
-      return { result: this.failed(error, false), attachments };
+      return { result: this.failed(error, false), attachments, isForApp };
     }
   }
 
   private async perform(
     tool: RegisteredTool,
-    parsed: ParsedArguments,
+    args: Record<string, unknown>,
     caller: Caller,
     attachments: Attachment[],
   ): Promise<ToolResult> {
+    const parsed = tool.parse(args);
     const { input, common } = parsed;
     const spec = { ...tool.spec, effect: tool.spec.effectOf?.(input) ?? tool.spec.effect };
     const startedAt = Date.now();
-    const { recorder, ...targets } = await this.targets.resolve(caller.principal, spec.target, common);
+    const targets = await this.targets.resolve(caller.principal, spec.target, common);
 
-    const waitMs = Math.max(1000, caller.budgetSecs * 1000 - BUDGET_MARGIN_MS);
     const giveUp = new AbortController();
-    const overrun = setTimeout(() => giveUp.abort(), waitMs + OVERRUN_MS);
     // A change goes on when its caller hangs up, so that a repeat under the same key finds its result.
     if (spec.effect === 'read') caller.hungUp?.addEventListener('abort', () => giveUp.abort());
     const call: ToolCall = {
+      ...callFrom(caller, giveUp.signal, startedAt),
       ...targets,
-      principal: caller.principal,
-      profile: caller.profile,
-      inCell: caller.inCell,
-      publicUrl: caller.publicUrl,
       selector: common.session_id
         ? { session_id: common.session_id }
         : common.project
@@ -95,22 +83,19 @@ export class ToolInvoker {
         expectedFailure: common.expected_failure,
         expectedFailureKind: common.expected_failure_kind,
       },
-      effectId: newId(''),
-      waitUntil: startedAt + waitMs,
-      graceMs: Math.min(GRACE_MS[caller.profile], waitMs),
-      signal: giveUp.signal,
-      maxResultBytes: MAX_RESULT_BYTES,
       attachments,
     };
+    const overrun = setTimeout(() => giveUp.abort(), call.waitUntil - startedAt + OVERRUN_MS);
 
     try {
-      const result = await this.runGuarded(spec, tool.handler, parsed, call).catch((error: unknown) =>
+      const result = await this.runGuarded(spec, tool.handler, { ...parsed, args }, call).catch((error: unknown) =>
         this.failed(error, false),
       );
       const additions = await this.extensions.announce({
         spec,
         call,
-        sessions: distinct(call.session, recorder).filter(({ isOnlyWatched }) => !isOnlyWatched),
+        sessions: spec.listing === 'app' ? [] : ledgersOf(call),
+        replies: common._wc ?? {},
         subject: spec.subject?.(input),
         errorKind: result.success ? undefined : result.output.error_kind,
         stateChanged: result.success ? spec.effect !== 'read' : result.output.state_changed,
@@ -128,7 +113,7 @@ export class ToolInvoker {
   private async runGuarded(
     spec: ToolSpec,
     handler: ToolHandler,
-    { input, common }: ParsedArguments,
+    { input, common, args }: ParsedArguments & Pick<GuardedCall, 'args'>,
     call: ToolCall,
   ): Promise<ToolResult> {
     if (call.project) requireRole(call.project, roleNeededFor(spec));
@@ -136,6 +121,10 @@ export class ToolInvoker {
     if (guarded) checkGuards(guarded, spec);
     const run = async (effectId: string): Promise<ToolResult> => {
       try {
+        if (spec.effect !== 'read' && spec.effect !== 'record' && !spec.needsNoApproval) {
+          const projects = (await handler.reach?.(input, call)) ?? (call.project ? [call.project] : []);
+          await this.gate.admit({ spec, call, args, subject: spec.subject?.(input), projects });
+        }
         const output = spec.output.parse(await handler.run(input, Object.assign(call, { effectId })));
         return { success: true, output: output as Record<string, unknown> };
       } catch (error) {
@@ -167,6 +156,8 @@ export class ToolInvoker {
   }
 }
 
-function distinct(session?: SessionHandle, recorder?: SessionHandle): SessionHandle[] {
-  return [session, recorder?.id === session?.id ? undefined : recorder].filter((handle) => handle !== undefined);
+function ledgersOf({ session, recorder }: ToolCall): SessionHandle[] {
+  return [session, recorder?.id === session?.id ? undefined : recorder].flatMap((handle) =>
+    handle && !handle.isOnlyWatched ? [handle] : [],
+  );
 }

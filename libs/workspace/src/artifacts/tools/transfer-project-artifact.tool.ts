@@ -4,6 +4,7 @@ import {
   type Input,
   type Output,
   ProjectAccess,
+  type ProjectHandle,
   ProjectPath,
   Tool,
   type ToolCall,
@@ -46,10 +47,15 @@ export class TransferProjectArtifact {
     private readonly streams: ArtifactStreams,
   ) {}
 
+  async reach(input: Input<typeof spec>, { principal }: ToolCall): Promise<ProjectHandle[]> {
+    const destination = await this.projects.resolve(principal, input.destination_project);
+    requireRole(destination, 'developer');
+    return [destination];
+  }
+
   async run(input: Input<typeof spec>, { principal, signal }: ToolCall): Promise<Output<typeof spec>> {
     const from = await this.projects.resolve(principal, input.source_project);
     const to = await this.projects.resolve(principal, input.destination_project);
-    requireRole(to, 'developer');
     const source = await this.hub.call(from, openArtifact, { path: input.source_path }, signal);
     const target = {
       path: input.destination_path,

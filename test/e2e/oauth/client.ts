@@ -1,56 +1,7 @@
-import { afterAll } from '@jest/globals';
 import { createHash, randomBytes } from 'node:crypto';
-import { once } from 'node:events';
-import type { Server } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import type { Team } from '../../support/team.js';
+import type { Visitor } from '../../support/visitor.js';
 
-export const PASSWORD = 'four quite unrelated words';
 export const REDIRECT = 'https://client.invalid/callback';
-
-const servers: Server[] = [];
-afterAll(() => servers.forEach((server) => server.close().closeAllConnections()));
-
-/** Starts a server of the test's own on loopback, and returns its port. */
-export async function listen(server: Server) {
-  servers.push(server);
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  return (server.address() as AddressInfo).port;
-}
-
-/** A browser reduced to its cookies and redirects. It never leaves the server's origin. */
-export class Visitor {
-  private readonly cookies = new Map<string, string>();
-
-  constructor(private readonly origin: string) {}
-
-  /** With `form`, a POST. `url` is where it ended, or where it was sent on to. */
-  async go(address: string, form?: Record<string, string> | string[][], headers = {}) {
-    const url = new URL(address, this.origin);
-    if (url.origin !== this.origin) return { url, status: 0, text: '' };
-    const cookie = [...this.cookies].map((pair) => pair.join('=')).join('; ');
-    const response = await fetch(url, {
-      redirect: 'manual',
-      headers: { cookie, accept: 'text/html', ...(form && { origin: this.origin }), ...headers },
-      ...(form && { method: 'POST', body: new URLSearchParams(form) }),
-    });
-    for (const line of response.headers.getSetCookie())
-      this.cookies.set(...(/^(.*?)=([^;]*)/.exec(line).slice(1) as [string, string]));
-    const [location, text] = [response.headers.get('location'), await response.text()];
-    return location ? this.go(location) : { url, status: response.status, text };
-  }
-}
-
-/** Adds a user, who accepts an invitation and is then signed in. */
-export async function signedIn(team: Team, username: string) {
-  await team.admin.ok('POST users', { username });
-  const visitor = new Visitor(team.url);
-  await visitor.go((await team.admin.ok(`POST users/${username}/invitation`)).url, {
-    password: PASSWORD,
-    repeated: PASSWORD,
-  });
-  return visitor;
-}
 
 /** An OAuth client's side of the protocol, step by step. */
 export function oauthClient(url: string, credentials: { client_id: string; client_secret?: string }) {

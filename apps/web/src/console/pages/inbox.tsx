@@ -1,0 +1,54 @@
+import type { Me, Overview } from '@farhand/views';
+import type { JSX } from 'preact';
+import { Badge, Card, Empty } from '../../shared/elements.js';
+import { type Live, Loaded } from '../live.js';
+import { NoProjects } from '../parts/connect-runner.js';
+import { Heading } from '../parts/layout.js';
+import { ApprovalList, JobList, SessionList } from '../parts/lists.js';
+
+export function InboxPage({ me, overview }: { me: Me; overview: Live<Overview> }): JSX.Element {
+  return (
+    <>
+      <Heading title="Inbox" about="What waits for a person, and what agents are doing." />
+      <Loaded from={overview}>
+        {(data) => (data.has_projects ? <Inbox {...data} mcpUrl={`${me.url}/mcp`} /> : <NoProjects me={me} />)}
+      </Loaded>
+    </>
+  );
+}
+
+function Inbox({ approvals, reviews, jobs, sessions, mcpUrl }: Overview & { mcpUrl: string }): JSX.Element {
+  return (
+    <>
+      {approvals.length > 0 && (
+        <Card title="Calls to approve">
+          <ApprovalList approvals={approvals} />
+        </Card>
+      )}
+      {reviews.length > 0 && (
+        <Card title="Work to review">
+          <SessionList sessions={reviews} badge={<Badge tone="info">Finished</Badge>} />
+        </Card>
+      )}
+      {approvals.length + reviews.length === 0 && (
+        <div class="card">
+          <Empty title="Nothing waits for you">Calls that need approval and finished work appear here.</Empty>
+        </div>
+      )}
+      {jobs.length > 0 && (
+        <Card title="Running now">
+          <JobList jobs={jobs} />
+        </Card>
+      )}
+      <Card title="Recent sessions">
+        {sessions.length > 0 ? (
+          <SessionList sessions={sessions} />
+        ) : (
+          <Empty title="No sessions yet">
+            Add <code>{mcpUrl}</code> to ChatGPT, Claude or your editor, and ask it to work on a project.
+          </Empty>
+        )}
+      </Card>
+    </>
+  );
+}

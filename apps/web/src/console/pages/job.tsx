@@ -1,0 +1,133 @@
+import type { JobOutput } from '@farhand/views';
+import type { JSX, TargetedEvent } from 'preact';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { Ask, messageOf } from '../../shared/actions.js';
+import { Notice, Time } from '../../shared/elements.js';
+import { Unreachable, api, pause, route, serverUrl } from '../api.js';
+import { type Live, Loaded, change } from '../live.js';
+import { Heading } from '../parts/layout.js';
+import { JobBadge } from '../parts/lists.js';
+
+/** Of a long log the page keeps only the end. */
+const KEPT_CHARACTERS = 1_000_000;
+
+interface Piece {
+  id: number;
+  stream: 'stdout' | 'stderr' | 'quiet';
+  text: string;
+}
+
+type Followed = JobOutput & { pieces: Piece[] };
+
+function appended(pieces: Piece[], { skipped, stdout, stderr }: JobOutput): Piece[] {
+  const gap = skipped ? '… some output is left out here; the download has it all …\n' : '';
+  const first = (pieces.at(-1)?.id ?? 0) + 1;
+  const added = (
+    [
+      ['quiet', gap],
+      ['stdout', stdout],
+      ['stderr', stderr],
+    ] as const
+  ).filter(([, text]) => text !== '');
+  const all = [...pieces, ...added.map(([stream, text], at) => ({ id: first + at, stream, text }))];
+  let left = KEPT_CHARACTERS;
+  return all.slice(all.findLastIndex(({ text }) => (left -= text.length) < 0) + 1);
+}
+
+function useFollowed(id: string): Live<Followed> {
+  const [state, setState] = useState<Live<Followed>>({});
+  useEffect(() => {
+    const page = { isOpen: true };
+    void (async () => {
+      let data: Followed | undefined;
+      while (page.isOpen && !(data?.job.is_finished && !data.unavailable)) {
+        if (data) await pause(data.unavailable ? 3000 : 100);
+        const from = data ? `?stdout=${data.position.stdout}&stderr=${data.position.stderr}` : '';
+        try {
+          const output = await api<JobOutput>('GET', route`console/jobs/${id}` + from);
+          data = { ...output, pieces: appended(data?.pieces ?? [], output) };
+          setState({ data });
+        } catch (error) {
+          setState({ data, problem: messageOf(error) });
+          if (!(error instanceof Unreachable)) return;
+          await pause(2000);
+        }
+      }
+    })();
+    return () => void (page.isOpen = false);
+  }, [id]);
+  return state;
+}
+
+export function JobPage({ id }: { id: string }): JSX.Element {
+  return <Loaded from={useFollowed(id)}>{(followed) => <Job {...followed} />}</Loaded>;
+}
+
+function Job({ job, pieces, may_stop, unavailable, position }: Followed): JSX.Element {
+  const log = useRef<HTMLPreElement>(null);
+  const isAtEnd = useRef(true);
+  useLayoutEffect(() => {
+    if (isAtEnd.current) log.current?.scrollTo(0, log.current.scrollHeight);
+  }, [pieces]);
+  const noteScroll = ({ currentTarget: box }: TargetedEvent<HTMLElement>): void => {
+    isAtEnd.current = box.scrollHeight - box.scrollTop - box.clientHeight < 24;
+  };
+  const took = job.started_at && job.ended_at && ` · took ${((job.ended_at - job.started_at) / 1000).toFixed(1)} s`;
+  const about = (
+    <>
+      <a href={`projects/${job.project.key}`}>{job.project.name}</a> ·{' '}
+      {job.session_id && (
+        <>
+          <a href={`sessions/${job.session_id}/timeline`}>session</a> ·{' '}
+        </>
+      )}
+      <Time at={job.created_at} />
+      {took}
+    </>
+  );
+  return (
+    <>
+      <Heading title="Job" about={about}>
+        <JobBadge job={job} />
+        {may_stop && !job.is_finished && (
+          <Ask
+            label="Stop"
+            class="danger"
+            title="Stop this job?"
+            act={() => change('POST', `console/jobs/${job.id}/stop`)}
+          >
+            <p>The command and everything that it started are ended.</p>
+          </Ask>
+        )}
+      </Heading>
+      {(unavailable ?? job.problem) && <Notice tone="warn">{unavailable ?? job.problem}</Notice>}
+      <section class="card">
+        <header class="log-header">
+          <code class="grow">{job.command}</code>
+          {(['stdout', 'stderr'] as const).map(
+            (stream) =>
+              position[stream] > 0 && (
+                <a
+                  class="button slim"
+                  aria-label={`Download ${stream}`}
+                  href={serverUrl(`api/console/jobs/${job.id}/log?stream=${stream}`)}
+                >
+                  ↓ {stream}
+                </a>
+              ),
+          )}
+        </header>
+        <pre class="log" role="log" aria-label="Output" tabIndex={0} ref={log} onScroll={noteScroll}>
+          {pieces.map(({ id, stream, text }) => (
+            <span key={id} class={stream}>
+              {text}
+            </span>
+          ))}
+          {pieces.length === 0 && !unavailable && (
+            <span class="quiet">{job.is_finished ? 'It printed nothing.' : 'No output yet…'}</span>
+          )}
+        </pre>
+      </section>
+    </>
+  );
+}

@@ -1,0 +1,80 @@
+import type { ApprovalRow, JobRow, SessionRow } from '@farhand/views';
+import type { JSX } from 'preact';
+import { Badge, Time, type Tone, inWords } from '../../shared/elements.js';
+
+const JOB_TONES: Record<string, Tone> = {
+  running: 'info',
+  completed: 'good',
+  failed: 'bad',
+  timed_out: 'bad',
+  lost: 'bad',
+  recovering: 'warn',
+};
+
+export const jobPage = (id: string): string => `jobs/${id}`;
+
+export function JobBadge({ job: { status, exit_code } }: { job: JobRow }): JSX.Element {
+  return (
+    <Badge tone={JOB_TONES[status]}>{status === 'failed' && exit_code ? `Exit ${exit_code}` : inWords(status)}</Badge>
+  );
+}
+
+export function JobList({ jobs }: { jobs: JobRow[] }): JSX.Element {
+  return (
+    <ul class="list">
+      {jobs.map((job) => (
+        <li key={job.id}>
+          <div class="grow">
+            <a class="whole" href={jobPage(job.id)}>
+              <code>{job.command}</code>
+            </a>
+            <div class="quiet small">
+              {job.project.name} · <Time at={job.created_at} />
+            </div>
+          </div>
+          <JobBadge job={job} />
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+export function SessionList({ sessions, badge }: { sessions: SessionRow[]; badge?: JSX.Element }): JSX.Element {
+  return (
+    <ul class="list">
+      {sessions.map(({ id, title, project, owner, closed, last_active_at }) => (
+        <li key={id}>
+          <div class="grow">
+            <a class="whole" href={`sessions/${id}`}>
+              {title}
+            </a>
+            <div class="quiet small">
+              {project.name} · {owner} · <Time at={last_active_at} />
+            </div>
+          </div>
+          {closed ? <Badge>Closed</Badge> : badge}
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+export function ApprovalList({ approvals }: { approvals: ApprovalRow[] }): JSX.Element {
+  return (
+    <ul class="list">
+      {approvals.map(({ id, tool, summary, project, user, expires_at }) => (
+        <li key={id}>
+          <div class="grow">
+            <a class="whole" href={`approvals/${id}`}>
+              <code>{summary || tool}</code>
+            </a>
+            <div class="quiet small">
+              {tool} · {project.name} · {user}'s agent · expires <Time at={expires_at} />
+            </div>
+          </div>
+          <Badge tone="warn">Waiting</Badge>
+        </li>
+      ))}
+    </ul>
+  );
+}

@@ -1,0 +1,108 @@
+import { type ComponentChildren, type JSX, type TargetedSubmitEvent, isValidElement } from 'preact';
+import { useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { type Parent, Problem } from './elements.js';
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+interface Action {
+  busy: boolean;
+  problem: string | undefined;
+  run: (work: () => Promise<unknown>) => void;
+}
+
+/** One thing at a time, with its failure kept for showing. */
+export function useAction(): Action {
+  const [state, setState] = useState<Omit<Action, 'run'>>({ busy: false, problem: undefined });
+  const run: Action['run'] = (work) => {
+    if (state.busy) return;
+    setState({ busy: true, problem: undefined });
+    work().then(
+      () => setState({ busy: false, problem: undefined }),
+      (error: unknown) => setState({ busy: false, problem: messageOf(error) }),
+    );
+  };
+  return { ...state, run };
+}
+
+export interface Fields {
+  text(name: string): string;
+  all(name: string): string[];
+}
+
+export function fieldsOf(form: HTMLFormElement): Fields {
+  const data = new FormData(form);
+  const all = (name: string): string[] => data.getAll(name).filter((value) => typeof value === 'string');
+  return { all, text: (name) => all(name)[0]?.trim() ?? '' };
+}
+
+interface AskProps extends Parent {
+  label: string;
+  class?: string;
+  /** Tells apart buttons that share a label. */
+  of?: string;
+  disabled?: boolean;
+  title: string;
+  confirm?: string;
+  /** If it resolves with an element, that is shown in place of the form. */
+  act: (fields: Fields) => Promise<unknown>;
+}
+
+/** A button that opens a dialog, which closes once its form has been acted on. */
+export function Ask(props: AskProps): JSX.Element {
+  const [isOpen, setOpen] = useState(false);
+  const { label, of, disabled } = props;
+  return (
+    <>
+      <button class={props.class} aria-label={of && `${label} ${of}`} disabled={disabled} onClick={() => setOpen(true)}>
+        {label}
+      </button>
+      {isOpen && <Dialog {...props} onClosed={() => setOpen(false)} />}
+    </>
+  );
+}
+
+function Dialog({
+  label,
+  title,
+  confirm = label,
+  act,
+  children,
+  onClosed,
+}: AskProps & { onClosed: () => void }): JSX.Element {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const heading = useId();
+  const [outcome, setOutcome] = useState<ComponentChildren>();
+  const { busy, problem, run } = useAction();
+  useLayoutEffect(() => dialog.current?.showModal(), []);
+  const close = (): void => dialog.current?.close();
+  const submit = (event: TargetedSubmitEvent<HTMLFormElement>): void => {
+    event.preventDefault();
+    const fields = fieldsOf(event.currentTarget);
+    run(async () => {
+      const shown = await act(fields);
+      if (isValidElement(shown)) setOutcome(shown);
+      else close();
+    });
+  };
+  return (
+    <dialog ref={dialog} aria-labelledby={heading} onClose={onClosed}>
+      <form class="stack" onSubmit={submit}>
+        <h2 id={heading}>{title}</h2>
+        {outcome ?? children}
+        <Problem of={problem} />
+        <div class="row end">
+          <button type="button" onClick={close}>
+            {outcome ? 'Done' : 'Cancel'}
+          </button>
+          {!outcome && (
+            <button class="primary" disabled={busy}>
+              {confirm}
+            </button>
+          )}
+        </div>
+      </form>
+    </dialog>
+  );
+}

@@ -1,0 +1,38 @@
+import { TimeColumn } from '@farhand/database';
+import type { Principal, Profile } from '@farhand/tooling';
+import { Column, Entity, Index, PrimaryColumn } from 'typeorm';
+
+/** A call that waits for a person, exactly as it was made, and what became of it. */
+@Entity('approvals')
+@Index('approvals_project', ['projectKey', 'state'])
+@Index('approvals_owner', ['ownerId', 'state'])
+@Index('approvals_age', ['expiresAt'])
+export class Approval {
+  @PrimaryColumn('text') id!: string;
+  @Column('text') ownerId!: string;
+  @Column('simple-json') principal!: Principal;
+  @Column('text') profile!: Profile;
+  /** Where it is listed: the first of `projectKeys`. */
+  @Column('text') projectKey!: string;
+  /** Those whose policies ask. */
+  @Column('simple-json') projectKeys!: string[];
+  @Column('text', { nullable: true }) sessionId!: string | null;
+  @Column('text') tool!: string;
+  @Column('text') summary!: string;
+  /** JSON. Both can be large, so a list leaves them out. */
+  @Column('text', { select: false }) arguments!: string;
+  @Column('text', { nullable: true, select: false }) result!: string | null;
+  /** The same for a resend of the same call. */
+  @Column('text') digest!: string;
+  @Column('text') state!: 'waiting' | 'approved' | 'denied' | 'done';
+  @Column('text', { nullable: true }) answeredBy!: string | null;
+  @Column('text', { nullable: true }) note!: string | null;
+  @TimeColumn() createdAt!: number;
+  /** For the answer, and once it is approved, for the result. */
+  @TimeColumn() expiresAt!: number;
+
+  get status(): Approval['state'] | 'expired' | 'interrupted' {
+    if (this.expiresAt > Date.now()) return this.state;
+    return this.state === 'waiting' ? 'expired' : this.state === 'approved' ? 'interrupted' : this.state;
+  }
+}

@@ -1,0 +1,120 @@
+import { Database, type Reader } from '@farhand/database';
+import { DomainError, clip, newId, redact } from '@farhand/protocol';
+import { Activity, type GuardedCall, type ProjectHandle } from '@farhand/tooling';
+import { Injectable } from '@nestjs/common';
+import { InjectRepository } from '@nestjs/typeorm';
+import { createHash } from 'node:crypto';
+import { Subject } from 'rxjs';
+import { type FindOptionsWhere, In, LessThan, MoreThan } from 'typeorm';
+import { Approval } from './approval.entity.js';
+
+const PATIENCE_MS = 60 * 60_000;
+const RETENTION_MS = 7 * 24 * 60 * 60_000;
+const MAX_WAITING = 50;
+const MAX_ARGUMENT_BYTES = 2 * 1024 * 1024;
+
+type Changes = Partial<Pick<Approval, 'state' | 'answeredBy' | 'note' | 'result' | 'expiresAt'>>;
+
+export function approvalRoute(id: string): string {
+  return `/console/approvals/${id}`;
+}
+
+/** The parked calls. Callers have checked access. */
+@Injectable()
+export class Approvals {
+  /** Each call that has just begun to wait. */
+  readonly parked = new Subject<{ approval: Approval; project: ProjectHandle }>();
+
+  constructor(
+    @InjectRepository(Approval) private readonly approvals: Reader<Approval>,
+    private readonly database: Database,
+    private readonly activity: Activity,
+  ) {}
+
+  /** A call that is sent again while it waits is still one call. */
+  async park(
+    { spec, call, args, subject }: GuardedCall,
+    asking: [ProjectHandle, ...ProjectHandle[]],
+  ): Promise<Approval> {
+    const text = JSON.stringify(args);
+    if (Buffer.byteLength(text) > MAX_ARGUMENT_BYTES)
+      throw new DomainError('too_large', 'A call that needs approval may hold at most 2 MiB.', 'Split it.');
+    const { principal, profile, session = call.evidenceSession } = call;
+    const { ownerId } = principal;
+    const [project] = asking;
+    const projectKeys = asking.map(({ key }) => key);
+    const digest = createHash('sha256')
+      .update(JSON.stringify([spec.name, principal.credentialId, projectKeys, text]))
+      .digest('base64url');
+    const { approval, isNew } = await this.database.transaction(async (manager) => {
+      const mine = await manager.findBy(Approval, { ownerId, ...waiting() });
+      const earlier = mine.find((other) => other.digest === digest);
+      if (earlier) return { approval: earlier, isNew: false };
+      if (mine.length >= MAX_WAITING)
+        throw new DomainError(
+          'rate_limited',
+          `${MAX_WAITING} of your calls wait for approval.`,
+          'Ask the user to answer them.',
+        );
+      const createdAt = Date.now();
+      const made = manager.create(Approval, {
+        ...{ id: newId('wc_approval_'), ownerId, principal, profile, projectKeys, digest, createdAt },
+        projectKey: project.key,
+        sessionId: session?.id ?? null,
+        tool: spec.name,
+        summary: clip(redact((subject ?? '').slice(0, 4000)).replace(/[\s\p{Cc}]+/gu, ' '), 200),
+        arguments: text,
+        state: 'waiting',
+        expiresAt: createdAt + PATIENCE_MS,
+      });
+      await manager.delete(Approval, { expiresAt: LessThan(createdAt - RETENTION_MS) });
+      await manager.insert(Approval, made);
+      return { approval: made, isNew: true };
+    });
+    if (isNew) this.parked.next({ approval, project });
+    this.activity.touch(project.key);
+    return approval;
+  }
+
+  find(id: string): Promise<Approval | null> {
+    return this.approvals.findOneBy({ id });
+  }
+
+  async contentOf({ id }: Approval): Promise<Pick<Approval, 'arguments' | 'result'>> {
+    const content = await this.approvals.findOne({
+      select: { id: true, arguments: true, result: true },
+      where: { id },
+    });
+    return content ?? { arguments: '{}', result: null };
+  }
+
+  /** Oldest first. */
+  waitingIn(projects: Pick<ProjectHandle, 'key'>[]): Promise<Approval[]> {
+    const where = { projectKey: In(projects.map(({ key }) => key)), ...waiting() };
+    return this.approvals.find({ where, order: { createdAt: 'ASC' }, take: 200 });
+  }
+
+  /** Only one answer can win, and only in time. */
+  async answer(approval: Approval, changes: Changes): Promise<void> {
+    if (await this.update(approval, waiting(), changes)) return;
+    throw new DomainError('already_completed', 'That call was already answered, or has expired.', 'Reload the page.');
+  }
+
+  async conclude(approval: Approval, result: object): Promise<void> {
+    await this.update(approval, {}, { state: 'done', result: JSON.stringify(result) });
+  }
+
+  private async update(
+    { id, projectKey }: Approval,
+    where: FindOptionsWhere<Approval>,
+    changes: Changes,
+  ): Promise<boolean> {
+    const { affected } = await this.database.write((manager) => manager.update(Approval, { ...where, id }, changes));
+    this.activity.touch(id, projectKey);
+    return affected === 1;
+  }
+}
+
+function waiting(): FindOptionsWhere<Approval> {
+  return { state: 'waiting', expiresAt: MoreThan(Date.now()) };
+}

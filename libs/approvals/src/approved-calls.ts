@@ -1,0 +1,66 @@
+import { Authenticator, PublicAddress } from '@farhand/identity';
+import { DomainError } from '@farhand/protocol';
+import { type Principal, ProjectAccess, ToolInvoker, type ToolResult, failure, requireRole } from '@farhand/tooling';
+import { Injectable, Logger } from '@nestjs/common';
+import type { Approval } from './approval.entity.js';
+import { Approvals } from './approvals.js';
+import { Policies } from './policies.js';
+
+const BUDGET_SECS = 30;
+/** Well past the budget: with no result by then, the server that ran the call has died. */
+const RESULT_DUE_MS = 90_000;
+
+/** A person's answer to a parked call, and the call's one run. */
+@Injectable()
+export class ApprovedCalls {
+  private readonly logger = new Logger(ApprovedCalls.name);
+
+  constructor(
+    private readonly approvals: Approvals,
+    private readonly policies: Policies,
+    private readonly projects: ProjectAccess,
+    private readonly authenticator: Authenticator,
+    private readonly invoker: ToolInvoker,
+    private readonly address: PublicAddress,
+  ) {}
+
+  /** Rejects with the reason why this person may not give that answer. Anyone may refuse their own agent's call. */
+  async requireSay(person: Principal, approval: Approval, approves: boolean): Promise<void> {
+    for (const key of approval.projectKeys) {
+      const project = await this.projects.byKey(person, key);
+      requireRole(project, 'developer');
+      if (approves && person.ownerId === approval.ownerId && (await this.policies.inForce(project)).secondPerson) {
+        const cause = 'This project needs a second person to approve what your agent asks.';
+        throw new DomainError('permission_denied', cause, 'Ask another of its developers.');
+      }
+    }
+  }
+
+  async answer(person: Principal, approval: Approval, approves: boolean, note?: string): Promise<void> {
+    await this.requireSay(person, approval, approves);
+    const state = approves ? 'approved' : 'denied';
+    await this.approvals.answer(approval, {
+      state,
+      note,
+      answeredBy: person.name,
+      expiresAt: Date.now() + RESULT_DUE_MS,
+    });
+    if (!approves) return;
+    this.run(approval)
+      .then((result) => this.approvals.conclude(approval, result))
+      .catch((error: unknown) => this.logger.error(error));
+  }
+
+  /** Through the invoker, as the caller's credential stands now, so every check is made again. */
+  private async run(approval: Approval): Promise<ToolResult> {
+    const principal = await this.authenticator.renew(approval.principal);
+    if (!principal)
+      return failure(
+        new DomainError('unauthorized', 'The token that made the call has ended, so it was not run.', 'Send it again.'),
+      );
+    const { tool, profile, projectKeys: approvedFor } = approval;
+    const args = JSON.parse((await this.approvals.contentOf(approval)).arguments) as Record<string, unknown>;
+    const caller = { principal, profile, approvedFor, budgetSecs: BUDGET_SECS, publicUrl: this.address.public };
+    return (await this.invoker.invoke(tool, args, caller)).result;
+  }
+}

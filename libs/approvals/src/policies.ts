@@ -1,0 +1,62 @@
+import { Database, type Reader } from '@farhand/database';
+import { DomainError } from '@farhand/protocol';
+import { Activity, type ProjectHandle } from '@farhand/tooling';
+import { Injectable } from '@nestjs/common';
+import { InjectRepository } from '@nestjs/typeorm';
+import { type Policy, ProjectPolicy, RULES, type Rule } from './project-policy.entity.js';
+
+type Governed = Omit<ProjectHandle, 'role'>;
+
+@Injectable()
+export class Policies {
+  constructor(
+    @InjectRepository(ProjectPolicy) private readonly policies: Reader<ProjectPolicy>,
+    private readonly database: Database,
+    private readonly activity: Activity,
+  ) {}
+
+  /** As its maintainers set it. */
+  async own({ governingKey }: Governed): Promise<Policy> {
+    return strictest(await this.policies.findBy({ projectKey: governingKey }));
+  }
+
+  /** A policy also binds any project that overlaps its folder, or registering that again would be a way around it. */
+  async inForce({ governingKey, runnerKey, root }: Governed): Promise<Policy> {
+    const holds = (outer: string, inner: string): boolean => `${inner}/`.startsWith(outer.replace(/\/?$/, '/'));
+    const onRunner = await this.policies.findBy({ runnerKey });
+    const source = onRunner.find(({ projectKey }) => projectKey === governingKey)?.root ?? root;
+    return strictest(
+      onRunner.filter((policy) => [root, source].some((dir) => holds(policy.root, dir) || holds(dir, policy.root))),
+    );
+  }
+
+  async set(project: Governed, changes: Partial<Policy>): Promise<Policy> {
+    const { key, governingKey, runnerKey, root, id } = project;
+    if (key !== governingKey)
+      throw new DomainError(
+        'invalid_arguments',
+        `${id} is a worktree, and has the policy of its source.`,
+        'Change that one.',
+      );
+    const policy = await this.database.transaction(async (manager) => {
+      const was = strictest(await manager.findBy(ProjectPolicy, { projectKey: key }));
+      const { edits = was.edits, commands = was.commands, secondPerson = was.secondPerson } = changes;
+      await manager.upsert(ProjectPolicy, { projectKey: key, runnerKey, root, edits, commands, secondPerson }, [
+        'projectKey',
+      ]);
+      return { edits, commands, secondPerson };
+    });
+    this.activity.touch(key);
+    return policy;
+  }
+}
+
+function strictest(policies: Policy[]): Policy {
+  const rule = (of: 'edits' | 'commands'): Rule =>
+    RULES.findLast((name) => policies.some((policy) => policy[of] === name)) ?? 'auto';
+  return {
+    edits: rule('edits'),
+    commands: rule('commands'),
+    secondPerson: policies.some(({ secondPerson }) => secondPerson),
+  };
+}

@@ -1,0 +1,43 @@
+import { DomainError, continuation } from '@farhand/protocol';
+import type { CallGate, GuardedCall, ProjectHandle } from '@farhand/tooling';
+import { Injectable } from '@nestjs/common';
+import type { Approval } from './approval.entity.js';
+import { Approvals, approvalRoute } from './approvals.js';
+import { Policies } from './policies.js';
+
+/** Applies each project's policy to an agent's call, by the call's effect. A person in the console needs no approval. */
+@Injectable()
+export class PolicyGate implements CallGate {
+  constructor(
+    private readonly policies: Policies,
+    private readonly approvals: Approvals,
+  ) {}
+
+  async admit(guarded: GuardedCall): Promise<void> {
+    const { spec, call, projects } = guarded;
+    if (call.principal.isPerson) return;
+    const kind = spec.effect === 'command' ? 'commands' : 'edits';
+    const asking: ProjectHandle[] = [];
+    for (const project of projects) {
+      const rule = (await this.policies.inForce(project))[kind];
+      if (rule === 'deny')
+        throw new DomainError(
+          'policy_denied',
+          `The policy of ${project.id} allows agents no ${kind}.`,
+          'Tell the user; do not work around it.',
+        );
+      if (rule === 'ask' && !call.approvedFor?.includes(project.key)) asking.push(project);
+    }
+    const [first, ...others] = asking;
+    if (first) throw stillWaiting(await this.approvals.park(guarded, [first, ...others]), call.publicUrl);
+  }
+}
+
+export function stillWaiting({ id }: Approval, publicUrl: string): DomainError {
+  return new DomainError(
+    'approval_pending',
+    `This call waits for a person at ${publicUrl}${approvalRoute(id)}, and runs once approved.`,
+    'Give the user that link, and wait for the result. Do not send the call again.',
+    { details: { approval_id: id, suggested_call: continuation('wait_for_approval', { approval_id: id }) } },
+  );
+}

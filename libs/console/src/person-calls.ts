@@ -1,0 +1,59 @@
+import type { Call } from '@farhand/admin';
+import { PublicAddress } from '@farhand/identity';
+import { ProjectDirectory, type UsableProject } from '@farhand/projects';
+import { DomainError, isErrorKind } from '@farhand/protocol';
+import { Sessions, type UsableSession } from '@farhand/sessions';
+import { type Caller, type ToolCall, ToolInvoker, callFrom } from '@farhand/tooling';
+import { Injectable } from '@nestjs/common';
+
+const BUDGET_SECS = 30;
+/** A runner may take this long over a large diff or a commit. */
+const PATIENCE_MS = 120_000;
+
+type Request = Pick<Call, 'credential'>;
+export type InSession = ToolCall & { project: UsableProject; session: UsableSession };
+
+/** Lets the console use the services and tools that agents use, as the person who is signed in. */
+@Injectable()
+export class PersonCalls {
+  constructor(
+    private readonly projects: ProjectDirectory,
+    private readonly sessions: Sessions,
+    private readonly invoker: ToolInvoker,
+    private readonly address: PublicAddress,
+  ) {}
+
+  of(request: Request): ToolCall {
+    return callFrom(this.callerOf(request), AbortSignal.timeout(PATIENCE_MS));
+  }
+
+  async inSession(request: Call<unknown, 'session'>): Promise<InSession> {
+    const call = this.of(request);
+    const session = await this.sessions.resolve(call.principal, request.params.session);
+    const project = await this.projects.byKey(call.principal, session.projectKey ?? '');
+    request.subject.project = project.id;
+    return { ...call, project, session };
+  }
+
+  async invoke(request: Request, tool: string, args: Record<string, unknown>): Promise<Record<string, unknown>> {
+    const { result } = await this.invoker.invoke(tool, args, this.callerOf(request));
+    if (result.success) return result.output;
+    const kind = result.output.error_kind;
+    throw new DomainError(isErrorKind(kind) ? kind : 'internal_error', result.error, '');
+  }
+
+  private callerOf({ credential: { principal } }: Request): Caller {
+    return { principal, profile: 'direct', budgetSecs: BUDGET_SECS, publicUrl: this.address.public };
+  }
+}
+
+/** The explanation of a refusal, for a page to show beside the button that it disables. */
+export async function objectionTo(check: () => Promise<void>): Promise<string | undefined> {
+  try {
+    await check();
+    return undefined;
+  } catch (error) {
+    if (error instanceof DomainError) return error.message;
+    throw error;
+  }
+}

@@ -1,0 +1,76 @@
+import type { Approval } from '@farhand/approvals';
+import { Users } from '@farhand/identity';
+import { type Job, Jobs } from '@farhand/jobs';
+import type { Project, UsableProject } from '@farhand/projects';
+import { RunnerHub } from '@farhand/runners';
+import type { Session } from '@farhand/sessions';
+import type { ApprovalRow, JobRow, ProjectRef, ProjectRow, SessionRow } from '@farhand/views';
+import { Injectable } from '@nestjs/common';
+
+/** Entities as the console lists them. `among` must hold the project of each. */
+@Injectable()
+export class Rows {
+  constructor(
+    private readonly users: Users,
+    private readonly jobService: Jobs,
+    private readonly hub: RunnerHub,
+  ) {}
+
+  async projects(projects: UsableProject[]): Promise<ProjectRow[]> {
+    const nameOf = await this.users.namesOf(projects.map(({ ownerId }) => ownerId));
+    return projects.map(({ key, id, name, ownerId, role, runnerKey, root, worktree }) => ({
+      ...{ key, id, name, role },
+      owner: nameOf(ownerId),
+      online: this.hub.isOnline(runnerKey),
+      runner: id.split(':')[1] ?? '',
+      path: root,
+      branch: worktree?.branch,
+    }));
+  }
+
+  async sessions(sessions: Session[], among: Project[]): Promise<SessionRow[]> {
+    const nameOf = await this.users.namesOf(sessions.map(({ ownerId }) => ownerId));
+    return sessions.map(({ id, title, closed, ownerId, projectKey, lastActiveAt }) => ({
+      ...{ id, title, closed },
+      project: refTo(projectKey, among),
+      owner: nameOf(ownerId),
+      last_active_at: lastActiveAt,
+    }));
+  }
+
+  job(job: Job, among: Project[]): JobRow {
+    return {
+      id: job.id,
+      command: job.summary,
+      status: this.jobService.statusOf(job),
+      is_finished: job.isFinished,
+      exit_code: job.exitCode ?? undefined,
+      problem: job.problem ?? undefined,
+      project: refTo(job.projectKey, among),
+      session_id: job.sessionId ?? undefined,
+      created_at: job.createdAt,
+      started_at: job.startedAt ?? undefined,
+      ended_at: job.endedAt ?? undefined,
+    };
+  }
+
+  approval(approval: Approval, among: Project[]): ApprovalRow {
+    const { id, tool, summary, status, principal, projectKey, sessionId, createdAt, expiresAt } = approval;
+    const times = { created_at: createdAt, expires_at: expiresAt };
+    return {
+      id,
+      tool,
+      summary,
+      status,
+      user: principal.name,
+      project: refTo(projectKey, among),
+      session_id: sessionId ?? undefined,
+      ...times,
+    };
+  }
+}
+
+export function refTo(projectKey: string | null, among: Project[]): ProjectRef {
+  const { key = '', id = '', name = '' } = among.find((project) => project.key === projectKey) ?? {};
+  return { key, id, name };
+}

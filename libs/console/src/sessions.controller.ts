@@ -1,0 +1,85 @@
+import { type Call, Operation, Operations } from '@farhand/admin';
+import { Approvals } from '@farhand/approvals';
+import { Jobs } from '@farhand/jobs';
+import { Decisions } from '@farhand/review';
+import { Ledger, Messages } from '@farhand/sessions';
+import type { SessionDetail, SessionRow, TimelineEntry } from '@farhand/views';
+import { type InSession, PersonCalls } from './person-calls.js';
+import { Rows } from './rows.js';
+import { view } from './view.js';
+
+const MAX_JOBS = 200;
+
+@Operations('person')
+export class SessionsController {
+  constructor(
+    private readonly calls: PersonCalls,
+    private readonly ledger: Ledger,
+    private readonly messages: Messages,
+    private readonly decisions: Decisions,
+    private readonly approvals: Approvals,
+    private readonly jobs: Jobs,
+    private readonly rows: Rows,
+  ) {}
+
+  @Operation({
+    action: 'console.session',
+    route: 'GET sessions/:session',
+    summary: 'A session and its timeline.',
+    output: view<SessionDetail>(),
+  })
+  async one(request: Call<undefined, 'session'>): Promise<SessionDetail> {
+    const call = await this.calls.inSession(request);
+    const { session, project } = call;
+    const [row] = (await this.rows.sessions([session], [project])) as [SessionRow];
+    const parked = (await this.approvals.waitingIn([project])).filter(({ sessionId }) => sessionId === session.id);
+    return {
+      ...row,
+      instructions: session.instructions,
+      approvals: parked.map((approval) => this.rows.approval(approval, [project])),
+      timeline: await this.timeline(call),
+    };
+  }
+
+  private async timeline({ session: { id }, project }: InSession): Promise<TimelineEntry[]> {
+    const [events, jobs, messages, decisions] = await Promise.all([
+      this.ledger.latest(id),
+      this.jobs.ofSession(id),
+      this.messages.of(id),
+      this.decisions.of(id),
+    ]);
+    // A call that started a job or left a message is shown as that.
+    const isShownOtherwise = ({ tool, at, durationMs, errorKind }: (typeof events)[number]): boolean =>
+      (tool === 'post_session_message' && errorKind === null) ||
+      jobs.some(
+        (job) =>
+          job.tool === tool &&
+          job.tool !== 'work_on_project' &&
+          job.createdAt >= at &&
+          job.createdAt <= at + durationMs,
+      );
+    const entries: TimelineEntry[] = [
+      ...events
+        .filter((event) => !isShownOtherwise(event))
+        .map(({ at, actor, tool, subject, errorKind, durationMs }) => ({
+          ...{ type: 'call' as const, at, tool, duration_ms: durationMs },
+          ...{ actor: actor ?? undefined, subject: subject ?? undefined, error_kind: errorKind ?? undefined },
+        })),
+      ...jobs
+        .slice(-MAX_JOBS)
+        .map((job) => ({ type: 'job' as const, at: job.createdAt, job: this.rows.job(job, [project]) })),
+      ...messages.map(({ createdAt, author, kind, text, byPerson, delivery, resolved }) => ({
+        ...{ type: 'message' as const, at: createdAt, actor: author, kind, text, resolved },
+        ...{ by_person: byPerson, delivery: delivery ?? undefined },
+      })),
+      ...decisions.map(({ decidedAt, reviewer, verdict, fingerprint }) => ({
+        type: 'decision' as const,
+        at: decidedAt,
+        actor: reviewer,
+        verdict,
+        fingerprint,
+      })),
+    ];
+    return entries.sort((a, b) => a.at - b.at).reverse();
+  }
+}

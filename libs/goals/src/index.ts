@@ -1,0 +1,10 @@
+export { Agents } from './agents/agents.js';
+export { Goals } from './goals/goals.js';
+export { viewGoal } from './goals/goal-view.js';
+export { GoalsModule } from './goals.module.js';
+export { Receipts } from './receipts.js';
+export { CodingRuns } from './tasks/coding-runs.js';
+export { Attempts } from './tasks/attempts.js';
+export { Tasks } from './tasks/tasks.js';
+export { AttemptView, TaskSummary } from './tasks/task-views.js';
+export { READS, WRITES, Id, IdempotencyKey, Instruction, Title } from './arguments.js';

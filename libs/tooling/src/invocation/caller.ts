@@ -1,0 +1,37 @@
+import { newId } from '@farhand/protocol';
+import type { Profile, ToolCall } from '../declaration/tool-call.js';
+
+const MAX_RESULT_BYTES = 24 * 1024;
+const GRACE_MS: Record<Profile, number> = { direct: 10_000, host_code_mode: 5000 };
+/** Waits end this long before the host's budget does, to leave time for the answer. */
+export const BUDGET_MARGIN_MS = 5000;
+
+/** What a gateway knows of a request. */
+export interface Caller extends Pick<
+  ToolCall,
+  'principal' | 'profile' | 'publicUrl' | 'hasApps' | 'inCell' | 'approvedFor'
+> {
+  /** How long the host waits for an answer. */
+  budgetSecs: number;
+  hungUp?: AbortSignal;
+}
+
+/** A call that has no target yet. */
+export function callFrom(
+  { budgetSecs, hungUp, ...caller }: Caller,
+  signal: AbortSignal,
+  startedAt = Date.now(),
+): ToolCall {
+  const waitMs = Math.max(1000, budgetSecs * 1000 - BUDGET_MARGIN_MS);
+  return {
+    ...caller,
+    selector: {},
+    expectation: {},
+    effectId: newId(''),
+    waitUntil: startedAt + waitMs,
+    graceMs: Math.min(GRACE_MS[caller.profile], waitMs),
+    signal,
+    maxResultBytes: MAX_RESULT_BYTES,
+    attachments: [],
+  };
+}

@@ -1,0 +1,158 @@
+import type { DiffView, WorkResult } from './work-result.js';
+import type { GoalView, TaskView } from './workbench.js';
+
+type Role = 'viewer' | 'developer' | 'maintainer';
+type Rule = 'auto' | 'ask' | 'deny';
+
+export interface Me {
+  username: string;
+  is_admin: boolean;
+  /** False in `farhand share`, which has one person and no accounts. */
+  has_account: boolean;
+  instance_name: string;
+  url: string;
+  scopes: readonly string[];
+}
+
+export interface ProjectRef {
+  key: string;
+  id: string;
+  name: string;
+}
+
+export interface ProjectRow extends ProjectRef {
+  owner: string;
+  role: Role;
+  online: boolean;
+  runner: string;
+  path: string;
+  branch?: string;
+}
+
+export interface RunnerRow {
+  client_id: string;
+  owner: string;
+  online: boolean;
+  version: string;
+  platform: string;
+  sandboxed: boolean;
+  last_seen_at: number;
+  projects: ProjectRef[];
+}
+
+export interface SessionRow {
+  id: string;
+  title: string;
+  project: ProjectRef;
+  owner: string;
+  closed: boolean;
+  last_active_at: number;
+}
+
+export interface JobRow {
+  id: string;
+  command: string;
+  status: string;
+  is_finished: boolean;
+  exit_code?: number;
+  problem?: string;
+  project: ProjectRef;
+  session_id?: string;
+  created_at: number;
+  started_at?: number;
+  ended_at?: number;
+}
+
+export interface ApprovalRow {
+  id: string;
+  tool: string;
+  summary: string;
+  project: ProjectRef;
+  user: string;
+  session_id?: string;
+  status: 'waiting' | 'approved' | 'denied' | 'done' | 'expired' | 'interrupted';
+  created_at: number;
+  expires_at: number;
+}
+
+export interface ApprovalDetail extends ApprovalRow {
+  arguments: Record<string, unknown>;
+  /** Why this person cannot give that answer. */
+  cannot_approve?: string;
+  cannot_deny?: string;
+  answered_by?: string;
+  note?: string;
+  result?: { success: boolean; text: string; job_id?: string };
+}
+
+export interface Overview {
+  approvals: ApprovalRow[];
+  reviews: SessionRow[];
+  jobs: JobRow[];
+  sessions: SessionRow[];
+  has_projects: boolean;
+}
+
+export interface PolicyView {
+  edits: Rule;
+  commands: Rule;
+  second_person: boolean;
+}
+
+export interface ProjectDetail extends ProjectRow {
+  /** Names it in the account's routes. */
+  ref: string;
+  is_worktree: boolean;
+  sandboxed: boolean;
+  policy: PolicyView;
+  /** Stricter than `policy` where another project's folder overlaps. */
+  policy_in_force: PolicyView;
+  sessions: SessionRow[];
+  has_more_sessions: boolean;
+  jobs: JobRow[];
+}
+
+export type TimelineEntry = { at: number; actor?: string } & (
+  | { type: 'call'; tool: string; subject?: string; error_kind?: string; duration_ms: number }
+  | { type: 'job'; job: JobRow }
+  | { type: 'message'; kind: string; text: string; by_person: boolean; delivery?: string; resolved: boolean }
+  | { type: 'decision'; verdict: 'accepted' | 'changes_requested'; fingerprint: string }
+);
+
+export interface SessionDetail extends SessionRow {
+  instructions: string[];
+  approvals: ApprovalRow[];
+  /** Newest first. */
+  timeline: TimelineEntry[];
+}
+
+export interface Review {
+  result: WorkResult;
+  /** Of `result.changes`, or without those, of `result.sealed`. */
+  diff: DiffView;
+  may_act: boolean;
+  cannot_accept?: string;
+}
+
+export interface Undone {
+  reverted: { path: string }[];
+  not_undone?: { path: string; reason: string }[];
+}
+
+export interface JobOutput {
+  job: JobRow;
+  may_stop: boolean;
+  stdout: string;
+  stderr: string;
+  /** Some output before this was left out. */
+  skipped: boolean;
+  /** Where to go on from. */
+  position: { stdout: number; stderr: number };
+  /** Why there is no output. */
+  unavailable?: string;
+}
+
+export interface GoalsPage {
+  goals: GoalView[];
+  tasks: TaskView[];
+}

@@ -1,0 +1,212 @@
+import { afterEach, beforeAll, expect, test } from '@jest/globals';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describeInBrowser, newPage, press, shows } from '../../support/browser.js';
+import { Caller } from '../../support/caller.js';
+import { eventually } from '../../support/eventually.js';
+import { folder, git, repository, writeFiles } from '../../support/folders.js';
+import { share } from '../../support/product.js';
+import { type Team, startTeam } from '../../support/team.js';
+import { PASSWORD, signedIn } from '../../support/visitor.js';
+
+const MARKUP = '<img src=x onerror=alert(1)>';
+
+let team: Team;
+let agent: Caller;
+let page: Awaited<ReturnType<typeof newPage>>;
+let project: string;
+let dir: string;
+const follow = (name: string | RegExp) => page.getByRole('link', { name }).first().click();
+const confirm = (name: string) => press(page.getByRole('dialog'), name);
+
+describeInBrowser('the console', () => {
+  beforeAll(async () => {
+    team = await startTeam();
+    await team.admin.ok('POST users', { username: 'lead', role: 'admin' });
+    await signedIn(team, 'lead');
+    agent = new Caller(
+      team.url,
+      (await team.token('lead', { scopes: ['runtime:read', 'project:read', 'project:write', 'job:run'] })).token,
+    );
+    const files = {
+      'package.json': '{"scripts":{"test":"node --test"}}',
+      'sum.js': 'exports.sum = (a, b) => a - b;\n',
+      'sum.test.js':
+        "require('node:test')('adds', () => require('node:assert').equal(require('./sum.js').sum(1, 2), 3));\n",
+    };
+    ({ project, dir } = await team.runner('lead', 'box', repository(files)));
+    page = await newPage();
+    await page.goto(`${team.url}/console/runners`);
+    await page.getByLabel('Username').fill('lead');
+    await page.getByLabel('Password').fill(PASSWORD);
+    await page.keyboard.press('Enter');
+    await shows(page, 'Not confined');
+  });
+  afterEach(() => expect(page.problems).toEqual([]));
+
+  test('a job is watched as it prints, its output stays text, and it can be stopped and downloaded', async () => {
+    await follow('Inbox');
+    const { job_id } = await agent.ok('run_process', { project, executable: 'cat', interactive: true });
+    await page.getByRole('region', { name: 'Running now' }).getByRole('link').click();
+    await shows(page, 'No output yet');
+    for (const data of ['first\n', `${MARKUP}\n`]) {
+      await agent.ok('write_job_input', { job_id, input_id: data, data });
+      await shows(page.getByRole('log'), data.trim());
+    }
+    await press(page, 'Stop');
+    await confirm('Stop');
+    await shows(page, 'Stopped');
+    expect(await page.getByRole('log').textContent()).toBe(`first\n${MARKUP}\n`);
+    const [download] = await Promise.all([page.waitForEvent('download'), follow('Download stdout')]);
+    expect(readFileSync(await download.path(), 'utf8')).toBe(`first\n${MARKUP}\n`);
+  });
+
+  test('a maintainer asks to be asked, and approves a parked command after reading exactly what it is', async () => {
+    await follow('Projects');
+    await page.getByRole('main').getByRole('link').first().click();
+    await page.getByLabel('Run commands and checks').selectOption('ask');
+    await eventually(async () => expect((await team.admin.ok(`GET projects/${project}/policy`)).commands).toBe('ask'));
+    await follow('Inbox');
+    const { approval_id } = await agent.fails('run_shell', { project, command: 'echo approved # \u202eharmless' });
+    await page.getByRole('region', { name: 'Calls to approve' }).getByRole('link').click();
+    await shows(page.getByRole('region', { name: 'The exact call' }), 'echo approved # U+202Eharmless');
+    await press(page, 'Approve and run');
+    expect((await agent.ok('wait_for_approval', { approval_id })).stdout_tail).toBe('approved\n');
+    await shows(page.getByRole('region', { name: 'Result' }), 'exit_code=0');
+    await team.admin.ok(`PATCH projects/${project}/policy`, { commands: 'auto' });
+  });
+
+  test('work is reviewed: changes requested, a file undone, and the rest accepted and committed', async () => {
+    const session = await agent.session(project, { instruction: `Fix sum ${MARKUP}` });
+    const changes = [
+      { path: 'sum.js', edits: [{ old_text: 'a - b', new_text: 'a + b' }] },
+      { kind: 'create', path: `${MARKUP}.js`, content: `const stray = '${MARKUP}';\n` },
+    ];
+    await session.ok('edit_project_files', { changes });
+    const prove = async () => {
+      await session.ok('project_validate', { action: 'test' });
+      await session.ok('show_changes', { include_diff: true });
+      await session.ok('finish_coding_task');
+    };
+    await prove();
+    await follow('Inbox');
+    await page.getByRole('region', { name: 'Work to review' }).getByRole('link').click();
+    await shows(page, 'Ready for review');
+    await shows(page.getByRole('region', { name: 'Checks' }), 'Holds');
+    expect(await page.locator('.added .hljs-string').textContent()).toBe(`'${MARKUP}'`);
+
+    await press(page, 'Request changes');
+    await page.getByLabel('What should change?').fill('Drop the stray file');
+    await confirm('Send');
+    await shows(page, 'Changes requested by lead');
+    const { inbox } = await session.ok('list_project_files');
+    expect(inbox).toMatchObject([
+      { author: 'lead', by_person: true, message: 'Changes requested: Drop the stray file' },
+    ]);
+
+    await press(page, `Undo ${MARKUP}.js`);
+    await confirm('Undo');
+    await shows(page, '1 file changed');
+    await shows(page.getByRole('region', { name: 'Checks' }), 'Stale');
+    expect(existsSync(join(dir, `${MARKUP}.js`))).toBe(false);
+
+    await session.ok('edit_project_files', {
+      changes: [{ path: 'sum.js', edits: [{ old_text: 'a + b', new_text: 'b + a' }] }],
+    });
+    await prove();
+    await shows(page, 'The source has changed since this diff was shown');
+    expect([
+      await page.locator('.added').textContent(),
+      await page.getByRole('button', { name: 'Accept' }).isDisabled(),
+    ]).toEqual([expect.stringContaining('a + b'), true]);
+    await press(page, 'Show the latest');
+    await shows(page, 'Ready for review');
+    await press(page, 'Accept');
+    await confirm('Accept');
+    const [download] = await Promise.all([page.waitForEvent('download'), follow('Download patch')]);
+    expect(readFileSync(await download.path(), 'utf8')).toContain('+exports.sum = (a, b) => b + a;');
+    await press(page, 'Commit…');
+    await page.getByRole('textbox', { name: 'Branch' }).fill('fix-sum');
+    await confirm('Commit');
+    await shows(page, 'Committed as');
+    expect(git(dir, 'diff', '--name-only', 'main', 'fix-sum')).toBe('sum.js\n');
+
+    await follow('Timeline');
+    await shows(page, 'Guidance from lead · Shown to the agent');
+    await follow('Inbox');
+    await shows(page, 'Nothing waits for you');
+  });
+
+  test('a diff too long for the page is loaded when asked for', async () => {
+    const { opened } = await agent.session(project);
+    await agent.ok('show_changes', { session_id: opened.session_id });
+    writeFiles(dir, {
+      'a-long.txt': `${'x'.repeat(1000)}\n`.repeat(450) + 'the very end\n',
+      'z-last.txt': 'after it\n',
+    });
+    await page.goto(`${team.url}/console/sessions/${opened.session_id}`);
+    await press(page, 'Show the rest');
+    await shows(page, 'the very end');
+    await press(page, 'z-last.txt');
+    await shows(page, 'after it');
+  });
+
+  test('an admin adds a user, a member and a token, revokes it, and finds that in the audit', async () => {
+    await follow('Users');
+    await press(page, 'Add a user');
+    await page.getByLabel('Username').fill('lead');
+    await confirm('Add and invite');
+    await shows(page.getByRole('alert'), 'The name lead is taken');
+    await page.getByLabel('Username').fill('newcomer');
+    await confirm('Add and invite');
+    await shows(page, '/invitation/wc_invite_');
+    await page.keyboard.press('Escape');
+
+    await follow('Members');
+    await page.getByRole('region', { name: 'All projects' }).getByRole('link').click();
+    await press(page, 'Add a member');
+    await page.getByLabel('Username').fill('newcomer');
+    await confirm('Add');
+    await page.getByLabel('Role of newcomer').waitFor();
+
+    await follow('Tokens');
+    await press(page, 'New token');
+    await page.getByLabel('Username').fill('newcomer');
+    await page.getByLabel('What it is for').fill('Editor');
+    await confirm('Issue');
+    const newcomer = new Caller(team.url, await page.getByRole('dialog').locator('pre').textContent());
+    expect((await newcomer.ok('list_projects')).projects).toMatchObject([{ role: 'viewer' }]);
+    await confirm('Done');
+    await press(page, 'Revoke Editor');
+    await confirm('Revoke');
+    await eventually(async () => expect((await newcomer.rpc('tools/list')).status).toBe(401));
+
+    await follow('Audit');
+    await page.getByLabel('Action', { exact: true }).fill('token.revoke');
+    await page.keyboard.press('Enter');
+    await eventually(async () =>
+      expect(await page.locator('tbody tr').allInnerTexts()).toEqual([expect.stringMatching(/lead\s+token.revoke/)]),
+    );
+  });
+
+  test('it says when the server is away, recovers by itself, and explains a page that does not exist', async () => {
+    await page.goto(`${team.url}/console/sessions/wc_sess_none`);
+    await shows(page.getByRole('alert'), 'You have no session');
+    await follow('Inbox');
+    await team.kill();
+    await shows(page, 'may be out of date');
+    await team.start();
+    await page.getByText('may be out of date').waitFor({ state: 'detached' });
+  });
+
+  test('farhand share prints a link that signs in once, to a console with no accounts', async () => {
+    const { console_url, url } = await share(folder());
+    const [first, second] = [await newPage(), await newPage()];
+    for (const visitor of [first, second]) await visitor.goto(console_url);
+    await press(first, 'Sign in');
+    await shows(first, 'No sessions yet');
+    await press(second, 'Sign in');
+    await shows(second, 'already used');
+    expect((await first.request.get(`${url}/api/account/tokens`)).status()).toBe(403);
+  });
+});
