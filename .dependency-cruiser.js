@@ -12,6 +12,7 @@ const libs = [
   'projects',
   'sessions',
   'workspace',
+  'navigation',
   'jobs',
   'validation',
   'review',

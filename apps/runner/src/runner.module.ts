@@ -6,6 +6,7 @@ import { EditsModule } from './edits/edits.module.js';
 import { ExtensionsModule } from './extensions/extensions.module.js';
 import { FilesModule } from './files/files.module.js';
 import { GitModule } from './git/git.module.js';
+import { LspModule } from './lsp/lsp.module.js';
 import { ProcessesModule } from './processes/processes.module.js';
 import { ProjectsModule } from './projects/projects.module.js';
 import { SearchModule } from './search/search.module.js';
@@ -25,6 +26,7 @@ import { WorktreesModule } from './worktrees/worktrees.module.js';
     SnapshotsModule,
     ProcessesModule,
     ExtensionsModule,
+    LspModule,
     ValidationModule,
     WorktreesModule,
   ],

@@ -8,6 +8,7 @@ import { DatabaseModule } from '@farhand/database';
 import { GoalsModule } from '@farhand/goals';
 import { BearerGuard, IdentityModule } from '@farhand/identity';
 import { JobsModule } from '@farhand/jobs';
+import { NavigationModule } from '@farhand/navigation';
 import { OAuthModule } from '@farhand/oauth';
 import { ProjectsModule } from '@farhand/projects';
 import { ReviewModule } from '@farhand/review';
@@ -39,6 +40,7 @@ import { SettingsModule } from './settings/settings.module.js';
     SessionsModule,
     FilesModule,
     SearchModule,
+    NavigationModule,
     ArtifactsModule,
     CheckpointsModule,
     JobsModule,

@@ -48,9 +48,6 @@ const CONTRACT = {
   workResult: names('present_work_result get_work_result_state'),
 };
 
-/** Take a group off this list when its tools exist. */
-const NOT_YET_SERVED = ['lsp'];
-
 let product;
 
 beforeAll(async () => {
@@ -59,7 +56,7 @@ beforeAll(async () => {
 
 describe("the contract's names", () => {
   for (const [group, tools] of Object.entries(CONTRACT)) {
-    (NOT_YET_SERVED.includes(group) ? test.skip : test)(`${group}: each resolves, by every route`, async () => {
+    test(`${group}: each resolves, by every route`, async () => {
       const { caller, url, token } = product;
       // No tool takes this, so a call gets as far as its own tool's schema and does nothing.
       const args = { no_such_argument: true };

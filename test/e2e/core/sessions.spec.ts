@@ -33,6 +33,7 @@ describe('work_on_project', () => {
       session_ref: expect.stringMatching(/^~s\d+$/),
       project_ref: expect.stringMatching(/^~p\d+$/),
       resolved_project: 'agent:workstation:app',
+      semantic_navigation: { status: 'unavailable' },
       continuation: 'created',
       workspace: {
         status: 'dirty',

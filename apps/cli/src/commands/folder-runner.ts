@@ -7,6 +7,7 @@ export interface PolicyOptions {
   sandbox?: boolean;
   network: boolean;
   commands: boolean;
+  lspProjectCode?: boolean;
   worktreeSetup?: string;
   extensions?: string;
 }
@@ -16,6 +17,7 @@ export function withPolicyOptions(command: Command): Command {
     .option('--sandbox', "confine commands' writes to the project (Linux, with bubblewrap)")
     .option('--no-network', 'give commands no network; implies --sandbox')
     .option('--no-commands', 'refuse free-form commands')
+    .option('--lsp-project-code', "let language servers run the project's build scripts, macros and plugins")
     .option('--worktree-setup <command>', 'run this in each new worktree, to install dependencies')
     .option('--extensions <file>', 'a TOML file of skill roots, plugins and MCP servers; plugins are never confined');
 }
@@ -26,6 +28,7 @@ export function folderSettings(folder: Folder, options: PolicyOptions, link: Par
     ...link,
     projects: [{ id: folder.projectId, name: folder.name, path: folder.path }],
     worktree_setup: options.worktreeSetup,
+    lsp: { run_project_code: options.lspProjectCode },
     policy: {
       allowed_roots: [folder.path],
       allow_raw_shell: options.commands,

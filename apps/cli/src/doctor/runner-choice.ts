@@ -30,7 +30,17 @@ export async function settingsOf(choice: RunnerChoice): Promise<RunnerSettings> 
   const refuse = (problem: string): DomainError =>
     new DomainError('invalid_arguments', problem, "Give either --config FILE, or the server's address and a key.");
   if (config !== undefined) {
-    const others = [url, key, keyFile, clientId, choice.data, choice.sandbox, choice.worktreeSetup, choice.extensions];
+    const others = [
+      url,
+      key,
+      keyFile,
+      clientId,
+      choice.data,
+      choice.sandbox,
+      choice.worktreeSetup,
+      choice.extensions,
+      choice.lspProjectCode,
+    ];
     if (others.some((given) => given !== undefined) || !choice.network || !choice.commands) {
       throw refuse("The options of connect do not apply to a runner's TOML file.");
     }

@@ -55,6 +55,7 @@ function connectArguments(choice: RunnerChoice, settings: RunnerSettings): strin
     choice.worktreeSetup && `--worktree-setup=${choice.worktreeSetup}`,
     choice.extensions && `--extensions=${resolve(choice.extensions)}`,
     choice.sandbox && '--sandbox',
+    choice.lspProjectCode && '--lsp-project-code',
     !choice.network && '--no-network',
     !choice.commands && '--no-commands',
   ];

@@ -2,6 +2,7 @@ import { ClientId, LocalProjectId, Provenance } from '@farhand/protocol';
 import { z } from 'zod';
 import { commandPolicyShape, commandSettingsShape } from './command-policy.js';
 import { ExtensionSettings } from './extension-settings.js';
+import { LspSettings } from './lsp-settings.js';
 import { SnapshotSettings } from './snapshot-settings.js';
 
 /** An empty one would stand for the file's own folder or, as a pattern, for nothing that its writer meant. */
@@ -42,6 +43,7 @@ export const RunnerSettings = z.strictObject({
   ...ExtensionSettings.shape,
   policy: z.strictObject({ allowed_roots: z.array(Path).default([]), ...commandPolicyShape }).prefault({}),
   secrets: z.strictObject({ hide: z.array(Path).default([]), allow: z.array(Path).default([]) }).prefault({}),
+  lsp: LspSettings.prefault({}),
   snapshots: SnapshotSettings.prefault({}),
 });
 export type RunnerSettings = z.infer<typeof RunnerSettings>;

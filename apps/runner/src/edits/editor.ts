@@ -2,16 +2,18 @@ import {
   type EditOutcome,
   type InputOf,
   type PatchOutcome,
+  type SourceProblem,
   applyPatch,
   checkPatch,
   editFiles,
+  unlessEmpty,
 } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
 import { Handles, type ProjectRequest } from '../connection/handles.js';
 import { fileError } from '../projects/file-errors.js';
 import type { Project } from '../projects/project.js';
 import { stepsOf } from './draft-steps.js';
-import { Draft } from './draft.js';
+import { Draft, type DraftChange } from './draft.js';
 import { type FileStep, FileTransactions } from './file-transactions.js';
 import { folderRuleWarnings } from './folder-rules.js';
 import { planPatch } from './patches/plan-patch.js';
@@ -22,11 +24,14 @@ import { UndoStore } from './undo/undo-store.js';
 
 type Plan<Result> = (draft: Draft) => Promise<Result>;
 type Planned = Pick<EditOutcome, 'files'>;
-type Outcome<Result> = Result & Pick<EditOutcome, 'warnings'>;
+type Outcome<Result> = Result & Omit<EditOutcome, 'files'>;
 
 /** Plans a change in full, then commits it together with its session's undo record. */
 @Injectable()
 export class Editor {
+  /** Set by whoever can judge changes that have landed. It never rejects. */
+  findNewErrors?: (project: Project, changes: DraftChange[]) => Promise<SourceProblem[]>;
+
   constructor(private readonly transactions: FileTransactions) {}
 
   @Handles(editFiles)
@@ -48,13 +53,13 @@ export class Editor {
     return rehearse(project, (draft) => planPatch(draft, patch, matching));
   }
 
-  private commit<Result extends Planned>(
+  async commit<Result extends Planned>(
     project: Project,
     sessionId: string | undefined,
     plan: Plan<Result>,
   ): Promise<Outcome<Result>> {
-    return project.write(async () => {
-      const draft = new Draft(project);
+    const draft = new Draft(project);
+    const planned = await project.write(async () => {
       const result = await plan(draft);
       const steps = await stepsOf(draft);
       if (steps.length > 0) {
@@ -64,6 +69,8 @@ export class Editor {
       }
       return { ...result, warnings: [...draft.warnings, ...(await folderRuleWarnings(project, result.files))] };
     });
+    const errors = (await this.findNewErrors?.(project, draft.changes())) ?? [];
+    return { ...planned, newErrors: unlessEmpty(errors) };
   }
 
   private async commitUndoably(draft: Draft, steps: FileStep[], sessionId: string): Promise<void> {
@@ -81,7 +88,7 @@ export class Editor {
   }
 }
 
-async function rehearse<Result extends Planned>(project: Project, plan: Plan<Result>): Promise<Outcome<Result>> {
+export async function rehearse<Result extends Planned>(project: Project, plan: Plan<Result>): Promise<Outcome<Result>> {
   const draft = new Draft(project);
   const result = await plan(draft);
   await layOut(project, await stepsOf(draft));

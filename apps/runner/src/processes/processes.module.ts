@@ -27,6 +27,6 @@ import { SupervisorLink } from './supervisor-link.js';
     SourceProof,
     SupervisorLink,
   ],
-  exports: [JobFiles, JobLauncher, JobQueue],
+  exports: [JobFiles, JobLauncher, JobQueue, Sandbox],
 })
 export class ProcessesModule {}

@@ -58,11 +58,12 @@ export class SecretsPolicy {
     if (path === '' || path === '.') return false;
     // The matcher remembers every path that it is asked about.
     if (++this.verdicts % REMEMBERED_VERDICTS === 0) this.rules = compile(this.patterns);
-    const folded = fold(path);
-    return (
-      this.ownPaths.some((own) => folded === own || folded.startsWith(`${own}/`)) ||
-      this.rules.ignores(this.prefix + folded)
-    );
+    return this.isFarhands(path) || this.rules.ignores(this.prefix + fold(path));
+  }
+
+  /** Whether a path is among Farhand's own files and folders. */
+  isFarhands(path: string): boolean {
+    return this.ownPaths.some((own) => `${fold(path)}/`.startsWith(`${own}/`));
   }
 }
 

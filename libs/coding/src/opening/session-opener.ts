@@ -1,6 +1,7 @@
 import { Jobs } from '@farhand/jobs';
+import { NavigationView, viewNavigation } from '@farhand/navigation';
 import { ProjectDirectory } from '@farhand/projects';
-import { DomainError, workspaceSummary } from '@farhand/protocol';
+import { DomainError, lspStatus, workspaceSummary } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import { type Guards, Sessions, ShownGuards, showGuards } from '@farhand/sessions';
 import type { ProjectCall, ProjectHandle, ToolCall } from '@farhand/tooling';
@@ -22,6 +23,7 @@ export const OpenedSession = z.object({
   read_only: z.literal(true).optional(),
   guards: ShownGuards,
   workspace: WorkspaceView,
+  semantic_navigation: NavigationView,
   /** Those of a resumed session that are still running. */
   jobs: z.array(JobView).optional(),
   instructions: z.object({
@@ -48,11 +50,12 @@ export class SessionOpener {
   async open(call: ToolCall, project: ProjectHandle, instruction: string, guards?: Guards): Promise<OpenedSession> {
     const { principal, signal, session: resumed } = call;
     const inProject: ProjectCall = Object.assign(call, { project });
-    const [session, workspace, instructions] = await Promise.all([
+    const [session, workspace, navigation, instructions] = await Promise.all([
       resumed
         ? this.sessions.addInstruction(resumed, instruction).then(() => resumed)
         : this.sessions.open(principal, { project, instruction, guards }, signal),
       this.observe(inProject, () => this.workspace(inProject)),
+      this.observe(inProject, () => this.navigation(inProject)),
       this.observe(inProject, () => this.instructions(inProject)),
     ]);
     call.session = call.evidenceSession = session;
@@ -68,6 +71,7 @@ export class SessionOpener {
       read_only: !allowPatch || project.role === 'viewer' || undefined,
       guards: showGuards(session),
       workspace,
+      semantic_navigation: navigation,
       jobs: running.length > 0 ? running.slice(0, JOBS_SHOWN).map((job) => viewJob(job, this.jobs)) : undefined,
       instructions,
     };
@@ -75,6 +79,10 @@ export class SessionOpener {
 
   private async workspace({ project, signal }: ProjectCall): Promise<WorkspaceView> {
     return viewWorkspace(await this.hub.call(project, workspaceSummary, { maxPaths: DIRTY_PATHS_SHOWN }, signal));
+  }
+
+  private async navigation({ project, signal }: ProjectCall): Promise<NavigationView> {
+    return viewNavigation((await this.hub.call(project, lspStatus, { glance: true }, signal)).servers);
   }
 
   private async instructions({ project, signal }: ProjectCall): Promise<OpenedSession['instructions']> {

@@ -3,6 +3,7 @@ import { editErrors } from './edit.errors.js';
 import { extensionErrors } from './extension.errors.js';
 import { gitErrors } from './git.errors.js';
 import { jobErrors } from './job.errors.js';
+import { navigationErrors } from './navigation.errors.js';
 import { searchErrors } from './search.errors.js';
 import { teamworkErrors } from './teamwork.errors.js';
 import { validationErrors } from './validation.errors.js';
@@ -12,6 +13,7 @@ export const RECOVERY = {
   ...editErrors,
   ...extensionErrors,
   ...searchErrors,
+  ...navigationErrors,
   ...gitErrors,
   ...jobErrors,
   ...validationErrors,

@@ -55,7 +55,22 @@ export const EditedFile = z.object({
 });
 export type EditedFile = z.infer<typeof EditedFile>;
 
-const EditOutcome = z.object({ files: z.array(EditedFile), warnings: z.array(z.string()) });
+/** What a language server holds against a place in a file. */
+export const SourceProblem = z.object({
+  path: z.string(),
+  line: Line,
+  column: Line,
+  code: z.string().optional(),
+  message: z.string(),
+});
+export type SourceProblem = z.infer<typeof SourceProblem>;
+
+export const EditOutcome = z.object({
+  files: z.array(EditedFile),
+  warnings: z.array(z.string()),
+  /** Those that a running language server found in time. */
+  newErrors: z.array(SourceProblem).optional(),
+});
 export type EditOutcome = z.infer<typeof EditOutcome>;
 
 /** The session whose undo record gets the changes. */

@@ -32,6 +32,7 @@ export const CATEGORIES = [
   'projects',
   'sessions',
   'files',
+  'navigation',
   'artifacts',
   'checkpoints',
   'extensions',

@@ -20,9 +20,9 @@ const among =
     categories.includes(category);
 
 const INTENTS = {
-  coding: among('sessions', 'files', 'commands', 'validation', 'review'),
+  coding: among('sessions', 'files', 'navigation', 'commands', 'validation', 'review'),
   audit: (tool: ToolSpec) => tool.effect === 'read' && among('sessions', 'validation', 'review')(tool),
-  exploration: (tool: ToolSpec) => tool.effect === 'read' && among('projects', 'files')(tool),
+  exploration: (tool: ToolSpec) => tool.effect === 'read' && among('projects', 'files', 'navigation')(tool),
   release: among('checkpoints', 'artifacts', 'validation', 'review'),
   discovery: among('runtime', 'projects'),
 };

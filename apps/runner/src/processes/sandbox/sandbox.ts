@@ -37,6 +37,14 @@ export interface Confinement {
   mustStayAbsent: string[];
 }
 
+interface Grant {
+  cwd: string;
+  temp: string;
+  scratch: string[];
+  /** Whether the project can be written. */
+  mayWrite: boolean;
+}
+
 /** `sandbox = "workspace"`, by bubblewrap. docs/commands.md says what it holds against. */
 @Injectable()
 export class Sandbox {
@@ -60,12 +68,21 @@ export class Sandbox {
     return (this.program = probe.program);
   }
 
-  async confine(project: Project, { jobId, cwd }: JobOrder): Promise<Confinement | undefined> {
+  confine(project: Project, { jobId, cwd }: JobOrder): Promise<Confinement | undefined> {
+    const [temp, scratch] = [this.files.tempDir(jobId), this.files.scratchDir(jobId)];
+    return this.enclose(project, { cwd, temp, scratch: [scratch], mayWrite: project.entry.allow_patch });
+  }
+
+  /** What goes in front of a program that may only read the project. `temp` becomes its `/tmp`. */
+  async confineReader(project: Project, cwd: string, temp: string): Promise<string[] | undefined> {
+    return (await this.enclose(project, { cwd, temp, scratch: [], mayWrite: false }))?.wrapper;
+  }
+
+  private async enclose(project: Project, { cwd, temp, scratch, mayWrite }: Grant): Promise<Confinement | undefined> {
     const program = await this.check();
     if (!program) return undefined;
-    const { root, entry } = project;
+    const { root } = project;
     const { network, writable_paths } = this.config.settings.policy;
-    const temp = this.files.tempDir(jobId);
     await mkdir(temp, { recursive: true });
 
     const survey = await surveyProject(project);
@@ -76,8 +93,8 @@ export class Sandbox {
     const mounts: Mount[] = [
       ...(await this.machineMounts(root)),
       { path: '/tmp', access: 'writable', source: temp },
-      ...(await mountsAt([this.files.scratchDir(jobId), ...writable_paths.map(expandHome)], 'writable')),
-      ...(await mountsAt(own, entry.allow_patch ? 'writable' : 'readable')),
+      ...(await mountsAt([...scratch, ...writable_paths.map(expandHome)], 'writable')),
+      ...(await mountsAt(own, mayWrite ? 'writable' : 'readable')),
       ...controls,
       ...secrets,
     ];

@@ -4,13 +4,14 @@ import type { Type } from '@nestjs/common';
 import { z } from 'zod';
 import { FileText, LineNumber, Sha256, SoughtText } from '../arguments.js';
 import { BACKWARD_RANGE, isForward } from '../change-arguments.js';
-import { Warnings } from '../edit-result.js';
+import { NewErrors, Warnings } from '../edit-result.js';
 import { ProjectEditor } from '../project-editor.js';
 
 const Result = z.object({
   changed: z.boolean(),
   read_revision: z.string().optional(),
   sha256: z.string().optional(),
+  new_errors: NewErrors,
   warnings: Warnings,
 });
 
@@ -43,8 +44,10 @@ function singleEditTool<Arguments extends { path: string }>(
     async run(given: Record<string, unknown>, call: ProjectCall): Promise<z.input<typeof Result>> {
       const { path } = given as Arguments;
       const { fileSha256: sha256, ...edit } = toEdit(given as Arguments);
-      const { files, warnings } = await this.editor.change(call, [{ kind: 'edit', path, sha256, edits: [edit] }]);
-      return { changed: false, ...files[0], warnings: unlessEmpty(warnings) };
+      const { files, warnings, newErrors } = await this.editor.change(call, [
+        { kind: 'edit', path, sha256, edits: [edit] },
+      ]);
+      return { changed: false, ...files[0], new_errors: newErrors, warnings: unlessEmpty(warnings) };
     }
   }
   return SingleEdit;

@@ -2,7 +2,7 @@ import { unlessEmpty } from '@farhand/protocol';
 import { type Input, type Output, type ProjectCall, ProjectPath, Tool, defineTool } from '@farhand/tooling';
 import { z } from 'zod';
 import { FileText, Revision, Sha256 } from '../arguments.js';
-import { Warnings } from '../edit-result.js';
+import { NewErrors, Warnings } from '../edit-result.js';
 import { ProjectEditor } from '../project-editor.js';
 
 const spec = defineTool({
@@ -27,6 +27,7 @@ const spec = defineTool({
     bytes_written: z.int().optional(),
     sha256: z.string().optional(),
     read_revision: z.string().optional(),
+    new_errors: NewErrors,
     warnings: Warnings,
   }),
   subject: ({ path }) => path,
@@ -40,13 +41,20 @@ export class WriteProjectFile {
     { path, content, overwrite, ...guard }: Input<typeof spec>,
     call: ProjectCall,
   ): Promise<Output<typeof spec>> {
-    const { files, warnings } = await this.editor.change(call, [
+    const { files, warnings, newErrors } = await this.editor.change(call, [
       overwrite
         ? { kind: 'write', path, content, revision: guard.expected_read_revision, sha256: guard.expected_sha256 }
         : { kind: 'create', path, content },
     ]);
     const [file] = files;
     const created = file?.kind === 'create';
-    return { ...file, created, overwritten: !created, bytes_written: file?.bytes, warnings: unlessEmpty(warnings) };
+    return {
+      ...file,
+      created,
+      overwritten: !created,
+      bytes_written: file?.bytes,
+      new_errors: newErrors,
+      warnings: unlessEmpty(warnings),
+    };
   }
 }

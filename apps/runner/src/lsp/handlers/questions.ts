@@ -1,0 +1,29 @@
+import { Injectable } from '@nestjs/common';
+import type { ProjectRequest } from '../../connection/handles.js';
+import type { Answer, Inquiry } from '../inquiry.js';
+import { Languages } from '../languages/languages.js';
+import { ServerPool } from '../server/server-pool.js';
+import { type Point, Source } from '../source.js';
+import { deadline } from '../until-aborted.js';
+
+@Injectable()
+export class Questions {
+  constructor(
+    private readonly languages: Languages,
+    private readonly pool: ServerPool,
+  ) {}
+
+  /** Asks the server of a file's language. A bad path or position is refused before any server is started. */
+  async aboutFile<Result>(
+    { path, waitMs, line, column }: { path: string; waitMs: number } & Partial<Point>,
+    { project, signal }: ProjectRequest,
+    work: (inquiry: Inquiry, source: Source) => Promise<Result>,
+  ): Promise<Answer<Result>> {
+    const language = this.languages.of((await project.resolve(path)).realPath);
+    const source = await Source.read(project, language, path);
+    if (line && column) source.offsetOfPoint({ line, column });
+    return this.pool.ask(project, language, deadline(waitMs, signal), async (inquiry) =>
+      work(inquiry, await inquiry.open(path)),
+    );
+  }
+}

@@ -1,0 +1,153 @@
+import {
+  DomainError,
+  type InputOf,
+  type OutputOf,
+  type SourceSymbol,
+  clip,
+  documentSymbols,
+  workspaceSymbols,
+} from '@farhand/protocol';
+import { Injectable } from '@nestjs/common';
+import type { DocumentSymbol, Range, SymbolInformation } from 'vscode-languageserver-protocol';
+import { Handles, type ProjectRequest } from '../../connection/handles.js';
+import type { Project } from '../../projects/project.js';
+import { isDependency } from '../disk-scan.js';
+import type { Inquiry } from '../inquiry.js';
+import type { FoundSymbol, Language } from '../languages/language.js';
+import { Languages } from '../languages/languages.js';
+import { ServerPool } from '../server/server-pool.js';
+import type { Source } from '../source.js';
+import { deadline } from '../until-aborted.js';
+import { inProject, pageOf } from './placing.js';
+import { Questions } from './questions.js';
+
+const MAX_FOLDERS = 5000;
+const MAX_NAME_LENGTH = 200;
+/** In the order of the protocol's numbers. */
+const KINDS = (
+  'file module namespace package class method property field constructor enum interface function variable constant ' +
+  'string number boolean array object key null enum_member struct event operator type_parameter'
+).split(' ');
+const CALLABLE = /^(function|method|constructor)$/;
+const VALUE = /^(variable|constant|property)$/;
+
+type Symbols = OutputOf<typeof workspaceSymbols>;
+
+@Injectable()
+export class SymbolsHandler {
+  constructor(
+    private readonly questions: Questions,
+    private readonly languages: Languages,
+    private readonly pool: ServerPool,
+  ) {}
+
+  @Handles(documentSymbols)
+  inFile(input: InputOf<typeof documentSymbols>, request: ProjectRequest): Promise<Symbols> {
+    return this.questions.aboutFile(input, request, async (inquiry, source) => {
+      const found = await inquiry.request('textDocument/documentSymbol', { textDocument: { uri: source.uri } });
+      const all = outline(source, found ?? []).sort((a, b) => a.line - b.line || a.column - b.column);
+      return { items: pageOf(all, input), total: all.length };
+    });
+  }
+
+  /** A server that fails makes the answer incomplete, or fails the call if the others found nothing. */
+  @Handles(workspaceSymbols)
+  async everywhere(input: InputOf<typeof workspaceSymbols>, { project, signal }: ProjectRequest): Promise<Symbols> {
+    const { query, offset, limit } = input;
+    const patience = deadline(input.waitMs, signal);
+    const asked = (await this.chosen(project, input.language)).map((language) =>
+      this.pool
+        .ask(project, language, patience, (inquiry) => search(inquiry, query, offset + limit))
+        .catch((error: unknown) => {
+          if (error instanceof DomainError) return error;
+          throw error;
+        }),
+    );
+    const outcomes = await Promise.all(asked);
+    const failures = outcomes.filter((outcome) => outcome instanceof DomainError);
+    const answers = outcomes.filter((outcome): outcome is Symbols => !(outcome instanceof DomainError));
+    const total = answers.reduce((sum, answer) => sum + answer.total, 0);
+    const [failure] = answers.length === 0 ? failures : failures.filter(({ kind }) => kind === 'lsp_indexing');
+    if (failure && total === 0) throw failure;
+    const doubts = [...failures.map(({ message }) => message), ...answers.flatMap(({ doubt }) => doubt ?? [])];
+    const best = bestFirst(
+      answers.flatMap(({ items }) => items),
+      query,
+    );
+    return { items: pageOf(best, input), total, doubt: doubts.length > 0 ? doubts.join(' ') : undefined };
+  }
+
+  private async chosen(project: Project, name: string | undefined): Promise<Language[]> {
+    const { all } = this.languages;
+    const chosen =
+      name === undefined
+        ? await this.languages.detect(project, MAX_FOLDERS)
+        : all.filter((known) => known.name === name);
+    if (chosen.length > 0) return chosen;
+    const names = all.map((known) => known.name).join(', ');
+    const message = name === undefined ? `The project has no source in ${names}.` : `language must be one of ${names}.`;
+    throw new DomainError('lsp_unsupported', message, 'Use search_project_texts.');
+  }
+}
+
+async function search(inquiry: Inquiry, query: string, wanted: number): Promise<Symbols> {
+  await inquiry.cover(query, 'part');
+  const found =
+    (await inquiry.server.language.findSymbols?.(inquiry, query)) ??
+    ((await inquiry.request('workspace/symbol', { query })) ?? []).map(flatSymbol);
+  // Servers match loosely, each in its own way.
+  const matching = found.filter(({ name }) => name.toLowerCase().includes(query.toLowerCase()));
+  const own = (await inProject(inquiry, matching)).inside.filter(({ path }) => !isDependency(path));
+  const items: SourceSymbol[] = [];
+  for (const { path, ...symbol } of bestFirst(own, query).slice(0, wanted)) {
+    const source = await inquiry.sourceFor(path, [symbol.range.start]);
+    if (source) items.push({ path, ...shown(source, symbol), end_line: undefined });
+  }
+  return { items, total: own.length };
+}
+
+/** The name itself, then those that start with it. Equals keep their order. */
+function bestFirst<Named extends { name: string }>(symbols: Named[], query: string): Named[] {
+  const rank = ({ name }: Named): number =>
+    name === query || name.endsWith(`.${query}`) ? 0 : name.toLowerCase().startsWith(query.toLowerCase()) ? 1 : 2;
+  return symbols.toSorted((a, b) => rank(a) - rank(b));
+}
+
+/** A function's parameters and local values are left out. */
+function outline(
+  source: Source,
+  symbols: (DocumentSymbol | SymbolInformation)[],
+  parent?: FoundSymbol,
+): SourceSymbol[] {
+  return symbols.flatMap((symbol) => {
+    if ('location' in symbol) return [shown(source, flatSymbol(symbol))];
+    const { name, range, selectionRange, children } = symbol;
+    const found = { name, kind: kindOf(symbol), container: parent?.name, uri: source.uri, range };
+    const isLocal = parent && CALLABLE.test(parent.kind) && VALUE.test(found.kind);
+    return isLocal ? [] : [shown(source, found, selectionRange), ...outline(source, children ?? [], found)];
+  });
+}
+
+function flatSymbol(symbol: SymbolInformation): FoundSymbol {
+  return { name: symbol.name, kind: kindOf(symbol), container: symbol.containerName, ...symbol.location };
+}
+
+function kindOf({ kind }: { kind: number }): string {
+  return KINDS[kind - 1] ?? 'symbol';
+}
+
+/** Its position is that of its name and not of its declaration, so that it can be passed to another tool. */
+function shown(source: Source, { name, kind, container, range }: FoundSymbol, around: Range = range): SourceSymbol {
+  const [start, end] = [source.offsetOf(around.start), source.offsetOf(around.end)];
+  let at = source.text.indexOf(name, start);
+  while (at >= 0 && at < end && source.wordAt(at) !== name) at = source.text.indexOf(name, at + 1);
+  const point = source.pointAt(at >= 0 && at < end ? at : start);
+  const lastLine = source.pointAt(source.offsetOf(range.end)).line;
+  return {
+    ...point,
+    end_line: lastLine > point.line ? lastLine : undefined,
+    kind,
+    name: clip(name, MAX_NAME_LENGTH),
+    container: container?.length ? clip(container, MAX_NAME_LENGTH) : undefined,
+  };
+}

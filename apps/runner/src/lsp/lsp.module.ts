@@ -1,0 +1,30 @@
+import { Module } from '@nestjs/common';
+import { EditsModule } from '../edits/edits.module.js';
+import { ProcessesModule } from '../processes/processes.module.js';
+import { EditCheck } from './edit-check.js';
+import { DiagnosticsHandler } from './handlers/diagnostics.handler.js';
+import { PositionHandler } from './handlers/position.handler.js';
+import { Questions } from './handlers/questions.js';
+import { StatusHandler } from './handlers/status.handler.js';
+import { SymbolsHandler } from './handlers/symbols.handler.js';
+import { Languages } from './languages/languages.js';
+import { RenameHandler } from './rename/rename.handler.js';
+import { Launcher } from './server/launcher.js';
+import { ServerPool } from './server/server-pool.js';
+
+@Module({
+  imports: [EditsModule, ProcessesModule],
+  providers: [
+    Languages,
+    Launcher,
+    ServerPool,
+    Questions,
+    StatusHandler,
+    PositionHandler,
+    SymbolsHandler,
+    DiagnosticsHandler,
+    RenameHandler,
+    EditCheck,
+  ],
+})
+export class LspModule {}

@@ -1,0 +1,2 @@
+export { NavigationModule } from './navigation.module.js';
+export { NavigationView, viewNavigation } from './navigation-view.js';

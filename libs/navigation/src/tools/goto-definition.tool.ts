@@ -1,0 +1,36 @@
+import { findLocations } from '@farhand/protocol';
+import { RunnerHub } from '@farhand/runners';
+import { type Input, type Output, type ProjectCall, Tool, defineTool } from '@farhand/tooling';
+import { z } from 'zod';
+import { Locations, locationsResult } from '../answers.js';
+import { pagingShape, positionShape, positionSubject, waitMsOf } from '../arguments.js';
+
+const spec = defineTool({
+  name: 'goto_definition',
+  aliases: ['find_definition'],
+  description:
+    'Where the name at a position is defined. Definitions outside the project are only counted; hover shows their types.',
+  category: 'navigation',
+  listing: 'extended',
+  scopes: ['project:read'],
+  effect: 'read',
+  target: 'project',
+  input: z.strictObject({ ...positionShape, ...pagingShape(20, 100) }),
+  output: Locations,
+  subject: positionSubject,
+});
+
+@Tool(spec)
+export class GotoDefinition {
+  constructor(private readonly hub: RunnerHub) {}
+
+  async run(input: Input<typeof spec>, call: ProjectCall): Promise<Output<typeof spec>> {
+    const request = { ...input, of: 'definition', waitMs: waitMsOf(call) } as const;
+    return locationsResult(
+      spec.name,
+      input,
+      call,
+      await this.hub.call(call.project, findLocations, request, call.signal),
+    );
+  }
+}
