@@ -35,6 +35,17 @@ test('work that only read needs no evidence, even in a read-only session', async
   });
 });
 
+test('dirty paths are named only where they differ from the changes', async () => {
+  const dirtyPaths = async () => [
+    (await finish()).workspace.dirty_paths,
+    (await work.ok('read_session_handoff')).handoff_brief.workspace.dirty_paths,
+  ];
+  await replace('one', 'two');
+  expect(await dirtyPaths()).toEqual([undefined, undefined]);
+  work = await server.caller.session(runner.project);
+  expect(await dirtyPaths()).toEqual([['notes.txt'], ['notes.txt']]);
+});
+
 test("finish's own diff is no review, the call that it suggests is, and the diff is then not sent twice", async () => {
   await replace('one', 'two');
   expect((await finish()).changes.diff).toContain('+two');

@@ -140,7 +140,10 @@ export class Handoffs {
           guards: showGuards(session),
           workspace:
             options.include_workspace && limit > 0 && standing.workspace
-              ? viewWorkspace({ ...standing.workspace, paths: first(standing.workspace.paths) ?? [] })
+              ? viewWorkspace(
+                  { ...standing.workspace, paths: first(standing.workspace.paths) ?? [] },
+                  changes && viewChanges(changes, limit).files,
+                )
               : undefined,
           changes: changes && { ...viewChanges(changes, limit), as_sealed: !standing.changes || undefined },
           sealed_diff_id: seal?.id,

@@ -16,8 +16,11 @@ export const WorkspaceView = z.object({
 });
 export type WorkspaceView = z.infer<typeof WorkspaceView>;
 
-export function viewWorkspace(summary: WorkspaceSummary): WorkspaceView {
+/** `listed` are the changed files that the same result names. If they are just the dirty ones, those are not repeated. */
+export function viewWorkspace(summary: WorkspaceSummary, listed: { path: string }[] = []): WorkspaceView {
   const { status, branch, head, upstream, ahead, behind, unfinished, counts, paths, totalPaths, reason } = summary;
+  const isListed = paths.every(({ path }) => listed.some((file) => file.path === path));
+  const isRepeat = isListed && paths.length === totalPaths && listed.length === totalPaths;
   return {
     status,
     branch,
@@ -27,7 +30,7 @@ export function viewWorkspace(summary: WorkspaceSummary): WorkspaceView {
     behind: unlessZero(behind),
     unfinished,
     conflicts: unlessZero(counts.conflicted),
-    dirty_paths: paths.length > 0 ? paths.map(({ path }) => path) : undefined,
+    dirty_paths: paths.length > 0 && !isRepeat ? paths.map(({ path }) => path) : undefined,
     more_dirty_paths: unlessZero(totalPaths - paths.length),
     reason,
   };

@@ -116,14 +116,16 @@ export class FinishCodingTask {
   ): Promise<Partial<Result>> {
     const { workspace, hygiene, changes, review } = standing;
     const diff = seal && (input.include_diff ?? !review?.reviewed) ? await this.firstPage(call, seal) : undefined;
+    const listed = changes && viewChanges(changes, LISTED);
     return {
-      workspace: input.include_workspace && workspace?.isRepository ? viewWorkspace(workspace) : undefined,
+      workspace:
+        input.include_workspace && workspace?.isRepository ? viewWorkspace(workspace, listed?.files) : undefined,
       hygiene_findings: input.include_hygiene && hygiene?.total ? hygiene.findings.slice(0, LISTED) : undefined,
       review_evidence: review && {
         reviewed: review.reviewed,
         unreviewed_count: review.unreviewedPaths.length || undefined,
       },
-      changes: changes && { ...viewChanges(changes, LISTED), ...diff },
+      changes: listed && { ...listed, ...diff },
       handoff_brief: input.include_handoff ? recovery('read_session_handoff', call.selector) : undefined,
     };
   }

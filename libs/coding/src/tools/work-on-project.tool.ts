@@ -119,7 +119,7 @@ export class WorkOnProject {
     throw new DomainError(
       'invalid_arguments',
       problem,
-      choices.length > 0 ? 'Call again with one of these as project.' : 'Ask the user to connect a runner.',
+      choices.length > 0 ? 'Set project to one of projects.' : 'Ask the user to connect a runner.',
       {
         details: { projects: choices },
       },
