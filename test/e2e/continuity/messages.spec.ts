@@ -64,6 +64,19 @@ test('a message that needs acknowledging comes whole once, then as a reminder, u
   expect(lost.not_recorded).toContain('has no message wc_msg_none');
 });
 
+test("an App's result does not use up a message's whole showing, and a reminder says where the rest is", async () => {
+  const session = await open();
+  const long = 'Mind the cache. '.repeat(10).trim();
+  await post(session, 'risk', long, { requires_ack: true });
+  expect((await session.ok('present_work_result')).inbox).toBeUndefined();
+  const [whole, reminder] = [await session.ok('list_project_files'), await session.ok('list_project_files')];
+  expect(whole.inbox).toMatchObject([{ message: long }]);
+  expect([whole, reminder].map(({ inbox_next }) => inbox_next.includes('list_session_messages'))).toEqual([
+    false,
+    true,
+  ]);
+});
+
 test('a todo is completed once, under a fence that any reply breaks', async () => {
   const [session, worker] = [await open(), await open()];
   const message_id = await post(session, 'todo', 'Rename it');

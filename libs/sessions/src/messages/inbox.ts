@@ -1,5 +1,5 @@
 import { DomainError, clip, firstThatFit } from '@farhand/protocol';
-import { type CallListener, CallObserver, type FinishedCall, requireScopes } from '@farhand/tooling';
+import { type CallListener, CallObserver, type FinishedCall, requireScopes, servesApp } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { awaitsAck } from './message-view.js';
 import { Messages } from './messages.js';
@@ -20,6 +20,8 @@ export class Inbox implements CallListener {
     await this.applyReplies(finished);
     // The poster is often another chat than the one that the message is for.
     if (finished.spec.name === 'post_session_message') return undefined;
+    // An App's result may never reach the model.
+    if (servesApp(finished.spec, call.hasApps)) return undefined;
     const waiting = sessions.filter((session) => session.awaitsAck);
     const unread = (await Promise.all(waiting.map(({ id }) => this.messages.of(id))))
       .flat()
@@ -38,7 +40,10 @@ export class Inbox implements CallListener {
     }));
     const inbox = firstThatFit(views, MAX_BYTES);
     await this.messages.markShown(inbox.map(({ message_id }) => message_id));
-    return { inbox, inbox_next: 'Act on these, and add _wc: {ack: [message_id]} to your next call.' };
+    // Another chat may have had the whole text.
+    const isCut = inbox.some(({ message }, at) => message !== newFirst[at]?.text);
+    const whole = isCut ? ' list_session_messages has them whole.' : '';
+    return { inbox, inbox_next: `Act on these, and add _wc: {ack: [message_id]} to your next call.${whole}` };
   }
 
   private async applyReplies({ call, sessions, replies: { ack = [], resolve } }: FinishedCall): Promise<void> {
