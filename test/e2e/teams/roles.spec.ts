@@ -40,6 +40,16 @@ describe('members', () => {
     ]);
   });
 
+  test("a developer's read-only token closes their own session, and not a teammate's", async () => {
+    const developer = await member('developer');
+    const reader = new Caller(team.url, (await team.token(developer.username, { scopes: ['runtime:read'] })).token);
+    const open = async (who: Caller) => ({ session_id: (await who.ok('start_session', { project })).session_id });
+    const theirs = await open(owner);
+    expect((await reader.fails('close_session', theirs)).required_scopes).toEqual(['session:collaborate']);
+    await reader.ok('close_session', await open(reader));
+    await developer.ok('close_session', theirs);
+  });
+
   test("a viewer reads another's session and job, but cannot steer them", async () => {
     const viewer = await member('viewer');
     const { session_id } = await owner.ok('work_on_project', { project, instruction: 'Tidy up' });

@@ -5,6 +5,7 @@ import {
   Tool,
   type ToolCall,
   defineTool,
+  requireScopes,
   requireSessionControl,
 } from '@farhand/tooling';
 import { z } from 'zod';
@@ -35,6 +36,8 @@ export class CloseSession {
     const { principal, signal } = call;
     const session = await this.sessions.resolve(principal, session_id);
     requireSessionControl(session);
+    // Or a token that was given only to read could end a teammate's work for good.
+    if (session.ownerId !== principal.ownerId) requireScopes(principal, ['session:collaborate']);
     // A session can be closed even when its project is gone.
     const project = session.projectKey
       ? await this.projects.byKey(principal, session.projectKey).catch(() => undefined)
