@@ -16,7 +16,7 @@ export class ToolAudit implements CallListener {
       by: call.principal,
       action: `tool.${spec.name}`,
       errorKind,
-      project: call.project?.id,
+      project: (call.destination ?? call.project)?.id,
       sessionId: (call.session ?? call.evidenceSession)?.id,
       target: call.jobId ?? (namesPaths ? subject : undefined),
     });

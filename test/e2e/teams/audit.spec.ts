@@ -25,6 +25,15 @@ test('a change is entered with who made it, and with none of its content; a read
   expect(JSON.stringify(entries)).not.toContain('private');
 });
 
+test('a copy is entered under the project that it was written to', async () => {
+  const destination = (await team.runner('owner', 'other')).project;
+  const copy = { source_project: project, source_path: 'a.txt', destination_project: destination };
+  await owner.ok('transfer_project_artifact', { ...copy, destination_path: 'b.txt' });
+  await owner.ok('transfer_project_artifact', { ...copy, destination_path: 'c.txt', project });
+  const entry = { action: 'tool.transfer_project_artifact', outcome: 'ok' };
+  expect(await team.audit({ project: destination })).toMatchObject([entry, entry]);
+});
+
 test('each kind of denial is entered once', async () => {
   const guest = await team.user('guest');
   const narrow = await team.token('guest', { scopes: ['runtime:read'] });

@@ -78,6 +78,8 @@ export interface ToolCall {
   effectId: string;
   /** The job that the call started or acted on, for the audit. */
   jobId?: string;
+  /** The project that the call writes to, for the audit, where that need not be `project`. */
+  destination?: ProjectHandle;
   /** When any waiting must end for the answer to reach the host in time, in epoch milliseconds. */
   waitUntil: number;
   /** How long a command may run before the call answers `pending`. */

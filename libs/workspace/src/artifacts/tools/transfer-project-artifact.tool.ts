@@ -47,10 +47,10 @@ export class TransferProjectArtifact {
     private readonly streams: ArtifactStreams,
   ) {}
 
-  async reach(input: Input<typeof spec>, { principal }: ToolCall): Promise<ProjectHandle[]> {
-    const destination = await this.projects.resolve(principal, input.destination_project);
-    requireRole(destination, 'developer');
-    return [destination];
+  async reach(input: Input<typeof spec>, call: ToolCall): Promise<ProjectHandle[]> {
+    call.destination = await this.projects.resolve(call.principal, input.destination_project);
+    requireRole(call.destination, 'developer');
+    return [call.destination];
   }
 
   async run(input: Input<typeof spec>, { principal, signal }: ToolCall): Promise<Output<typeof spec>> {
