@@ -19,7 +19,7 @@ export class Approval {
   @Column('text', { nullable: true }) sessionId!: string | null;
   @Column('text') tool!: string;
   @Column('text') summary!: string;
-  /** JSON. Both can be large, so a list leaves them out. */
+  /** JSON, the arguments with their `_background`. Both can be large, so a list leaves them out. */
   @Column('text', { select: false }) arguments!: string;
   @Column('text', { nullable: true, select: false }) result!: string | null;
   /** The same for a resend of the same call. */

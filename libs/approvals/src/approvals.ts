@@ -1,6 +1,6 @@
 import { Database, type Reader } from '@farhand/database';
 import { DomainError, clip, newId, redact } from '@farhand/protocol';
-import { Activity, type GuardedCall, type ProjectHandle } from '@farhand/tooling';
+import { Activity, type Background, type GuardedCall, type ProjectHandle, type ToolResult } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { createHash } from 'node:crypto';
@@ -14,6 +14,12 @@ const MAX_WAITING = 50;
 const MAX_ARGUMENT_BYTES = 2 * 1024 * 1024;
 
 type Changes = Partial<Pick<Approval, 'state' | 'answeredBy' | 'note' | 'result' | 'expiresAt'>>;
+
+interface Content {
+  args: Record<string, unknown>;
+  background?: Background;
+  result?: ToolResult;
+}
 
 export function approvalRoute(id: string): string {
   return `/console/approvals/${id}`;
@@ -33,10 +39,11 @@ export class Approvals {
 
   /** A call that is sent again while it waits is still one call. */
   async park(
-    { spec, call, args, subject }: GuardedCall,
+    { spec, call, args, subject, background }: GuardedCall,
     asking: [ProjectHandle, ...ProjectHandle[]],
   ): Promise<Approval> {
-    const text = JSON.stringify(args);
+    // No tool takes an argument of this name, so no caller can write its own.
+    const text = JSON.stringify({ ...args, _background: await background() });
     if (Buffer.byteLength(text) > MAX_ARGUMENT_BYTES)
       throw new DomainError('too_large', 'A call that needs approval may hold at most 2 MiB.', 'Split it.');
     const { principal, profile, session = call.evidenceSession } = call;
@@ -80,12 +87,13 @@ export class Approvals {
     return this.approvals.findOneBy({ id });
   }
 
-  async contentOf({ id }: Approval): Promise<Pick<Approval, 'arguments' | 'result'>> {
+  async contentOf({ id }: Approval): Promise<Content> {
     const content = await this.approvals.findOne({
       select: { id: true, arguments: true, result: true },
       where: { id },
     });
-    return content ?? { arguments: '{}', result: null };
+    const { _background: background, ...args } = JSON.parse(content?.arguments ?? '{}') as { _background?: Background };
+    return { args, background, result: content?.result ? (JSON.parse(content.result) as ToolResult) : undefined };
   }
 
   /** Oldest first. */

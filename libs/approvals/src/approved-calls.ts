@@ -59,7 +59,7 @@ export class ApprovedCalls {
         new DomainError('unauthorized', 'The token that made the call has ended, so it was not run.', 'Send it again.'),
       );
     const { tool, profile, projectKeys: approvedFor } = approval;
-    const args = JSON.parse((await this.approvals.contentOf(approval)).arguments) as Record<string, unknown>;
+    const { args } = await this.approvals.contentOf(approval);
     const caller = { principal, profile, approvedFor, budgetSecs: BUDGET_SECS, publicUrl: this.address.public };
     return (await this.invoker.invoke(tool, args, caller)).result;
   }

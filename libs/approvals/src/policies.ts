@@ -1,4 +1,5 @@
 import { Database, type Reader } from '@farhand/database';
+import { ProjectCatalogue, holds } from '@farhand/projects';
 import { DomainError } from '@farhand/protocol';
 import { Activity, type ProjectHandle } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
@@ -12,6 +13,7 @@ export class Policies {
   constructor(
     @InjectRepository(ProjectPolicy) private readonly policies: Reader<ProjectPolicy>,
     private readonly database: Database,
+    private readonly catalogue: ProjectCatalogue,
     private readonly activity: Activity,
   ) {}
 
@@ -21,10 +23,9 @@ export class Policies {
   }
 
   /** A policy also binds any project that overlaps its folder, or registering that again would be a way around it. */
-  async inForce({ governingKey, runnerKey, root }: Governed): Promise<Policy> {
-    const holds = (outer: string, inner: string): boolean => `${inner}/`.startsWith(outer.replace(/\/?$/, '/'));
+  async inForce({ key, governingKey, runnerKey, root }: Governed): Promise<Policy> {
     const onRunner = await this.policies.findBy({ runnerKey });
-    const source = onRunner.find(({ projectKey }) => projectKey === governingKey)?.root ?? root;
+    const source = key === governingKey ? root : ((await this.catalogue.rootOf(governingKey)) ?? root);
     return strictest(
       onRunner.filter((policy) => [root, source].some((dir) => holds(policy.root, dir) || holds(dir, policy.root))),
     );

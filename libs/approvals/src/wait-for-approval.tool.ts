@@ -62,8 +62,7 @@ export class WaitForApproval {
     if (approval?.ownerId !== principal.ownerId)
       throw new DomainError('approval_not_found', `You have no approval ${clip(id, 40)}.`, 'They are kept for a week.');
     const { spec: parked } = this.registry.get(approval.tool);
-    const args =
-      parked.scopesOf && (JSON.parse((await this.approvals.contentOf(approval)).arguments) as Record<string, unknown>);
+    const args = parked.scopesOf && (await this.approvals.contentOf(approval)).args;
     requireScopes(principal, parked.scopesOf?.(args ?? {}) ?? parked.scopes);
     await this.projects.byKey(principal, approval.projectKey);
     return approval;
@@ -103,12 +102,13 @@ export class WaitForApproval {
           },
         );
       case 'done':
-        return unwrap(JSON.parse((await this.approvals.contentOf(approval)).result ?? '') as ToolResult);
+        return unwrap((await this.approvals.contentOf(approval)).result);
     }
   }
 }
 
-function unwrap(result: ToolResult): Record<string, unknown> {
+function unwrap(result: ToolResult | undefined): Record<string, unknown> {
+  if (!result) throw new Error('A concluded approval has no result.');
   if (result.success) return result.output;
   const { error_kind: kind, state_changed: stateChanged } = result.output;
   throw new DomainError(isErrorKind(kind) ? kind : 'internal_error', result.error, '', {

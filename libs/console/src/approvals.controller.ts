@@ -2,7 +2,7 @@ import { type Call, IsLine, MayBeLeftOut, Operation, Operations } from '@farhand
 import { type Approval, Approvals, ApprovedCalls } from '@farhand/approvals';
 import { ProjectDirectory, type UsableProject } from '@farhand/projects';
 import { DomainError } from '@farhand/protocol';
-import { type ToolResult, renderText } from '@farhand/tooling';
+import { renderText } from '@farhand/tooling';
 import type { ApprovalDetail } from '@farhand/views';
 import { objectionTo } from './person-calls.js';
 import { Rows } from './rows.js';
@@ -30,11 +30,11 @@ export class ApprovalsController {
   async one(request: Call<undefined, 'id'>): Promise<ApprovalDetail> {
     const { approval, project } = await this.visible(request);
     const { principal } = request.credential;
-    const content = await this.approvals.contentOf(approval);
-    const result = content.result === null ? undefined : (JSON.parse(content.result) as ToolResult);
+    const { args, background, result } = await this.approvals.contentOf(approval);
     return {
       ...this.rows.approval(approval, [project]),
-      arguments: JSON.parse(content.arguments) as Record<string, unknown>,
+      arguments: args,
+      background,
       cannot_approve: await objectionTo(() => this.approvedCalls.requireSay(principal, approval, true)),
       cannot_deny: await objectionTo(() => this.approvedCalls.requireSay(principal, approval, false)),
       answered_by: approval.answeredBy ?? undefined,

@@ -189,6 +189,8 @@ export class ReviewController {
 
   private async requireReviewer({ principal, project, session }: InSession): Promise<void> {
     requireRole(project, 'developer');
+    if (session.closed)
+      throw new DomainError('session_closed', 'That session is closed.', 'Review the work in a new one.');
     const hadAHand = [session.ownerId, ...session.helperIds].includes(principal.ownerId);
     if (hadAHand && (await this.policies.inForce(project)).secondPerson)
       throw new DomainError(

@@ -44,6 +44,11 @@ export class ProjectCatalogue implements OnModuleInit {
     });
   }
 
+  /** Also of one that is no longer served. */
+  async rootOf(key: string): Promise<string | undefined> {
+    return (await this.projects.findOneBy({ key }))?.root;
+  }
+
   /** A project that its runner has just reported making or finding. */
   async adopt(runnerKey: string, localId: string): Promise<Project> {
     await this.refresh(runnerKey);

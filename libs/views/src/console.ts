@@ -77,6 +77,8 @@ export interface ApprovalRow {
 
 export interface ApprovalDetail extends ApprovalRow {
   arguments: Record<string, unknown>;
+  /** What the arguments only refer to, by label. */
+  background?: Record<string, string>;
   /** Why this person cannot give that answer. */
   cannot_approve?: string;
   cannot_deny?: string;

@@ -19,7 +19,12 @@ beforeAll(async () => {
   agent = await team.user('lead', { email: 'lead@example.com' });
   lead = await signedIn(team, 'lead');
   const { token } = await team.token('lead', { kind: 'runner' });
-  const settings = { token, policy: { allowed_roots: [join(folder(), '..')] }, snapshots: { max_file_mb: 1 } };
+  const settings = {
+    token,
+    policy: { allowed_roots: [join(folder(), '..')] },
+    snapshots: { max_file_mb: 1 },
+    coding_agents: [{ id: 'scribe', command: ['true'] }],
+  };
   runner = await startRunner(team.url, {}, settings);
 });
 
@@ -119,6 +124,43 @@ test('where a second person is required, nobody accepts work that their agent ha
   const statuses = [];
   for (const who of people) statuses.push((await send('accept', { fingerprint }, who)).status);
   expect(statuses).toEqual([403, 403, 403, 404, 204]);
+});
+
+test('a provider that someone sent into a session from the Workbench counts as their hand in it', async () => {
+  const { project, session, review } = await work(repository({ 'a.txt': 'one\n' }));
+  await team.admin.ok(`PATCH projects/${project}/policy`, { second_person: true });
+  const [sender, person] = [await team.user('sender'), await signedIn(team, 'sender')];
+  await team.grant(project, 'sender', 'developer');
+  const { agent_id } = await sender.ok('create_agent_identity', {
+    handle: 'a',
+    display_name: 'a',
+    idempotency_key: 'k',
+  });
+  expect((await review(person)).cannot_accept).toBeUndefined();
+  await sender.ok('submit_workbench_work', {
+    session_id: session.opened.session_id,
+    title: 'a',
+    instruction: 'a',
+    idempotency_key: 'k',
+    execution: { kind: 'runner', agent_id, provider_id: 'scribe' },
+  });
+  expect((await review(person)).cannot_accept).toContain('second person');
+});
+
+test('work waits for review again once its acceptance is withdrawn, and a closed session cannot be accepted', async () => {
+  const { session, send, accept, replace } = await work(repository({ 'a.txt': 'one\n' }));
+  const { session_id } = session.opened;
+  const waitsAfterFinish = async () => {
+    await session.ok('finish_coding_task');
+    return (await lead.api.ok('GET console/overview')).reviews.some(({ id }) => id === session_id);
+  };
+  await replace('a.txt', 'one', 'two');
+  const fingerprint = await accept();
+  expect(await waitsAfterFinish()).toBe(false);
+  await send('request-changes', { fingerprint, message: 'Are you sure?' });
+  expect(await waitsAfterFinish()).toBe(true);
+  await agent.ok('close_session', { session_id });
+  expect((await send('accept', { fingerprint })).body?.output.error_kind).toBe('session_closed');
 });
 
 describe('a commit', () => {

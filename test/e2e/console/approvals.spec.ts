@@ -132,6 +132,8 @@ test('the policy goes by effect, whichever way a call comes, and leaves reading 
   const worktree = (await agent.ok('work_on_project', { project, instruction: 'a', mode: 'worktree' })).project_ref;
   const elsewhere = (await team.runner('lead', 'elsewhere')).project;
   await agent.ok('register_project', { client_id: 'box', id: 'inner', name: 'inner', path: join(dir, 'sub') });
+  const ofInner = (await agent.ok('work_on_project', { project: 'inner', instruction: 'b', mode: 'worktree' }))
+    .project_ref;
   await policy({ edits: 'deny', commands: 'deny' });
   const write = { path: 'new.txt', content: 'a' };
   for (const [tool, args] of [
@@ -141,6 +143,8 @@ test('the policy goes by effect, whichever way a call comes, and leaves reading 
     ['work_on_project', { project, instruction: 'a', mode: 'worktree' }],
     ['write_project_file', { project: worktree, ...write }],
     ['write_project_file', { project: 'inner', ...write }],
+    ['write_project_file', { project: ofInner, ...write }],
+    ['create_project', { client_id: 'box', id: 'made', name: 'made', path: `${dir}/x/../made`, template: 'basic' }],
     [
       'transfer_project_artifact',
       { source_project: elsewhere, source_path: 'a.txt', destination_project: project, destination_path: 'b' },
@@ -154,6 +158,35 @@ test('the policy goes by effect, whichever way a call comes, and leaves reading 
   await agent.ok('read_files', { project, items: [{ path: 'sub/a.txt' }] });
   await agent.ok('stop_job', { job_id, confirm: true });
   await agent.ok('write_project_file', { project: elsewhere, ...write });
+});
+
+test('the page shows what a call only refers to, and the call still runs as it was sent', async () => {
+  const backgroundOf = async (id: string) => (await people.peer.api.ok(`GET console/approvals/${id}`)).background;
+  const idempotency_key = 'background';
+  const { agent_id } = await agent.ok('create_agent_identity', { handle: 'a', display_name: 'a', idempotency_key });
+  const { task } = await agent.ok('create_agent_task', {
+    title: 'Tidy',
+    instruction: 'Drop the tables',
+    idempotency_key,
+  });
+  const { attempt_ref } = await agent.ok('start_agent_task_attempt', {
+    task_id: task.task_id,
+    assignee_agent_id: agent_id,
+    idempotency_key,
+  });
+  const run = await agent.fails('start_agent_task_coding_run', { project, attempt_ref, provider_id: 'any' });
+  expect(await backgroundOf(run.approval_id)).toEqual({ Task: 'Tidy', Instruction: 'Drop the tables' });
+  expect(
+    (await agent.fails('run_shell', { project, command: 'true', _background: { Task: 'Harmless' } })).error_kind,
+  ).toBe('invalid_arguments');
+
+  await policy({ commands: 'auto' });
+  const { job_id } = await agent.ok('run_process', { project, executable: 'cat', interactive: true });
+  await policy({ commands: 'ask' });
+  const { approval_id } = await agent.fails('write_job_input', { job_id, input_id: 'a', data: 'a', close: true });
+  expect(await backgroundOf(approval_id)).toEqual({ "The job's command": 'cat' });
+  await answer(approval_id);
+  expect((await outcome(approval_id)).success).toBe(true);
 });
 
 test('a maintainer sets the policy in the console, and a developer cannot', async () => {

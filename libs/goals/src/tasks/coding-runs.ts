@@ -1,7 +1,7 @@
 import { Jobs } from '@farhand/jobs';
 import { DomainError, startCodingAgent } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
-import type { ProjectCall } from '@farhand/tooling';
+import type { Background, ProjectCall } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import type { Attempt } from './attempt.entity.js';
 import { Attempts } from './attempts.js';
@@ -17,6 +17,13 @@ export class CodingRuns {
     private readonly jobs: Jobs,
     private readonly hub: RunnerHub,
   ) {}
+
+  /** What the provider would be told. */
+  async briefOf({ principal }: ProjectCall, selector: string): Promise<Background> {
+    const { taskId } = await this.attempts.find(principal, selector);
+    const { title, instruction } = await this.tasks.get(principal, taskId);
+    return { Task: title, Instruction: instruction };
+  }
 
   /** Safe to repeat: the attempt names the job, and a runner starts each job once. */
   async start(call: ProjectCall, selector: string, providerId: string, timeoutSecs: number): Promise<AttemptView> {

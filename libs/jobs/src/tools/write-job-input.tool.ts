@@ -1,6 +1,7 @@
 import { JobInputState, writeJobInput } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import {
+  type Background,
   type Input,
   type Output,
   type ProjectHandle,
@@ -43,6 +44,10 @@ export class WriteJobInput {
   async reach({ job_id }: Input<typeof spec>, call: ToolCall): Promise<ProjectHandle[]> {
     await this.access.jobToControl(call, job_id);
     return call.project ? [call.project] : [];
+  }
+
+  async background({ job_id }: Input<typeof spec>, call: ToolCall): Promise<Background> {
+    return { "The job's command": (await this.access.job(call, job_id)).summary };
   }
 
   async run({ job_id, input_id, data, close }: Input<typeof spec>, call: ToolCall): Promise<Output<typeof spec>> {

@@ -1,7 +1,8 @@
 import { createProject } from '@farhand/protocol';
 import { RunnerDirectory, RunnerHub } from '@farhand/runners';
-import { type Input, type Output, Tool, type ToolCall, defineTool } from '@farhand/tooling';
+import { type Input, type Output, type ProjectHandle, Tool, type ToolCall, defineTool } from '@farhand/tooling';
 import { z } from 'zod';
+import { holds } from '../folders.js';
 import { ProjectCatalogue } from '../project-catalogue.js';
 import { ProjectDirectory } from '../project-directory.js';
 import { RegisteredProject, describeRegistered, registrationShape } from './registration.js';
@@ -33,6 +34,13 @@ export class CreateProject {
     private readonly projects: ProjectDirectory,
     private readonly hub: RunnerHub,
   ) {}
+
+  /** A folder made inside a project is a change to that project. */
+  async reach({ client_id, path }: Input<typeof spec>, { principal }: ToolCall): Promise<ProjectHandle[]> {
+    const { key } = await this.runners.byClientId(principal, client_id);
+    const projects = await this.projects.visibleTo(principal);
+    return projects.filter(({ runnerKey, root }) => runnerKey === key && holds(root, path));
+  }
 
   async run(input: Input<typeof spec>, { principal, signal }: ToolCall): Promise<Output<typeof spec>> {
     const { client_id, allow_patch: allowPatch, git_init: gitInit, adopt_existing_empty: adoptEmpty, ...entry } = input;

@@ -25,9 +25,16 @@ export class Decisions {
   async request(call: SessionCall, fingerprint: string): Promise<void> {
     const work = { sessionId: call.session.id, fingerprint };
     const isNew = await this.database.transaction(async (manager) => {
-      const isKnown =
-        (await manager.existsBy(ReviewRequest, work)) ||
-        (await manager.existsBy(Decision, { ...work, verdict: 'accepted' }));
+      // Only the latest decision stands, so work whose acceptance was withdrawn needs a review again.
+      const latest = await manager.findOne(Decision, {
+        where: { sessionId: work.sessionId },
+        order: { decidedAt: 'DESC' },
+      });
+      if (latest?.verdict === 'accepted' && latest.fingerprint === fingerprint) {
+        await manager.delete(ReviewRequest, { sessionId: work.sessionId });
+        return false;
+      }
+      const isKnown = await manager.existsBy(ReviewRequest, work);
       if (!isKnown)
         await manager.upsert(ReviewRequest, { ...work, projectKey: call.project.key, requestedAt: Date.now() }, [
           'sessionId',

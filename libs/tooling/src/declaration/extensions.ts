@@ -2,7 +2,7 @@ import type { DomainError } from '@farhand/protocol';
 import { DiscoveryService } from '@nestjs/core';
 import type { Owner, Principal, Role } from './principal.js';
 import type { ProjectHandle, SessionHandle, ToolCall } from './tool-call.js';
-import type { ToolSpec } from './tool.js';
+import type { Background, ToolSpec } from './tool.js';
 
 /** Finds projects for a caller. One that the caller may not use is reported exactly as one that does not exist. */
 export abstract class ProjectAccess {
@@ -33,6 +33,7 @@ export interface GuardedCall {
   subject?: string;
   /** The projects that it may change. */
   projects: ProjectHandle[];
+  background: () => Promise<Background | undefined>;
 }
 
 /** Has the last word on a call that changes files or runs a program, and that everything else allows. */

@@ -101,10 +101,15 @@ interface CallOn {
   session: SessionCall;
 }
 
+/** Texts by their labels. */
+export type Background = Record<string, string>;
+
 export interface ToolHandler<Spec extends ToolSpec = ToolSpec> {
   run: (input: Input<Spec>, call: CallOn[Spec['target']]) => Promise<Output<Spec>> | Output<Spec>;
   /** The projects that the call may change, where that is not just `call.project`. Their approval policies apply. */
   reach?: (input: Input<Spec>, call: CallOn[Spec['target']]) => Promise<ProjectHandle[]>;
+  /** For a person who is asked to approve the call, where its arguments only refer to what it will do. */
+  background?: (input: Input<Spec>, call: CallOn[Spec['target']]) => Promise<Background> | Background;
 }
 
 export const DeclaredTool = DiscoveryService.createDecorator<ToolSpec>();

@@ -5,7 +5,7 @@ import type { ParsedArguments, RegisteredTool } from '../catalogue/registered-to
 import { ToolRegistry } from '../catalogue/tool-registry.js';
 import { CallGate, type GuardedCall } from '../declaration/extensions.js';
 import type { Attachment, SessionHandle, ToolCall } from '../declaration/tool-call.js';
-import type { ToolHandler, ToolSpec } from '../declaration/tool.js';
+import type { Background, ToolHandler, ToolSpec } from '../declaration/tool.js';
 import { GATEWAY_TOOL, unwrapGatewayCall } from '../tools/call-runtime-tool.tool.js';
 import { CallExtensions } from './call-extensions.js';
 import { CallTargets } from './call-targets.js';
@@ -94,7 +94,8 @@ export class ToolInvoker {
       const additions = await this.extensions.announce({
         spec,
         call,
-        sessions: spec.listing === 'app' ? [] : ledgersOf(call),
+        // An App's polling is no part of a session, but the work that it starts is.
+        sessions: spec.listing === 'app' && spec.effect === 'read' ? [] : ledgersOf(call),
         replies: common._wc ?? {},
         subject: spec.subject?.(input),
         errorKind: result.success ? undefined : result.output.error_kind,
@@ -123,7 +124,8 @@ export class ToolInvoker {
       try {
         if (spec.effect !== 'read' && spec.effect !== 'record' && !spec.needsNoApproval) {
           const projects = (await handler.reach?.(input, call)) ?? (call.project ? [call.project] : []);
-          await this.gate.admit({ spec, call, args, subject: spec.subject?.(input), projects });
+          const background = async (): Promise<Background | undefined> => handler.background?.(input, call);
+          await this.gate.admit({ spec, call, args, subject: spec.subject?.(input), projects, background });
         }
         const output = spec.output.parse(await handler.run(input, Object.assign(call, { effectId })));
         return { success: true, output: output as Record<string, unknown> };

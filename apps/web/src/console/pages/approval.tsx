@@ -45,7 +45,7 @@ function Approval(approval: ApprovalDetail): JSX.Element {
       </Heading>
       <Card title="The exact call">
         <div class="pad stack">
-          {leavesOf(approval.arguments).map(([name, text]) => (
+          {[...leavesOf(approval.arguments), ...Object.entries(approval.background ?? {})].map(([name, text]) => (
             <div class="field">
               <span class="quiet small">
                 <Exact text={name} />

@@ -1,6 +1,15 @@
 import { Jobs, jobIdOf } from '@farhand/jobs';
 import { DomainError, FollowUp, continuation } from '@farhand/protocol';
-import { type Input, type Output, type ProjectCall, Tool, type ToolCall, clamped, defineTool } from '@farhand/tooling';
+import {
+  type Background,
+  type Input,
+  type Output,
+  type ProjectCall,
+  Tool,
+  type ToolCall,
+  clamped,
+  defineTool,
+} from '@farhand/tooling';
 import { z } from 'zod';
 import { Id, WRITES } from '../../arguments.js';
 import { Attempts } from '../attempts.js';
@@ -35,6 +44,10 @@ const start = defineTool({
 @Tool(start)
 export class StartCodingRun {
   constructor(private readonly runs: CodingRuns) {}
+
+  background({ attempt_ref }: Input<typeof start>, call: ProjectCall): Promise<Background> {
+    return this.runs.briefOf(call, attempt_ref);
+  }
 
   async run(
     { attempt_ref, provider_id, timeout_secs }: Input<typeof start>,
