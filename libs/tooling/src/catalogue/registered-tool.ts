@@ -47,7 +47,7 @@ export class RegisteredTool {
   private check(schema: z.ZodObject, entries: [string, unknown][]): Record<string, unknown> {
     const parsed = schema.safeParse(Object.fromEntries(entries));
     if (parsed.success) return parsed.data;
-    const { name, input } = this.spec;
+    const { name, input, suite = 'coding' } = this.spec;
     const unknownAtRoot = parsed.error.issues.some(
       ({ code, path }) => code === 'unrecognized_keys' && path.length === 0,
     );
@@ -57,7 +57,10 @@ export class RegisteredTool {
       `${describeIssues(parsed.error)}.`,
       unknownAtRoot ? `${name} takes ${own}.` : 'Correct it and call again.',
       {
-        details: unknownAtRoot ? {} : { suggested_call: recovery('read_tool_manifest', { tool_name: name }) },
+        details:
+          unknownAtRoot || suite !== 'coding'
+            ? {}
+            : { suggested_call: recovery('read_tool_manifest', { tool_name: name }) },
       },
     );
   }

@@ -27,6 +27,9 @@ export type Target = 'none' | 'optional' | 'project' | 'session';
  */
 export type Listing = 'default' | 'extended' | 'hidden' | 'app';
 
+/** Tools that are served together, and whose names are unique only among themselves. */
+export type Suite = 'coding' | 'workflows';
+
 export const CATEGORIES = [
   'runtime',
   'projects',
@@ -41,6 +44,7 @@ export const CATEGORIES = [
   'review',
   'goals',
   'apps',
+  'workflows',
 ] as const;
 export type Category = (typeof CATEGORIES)[number];
 
@@ -54,6 +58,8 @@ export interface ToolSpec<
   aliases?: readonly string[];
   /** At most 300 characters. */
   description: string;
+  /** Default: `coding`. */
+  suite?: Suite;
   category: Category;
   listing: Listing;
   /** All are required. */

@@ -1,5 +1,6 @@
 import { newId } from '@farhand/protocol';
 import type { Profile, ToolCall } from '../declaration/tool-call.js';
+import type { Suite } from '../declaration/tool.js';
 
 const MAX_RESULT_BYTES = 24 * 1024;
 const GRACE_MS: Record<Profile, number> = { direct: 10_000, host_code_mode: 5000 };
@@ -14,11 +15,13 @@ export interface Caller extends Pick<
   /** How long the host waits for an answer. */
   budgetSecs: number;
   hungUp?: AbortSignal;
+  /** Whose names the call uses. Default: `coding`. */
+  suite?: Suite;
 }
 
 /** A call that has no target yet. */
 export function callFrom(
-  { budgetSecs, hungUp, ...caller }: Caller,
+  { budgetSecs, hungUp, suite, ...caller }: Caller,
   signal: AbortSignal,
   startedAt = Date.now(),
 ): ToolCall {

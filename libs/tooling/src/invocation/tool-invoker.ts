@@ -43,8 +43,9 @@ export class ToolInvoker {
     let tool: RegisteredTool | undefined;
     let isForApp = false;
     try {
-      const inner = name === GATEWAY_TOOL ? unwrapGatewayCall(this.registry.get(name).parse(args)) : { name, args };
-      tool = this.registry.get(inner.name);
+      const inner =
+        name === GATEWAY_TOOL ? unwrapGatewayCall(this.registry.get(name, caller.suite).parse(args)) : { name, args };
+      tool = this.registry.get(inner.name, caller.suite);
       isForApp = name !== GATEWAY_TOOL && servesApp(tool.spec, caller.hasApps);
       requireScopes(caller.principal, tool.spec.scopesOf?.(inner.args) ?? tool.spec.scopes);
       return { result: await this.perform(tool, inner.args, caller, attachments), attachments, isForApp };
