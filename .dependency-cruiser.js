@@ -21,6 +21,7 @@ const libs = [
   'approvals',
   'coding',
   'apps',
+  'workflows',
   'admin',
   'console',
 ];

@@ -7,14 +7,19 @@ export class Caller {
     readonly token: string,
     readonly defaults: Args = {},
     readonly headers: Record<string, string> = {},
+    readonly path = '/mcp',
   ) {}
 
+  at(path: string) {
+    return new Caller(this.url, this.token, this.defaults, this.headers, path);
+  }
+
   with(defaults: Args) {
-    return new Caller(this.url, this.token, { ...this.defaults, ...defaults }, this.headers);
+    return new Caller(this.url, this.token, { ...this.defaults, ...defaults }, this.headers, this.path);
   }
 
   withHeaders(headers: Record<string, string>) {
-    return new Caller(this.url, this.token, this.defaults, { ...this.headers, ...headers });
+    return new Caller(this.url, this.token, this.defaults, { ...this.headers, ...headers }, this.path);
   }
 
   async rpc(method: string, params: Args = {}, { profile = 'host_code_mode', query = '' } = {}) {
@@ -24,7 +29,7 @@ export class Caller {
       'io.modelcontextprotocol/clientCapabilities': {},
       ...(params._meta as Args),
     };
-    const response = await fetch(`${this.url}/mcp${query}`, {
+    const response = await fetch(`${this.url}${this.path}${query}`, {
       method: 'POST',
       headers: {
         authorization: `Bearer ${this.token}`,

@@ -9,6 +9,7 @@ import { addShareCommand } from './commands/share.command.js';
 import { addSkillCommand } from './commands/skill.command.js';
 import { addDoctorCommand } from './doctor/doctor.command.js';
 import { addServiceCommand } from './service/service.command.js';
+import { addWorkflowCommands } from './workflow/workflow.command.js';
 
 /** sysexits' EX_CONFIG: starting again will not help until a person acts, so a service manager should not. */
 const NEEDS_A_PERSON = 78;
@@ -27,6 +28,7 @@ for (const add of [
   addAdminCommands,
   addDoctorCommand,
   addServiceCommand,
+  addWorkflowCommands,
 ])
   add(program);
 

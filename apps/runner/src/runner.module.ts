@@ -12,6 +12,7 @@ import { ProjectsModule } from './projects/projects.module.js';
 import { SearchModule } from './search/search.module.js';
 import { SnapshotsModule } from './snapshots/snapshots.module.js';
 import { ValidationModule } from './validation/validation.module.js';
+import { WorkflowsModule } from './workflows/workflows.module.js';
 import { WorktreesModule } from './worktrees/worktrees.module.js';
 
 @Module({
@@ -28,6 +29,7 @@ import { WorktreesModule } from './worktrees/worktrees.module.js';
     ExtensionsModule,
     LspModule,
     ValidationModule,
+    WorkflowsModule,
     WorktreesModule,
   ],
 })

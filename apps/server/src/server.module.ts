@@ -17,6 +17,7 @@ import { SessionsModule } from '@farhand/sessions';
 import { SignInModule } from '@farhand/sign-in';
 import { ToolingModule } from '@farhand/tooling';
 import { ValidationModule } from '@farhand/validation';
+import { WorkflowsModule } from '@farhand/workflows';
 import { ArtifactsModule, CheckpointsModule, FilesModule, SearchModule } from '@farhand/workspace';
 import { type DynamicModule, Module } from '@nestjs/common';
 import { APP_FILTER, APP_GUARD } from '@nestjs/core';
@@ -73,6 +74,7 @@ export class ServerModule {
         SignInModule.forRoot(signIn),
         OAuthModule.forRoot(oauth),
         RunnersModule.forRoot({ heartbeatMs: settings.HEARTBEAT_SECS * 1000 }),
+        WorkflowsModule.forRoot({ root: settings.WORKFLOWS_DIR, enforce: settings.WORKFLOW_ENFORCEMENT === 'refuse' }),
       ],
     };
   }

@@ -28,7 +28,7 @@ import { WorkOnProject } from './tools/work-on-project.tool.js';
     ExtensionsModule,
     GoalsModule,
   ],
-  exports: [OutputReceipts, WorkResults],
+  exports: [OutputReceipts, Standings, WorkResults],
   providers: [
     SessionOpener,
     RuleFiles,

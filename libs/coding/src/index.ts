@@ -1,3 +1,6 @@
 export { CodingModule } from './coding.module.js';
 export { OutputReceipts } from './finishing/output-receipts.js';
 export { WorkResults } from './finishing/work-results.js';
+export { Standings } from './finishing/standing.js';
+export { judge } from './finishing/verdict.js';
+export { SessionWorkflows, type WorkflowStart } from './opening/session-workflows.js';

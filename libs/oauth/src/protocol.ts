@@ -17,6 +17,9 @@ export const PREFIX = {
 
 export const AUTH_METHODS = ['none', 'client_secret_basic', 'client_secret_post'] as const;
 
+/** The addresses that a person may give a host. */
+export const MCP_PATHS = ['/mcp', '/mcp/workflows'];
+
 /** What every token is bound to. It stands for all the tool routes, REST included. */
 export function resourceOf(publicUrl: string): string {
   return `${publicUrl}/mcp`;
@@ -24,8 +27,9 @@ export function resourceOf(publicUrl: string): string {
 
 /** The `WWW-Authenticate` parameter from which a host discovers OAuth, for a request to this route and query. */
 export function resourceMetadataParameter(publicUrl: string, requestUrl: string): string {
-  const [path] = requestUrl.split('?', 1);
-  return `resource_metadata="${publicUrl}/.well-known/oauth-protected-resource/mcp${path === '/mcp' ? queryOf(requestUrl) : ''}"`;
+  const [path = ''] = requestUrl.split('?', 1);
+  const endpoint = MCP_PATHS.includes(path) ? path + queryOf(requestUrl) : '/mcp';
+  return `resource_metadata="${publicUrl}/.well-known/oauth-protected-resource${endpoint}"`;
 }
 
 /** Hosts compare the metadata's `resource` with the address that the person typed, `?tools=readonly` and all. */

@@ -24,6 +24,8 @@ export * from './operations/search.js';
 export * from './operations/skills.js';
 export * from './operations/snapshots.js';
 export * from './operations/validation.js';
+export * from './operations/workflows.js';
 export * from './redact.js';
 export * from './text.js';
 export * from './version.js';
+export * from './workflow-folders.js';

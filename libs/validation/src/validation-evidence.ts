@@ -26,6 +26,17 @@ export class ValidationEvidence {
     return assess(runs, await this.needs(call, fingerprint, runs), fingerprint, call.selector);
   }
 
+  /** How the test runs on exactly this source ended. Only an unfiltered run counts as a pass. */
+  async testsOn(sessionId: string, fingerprint: string): Promise<{ passed: boolean; failed: boolean }> {
+    const runs = (await this.ledger.evidenceOf(sessionId)).filter(
+      ({ check, proven, source }) => check?.action === 'test' && proven && source === fingerprint,
+    );
+    return {
+      passed: runs.some(({ outcome, selection }) => outcome === 'passed' && !selection),
+      failed: runs.some(({ outcome }) => outcome === 'failed'),
+    };
+  }
+
   private async needs(call: SessionCall, fingerprint: string | undefined, runs: Evidence[]): Promise<CheckNeeds> {
     if (fingerprint === undefined)
       return { ...NO_NEEDS, doubt: 'The current source is unknown, so no check is proven on it.' };

@@ -6,11 +6,11 @@ import { Caller } from '../../support/caller.js';
 import { folder } from '../../support/folders.js';
 import { startFarhand } from '../../support/processes.js';
 
-test('the files that npm would pack are enough to share a folder and run a command', async () => {
+test('the files that npm would pack are enough to share a folder, run a command and follow a workflow', async () => {
   // Packed from a copy with no scripts, because `prepare` would rebuild the files that other tests are running.
   const { scripts, ...manifest } = JSON.parse(readFileSync('package.json', 'utf8'));
   const staged = folder({ 'package.json': JSON.stringify(manifest) });
-  cpSync('dist', join(staged, 'dist'), { recursive: true });
+  for (const name of ['dist', 'schemas', 'workflows']) cpSync(name, join(staged, name), { recursive: true });
   const [{ filename }] = JSON.parse(execFileSync('npm', ['pack', '--json'], { cwd: staged, encoding: 'utf8' }));
   const installed = folder();
   execFileSync('tar', ['-xzf', join(staged, filename), '--strip-components=1'], { cwd: installed });
@@ -19,4 +19,7 @@ test('the files that npm would pack are enough to share a folder and run a comma
   const args = ['share', folder({ 'a.txt': 'packed' }), '--port', '0', '--data', folder()];
   const { url, token, project } = await startFarhand(args, {}, join(installed, manifest.bin.farhand));
   expect((await new Caller(url, token).ok('run_shell', { project, command: 'cat a.txt' })).stdout_tail).toBe('packed');
+  const session = await new Caller(url, token).session(project, { workflow: 'fix-bug' });
+  expect((await session.ok('workflow_step')).steps_due).toEqual(['write-failing-test']);
+  expect(JSON.parse(readFileSync(join(installed, 'schemas/activity.schema.json'), 'utf8')).title).toBe('activity');
 });

@@ -20,6 +20,7 @@ subscribe('fastify.initialization', ({ fastify }) =>
 Logger.overrideLogger(['error']);
 const app = await createServer({ settings: new ServerSettings(), dataDir: folder() });
 const tools = app.get(ToolRegistry).all();
+const workflowTools = app.get(ToolRegistry).all('workflows');
 await app.close();
 
 /** Each of these is open to anyone by design, or guards itself with a code, a link or a cookie. */
@@ -165,5 +166,68 @@ describe.each(tools.map((tool) => [tool.spec.name, tool] as const))('%s', (name,
         expect.stringMatching(/^(permission_denied|unknown_agent)$/),
       ]);
     expect(git(dir, 'status', '--porcelain')).toBe('');
+  });
+});
+
+describe('/mcp/workflows', () => {
+  const at = (token: string) => new Caller(team.url, token).at('/mcp/workflows');
+  let session_index: string;
+
+  beforeAll(async () => {
+    const start = { workflow_id: 'fix-bug', session_id: theirs.session_id, user_request: 'A private plan' };
+    ({ session_index } = await at(bySurface.tools).ok('start_session', start));
+  });
+
+  test('is among the routes that were tried', () => {
+    expect([routes.includes('POST /mcp/workflows'), workflowTools.length]).toEqual([true, 18]);
+  });
+
+  describe.each(workflowTools.map((tool) => [tool.spec.name, tool] as const))('%s', (name, tool) => {
+    const attempts = (ids: typeof theirs & { session_index: string }) =>
+      sampleArguments(tool, ids, outsidersProject).filter((args) =>
+        Object.values(ids).some((id) => JSON.stringify(args).includes(id)),
+      );
+
+    test('needs a token, and each of its scopes', async () => {
+      expect((await at('wc_pat_unknown').rpc('tools/call', { name })).status).toBe(401);
+      expect(tool.spec.scopes).not.toEqual([]);
+      for (const scope of tool.spec.scopes) {
+        const { status, raw } = await at(lacking.get(scope)).rpc('tools/call', { name });
+        expect([status, raw]).toEqual([403, expect.stringContaining('insufficient_scope')]);
+      }
+    });
+
+    test("tells another user nothing, and keeps even the project's members from a run that is not theirs", async () => {
+      const real = attempts({ ...theirs, session_index });
+      const unreal = attempts({
+        ...theirs,
+        project: 'agent:nowhere-box:none',
+        session_id: 'wc_sess_none',
+        session_index: 'NONE22',
+      });
+      expect(real.length > 0).toBe(name !== 'health_check');
+      for (const [index, args] of real.entries()) {
+        const [answer, control] = [
+          await at(outsider.token).fails(name, args),
+          await at(outsider.token).fails(name, unreal[index]),
+        ];
+        expect([args, answer.error_kind]).toEqual([args, expect.stringMatching(/^unknown_(run|project|session_id)$/)]);
+        expect(answer.error_kind).toBe(control.error_kind);
+        for (const secret of [dir, 'private plan', 'fix-bug']) expect(JSON.stringify(answer)).not.toContain(secret);
+        if (args.session_index) expect((await at(developer.token).fails(name, args)).error_kind).toBe('unknown_run');
+        else if (tool.spec.effect !== 'read')
+          expect((await at(viewer.token).fails(name, args)).error_kind).toBe('permission_denied');
+      }
+    });
+  });
+
+  test("reading a project's workflows, and making a planning folder, take the project's scopes", async () => {
+    const { project } = theirs;
+    const unread = await at(lacking.get('project:read')).fails('list_workflows', { project });
+    const unmade = await at(lacking.get('project:write')).fails('start_session', {
+      workflow_id: 'fix-bug',
+      session_id: theirs.session_id,
+    });
+    expect([unread.required_scopes, unmade.required_scopes]).toEqual([['project:read'], ['project:write']]);
   });
 });

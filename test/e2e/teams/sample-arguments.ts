@@ -1,11 +1,12 @@
 import type { RegisteredTool } from '@farhand/tooling';
 
-type Ids = { project: string; session_id: string; job_id: string; client_id: string };
+type Ids = { project: string; session_id: string; job_id: string; client_id: string; session_index?: string };
 
 /** For the tools whose arguments obey rules that their schemas cannot state. */
 const extrasFor = ({ job_id }: Ids): Record<string, object> => ({
   edit_project_files: { changes: [{ kind: 'create', path: 'new.txt', content: 'a' }] },
   observe_jobs: { items: [{ job_id }] },
+  respond_checkpoint: { option_id: 'a' },
 });
 
 const TEXTS = ['a', 'a'.repeat(40), 'a'.repeat(64), 'https://files.invalid/a'];

@@ -3,6 +3,7 @@ import { VERSION } from '@farhand/protocol';
 import {
   type Caller,
   type Principal,
+  type Reply,
   TOOL_SETS,
   ToolInvoker,
   ToolRegistry,
@@ -10,10 +11,12 @@ import {
   listEntry,
   toolsFor,
 } from '@farhand/tooling';
+import { toWorkflowResult, workflowServer } from '@farhand/workflows';
 import { toNodeHandler } from '@modelcontextprotocol/node';
 import {
   type AuthInfo,
   CLIENT_INFO_META_KEY,
+  type CallToolResult,
   type ListToolsResult,
   Server,
   createMcpHandler,
@@ -79,7 +82,7 @@ export class McpController implements OnModuleDestroy {
     private readonly settings: ServerSettings,
   ) {}
 
-  @All()
+  @All(['', 'workflows'])
   async serve(
     @Authenticated() principal: Principal,
     @Req() request: FastifyRequest<{ Body: StatelessBody | undefined }>,
@@ -91,6 +94,7 @@ export class McpController implements OnModuleDestroy {
       caller: {
         ...this.callers.of(principal, request, reply),
         hasApps: this.settings.MCP_APPS_ENABLED && showsApps(request),
+        suite: request.routeOptions.url === '/mcp/workflows' ? 'workflows' : 'coding',
       },
       toolSet: oneOf(TOOL_SETS, toolSet, '?tools='),
       clientName: typeof declaredName === 'string' ? declaredName : (request.headers['user-agent'] ?? ''),
@@ -113,7 +117,8 @@ export class McpController implements OnModuleDestroy {
   }
 
   private serverFor(exchange: Exchange): Server {
-    const { caller, toolSet, clientName, request } = exchange;
+    const { caller, toolSet } = exchange;
+    if (caller.suite === 'workflows') return this.workflowServerFor(exchange);
     const server = new Server(
       { name: 'farhand', version: VERSION },
       { capabilities: { tools: {}, resources: {} }, instructions: INSTRUCTIONS },
@@ -123,18 +128,35 @@ export class McpController implements OnModuleDestroy {
         listEntry(tool, caller.hasApps),
       ) as ListToolsResult['tools'],
     }));
-    server.setRequestHandler('tools/call', async ({ params }) => {
-      const reply = await this.invoker.invoke(params.name, params.arguments ?? {}, caller);
-      // In a batch, a 403 would hide the results of the calls that did run.
-      if (!Array.isArray(request.body))
-        exchange.challenge = this.challenges.forScopes(request, caller.principal, reply.result);
-      return toMcpResult(reply, {
-        profile: caller.profile,
-        jsonAsText: this.settings.MCP_TEXT_JSON_COMPAT,
-        dropsErrorData: clientName.startsWith('openai-mcp'),
-      });
-    });
+    server.setRequestHandler('tools/call', async ({ params }) =>
+      this.render(exchange, await this.invoke(exchange, params.name, params.arguments ?? {})),
+    );
     serveResources(server, this.invoker, caller);
     return server;
+  }
+
+  private workflowServerFor(exchange: Exchange): Server {
+    const { principal, profile } = exchange.caller;
+    return workflowServer(this.registry, principal, async (name, args) => {
+      const reply = await this.invoke(exchange, name, args);
+      return profile === 'direct' ? toWorkflowResult(reply) : this.render(exchange, reply);
+    });
+  }
+
+  private async invoke(exchange: Exchange, name: string, args: Record<string, unknown>): Promise<Reply> {
+    const { caller, request } = exchange;
+    const reply = await this.invoker.invoke(name, args, caller);
+    // In a batch, a 403 would hide the results of the calls that did run.
+    if (!Array.isArray(request.body))
+      exchange.challenge = this.challenges.forScopes(request, caller.principal, reply.result);
+    return reply;
+  }
+
+  private render({ caller, clientName }: Exchange, reply: Reply): CallToolResult {
+    return toMcpResult(reply, {
+      profile: caller.profile,
+      jsonAsText: this.settings.MCP_TEXT_JSON_COMPAT,
+      dropsErrorData: clientName.startsWith('openai-mcp'),
+    });
   }
 }

@@ -9,6 +9,7 @@ import { OAuth1798200000008 } from './0008-oauth.js';
 import { Messages1798200000009 } from './0009-messages.js';
 import { Goals1798200000010 } from './0010-goals.js';
 import { Approvals1798200000011 } from './0011-approvals.js';
+import { Workflows1798200000013 } from './0013-workflows.js';
 
 /** TypeORM orders these by the number that ends each name. Never edit one that has been released: add another. */
 export const MIGRATIONS = [
@@ -23,4 +24,5 @@ export const MIGRATIONS = [
   Messages1798200000009,
   Goals1798200000010,
   Approvals1798200000011,
+  Workflows1798200000013,
 ];

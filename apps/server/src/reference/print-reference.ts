@@ -11,7 +11,8 @@ Logger.overrideLogger(['error']);
 const dataDir = mkdtempSync(join(tmpdir(), 'farhand-reference-'));
 try {
   const app = await createServer({ settings: new ServerSettings(), dataDir });
-  process.stdout.write(toolReference(app.get(ToolRegistry).all()));
+  const registry = app.get(ToolRegistry);
+  process.stdout.write(toolReference(registry.all(), registry.all('workflows')));
   await app.close();
 } finally {
   rmSync(dataDir, { recursive: true });

@@ -8,6 +8,10 @@ Every tool can be called by its name or an alias, through \`tools/call\`, \`call
 in the default \`tools/list\`, "extended" ones in \`?tools=all\`, and "hidden" ones are found only by name.
 [Calls and results](calls.md) describes the arguments that tools share, which are left out here.`;
 
+const WORKFLOW_SUITE = `## At /mcp/workflows
+
+These are served only there and by \`farhand workflow serve\`. See [Workflows](workflows.md).`;
+
 const TAKES = {
   none: undefined,
   optional: 'may take `project` or `session_id`',
@@ -16,12 +20,12 @@ const TAKES = {
 };
 
 /** The whole of docs/tools.md. */
-export function toolReference(tools: readonly RegisteredTool[]): string {
+export function toolReference(tools: readonly RegisteredTool[], workflowTools: readonly RegisteredTool[]): string {
   const sections = CATEGORIES.flatMap((category) => [
     `## ${category.replace(/^./, (letter) => letter.toUpperCase())}`,
     ...tools.filter(({ spec }) => spec.category === category).flatMap(describeTool),
   ]);
-  return `${[INTRODUCTION, ...sections].join('\n\n')}\n`;
+  return `${[INTRODUCTION, ...sections, WORKFLOW_SUITE, ...workflowTools.flatMap(describeTool)].join('\n\n')}\n`;
 }
 
 function describeTool({ spec }: RegisteredTool): string[] {

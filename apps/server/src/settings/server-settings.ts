@@ -143,6 +143,11 @@ export class ServerSettings {
   @Min(1)
   @IsInt()
   HEARTBEAT_SECS = 10;
+
+  WORKFLOWS_DIR?: string = undefined;
+
+  @IsIn(['refuse', 'warn'])
+  WORKFLOW_ENFORCEMENT: 'refuse' | 'warn' = 'refuse';
 }
 
 /** `lookUp` gives a setting's text by its name without the prefix. */

@@ -16,6 +16,7 @@ import {
 } from '@farhand/tooling';
 import { z } from 'zod';
 import { OpenedSession, SessionOpener } from '../opening/session-opener.js';
+import { SessionWorkflows, WorkflowPointer } from '../opening/session-workflows.js';
 import { SetupView, WorktreeSetup } from '../opening/worktree-setup.js';
 
 const spec = defineTool({
@@ -40,12 +41,21 @@ const spec = defineTool({
     path: rare(
       z.string().min(1).max(4096).optional().describe('With client_id: an absolute folder, registered if need be.'),
     ),
+    workflow: rare(
+      z
+        .string()
+        .min(1)
+        .max(200)
+        .optional()
+        .describe('A process to follow, such as fix-bug, build-feature or review-change.'),
+    ),
     guidance_profile: rare(z.enum(GUIDANCE_PROFILES).optional()),
     include_extension_catalog: rare(z.boolean().default(true)),
   }),
   output: OpenedSession.extend({
     worktree: Provenance.optional(),
     setup: SetupView.optional(),
+    workflow: WorkflowPointer.optional(),
     extensions: ExtensionsView.optional(),
   }),
   subject: ({ instruction }) => instruction,
@@ -61,6 +71,7 @@ export class WorkOnProject {
     private readonly setup: WorktreeSetup,
     private readonly extensions: ExtensionCatalogue,
     private readonly hub: RunnerHub,
+    private readonly workflows: SessionWorkflows,
   ) {}
 
   /** Only a worktree gets here, and what would refuse it does so before a person is asked. */
@@ -79,6 +90,13 @@ export class WorkOnProject {
     call.guidanceProfile = input.guidance_profile;
 
     const source = await this.chooseProject(input, call);
+    const startWorkflow = await this.workflows.prepare(call, source, instruction, input.workflow);
+    const opened = await this.openIn(input, call, source);
+    return { ...opened, workflow: await startWorkflow({ session_id: opened.session_ref }) };
+  }
+
+  private async openIn(input: Input<typeof spec>, call: ToolCall, source: ProjectHandle): Promise<Output<typeof spec>> {
+    const { instruction, mode, base_ref, branch } = input;
     if (mode === 'checkout') return this.open(input, call, source);
 
     const { id, hasSetup } = await this.hub.call(

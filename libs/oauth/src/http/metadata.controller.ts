@@ -2,7 +2,7 @@ import { Public, PublicAddress } from '@farhand/identity';
 import { SCOPES } from '@farhand/tooling';
 import { Controller, Get, Req } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
-import { AUTH_METHODS, ROUTES, queryOf, resourceOf } from '../protocol.js';
+import { AUTH_METHODS, MCP_PATHS, ROUTES, queryOf } from '../protocol.js';
 
 /** Written out here, since oidc-provider's own document would load it, and offers OpenID features that are not served. */
 @Public()
@@ -13,8 +13,9 @@ export class MetadataController {
   /** RFC 9728. */
   @Get(['oauth-protected-resource', 'oauth-protected-resource/*'])
   resource(@Req() { url }: FastifyRequest): object {
+    const path = MCP_PATHS.find((candidate) => url.split('?', 1)[0]?.endsWith(candidate)) ?? '/mcp';
     return {
-      resource: resourceOf(this.address.public) + queryOf(url),
+      resource: this.address.public + path + queryOf(url),
       resource_name: 'Farhand',
       authorization_servers: [this.address.public],
       scopes_supported: SCOPES,

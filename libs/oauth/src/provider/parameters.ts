@@ -1,5 +1,5 @@
 import { SCOPES, type Scope } from '@farhand/tooling';
-import { resourceOf } from '../protocol.js';
+import { MCP_PATHS, resourceOf } from '../protocol.js';
 
 const AUTHORIZATION_PARAMETERS = new Set([
   'client_id',
@@ -30,7 +30,10 @@ export function withCanonicalResource(parameters: URLSearchParams, issuer: strin
   const resource = resourceOf(issuer);
   const isOurs = (given: string): boolean => {
     const url = URL.parse(given);
-    return url !== null && [issuer, resource].includes(url.origin + url.pathname.replace(/\/$/, ''));
+    return (
+      url !== null &&
+      [issuer, ...MCP_PATHS.map((path) => issuer + path)].includes(url.origin + url.pathname.replace(/\/$/, ''))
+    );
   };
   const asked = parameters.getAll('resource');
   if (asked.length > 0 && asked.every(isOurs)) parameters.set('resource', resource);

@@ -7,6 +7,7 @@ import { navigationErrors } from './navigation.errors.js';
 import { searchErrors } from './search.errors.js';
 import { teamworkErrors } from './teamwork.errors.js';
 import { validationErrors } from './validation.errors.js';
+import { workflowErrors } from './workflow.errors.js';
 
 export const RECOVERY = {
   ...coreErrors,
@@ -18,6 +19,7 @@ export const RECOVERY = {
   ...jobErrors,
   ...validationErrors,
   ...teamworkErrors,
+  ...workflowErrors,
 };
 
 export type ErrorKind = keyof typeof RECOVERY;

@@ -1,0 +1,24 @@
+import { FollowUp } from '@farhand/protocol';
+import type { ProjectHandle, ToolCall } from '@farhand/tooling';
+import { z } from 'zod';
+
+export const WorkflowPointer = z.object({
+  id: z.string(),
+  status: z.string(),
+  activity: z.string().optional(),
+  next: FollowUp.optional(),
+});
+
+/** Call it once the session is open, with the arguments that name that session. */
+export type WorkflowStart = (selector: { session_id: string }) => Promise<z.infer<typeof WorkflowPointer> | undefined>;
+
+/** Starts a workflow on a session, or resumes the one that it follows. */
+export abstract class SessionWorkflows {
+  /** Refuses a workflow that cannot be started before any session or worktree is made for it. */
+  abstract prepare(
+    call: ToolCall,
+    project: ProjectHandle,
+    instruction: string,
+    workflowId?: string,
+  ): Promise<WorkflowStart>;
+}

@@ -1,0 +1,87 @@
+import { readsOf, rootOf } from '../../conditions/expression.js';
+import { placeholdersOf } from '../../conditions/templates.js';
+import type { WorkflowHead } from '../../definitions/build-workflow.js';
+import type { Library } from '../../definitions/library.js';
+import {
+  type Activity,
+  CHILD_RUN,
+  EVIDENCE,
+  type Step,
+  type Technique,
+  type Workflow,
+} from '../../definitions/model.js';
+import { DefinitionError, type Problem, type Site } from '../../definitions/problems.js';
+import { writesOf } from '../../engine/gates.js';
+
+export type Guard = (corpus: Corpus) => Iterable<Problem>;
+
+export interface Placed<Item> {
+  workflow: Workflow;
+  activity: Activity;
+  item: Item;
+}
+
+/** All of a root's definitions that load, and the problems of those that do not. */
+export class Corpus {
+  readonly heads: WorkflowHead[];
+  readonly workflows: Workflow[];
+  readonly techniques: Technique[];
+  readonly failures: Problem[];
+
+  constructor(readonly library: Library) {
+    const loaded = <Loaded>(results: (Loaded | DefinitionError)[]): Loaded[] =>
+      results.filter((result): result is Loaded => !(result instanceof DefinitionError));
+    this.heads = loaded(library.ids.map(library.head));
+    this.workflows = loaded(library.ids.map(library.load));
+    this.techniques = loaded(library.techniques.allFiles().map(library.techniques.read));
+    this.failures = library.ids
+      .map(library.load)
+      .flatMap((result) => (result instanceof DefinitionError ? result.problems : result.dropped));
+  }
+
+  /** A borrowed activity comes once for each workflow that runs it. */
+  get activities(): Omit<Placed<never>, 'item'>[] {
+    return this.workflows.flatMap((workflow) =>
+      [...workflow.activities.values()].map((activity) => ({ workflow, activity })),
+    );
+  }
+
+  steps<Kind extends Step['kind']>(...kinds: Kind[]): Placed<Extract<Step, { kind: Kind }>>[] {
+    const isWanted = (step: Step): step is Extract<Step, { kind: Kind }> =>
+      kinds.length === 0 || kinds.includes(step.kind as Kind);
+    return this.activities.flatMap((place) =>
+      place.activity.allSteps.filter(isWanted).map((item) => ({ ...place, item })),
+    );
+  }
+}
+
+export function at(site: Site, detail: string): Problem {
+  return { ...site, detail };
+}
+
+/** Every variable that can have a value in a run of the workflow. */
+export function producedIn({ definition, activities }: Workflow): Set<string> {
+  return new Set([
+    ...['user_request', EVIDENCE, CHILD_RUN],
+    ...(definition.variables ?? []).map(({ name }) => name),
+    ...writesOf([...activities.values()].flatMap(({ steps }) => steps)),
+  ]);
+}
+
+/** What decides whether a step runs, and how often. */
+export function gateReads(step: Step): string[] {
+  const ofLoop =
+    step.kind === 'loop'
+      ? [...readsOf(step.continues), ...readsOf(step.breaks), ...(step.over ? [rootOf(step.over)] : [])]
+      : [];
+  return [...new Set([...readsOf(step.gate), ...ofLoop])];
+}
+
+/** The variables in the templates among a step's inputs. */
+export function templateReads(step: Step): string[] {
+  return step.kind === 'technique'
+    ? Object.values(step.binding.inputs ?? {})
+        .flatMap(placeholdersOf)
+        .map(rootOf)
+    : [];
+}

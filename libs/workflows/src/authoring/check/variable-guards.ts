@@ -1,0 +1,180 @@
+import { readsOf, rootOf, testsOf } from '../../conditions/expression.js';
+import { placeholdersOf } from '../../conditions/templates.js';
+import { EVIDENCE, type Step, type Workflow, effectWrites, targetsOf } from '../../definitions/model.js';
+import type { Problem } from '../../definitions/problems.js';
+import { isOptional, inputsOf, outputsOf } from '../../definitions/techniques.js';
+import { proofsOf, writesOf } from '../../engine/gates.js';
+import { NO_EVIDENCE } from '../../format/evidence.js';
+import { hasType } from '../../format/workflow.schema.js';
+import { type Corpus, at, gateReads, producedIn, templateReads } from './corpus.js';
+
+export function* variableModel(corpus: Corpus): Iterable<Problem> {
+  for (const { definition, yaml } of corpus.heads) {
+    const { variables = [] } = definition;
+    for (const [index, { name, type, defaultValue }] of variables.entries()) {
+      const site = yaml.site('variables', index);
+      if (defaultValue !== undefined && !hasType(defaultValue, type))
+        yield at(site, `the default of ${name} is no ${type}`);
+      if (variables.findIndex((other) => other.name === name) < index) yield at(site, `${name} is declared twice`);
+    }
+  }
+  for (const { workflow, activity } of corpus.activities) {
+    const declared = new Map(workflow.definition.variables?.map((variable) => [variable.name, variable]));
+    const gates = [
+      ...activity.allSteps.flatMap((step) =>
+        [step.gate, ...proofsOf(step).map(({ expression }) => expression)].map((condition) => ({
+          condition,
+          site: step.site,
+        })),
+      ),
+      ...activity.decisions.flat(),
+      ...activity.transitions,
+    ];
+    for (const { condition, site } of gates) {
+      for (const test of testsOf(condition)) {
+        const { type, defaultValue = null } = declared.get(test.path) ?? {};
+        if (test.kind === 'exists' && defaultValue !== null)
+          yield at(site, `${test.path} has a default in ${workflow.id}, so it always exists`);
+        if (
+          test.kind === 'compare' &&
+          /^[=!]=$/.test(test.operator) &&
+          type &&
+          test.value !== undefined &&
+          !hasType(test.value, type)
+        )
+          yield at(site, `${test.path} is a ${type} in ${workflow.id}, and never equals ${JSON.stringify(test.value)}`);
+        if (rootOf(test.path) === EVIDENCE && !Object.hasOwn(NO_EVIDENCE, test.path.slice(EVIDENCE.length + 1)))
+          yield at(site, `there is no ${test.path}; ${EVIDENCE} has ${Object.keys(NO_EVIDENCE).join(', ')}`);
+      }
+    }
+    for (const step of activity.home === workflow.id ? activity.allSteps : []) {
+      const assignments =
+        step.kind === 'checkpoint'
+          ? step.options.flatMap(({ effect }) => Object.entries(effect?.setVariable ?? {}))
+          : [];
+      for (const [name, value] of assignments) {
+        const type = declared.get(name)?.type;
+        if (!declared.has(rootOf(name)))
+          yield at(step.site, `${step.id} sets ${name}, which ${workflow.id} does not declare`);
+        if (type && placeholdersOf(value).length === 0 && !hasType(value, type))
+          yield at(step.site, `${step.id} sets the ${type} ${name} to ${JSON.stringify(value)}`);
+      }
+    }
+  }
+}
+
+export function* bindingFidelity(corpus: Corpus): Iterable<Problem> {
+  const { techniques, files } = corpus.library;
+  // A workflow with an activity missing is missing that one's producers too.
+  for (const workflow of corpus.workflows.filter(({ dropped }) => dropped.length === 0)) {
+    const produced = producedIn(workflow);
+    const unproduced = (names: string[]): string[] => [...new Set(names)].filter((name) => !produced.has(name));
+    const lacking = (name: string): string => `${name}, which nothing in ${workflow.id} declares or produces`;
+    for (const activity of workflow.activities.values()) {
+      for (const { condition, site } of [...activity.decisions.flat(), ...activity.transitions])
+        for (const name of unproduced(readsOf(condition)))
+          yield at(site, `a way out of ${activity.id} reads ${lacking(name)}`);
+      for (const step of activity.allSteps) {
+        for (const name of unproduced([...gateReads(step), ...templateReads(step)]))
+          yield at(step.site, `${step.id} reads ${lacking(name)}`);
+        if (step.kind !== 'technique' || !step.technique) continue;
+        const { technique, binding } = step;
+        const composed = techniques.compose(technique, activity.home);
+        for (const [kind, signature] of [
+          ['inputs', inputsOf(composed)],
+          ['outputs', outputsOf(composed)],
+        ] as const)
+          for (const key of Object.keys(binding[kind] ?? {}))
+            if (!signature.some(({ id }) => id === key))
+              yield at(step.site, `${step.id} binds ${key}, which is not among the ${kind} of ${technique.id}`);
+        const unbound = technique.inputs.filter(
+          (input) => !isOptional(input) && binding.inputs?.[input.id] === undefined,
+        );
+        for (const name of unproduced(unbound.map(({ id }) => id)))
+          yield at(step.site, `${step.id} needs the input ${lacking(name)}`);
+      }
+    }
+  }
+
+  // Prose may consume an output, so any other definition that names it counts.
+  const wordsIn = [...files]
+    .filter(([file]) => !/(^|\/)README\.md$/i.test(file))
+    .map(([file, text]) => ({ file, words: new Set(text.match(/\w+/g)) }));
+  for (const technique of new Set(corpus.steps('technique').flatMap(({ item }) => item.technique ?? []))) {
+    for (const { id, artifact, audience } of technique.outputs) {
+      if (
+        artifact !== undefined ||
+        audience === 'human' ||
+        !/^\w+$/.test(id) ||
+        wordsIn.some(({ file, words }) => file !== technique.file && words.has(id))
+      )
+        continue;
+      yield at(
+        { file: technique.file, line: technique.lines.get(`outputs.${id}`) ?? 1 },
+        `no other definition names the output ${id}`,
+      );
+    }
+  }
+}
+
+/** A gate on a variable that nothing sets but a later checkpoint of the same activity. */
+export function* decisionOrder(corpus: Corpus): Iterable<Problem> {
+  for (const { workflow, activity, item: step } of corpus.steps()) {
+    const isLater = (other: Step): boolean =>
+      other.order > step.order && ![step, ...step.loops].some((loop) => other.loops.some((around) => around === loop));
+    const deciders = activity.allSteps.filter((other) => other.kind === 'checkpoint').filter(isLater);
+    if (!step.gate || deciders.length === 0 || step.kind === 'checkpoint') continue;
+    const others = [...workflow.activities.values()]
+      .flatMap(({ allSteps }) => allSteps)
+      .filter((other) => other.kind !== 'loop' && !deciders.some((decider) => decider === other));
+    const otherwiseSet = writesOf(others);
+    // On a second visit the answer of the first is there to read.
+    if (comesAgain(workflow, activity.id)) continue;
+    for (const name of readsOf(step.gate).filter((read) => !otherwiseSet.has(read))) {
+      const decider = deciders.find((checkpoint) => effectWrites(checkpoint).includes(name));
+      if (decider)
+        yield at(step.site, `${step.id} is gated on ${name}, which only the later checkpoint ${decider.id} decides`);
+    }
+  }
+}
+
+function comesAgain({ activities }: Workflow, id: string): boolean {
+  const reached = new Set([id]);
+  for (const from of reached) {
+    const activity = activities.get(from);
+    const targets = activity ? targetsOf(activity) : [];
+    if (targets.includes(id)) return true;
+    for (const target of targets) reached.add(target);
+  }
+  return false;
+}
+
+export function* setActionValues(corpus: Corpus): Iterable<Problem> {
+  for (const { workflow, item: step } of corpus.steps('technique', 'action')) {
+    for (const { target, value } of step.actions.filter(({ action }) => action === 'set')) {
+      if (!target) yield at(step.site, `a set action of ${step.id} has no target`);
+      // A single word is likelier a literal than a variable's name.
+      else if (typeof value === 'string' && /^\w+[_.][\w.]+$/.test(value) && producedIn(workflow).has(rootOf(value)))
+        yield at(
+          step.site,
+          `${step.id} sets ${target} to the text "${value}"; for the variable's value, write "{${value}}"`,
+        );
+    }
+  }
+}
+
+export function* selfProvisionedInput(corpus: Corpus): Iterable<Problem> {
+  for (const { item: step } of corpus.steps('technique')) {
+    for (const { action, target } of step.actions)
+      if (action === 'set' && target && templateReads(step).includes(target))
+        yield at(step.site, `an input of ${step.id} reads ${target}, which that step sets only after its technique`);
+  }
+}
+
+export function* selfComposedSet(corpus: Corpus): Iterable<Problem> {
+  for (const { item: step } of corpus.steps('technique', 'action')) {
+    for (const { action, target, value } of step.actions)
+      if (action === 'set' && target && placeholdersOf(value).includes(target) && value !== `{${target}}`)
+        yield at(step.site, `${step.id} builds ${target} out of itself, so it grows each time that the step runs`);
+  }
+}

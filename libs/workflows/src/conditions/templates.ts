@@ -1,0 +1,24 @@
+import { type Bag, lookUp } from './expression.js';
+
+const PLACEHOLDER = /\{([A-Za-z_][\w.]*)\}/g;
+
+/** The paths that a text reads, as in `Fix {issue.title}`. */
+export function placeholdersOf(value: unknown): string[] {
+  return typeof value === 'string' ? [...value.matchAll(PLACEHOLDER)].map(([, path = '']) => path) : [];
+}
+
+/** A placeholder that the bag cannot fill stays as it is. */
+export function fillText(text: string, bag: Bag): string {
+  return text.replace(PLACEHOLDER, (placeholder, path: string) => {
+    const value = lookUp(bag, path);
+    return value === undefined ? placeholder : typeof value === 'string' ? value : JSON.stringify(value);
+  });
+}
+
+/** A text that is one placeholder takes the variable's own type. `undefined`: the bag lacks something that it reads. */
+export function fillValue(value: unknown, bag: Bag): unknown {
+  const paths = placeholdersOf(value);
+  if (typeof value !== 'string' || paths[0] === undefined) return value;
+  if (paths.some((path) => lookUp(bag, path) === undefined)) return undefined;
+  return value === `{${paths[0]}}` ? lookUp(bag, paths[0]) : fillText(value, bag);
+}

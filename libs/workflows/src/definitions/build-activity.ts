@@ -1,0 +1,171 @@
+import { type Expression, allOf, rootOf } from '../conditions/expression.js';
+import { parseWhen } from '../conditions/parse-when.js';
+import type {
+  ActivityFile,
+  CheckpointBody,
+  CheckpointStepFile,
+  LoopStepFile,
+  StepFile,
+} from '../format/activity.schema.js';
+import { type Condition, toExpression } from '../format/condition.schema.js';
+import { type Activity, EVIDENCE, type Edge, type LoopStep, type Step } from './model.js';
+import { DefinitionError, type Problem, type Site } from './problems.js';
+import { type Techniques, outputsOf } from './techniques.js';
+import type { KeyPath } from './yaml-file.js';
+
+export interface ActivitySource {
+  definition: ActivityFile;
+  home: string;
+  siteOf: (...path: KeyPath) => Site;
+  techniques: Techniques;
+  fragment: (ref: string) => { name: string; body: CheckpointBody } | undefined;
+  /** Whether the workflow that runs it keeps this checkpoint for a person. */
+  isForPerson: (checkpointId: string) => boolean;
+}
+
+export function buildActivity(source: ActivitySource): Activity {
+  const { home, siteOf } = source;
+  const definition = structuredClone(source.definition);
+  const builder = new StepBuilder(source);
+  const steps = builder.list(definition.steps ?? [], ['steps'], []);
+  if (builder.problems.length > 0) throw new DefinitionError(builder.problems);
+  const allSteps = flatten(steps);
+  const keys = new Set(steps.map(({ id }) => id));
+  for (const step of allSteps) {
+    step.key = keys.has(step.id) ? [...step.loops, step].map(({ id }) => id).join('/') : step.id;
+    keys.add(step.key);
+  }
+
+  const edge = (given: { condition?: Condition; isDefault?: boolean }, ...path: KeyPath): Edge => ({
+    condition: expressionOf(given.condition),
+    isDefault: given.isDefault ?? false,
+    site: siteOf(...path),
+  });
+  return {
+    ...{ id: definition.id, home, site: siteOf(), definition, steps, allSteps },
+    transitions: (definition.transitions ?? []).map((given, at) => ({
+      ...edge(given, 'transitions', at),
+      to: given.to,
+    })),
+    decisions: (definition.decisions ?? []).map(({ branches }, decision) =>
+      branches.map((given, at) => ({
+        ...edge(given, 'decisions', decision, 'branches', at),
+        to: given.transitionTo,
+        label: given.label,
+      })),
+    ),
+    techniques: (definition.techniques ?? []).map((ref, at) => ({ ref, site: siteOf('techniques', at) })),
+  };
+}
+
+type Base = Omit<LoopStep, 'kind' | 'loopType' | 'steps'>;
+
+/** Reads steps, and writes what it works out (an id, a fragment's body) back into them, for delivery. */
+class StepBuilder {
+  readonly problems: Problem[] = [];
+  private count = 0;
+
+  constructor(private readonly source: ActivitySource) {}
+
+  list(given: StepFile[], path: KeyPath, loops: LoopStep[]): Step[] {
+    const ids = new Set<string>();
+    return given.map((file, at) => {
+      const step = this.step(file, [...path, at], loops);
+      if (ids.has(step.id))
+        this.problems.push({ ...step.site, detail: `two steps of one list have the id ${step.id}` });
+      ids.add(step.id);
+      // Elsewhere such a gate is merely false. Here that would let the run past a person or a proof.
+      const problem = step.when !== undefined && holdsRunBack(step) && parseWhen(step.when).problem;
+      if (problem) this.problems.push({ ...step.site, detail: `the gate of ${step.id} does not parse: ${problem}` });
+      return step;
+    });
+  }
+
+  private step(file: StepFile, path: KeyPath, loops: LoopStep[]): Step {
+    const actions = ('actions' in file && file.actions) || [];
+    const base: Base = {
+      ...{
+        id: file.id ?? '',
+        key: '',
+        site: this.source.siteOf(...path),
+        order: this.count++,
+        loops,
+        when: file.when,
+        actions,
+      },
+      gate: gateOf(file.when, file.condition),
+      writes: actions.flatMap(({ action, target }) => (action === 'set' && target ? [rootOf(target)] : [])),
+    };
+    if (file.kind === 'action') return { ...base, kind: 'action' };
+    if (file.kind === 'loop') return this.loop(file, base, path);
+    if (file.kind === 'checkpoint') return this.checkpoint(file, base);
+
+    const { techniques, home, definition } = this.source;
+    const binding = typeof file.technique === 'string' ? { name: file.technique } : file.technique;
+    const technique = techniques.find(binding.name, home, definition.id);
+    const outputs = technique ? outputsOf(techniques.compose(technique, home)).map(({ id }) => id) : [];
+    const landed = [...outputs.filter((id) => !binding.outputs?.[id]), ...Object.values(binding.outputs ?? {})];
+    file.id ??= binding.name.split('::').at(-1) ?? binding.name;
+    return {
+      ...base,
+      kind: 'technique',
+      id: file.id,
+      binding,
+      technique,
+      writes: [...base.writes, ...landed.map(rootOf)],
+    };
+  }
+
+  private loop(file: LoopStepFile, base: Base, path: KeyPath): LoopStep {
+    const { loopType, variable, over, maxIterations, when, condition } = file;
+    const loop: LoopStep = {
+      ...{ ...base, kind: 'loop', loopType, variable, over, maxIterations, steps: [] },
+      gate: loopType === 'doWhile' ? gateOf(when) : base.gate,
+      continues: loopType === 'forEach' ? undefined : expressionOf(condition),
+      breaks: expressionOf(file.breakCondition),
+      writes: variable ? [variable] : [],
+    };
+    loop.steps = this.list(file.steps, [...path, 'steps'], [...base.loops, loop]);
+    return loop;
+  }
+
+  private checkpoint(file: CheckpointStepFile, base: Base): Step {
+    const { kind, id, ref, when, required, ...own } = file;
+    const complain = (detail: string): number =>
+      this.problems.push({ ...base.site, detail: `checkpoint ${id} ${detail}`, ofFragment: ref !== undefined });
+    const fragment = ref === undefined ? undefined : this.source.fragment(ref);
+    if (ref === undefined) {
+      if (own.message === undefined || !own.options) complain('needs a ref, or a message and options');
+    } else {
+      const repeated = Object.keys(own).filter((key) =>
+        key === 'condition' ? fragment?.body.condition : key !== 'answeredBy',
+      );
+      if (!fragment) complain(`refers to ${ref}, and there is no such fragment`);
+      else if (repeated.length > 0)
+        complain(`takes its body from ${ref}, and may not have its own ${repeated.join(' or ')}`);
+    }
+    const body: CheckpointBody = { message: '', options: [], ...fragment?.body, ...own };
+    if (this.source.isForPerson(id)) body.answeredBy = 'person';
+    delete Object.assign(file, body).ref;
+    return { ...base, ...body, kind, fragment: fragment?.name, gate: gateOf(when, body.condition) };
+  }
+}
+
+function holdsRunBack(step: Step): boolean {
+  if (step.kind === 'loop') return step.steps.some(holdsRunBack);
+  return step.kind === 'checkpoint'
+    ? step.answeredBy === 'person'
+    : step.actions.some(({ target }) => target?.includes(EVIDENCE));
+}
+
+function expressionOf(condition?: Condition): Expression | undefined {
+  return condition && toExpression(condition);
+}
+
+function gateOf(when?: string, condition?: Condition): Expression | undefined {
+  return allOf(when === undefined ? undefined : parseWhen(when).expression, expressionOf(condition));
+}
+
+function flatten(steps: Step[]): Step[] {
+  return steps.flatMap((step) => (step.kind === 'loop' ? [step, ...flatten(step.steps)] : [step]));
+}

@@ -1,0 +1,80 @@
+import { errorMessage } from '@farhand/protocol';
+import { type Document, LineCounter, isMap, isNode, isScalar, isSeq, parseDocument } from 'yaml';
+import { z } from 'zod';
+import { DefinitionError, type Problem, type Site } from './problems.js';
+
+const MAX_DEPTH = 64;
+
+export type KeyPath = readonly PropertyKey[];
+
+/** A YAML document that can say on which line each of its values stands. */
+export class YamlFile {
+  private readonly lines = new LineCounter();
+  private readonly document: Document;
+
+  /** `firstLine` is for front matter, which does not begin its file. */
+  constructor(
+    readonly file: string,
+    text: string,
+    private readonly firstLine = 1,
+  ) {
+    this.document = parseDocument(text, { lineCounter: this.lines, prettyErrors: false, logLevel: 'silent' });
+  }
+
+  read<Schema extends z.ZodType>(schema: Schema): z.output<Schema> {
+    const parsed = schema.safeParse(this.value());
+    if (parsed.success) return parsed.data;
+    throw new DefinitionError(parsed.error.issues.flatMap((issue) => this.problemsOf(issue, [])));
+  }
+
+  /** Of the value at `path`, or else of the nearest one around it. */
+  site(...path: KeyPath): Site {
+    let node: unknown = this.document.contents;
+    let offset = isNode(node) ? node.range?.[0] : 0;
+    for (const key of path) {
+      const pair = isMap(node) ? node.items.find((item) => isScalar(item.key) && item.key.value === key) : undefined;
+      node = isSeq(node) ? node.items[Number(key)] : pair?.value;
+      const start = pair?.key ?? node;
+      if (isNode(start)) offset = start.range?.[0];
+    }
+    return this.siteAt(offset ?? 0);
+  }
+
+  private value(): unknown {
+    const [first] = this.document.errors;
+    if (first) throw new DefinitionError([{ ...this.siteAt(first.pos[0]), detail: first.message }]);
+    let value: unknown;
+    try {
+      value = this.document.toJS();
+    } catch (error) {
+      throw new DefinitionError([{ ...this.site(), detail: errorMessage(error) }]);
+    }
+    if (isDeeperThan(MAX_DEPTH, value))
+      throw new DefinitionError([{ ...this.site(), detail: `it is nested more than ${MAX_DEPTH} deep` }]);
+    return value;
+  }
+
+  private problemsOf(issue: z.core.$ZodIssue, outer: KeyPath): Problem[] {
+    const path = [...outer, ...issue.path];
+    // Of a union, the alternative that the author meant is the one whose type at least was right.
+    const meant =
+      issue.code === 'invalid_union' &&
+      issue.errors.find((issues) => !issues.some((inner) => inner.code === 'invalid_type' && inner.path.length === 0));
+    if (meant) return meant.flatMap((inner) => this.problemsOf(inner, path));
+    const message = /received undefined$/.test(issue.message)
+      ? 'required'
+      : issue.message.replace(/^Invalid input: /, '');
+    const site = this.site(...path, ...(issue.code === 'unrecognized_keys' ? issue.keys.slice(0, 1) : []));
+    return [{ ...site, detail: path.length > 0 ? `${z.core.toDotPath(path)}: ${message}` : message }];
+  }
+
+  private siteAt(offset: number): Site {
+    return { file: this.file, line: this.firstLine + Math.max(0, this.lines.linePos(offset).line - 1) };
+  }
+}
+
+/** An alias can make a value hold itself, which this also catches. */
+function isDeeperThan(depth: number, value: unknown): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return depth === 0 || Object.values(value).some((inner) => isDeeperThan(depth - 1, inner));
+}

@@ -1,0 +1,84 @@
+import { DomainError } from '@farhand/protocol';
+import type { Bag } from '../conditions/expression.js';
+import { fillText, fillValue } from '../conditions/templates.js';
+import type { CheckpointBody } from '../format/activity.schema.js';
+import type { Answer, OpenCheckpoint } from '../runs/run-state.js';
+import type { Turn } from './turn.js';
+import { setVariables } from './variables.js';
+
+export function ask(turn: Turn, id: string, body: CheckpointBody, gate?: boolean): OpenCheckpoint {
+  const { bag, state, circumstances } = turn;
+  const forPerson = body.answeredBy === 'person';
+  state.waiting = {
+    ...{ id, forPerson, gate, blocking: body.blocking, askedAt: turn.now },
+    message: fillText(body.message, bag),
+    options: body.options.map((option) => ({
+      ...option,
+      label: fillText(option.label, bag),
+      description: option.description && fillText(option.description, bag),
+    })),
+    defaultOption: body.defaultOption,
+    autoAdvanceMs: forPerson ? undefined : body.autoAdvanceMs,
+    source: forPerson ? circumstances.evidence?.fingerprint : undefined,
+  };
+  turn.record('checkpoint_asked', { checkpoint: id });
+  return state.waiting;
+}
+
+export function openCheckpoint({ state }: Turn): OpenCheckpoint {
+  if (state.waiting) return state.waiting;
+  throw new DomainError(
+    'no_open_checkpoint',
+    'There is no active checkpoint on this session.',
+    'It may have been answered: go on.',
+  );
+}
+
+export function requireNoCheckpoint({ state: { waiting }, circumstances }: Turn): void {
+  if (!waiting) return;
+  const next = waiting.forPerson ? (circumstances.howToAsk ?? '') : 'Answer it with respond_checkpoint first.';
+  throw new DomainError('checkpoint_open', `The checkpoint is still active: ${waiting.id}.`, next);
+}
+
+/** The open checkpoint, unless it is a person's. No setting lifts that. */
+export function checkpointForAgent(turn: Turn): OpenCheckpoint {
+  const waiting = openCheckpoint(turn);
+  if (!waiting.forPerson) return waiting;
+  throw new DomainError(
+    'person_required',
+    `Only a person may answer ${waiting.id}.`,
+    turn.circumstances.howToAsk ?? '',
+  );
+}
+
+/** With no option, the checkpoint is dismissed. */
+export function answer(turn: Turn, optionId: string | undefined, person?: string): Answer {
+  const { state } = turn;
+  const { id, options, source } = person === undefined ? checkpointForAgent(turn) : openCheckpoint(turn);
+  const option = options.find((candidate) => candidate.id === optionId);
+  if (optionId !== undefined && !option) {
+    const next = `The options are ${options.map((candidate) => candidate.id).join(', ')}.`;
+    throw new DomainError('invalid_arguments', `Invalid option ${JSON.stringify(optionId)}.`, next);
+  }
+  const assigned = option?.effect?.setVariable && filled(turn, option.effect.setVariable);
+  const effect = option?.effect && { ...option.effect, setVariable: assigned };
+  const given: Answer = { checkpoint: id, option: optionId, effect, person, source };
+  if (state.visit) state.visit.answers = [...state.visit.answers.filter(({ checkpoint }) => checkpoint !== id), given];
+  state.waiting = undefined;
+  state.skipped = [...new Set([...state.skipped, ...(effect?.skipActivities ?? [])])];
+  turn.record('checkpoint_answered', { checkpoint: id, option: optionId, person });
+  setVariables(turn, assigned ?? {});
+  return given;
+}
+
+function filled(turn: Turn, assignments: Bag): Bag {
+  const entries = Object.entries(assignments).flatMap(([name, template]) => {
+    const value = fillValue(template, turn.bag);
+    if (value !== undefined) return [[name, value] as const];
+    turn.warnings.push(
+      `${name} was not set, since the server lacks the inputs of ${String(template)}. Report it in variables_changed.`,
+    );
+    return [];
+  });
+  return Object.fromEntries(entries);
+}

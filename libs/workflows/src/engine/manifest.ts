@@ -1,0 +1,48 @@
+import { DomainError } from '@farhand/protocol';
+import { type Step, baseId } from '../definitions/model.js';
+import { boundOn, verdictAhead } from './gates.js';
+import type { Turn } from './turn.js';
+
+export interface ReportedStep {
+  step_id: string;
+  output?: unknown;
+}
+
+/** Holds an agent's account of an activity against its definition. A loop's steps are listed once for each pass. */
+export function checkManifest(turn: Turn, manifest: ReportedStep[]): void {
+  const { activity, visit } = turn.current;
+  const warn = (problem: string, ids: string[]): void => {
+    if (ids.length > 0) turn.warnings.push(`step_manifest ${problem}: ${[...new Set(ids)].slice(0, 30).join(', ')}.`);
+  };
+  const named = (id: string): Step[] => activity.allSteps.filter((step) => baseId(step.id) === baseId(id));
+  const ids = manifest.map(({ step_id }) => baseId(step_id));
+  const verdictOn = (step: Step): boolean | undefined => verdictAhead(activity, step, turn.bag);
+
+  for (const id of new Set(ids)) {
+    const steps = named(id);
+    if (steps.length > 0 && steps.every((step) => step.kind !== 'checkpoint' && verdictOn(step) === false)) {
+      const next = 'Leave it out of step_manifest, or report what the work changed in variables_changed.';
+      turn.object(new DomainError('gate_closed', `Step ${id} is reported as done, and its gate is closed.`, next));
+    }
+    const bound = steps.reduce((passes, step) => passes + boundOn(step), 0);
+    if (steps.some(({ loops }) => loops.length > 0) && ids.filter((other) => other === id).length > bound) {
+      const next = 'Tell the user that the bound was passed, and report only the passes within it.';
+      turn.object(new DomainError('loop_bound_reached', `Step ${id} may run at most ${bound} times.`, next));
+    }
+  }
+
+  const idsOf = (steps: Step[]): string[] => steps.map(({ id }) => id);
+  const listed = ids.flatMap((id) => activity.steps.find((step) => baseId(step.id) === id) ?? []);
+  const undelivered = (step: Step): boolean => step.kind === 'technique' && !visit.delivered.includes(step.key);
+  warn(
+    'names steps that the activity does not have',
+    ids.filter((id) => named(id).length === 0),
+  );
+  warn('leaves out', idsOf(activity.steps.filter((step) => !listed.includes(step) && verdictOn(step))));
+  warn('has out of order', idsOf(listed.filter((step, at) => step.order < (listed[at - 1]?.order ?? 0))));
+  warn(
+    'has no output for',
+    manifest.filter(({ output }) => (output ?? '') === '').map(({ step_id }) => step_id),
+  );
+  warn('has steps whose technique was never delivered', idsOf(ids.flatMap(named).filter(undelivered)));
+}

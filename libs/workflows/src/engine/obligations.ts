@@ -1,0 +1,75 @@
+import { DomainError, recovery } from '@farhand/protocol';
+import { holds } from '../conditions/expression.js';
+import { type Activity, type CheckpointStep, type Step, baseId, checkpointsOf } from '../definitions/model.js';
+import type { Answer } from '../runs/run-state.js';
+import { type Proof, proofsOf, verdictBehind } from './gates.js';
+import { decidingAnswer } from './routing.js';
+import type { Turn } from './turn.js';
+
+/** The checkpoints that were reached and have no answer. Where the server cannot tell, a person's is owed. */
+export function owedCheckpoints(turn: Turn): CheckpointStep[] {
+  const { activity, visit } = turn.current;
+  return reached(turn, checkpointsOf(activity)).filter((step) => {
+    const verdict = verdictBehind(activity, step, turn.bag);
+    const answers = visit.answers.filter(({ checkpoint }) => baseId(checkpoint) === baseId(step.id));
+    const isSettled = answers.some((answer) => settles(turn, step, answer));
+    return !isSettled && (verdict ?? step.answeredBy === 'person');
+  });
+}
+
+export function settles(turn: Turn, step: CheckpointStep, answer: Answer): boolean {
+  const isTheirs = step.answeredBy === undefined || answer.person !== undefined;
+  return answer.option !== undefined && isTheirs && !isOutdated(turn, step, answer);
+}
+
+/** A person was asked about a source that has changed since, and no later step was there to change it. */
+function isOutdated(turn: Turn, step: Step, answer: Answer): boolean {
+  const isLastWord =
+    step.loops.length === 0 &&
+    !turn.current.activity.allSteps.some((later) => later.order > step.order && later.kind === 'technique');
+  return isLastWord && isOfAnotherSource(turn, answer);
+}
+
+export function isOfAnotherSource({ circumstances: { evidence } }: Turn, { source }: Answer): boolean {
+  return source !== undefined && evidence !== undefined && source !== evidence.fingerprint;
+}
+
+/** The proofs of the steps that were reached, up to `before` if it is given. */
+export function dueProofs(turn: Turn, before?: Step): Proof[] {
+  const { activity } = turn.current;
+  return reached(turn, activity.allSteps)
+    .filter((step) => step.order < (before?.order ?? Infinity))
+    .flatMap(proofsOf)
+    .filter(({ step }) => verdictBehind(activity, step, turn.bag) !== false);
+}
+
+export function requireProofs(turn: Turn, proofs: Proof[]): void {
+  for (const { step, target, message, expression } of proofs)
+    if (!holds(expression, turn.bag)) turn.object(lackOfEvidence(turn, `Step ${step.id} needs ${target}`, message));
+}
+
+export function lackOfEvidence({ circumstances: { evidence } }: Turn, need: string, advice?: string): DomainError {
+  const details = evidence && {
+    reason_codes: evidence.reasons,
+    suggested_next_actions: evidence.calls.map((call) => recovery(call.tool, call.arguments)),
+  };
+  const next = `${advice ?? 'Run the checks, and read the diff, after your last edit.'} Then repeat this call.`;
+  return new DomainError('evidence_missing', `${need}, which does not hold on the source as it is now.`, next, {
+    details,
+  });
+}
+
+/** Whether entering the activity leaves nothing that the server could hold the agent to. */
+export function asksNothing(activity: Activity): boolean {
+  return !activity.allSteps.some(
+    (step) => (step.kind === 'checkpoint' && step.answeredBy) || proofsOf(step).length > 0,
+  );
+}
+
+/** An answer that names the next activity ends this one. */
+function reached<Kind extends Step>(turn: Turn, steps: Kind[]): Kind[] {
+  const { activity, visit } = turn.current;
+  const exit = baseId(decidingAnswer(visit.answers)?.checkpoint ?? '');
+  const last = checkpointsOf(activity).find(({ id }) => baseId(id) === exit)?.order ?? Infinity;
+  return steps.filter(({ order }) => order <= last);
+}

@@ -1,0 +1,22 @@
+import { z } from 'zod';
+import { RunState } from '../runs/run-state.js';
+import { ActivityFile } from './activity.schema.js';
+import { Condition } from './condition.schema.js';
+import { TechniqueBody } from './technique.schema.js';
+import { WorkflowFile } from './workflow.schema.js';
+
+const SCHEMAS = {
+  workflow: WorkflowFile,
+  activity: ActivityFile,
+  condition: Condition,
+  technique: TechniqueBody,
+  state: RunState,
+};
+
+export type SchemaName = keyof typeof SCHEMAS;
+export const SCHEMA_NAMES = Object.keys(SCHEMAS) as SchemaName[];
+
+/** Draft 7, which is what the editors' YAML language server reads. */
+export function jsonSchemaOf(name: SchemaName): object {
+  return { title: name, ...z.toJSONSchema(SCHEMAS[name], { target: 'draft-7', io: 'input' }) };
+}

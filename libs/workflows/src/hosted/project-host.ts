@@ -1,0 +1,111 @@
+import { Standings, judge } from '@farhand/coding';
+import { ProjectDirectory } from '@farhand/projects';
+import { DomainError, PLANNING_FOLDERS, makePlanningFolder, readWorkflowDefinitions } from '@farhand/protocol';
+import { RunnerHub } from '@farhand/runners';
+import { Sessions } from '@farhand/sessions';
+import { type ProjectCall, type SessionCall, type ToolCall, requireRole, requireScopes } from '@farhand/tooling';
+import { ValidationEvidence } from '@farhand/validation';
+import { Injectable } from '@nestjs/common';
+import { join } from 'node:path';
+import type { Files } from '../definitions/model.js';
+import type { EvidenceFacts } from '../format/evidence.js';
+import { Recent } from '../runs/recent.js';
+import type { Evidence, Place, RunHost } from '../runs/run-host.js';
+import type { WorkflowRun } from '../runs/run.entity.js';
+
+const NOWHERE: Place = { key: '' };
+
+/** A run on a server: its files are a project's, reached through the runner, and its evidence is a session's. */
+@Injectable()
+export class ProjectHost implements RunHost {
+  private readonly folders = new Recent<{ stamp: string; files: Files }>(8);
+
+  constructor(
+    private readonly projects: ProjectDirectory,
+    private readonly sessions: Sessions,
+    private readonly standings: Standings,
+    private readonly validation: ValidationEvidence,
+    private readonly hub: RunnerHub,
+  ) {}
+
+  /** A planning folder's absolute path names a project too, if exactly one has it. */
+  async placeOfCall(call: ToolCall, planningFolder?: string): Promise<Place> {
+    const visible = !call.project && planningFolder ? await this.projects.visibleTo(call.principal) : [];
+    const holders = visible.filter(({ root }) => planningFolder?.startsWith(join(root, PLANNING_FOLDERS, '/')));
+    const project = call.project ?? (holders.length === 1 ? holders[0] : undefined);
+    return project ? this.placeOf({ ...call, project }) : NOWHERE;
+  }
+
+  async placeOfRun({ projectKey, sessionId }: WorkflowRun, call: ToolCall): Promise<Place> {
+    if (projectKey === null) return NOWHERE;
+    const project = await this.projects.byKey(call.principal, projectKey);
+    const session = sessionId === null ? undefined : await this.sessions.resolve(call.principal, sessionId);
+    return this.placeOf({ ...call, project, session });
+  }
+
+  howToAsk({ publicUrl }: ToolCall): string {
+    return `Ask the user to answer it in the Farhand console at ${publicUrl}, and go on once they have.`;
+  }
+
+  private placeOf(call: ProjectCall): Place {
+    const { project, session } = call;
+    requireScopes(call.principal, ['project:read']);
+    return {
+      key: project.key,
+      projectKey: project.key,
+      sessionId: session?.id,
+      definitions: () => this.definitions(call),
+      makeFolder: (slug, marker) => this.makeFolder(call, slug, marker),
+      evidence: session && (() => this.evidence({ ...call, session })),
+    };
+  }
+
+  private async definitions({ project, signal }: ProjectCall): Promise<Files> {
+    const known = this.folders.get(project.key);
+    const { stamp, files } = await this.hub.call(project, readWorkflowDefinitions, { known: known?.stamp }, signal);
+    return known && !files ? known.files : this.folders.set(project.key, { stamp, files: new Map(files) }).files;
+  }
+
+  private async makeFolder(
+    { principal, project, session, signal }: ProjectCall,
+    slug: string,
+    marker: string,
+  ): Promise<string> {
+    requireScopes(principal, ['project:write']);
+    requireRole(project, 'developer');
+    if (session?.denyWrite)
+      throw new DomainError(
+        'session_guard_denied',
+        'This session may not write, and the run needs a planning folder.',
+        'Ask the user.',
+      );
+    await this.hub.call(project, makePlanningFolder, { slug, marker }, signal);
+    return join(project.root, PLANNING_FOLDERS, slug);
+  }
+
+  private async evidence(given: SessionCall): Promise<Evidence> {
+    const selector = { session_id: await this.sessions.refOf(given.principal, given.session) };
+    const standing = await this.standings.observe({ ...given, selector }, undefined);
+    const { changes, validation, review, unobserved } = standing;
+    // No gate may be judged on a guess, whichever way it would fall.
+    if (!changes || changes.baseline.state === 'missing') {
+      const cause = `The session's changes cannot be seen, so its gates cannot be judged. ${unobserved ?? changes?.baseline.reason ?? ''}`;
+      throw new DomainError('evidence_missing', cause.trim(), 'Call again when they can.');
+    }
+    const { acceptance, suggested_next_actions: calls = [] } = judge(standing, selector);
+    const tests = await this.validation.testsOn(given.session.id, changes.fingerprint);
+    const checks_changed = validation.reasonCodes.includes('checks_changed');
+    const isClear =
+      !validation.blocking && !checks_changed && validation.needed.every((check) => check.standing === 'passed');
+    const facts: EvidenceFacts = {
+      tests_passed: tests.passed && isClear,
+      tests_failed: tests.failed,
+      checks_passed: validation.reasonCodes.length === 0,
+      checks_changed,
+      reviewed: review?.reviewed ?? false,
+      ready_for_review: acceptance.state === 'ready_for_review',
+      changed_files: changes.total,
+    };
+    return { facts, calls, fingerprint: changes.fingerprint, reasons: acceptance.reason_codes };
+  }
+}

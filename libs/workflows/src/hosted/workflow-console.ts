@@ -1,0 +1,120 @@
+import { Audit } from '@farhand/audit';
+import type { User } from '@farhand/identity';
+import { ProjectDirectory } from '@farhand/projects';
+import { DomainError } from '@farhand/protocol';
+import { type Role, isAtLeast } from '@farhand/tooling';
+import { Injectable } from '@nestjs/common';
+import { In, IsNull } from 'typeorm';
+import type { Workflow } from '../definitions/model.js';
+import { answer, openCheckpoint } from '../engine/checkpoints.js';
+import { Definitions } from '../runs/definitions.js';
+import { WorkflowOptions } from '../runs/run-host.js';
+import type { OpenCheckpoint } from '../runs/run-state.js';
+import { RunStore } from '../runs/run-store.js';
+import type { WorkflowRun } from '../runs/run.entity.js';
+import { type RunDetail, type RunSummary, graphOf, summarise } from './run-views.js';
+
+type Person = Pick<User, 'id' | 'username'>;
+
+/** Runs as a signed-in person sees them. Give it only a user from a sign-in cookie, never one from a token. */
+@Injectable()
+export class WorkflowConsole {
+  constructor(
+    private readonly store: RunStore,
+    private readonly definitions: Definitions,
+    private readonly projects: ProjectDirectory,
+    private readonly audit: Audit,
+    private readonly options: WorkflowOptions,
+  ) {}
+
+  /** Those in the user's projects, and their own that have none: first those that wait for a person, then the latest. */
+  async list(
+    user: Person,
+    { limit = 100, sessionId }: { limit?: number; sessionId?: string } = {},
+  ): Promise<RunSummary[]> {
+    const keys = (await this.projects.visibleTo({ ownerId: user.id })).map(({ key }) => key);
+    const only = sessionId === undefined ? {} : { sessionId };
+    const runs = await this.store.runs.find({
+      where: [{ ownerId: user.id, projectKey: IsNull() }, { projectKey: In(keys) }].map((way) => ({ ...way, ...only })),
+      order: { waitsForPerson: 'DESC', updatedAt: 'DESC' },
+      take: limit,
+    });
+    return runs.map(summarise);
+  }
+
+  async describe(user: Person, runId: string): Promise<RunDetail> {
+    const { run, role } = await this.find(user, runId);
+    const { waiting, path, children } = run.state;
+    const { workflow, problem } = await this.workflowOf(run);
+    return {
+      ...summarise(run),
+      ...{ title: workflow?.definition.title ?? run.workflowId, version: run.version, problem, path },
+      graph: graphOf(run, workflow),
+      children: children.map(({ index }) => index),
+      checkpoint: waiting && {
+        ...{ ticket: ticketOf(waiting), id: waiting.id, message: waiting.message, askedAt: waiting.askedAt },
+        options: waiting.options.map(({ id, label, description }) => ({ id, label, description })),
+        forPerson: waiting.forPerson,
+        mayAnswer: waiting.forPerson && isAtLeast(role, 'developer'),
+      },
+    };
+  }
+
+  /** The only way to answer a checkpoint that is kept for a person. `ticket` says which question they read. */
+  async answer(user: Person, runId: string, { ticket, option }: { ticket: string; option: string }): Promise<void> {
+    const { run, role } = await this.find(user, runId);
+    const entry = {
+      by: { name: user.username },
+      action: 'workflow.answer',
+      sessionId: run.sessionId ?? undefined,
+      target: run.id,
+    };
+    if (!isAtLeast(role, 'developer')) {
+      await this.audit.record({ ...entry, errorKind: 'permission_denied' });
+      throw new DomainError(
+        'permission_denied',
+        'A viewer may not answer for a project.',
+        'Ask one of its developers.',
+      );
+    }
+    const circumstances = { library: await this.definitions.pinnedAs(run.sourceDigest), enforce: this.options.enforce };
+    const { checkpoint } = await this.store.change(run.id, circumstances, (turn) => {
+      const waiting = openCheckpoint(turn);
+      if (ticketOf(waiting) !== ticket)
+        throw new DomainError('no_open_checkpoint', 'That question is no longer the open one.', 'Load the page again.');
+      if (!waiting.forPerson)
+        throw new DomainError(
+          'invalid_arguments',
+          'This checkpoint is answered through the agent.',
+          'Answer it in the chat.',
+        );
+      return answer(turn, option, user.username);
+    });
+    await this.audit.record({ ...entry, detail: `${run.workflowId} ${checkpoint}: ${option}` });
+  }
+
+  private async find({ id: ownerId }: Person, id: string): Promise<{ run: WorkflowRun; role: Role }> {
+    const run = /^\w{1,40}$/.test(id) ? await this.store.runs.findOneBy({ id }) : null;
+    const role = run?.projectKey
+      ? await this.projects.roleIn({ ownerId }, run.projectKey)
+      : run?.ownerId === ownerId && 'maintainer';
+    if (run && role) return { run, role };
+    throw new DomainError('unknown_run', 'You have no such run.', 'Choose one from the list.');
+  }
+
+  private async workflowOf({
+    sourceDigest,
+    workflowId,
+  }: WorkflowRun): Promise<{ workflow?: Workflow; problem?: string }> {
+    try {
+      return { workflow: (await this.definitions.pinnedAs(sourceDigest)).workflow(workflowId) };
+    } catch (error) {
+      if (error instanceof DomainError) return { problem: error.message };
+      throw error;
+    }
+  }
+}
+
+function ticketOf({ id, askedAt }: OpenCheckpoint): string {
+  return `${askedAt}:${id}`;
+}

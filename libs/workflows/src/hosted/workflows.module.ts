@@ -1,0 +1,29 @@
+import { CodingModule, SessionWorkflows } from '@farhand/coding';
+import { ValidationModule } from '@farhand/validation';
+import { type DynamicModule, Module } from '@nestjs/common';
+import { RunHost, WorkflowOptions } from '../runs/run-host.js';
+import { SHIPPED_WORKFLOWS } from '../shipped.js';
+import { WorkflowToolsModule } from '../workflow-tools.module.js';
+import { ProjectHost } from './project-host.js';
+import { SessionRuns } from './session-runs.js';
+import { WorkflowConsole } from './workflow-console.js';
+import { WorkflowStep } from './workflow-step.tool.js';
+
+/** Workflows on a server, joined to its projects, sessions and people. */
+@Module({
+  imports: [WorkflowToolsModule, CodingModule, ValidationModule],
+  providers: [
+    { provide: RunHost, useClass: ProjectHost },
+    { provide: SessionWorkflows, useExisting: SessionRuns },
+    SessionRuns,
+    WorkflowStep,
+    WorkflowConsole,
+  ],
+  exports: [RunHost, SessionWorkflows, WorkflowConsole],
+})
+export class WorkflowsModule {
+  static forRoot(options: Omit<WorkflowOptions, 'shippedRoot'>): DynamicModule {
+    const providers = [{ provide: WorkflowOptions, useValue: { ...options, shippedRoot: SHIPPED_WORKFLOWS } }];
+    return { module: WorkflowsModule, global: true, providers, exports: providers };
+  }
+}

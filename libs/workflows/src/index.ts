@@ -1,0 +1,9 @@
+export type { RunDetail, RunGraph, RunSummary, WaitingCheckpoint } from './hosted/run-views.js';
+export { WorkflowConsole } from './hosted/workflow-console.js';
+export { WorkflowsModule } from './hosted/workflows.module.js';
+export { LOCAL_CALLER, type LocalOptions, LocalWorkflowsModule } from './local/local-workflows.module.js';
+export { toWorkflowResult, workflowServer } from './mcp.js';
+export { SHIPPED_WORKFLOWS } from './shipped.js';
+
+/** What `farhand workflow` measures with. It is apart, so that a server starts without the parsers. */
+export const loadAuthoring = (): Promise<typeof import('./authoring/index.js')> => import('./authoring/index.js');

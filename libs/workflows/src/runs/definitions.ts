@@ -1,0 +1,90 @@
+import { Database, type Reader } from '@farhand/database';
+import { DomainError, readDefinitionFolder } from '@farhand/protocol';
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { InjectRepository } from '@nestjs/typeorm';
+import { createHash } from 'node:crypto';
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Library } from '../definitions/library.js';
+import type { Files } from '../definitions/model.js';
+import { PinnedSource } from './pinned-source.entity.js';
+import { Recent } from './recent.js';
+import { type Place, WorkflowOptions } from './run-host.js';
+import type { WorkflowRun } from './run.entity.js';
+
+const NO_FILES: Layer = { stamp: '', files: new Map() };
+
+interface Layer {
+  stamp: string;
+  files: Files;
+}
+
+/** The definitions that a caller sees, with the way for a run to keep to them. */
+export interface Offered {
+  library: Library;
+  /** Stores the project's part, and returns its digest. */
+  pin: () => Promise<string | null>;
+}
+
+/** Joins the shipped, the project's and the server's definitions. Folders are looked at on every use, and parsed on change. */
+@Injectable()
+export class Definitions implements OnModuleInit {
+  private readonly folders = new Map<string, Layer>();
+  private readonly libraries = new Recent<Library>(8);
+
+  constructor(
+    @InjectRepository(PinnedSource) private readonly sources: Reader<PinnedSource>,
+    private readonly database: Database,
+    private readonly options: WorkflowOptions,
+  ) {}
+
+  onModuleInit(): void {
+    const { root } = this.options;
+    if (root !== undefined && !statSync(root, { throwIfNoEntry: false })?.isDirectory())
+      throw new DomainError('not_directory', `The folder of workflows, ${root}, is not there.`, 'Check the path.');
+  }
+
+  async offeredAt(place: Place): Promise<Offered> {
+    const own: Files = (await place.definitions?.()) ?? new Map();
+    const files = [...own];
+    const digest = files.length > 0 ? createHash('sha256').update(JSON.stringify(files)).digest('base64url') : null;
+    const pin = async (): Promise<string | null> => {
+      if (digest && !(await this.sources.existsBy({ digest })))
+        await this.database.write((manager) => manager.upsert(PinnedSource, { digest, files }, ['digest']));
+      return digest;
+    };
+    return { library: await this.join(digest, () => Promise.resolve(own)), pin };
+  }
+
+  async pinnedFor({ sourceDigest }: WorkflowRun): Promise<Offered> {
+    return { library: await this.pinnedAs(sourceDigest), pin: () => Promise.resolve(sourceDigest) };
+  }
+
+  pinnedAs(digest: string | null): Promise<Library> {
+    return this.join(digest, async () => new Map(digest ? (await this.sources.findOneBy({ digest }))?.files : []));
+  }
+
+  private async join(digest: string | null, projectFiles: () => Promise<Files>): Promise<Library> {
+    const [shipped, served] = await Promise.all([this.read(this.options.shippedRoot), this.read(this.options.root)]);
+    const key = [shipped.stamp, digest, served.stamp].join();
+    const known = this.libraries.get(key);
+    if (known) return known;
+
+    const { Library, workflowIdOf } = await import('../definitions/library.js');
+    // A later layer replaces a workflow whole. The server's is last, so that no project can rewrite the team's process.
+    const files = [shipped.files, await projectFiles(), served.files].reduce((below, above) => {
+      const replaced = new Set([...above.keys()].map(workflowIdOf));
+      return new Map([...[...below].filter(([file]) => !replaced.has(workflowIdOf(file))), ...above]);
+    });
+    return this.libraries.set(key, new Library(files));
+  }
+
+  private async read(root: string | undefined): Promise<Layer> {
+    if (root === undefined) return NO_FILES;
+    const known = this.folders.get(root) ?? NO_FILES;
+    const { stamp, files } = await readDefinitionFolder((path) => join(root, path), known.stamp);
+    const layer = files ? { stamp, files: new Map(files) } : known;
+    this.folders.set(root, layer);
+    return layer;
+  }
+}

@@ -1,0 +1,98 @@
+import { DomainError, clip } from '@farhand/protocol';
+import type { ToolCall } from '@farhand/tooling';
+import { Injectable } from '@nestjs/common';
+import { requireNoCheckpoint } from '../engine/checkpoints.js';
+import { needsEvidence } from '../engine/gates.js';
+import type { Circumstances, Turn } from '../engine/turn.js';
+import { asksPeople } from '../definitions/model.js';
+import { Definitions } from './definitions.js';
+import { RunHost, WorkflowOptions } from './run-host.js';
+import type { ChildReport } from './run-state.js';
+import { RunStore, type Work } from './run-store.js';
+import type { WorkflowRun } from './run.entity.js';
+
+export interface Act {
+  tool: string;
+  agentId?: string;
+  /** It is refused while a checkpoint is open. */
+  locked?: boolean;
+  /** It moves the run or reads its gates, and so needs the session's evidence. */
+  drives?: boolean;
+}
+
+/** What any call on a run may add to its result. */
+export interface Remarks {
+  validation?: { warnings: string[] };
+  children_completed?: ChildReport[];
+}
+
+/** The way from a tool to a run: whose it is, its definitions and evidence, then the work under its lock. */
+@Injectable()
+export class Runs {
+  constructor(
+    private readonly store: RunStore,
+    private readonly definitions: Definitions,
+    private readonly host: RunHost,
+    private readonly options: WorkflowOptions,
+  ) {}
+
+  /** Another owner's run is reported exactly as one that does not exist. */
+  async own({ principal: { ownerId } }: ToolCall, index: string): Promise<WorkflowRun> {
+    const run = await this.store.runs.findOneBy({ id: index.toUpperCase(), ownerId });
+    if (run) return run;
+    const next = 'Use the session_index that start_session gave, or resume with its planning_folder.';
+    throw new DomainError('unknown_run', `You have no session ${JSON.stringify(clip(index, 40))}.`, next);
+  }
+
+  /** For workflow-server's tools. */
+  async act<Result extends object>(
+    call: ToolCall,
+    index: string,
+    act: Act,
+    work: Work<Result>,
+  ): Promise<Result & Remarks> {
+    const run = await this.own(call, index);
+    if (act.drives && run.stepped)
+      throw new DomainError(
+        'step_out_of_order',
+        'This run belongs to a coding session.',
+        'Go on with workflow_step, at /mcp.',
+      );
+    return this.actOn(call, run, act, work);
+  }
+
+  async actOn<Result extends object>(
+    call: ToolCall,
+    run: WorkflowRun,
+    act: Act,
+    work: Work<Result>,
+  ): Promise<Result & Remarks> {
+    const circumstances = await this.circumstancesOf(call, run, act);
+    const remarked: Work<Result & Remarks> = async (turn, manager) => {
+      if (act.locked) requireNoCheckpoint(turn);
+      const version = act.drives ? turn.workflow.definition.version : run.version;
+      if (version !== run.version)
+        turn.warnings.push(
+          `${run.workflowId} was ${run.version} when this run began or resumed, and is now ${version}.`,
+        );
+      return { ...(await work(turn, manager)), ...remarksOf(turn) };
+    };
+    return this.store.change(run.id, circumstances, remarked, act.tool);
+  }
+
+  private async circumstancesOf(call: ToolCall, run: WorkflowRun, { drives, agentId }: Act): Promise<Circumstances> {
+    const place = await this.host.placeOfRun(run, call);
+    const library = await this.definitions.pinnedAs(run.sourceDigest);
+    const workflow = drives && !run.state.ended ? library.workflow(run.workflowId) : undefined;
+    const evidence =
+      workflow && (asksPeople(workflow) || needsEvidence(workflow)) ? await place.evidence?.() : undefined;
+    return { library, evidence, agentId, enforce: this.options.enforce, howToAsk: this.host.howToAsk(call) };
+  }
+}
+
+export function remarksOf({ warnings, childReports }: Turn): Remarks {
+  return {
+    validation: warnings.length > 0 ? { warnings: [...new Set(warnings)] } : undefined,
+    children_completed: childReports.length > 0 ? childReports : undefined,
+  };
+}

@@ -1,0 +1,305 @@
+import { Users } from '@farhand/identity';
+import { WorkflowConsole } from '@farhand/workflows';
+import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { Logger } from '@nestjs/common';
+import { existsSync, readFileSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { readSettings } from '../../../apps/server/src/settings/server-settings.js';
+import { createServer } from '../../../apps/server/src/start-server.js';
+import { Caller } from '../../support/caller.js';
+import { commitAll, folder, git, writeFiles } from '../../support/folders.js';
+import { ADMIN_TOKEN, connect } from '../../support/product.js';
+import { api } from '../../support/team.js';
+import { FIX, brokenShop } from '../coding/shop.js';
+import { PRESS, activity, checkpoint, is, option, workflow } from './press.js';
+
+let app, url, admin, dir, project, people: WorkflowConsole;
+const users = {};
+
+// The server runs in this process, so that the tests can act as the console does.
+beforeAll(async () => {
+  Logger.overrideLogger(['error']);
+  const settings = { TOKEN: ADMIN_TOKEN, WORKFLOWS_DIR: folder(PRESS) };
+  app = await createServer({ settings: readSettings((name) => settings[name]), dataDir: folder() });
+  await app.listen(0, '127.0.0.1');
+  url = await app.getUrl();
+  people = app.get(WorkflowConsole);
+  admin = api(`${url}/api/admin`, ADMIN_TOKEN);
+  for (const username of ['owner', 'developer', 'viewer', 'outsider']) {
+    await admin.ok('POST users', { username });
+    const caller = new Caller(url, (await admin.ok('POST tokens', { username })).token);
+    users[username] = { person: await app.get(Users).named(username), caller, flows: caller.at('/mcp/workflows') };
+  }
+  dir = brokenShop();
+  const { token } = await admin.ok('POST tokens', { username: 'owner', kind: 'runner', client_id: 'box' });
+  ({ project } = await connect(url, dir, { clientId: 'box', key: token }));
+  for (const role of ['developer', 'viewer']) await admin.ok(`PUT projects/${project}/members/${role}`, { role });
+});
+afterAll(() => app.close());
+
+async function follow(id: string) {
+  git(dir, 'checkout', '--quiet', '.');
+  const session = await users.owner.caller.session(project, { workflow: id });
+  const step = (args = {}) => session.ok('workflow_step', args);
+  const runId = (await people.list(users.owner.person, { sessionId: session.opened.session_id }))[0].id;
+  const answer = async (option, { person } = users.developer) =>
+    people.answer(person, runId, {
+      ticket: (await people.describe(users.owner.person, runId)).checkpoint.ticket,
+      option,
+    });
+  const prove = async () => {
+    await session.ok('project_validate', { action: 'test' });
+    await session.ok('show_changes', { since: 'session', include_diff: true });
+  };
+  return { session, step, runId, answer, prove, refused: (args) => session.fails('workflow_step', args) };
+}
+
+const PROOF = { done: ['run-checks', 'read-diff'] };
+
+describe('a coding session', () => {
+  test('fix-bug takes no claim for evidence: not of a failing test, a skipped step or a stale pass', async () => {
+    const { session, step, refused, prove, runId } = await follow('fix-bug');
+    const { tool, arguments: args } = session.opened.workflow.next;
+    expect(await users.owner.caller.text(tool, args)).toMatch(
+      /steps_due=\[write-failing-test][^]*Show the bug with a test/,
+    );
+    expect((await refused({ done: ['fix-cause'] })).error_kind).toBe('step_out_of_order');
+    expect(
+      (await users.owner.flows.fails('next_activity', { session_index: runId, activity_id: 'change' })).error,
+    ).toMatch(/workflow_step/);
+    expect(
+      (await session.fails('work_on_project', { instruction: 'Switch', workflow: 'review-change' })).error,
+    ).toMatch(/not complete/);
+    expect((await refused({ done: ['write-failing-test'] })).error_kind).toBe('evidence_missing');
+    await session.fails('project_validate', { action: 'test' });
+    expect((await step({ done: ['write-failing-test'] })).steps_due).toEqual(['fix-cause']);
+
+    await session.ok('edit_project_files', FIX);
+    expect((await step({ done: ['fix-cause'], variables: { root_cause: 'a minus' } })).steps_due).toEqual(PROOF.done);
+    expect((await step({ resources: ['farhand/review-checklist#any-change'] })).fetched_text).toMatch(/nothing else/);
+    expect((await step()).steps_text).not.toMatch(/Mend what fails/);
+    expect((await step({ resend: true })).steps_text).toMatch(/Mend what fails/);
+    await prove();
+    writeFiles(dir, { 'cart.js': 'exports.total = (price, tax) => tax + price;\n' });
+    await session.ok('show_changes', { since: 'session', include_diff: true });
+    expect(await refused(PROOF)).toMatchObject({
+      error_kind: 'evidence_missing',
+      reason_codes: expect.arrayContaining(['validation_stale']),
+      suggested_next_actions: [{ tool: 'project_validate' }],
+    });
+    expect((await refused({ ...PROOF, variables: { 'session_evidence.tests_passed': true } })).error_kind).toBe(
+      'protected_variable',
+    );
+    expect((await session.ok('finish_coding_task')).workflow).toMatchObject({ status: 'active', activity: 'prove' });
+
+    await prove();
+    expect((await step(PROOF)).steps_text).toMatch(/the cause: a minus/);
+    const proven = readFileSync(join(dir, 'cart.js'));
+    writeFiles(dir, { 'cart.js': 'exports.total = () => 0;\n' });
+    await session.ok('show_changes', { since: 'session', include_diff: true });
+    expect((await refused({ done: ['report'], variables: { unproven_reason: 'Trust me.' } })).error_kind).toBe(
+      'evidence_missing',
+    );
+    expect((await refused({ done: ['report'], variables: { proof_waived: true } })).error_kind).toBe(
+      'protected_variable',
+    );
+    writeFiles(dir, { 'cart.js': proven });
+    expect((await step({ done: ['report'] })).status).toBe('completed');
+    expect(await session.ok('finish_coding_task')).toMatchObject({
+      acceptance: { state: 'ready_for_review' },
+      workflow: { status: 'completed' },
+    });
+  });
+
+  test('build-feature ends only with a person, who is asked again if the source changes', async () => {
+    const { session, step, refused, prove, answer, runId } = await follow('build-feature');
+    await step();
+    const planned = await step({
+      done: ['draft-plan'],
+      variables: { plan_summary: 'Add tax.', planned_tasks: ['first', 'second'] },
+    });
+    expect(planned.checkpoint.message).toBe('Build it this way? Add tax.');
+    await expect(answer('agree')).rejects.toThrow(/through the agent/);
+    expect((await step({ option: 'agree' })).steps_text).toMatch(/current_task: first/);
+    expect((await step({ done: ['build-task'] })).steps_text).toMatch(/unchanged[^]*current_task: second/);
+    await session.ok('edit_project_files', FIX);
+    await step({ done: ['build-task'] });
+    await prove();
+    expect(await step(PROOF)).toMatchObject({ status: 'blocked', checkpoint: { id: 'accept-feature' } });
+
+    for (const attempt of [{ option: 'accept' }, { done: [] }, { activity: '__terminal__' }])
+      expect((await refused(attempt)).error_kind).toBe('person_required');
+    await users.owner.flows.ok('start_session', { workflow_id: 'shop' });
+    expect((await people.list(users.owner.person))[0]).toMatchObject({ id: runId, waitsForPerson: true });
+    expect(await people.list(users.outsider.person)).toEqual([]);
+    const seen = await people.describe(users.viewer.person, runId);
+    expect(seen).toMatchObject({
+      path: ['plan', 'build', 'prove', 'sign-off'],
+      currentActivity: 'sign-off',
+      checkpoint: { mayAnswer: false },
+    });
+    expect(seen.graph.transitions).toEqual(
+      expect.arrayContaining([
+        { from: 'build', to: 'prove', taken: true },
+        { from: 'sign-off', to: 'change', label: 'Send it back', taken: false },
+      ]),
+    );
+    await expect(answer('accept', users.viewer)).rejects.toThrow(/viewer/);
+    await expect(answer('accept', users.outsider)).rejects.toThrow(/no such run/);
+
+    await answer('accept');
+    writeFiles(dir, { 'cart.js': 'exports.total = () => 5;\n' });
+    expect(await step()).toMatchObject({
+      status: 'blocked',
+      validation: { warnings: [expect.stringMatching(/source changed/)] },
+    });
+    await expect(
+      people.answer(users.developer.person, runId, { ticket: seen.checkpoint.ticket, option: 'accept' }),
+    ).rejects.toThrow(/no longer/);
+    const [sentBack] = await Promise.all([step({ wait: true }), answer('rework')]);
+    expect(sentBack.steps_due).toEqual(['rework']);
+    await step({ done: ['rework'] });
+    await session.ok('show_changes', { since: 'session', include_diff: true });
+    expect((await step({ ...PROOF, variables: { unproven_reason: 'No time.' } })).checkpoint.id).toBe('waive-proof');
+    await answer('waive');
+    await step();
+    await answer('accept');
+    expect((await step()).status).toBe('completed');
+    expect((await admin.ok('GET audit?action=workflow.answer&outcome=ok')).items[0]).toMatchObject({
+      actor: 'developer',
+      target: runId,
+    });
+  });
+
+  test('review-change does not end on an edited source', async () => {
+    const { session, step, refused } = await follow('review-change');
+    const { steps_due: done } = await step();
+    await session.fails('project_validate', { action: 'test' });
+    await step({ done });
+    await session.ok('edit_project_files', FIX);
+    expect((await refused({ done: ['write-review'] })).error).toMatch(/undo_session_changes/);
+    await session.ok('undo_session_changes');
+    expect((await step({ done: ['write-review'] })).status).toBe('completed');
+  });
+
+  test("a project's workflow runs as it was at the start, with its loops and choices, and cannot replace the server's", async () => {
+    const act = (id, actions?) => ({ kind: 'action', id, actions });
+    const steps = [
+      {
+        kind: 'loop',
+        id: 'retry',
+        loopType: 'while',
+        condition: is('is_done', true, '!='),
+        maxIterations: 2,
+        steps: [act('try'), checkpoint('again', [option('yes')])],
+      },
+      {
+        kind: 'loop',
+        id: 'once',
+        loopType: 'doWhile',
+        condition: is('is_done', true, '!='),
+        breakCondition: is('is_late', true),
+        steps: [act('mark', [{ action: 'set', target: 'is_late', value: true }])],
+      },
+    ];
+    const files = (first) => ({
+      '.farhand/workflows/ours/workflow.yaml': workflow('ours', { initialActivity: 'a' }),
+      '.farhand/workflows/ours/activities/1-a.yaml': activity('a', first),
+      '.farhand/workflows/ours/activities/2-b.yaml': activity('b', {
+        transitions: [{ to: '__terminal__', isDefault: true, condition: is('session_evidence.tests_passed', true) }],
+      }),
+      '.farhand/workflows/shop/workflow.yaml': workflow('shop', { title: 'Replaced' }),
+    });
+    writeFiles(dir, files({ steps, transitions: [{ to: 'b' }, { to: '__terminal__' }] }));
+    symlinkSync(
+      join(folder({ 'outside/workflow.yaml': workflow('outside') }), 'outside'),
+      join(dir, '.farhand/workflows/outside'),
+    );
+    commitAll(dir);
+    const { workflows } = await users.owner.flows.ok('list_workflows', { project });
+    expect(workflows.map(({ title }) => title)).toEqual([
+      'Build a feature',
+      'Fix a bug',
+      'ours',
+      'press',
+      'Review a change',
+      'shop',
+    ]);
+    expect(
+      (await users.owner.caller.fails('work_on_project', { project, instruction: 'x', workflow: 'our' })).error,
+    ).toMatch(/There are: .*ours/);
+
+    const { session, step, refused } = await follow('ours');
+    writeFiles(dir, files({}));
+    await session.ok('work_on_project', { instruction: 'Go on' });
+    await step();
+    expect((await step({ done: ['try'] })).checkpoint.id).toBe('again#1');
+    await step({ option: 'yes' });
+    expect((await step({ done: ['try'] })).checkpoint.id).toBe('again#2');
+    expect(await step({ option: 'yes' })).toMatchObject({
+      steps_due: ['mark'],
+      validation: { warnings: [expect.stringMatching(/bound of 2/)] },
+    });
+    expect((await step({ done: ['mark'] })).choices).toEqual(['b', '__terminal__']);
+    expect((await refused({ activity: 'a' })).error_kind).toBe('illegal_transition');
+    expect((await refused({ activity: 'b' })).error_kind).toBe('evidence_missing');
+
+    const edited = await users.owner.caller.session(project, { workflow: 'ours' });
+    expect((await edited.ok('workflow_step')).status).toBe('completed');
+  });
+});
+
+describe('/mcp/workflows', () => {
+  test("has tools of its own, and makes a run's planning folder through the runner", async () => {
+    const { flows, caller } = users.owner;
+    expect((await flows.rpc('tools/list')).body.result.tools).toHaveLength(18);
+    expect([(await flows.fails('read_files')).error_kind, (await caller.fails('next_activity')).error_kind]).toEqual([
+      'unknown_tool',
+      'unknown_tool',
+    ]);
+    const planning_folder = join(dir, '.engineering/artifacts/planning/winter');
+    expect(
+      JSON.parse(await flows.text('start_session', { workflow_id: 'press', planning_folder })).planning_folder_path,
+    ).toBe(planning_folder);
+    expect(existsSync(planning_folder)).toBe(true);
+    expect(
+      (await users.viewer.flows.fails('start_session', { workflow_id: 'press', planning_folder })).error_kind,
+    ).toBe('permission_denied');
+    expect((await flows.fails('start_session', { workflow_id: 'fix-bug', project })).error).toMatch(
+      /session's evidence/,
+    );
+  });
+
+  test('names itself as the resource for OAuth', async () => {
+    const challenge = (await fetch(`${url}/mcp/workflows`, { method: 'POST' })).headers.get('www-authenticate');
+    const metadata = await (await fetch(/resource_metadata="(.*?)"/.exec(challenge)[1])).json();
+    expect(metadata.resource).toBe(`${url}/mcp/workflows`);
+  });
+
+  test("a model can neither answer a person's checkpoint, nor go round it, nor set what it decides", async () => {
+    const { flows, person } = users.outsider;
+    const { session_index } = await flows.ok('start_session', { workflow_id: 'press' });
+    const run = flows.with({ session_index });
+    const kindOf = async (tool, args) => (await run.fails(tool, args)).error_kind;
+    for (const activity_id of ['draft', 'proof', 'legal'])
+      await run.ok('next_activity', { activity_id, variables_changed: { needs_lawyer: true } });
+    expect(await kindOf('next_activity', { activity_id: 'print', variables_changed: { is_approved: true } })).toBe(
+      'protected_variable',
+    );
+    expect(await kindOf('next_activity', { activity_id: 'draft' })).toBe('checkpoint_unanswered');
+    await run.ok('yield_checkpoint', {
+      checkpoint_id: 'approve',
+      message: 'Mine now',
+      options: [option('yes'), option('no')],
+    });
+    for (const way of [{ option_id: 'yes' }, { auto_advance: true }, { condition_not_met: true }])
+      expect(await kindOf('respond_checkpoint', way)).toBe('person_required');
+
+    const { checkpoint } = await people.describe(person, session_index);
+    expect(checkpoint).toMatchObject({ message: 'approve?', mayAnswer: true });
+    await expect(people.describe(users.owner.person, session_index)).rejects.toThrow(/no such run/);
+    await people.answer(person, session_index, { ticket: checkpoint.ticket, option: 'yes' });
+    expect(await run.ok('resume_checkpoint')).toMatchObject({ resolved_option: 'yes', answered_by: 'outsider' });
+    await run.ok('next_activity', { activity_id: 'print', variables_changed: { is_approved: true } });
+  });
+});

@@ -1,0 +1,13 @@
+id: sign-off
+version: 1.0.0
+name: Report
+steps:
+  - kind: action
+    id: report
+    actions:
+      - action: message
+        message: 'Tell the user what you changed, which test shows it, and the cause: {root_cause}'
+      - action: validate
+        target: session_evidence.reviewed && (session_evidence.tests_passed || proof_waived)
+transitions:
+  - to: __terminal__

@@ -1,0 +1,12 @@
+$schema: ../../schemas/workflow.schema.json
+id: review-change
+title: Review a change
+version: 1.0.0
+description: Read a change, run its tests, and report findings, without editing anything.
+initialActivity: examine
+rules:
+  universal:
+    - Edit nothing. Say what should change instead.
+variables:
+  - { name: review_findings, type: array, defaultValue: [] }
+  - { name: untested_reason, type: string, defaultValue: '' }
