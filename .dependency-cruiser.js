@@ -2,6 +2,7 @@
 const libs = [
   'protocol',
   'views',
+  'cluster',
   'database',
   'tooling',
   'audit',

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
+import { databaseOf } from './database.js';
 import { followUpAudit } from './follow-ups.js';
 
 export const FARHAND = fileURLToPath(new URL('../../dist/apps/cli/src/main.js', import.meta.url));
@@ -34,7 +35,9 @@ export async function runFarhand(args: string[], env: Env = {}) {
 
 /** Starts a long-running `farhand` command, and returns once it is ready, with the fields of its `--json` line. */
 export async function startFarhand(args: string[], env: Env = {}, program = FARHAND) {
-  const { child, exited } = spawnFarhand([...args, '--json'], env, program);
+  const setting = { server: 'FARHAND_DATABASE_URL', share: 'FARHAND_SHARE_DATABASE_URL' }[args[0]];
+  const database = setting && args.includes('--data') && { [setting]: await databaseOf(args[args.lastIndexOf('--data') + 1]) };
+  const { child, exited } = spawnFarhand([...args, '--json'], { ...database, ...env }, program);
   let log = '';
   child.stderr.setEncoding('utf8').on('data', (chunk) => (log += chunk));
   const [line] = await Promise.race([once(createInterface(child.stdout), 'line'), once(child, 'close').then(() => [])]);

@@ -19,6 +19,10 @@ export function skillsDir(data: string | undefined): string {
   return join(data ? resolve(data) : xdg('XDG_DATA_HOME', '.local/share'), 'skills');
 }
 
+export function serverData(chosen: string | undefined): string {
+  return resolve(chosen ?? join(stateHome(), 'server'));
+}
+
 /** Worktrees hold people's work and are projects, so they stand apart from the state, which is hidden from tools. */
 export function runnerLocations(
   data: string | undefined,

@@ -2,6 +2,7 @@
 import { DomainError, VERSION } from '@farhand/protocol';
 import { Command } from 'commander';
 import { addAdminCommands } from './admin/admin.command.js';
+import { addBackupCommands } from './commands/backup.command.js';
 import { addConnectCommand } from './commands/connect.command.js';
 import { addRunnerCommand } from './commands/runner.command.js';
 import { addServerCommand } from './commands/server.command.js';
@@ -26,6 +27,7 @@ for (const add of [
   addRunnerCommand,
   addSkillCommand,
   addAdminCommands,
+  addBackupCommands,
   addDoctorCommand,
   addServiceCommand,
   addWorkflowCommands,
@@ -36,5 +38,5 @@ try {
   await program.parseAsync();
 } catch (error) {
   console.error(error instanceof DomainError ? `farhand: ${error.explanation}` : error);
-  process.exit(error instanceof DomainError ? NEEDS_A_PERSON : 1);
+  process.exit(error instanceof DomainError && error.kind !== 'service_unavailable' ? NEEDS_A_PERSON : 1);
 }

@@ -2,6 +2,7 @@ import { AdminModule } from '@farhand/admin';
 import { ApprovalsModule } from '@farhand/approvals';
 import { AppsModule } from '@farhand/apps';
 import { AuditModule } from '@farhand/audit';
+import { ClusterModule } from '@farhand/cluster';
 import { CodingModule } from '@farhand/coding';
 import { ConsoleModule } from '@farhand/console';
 import { DatabaseModule } from '@farhand/database';
@@ -27,6 +28,10 @@ import { HttpErrorFilter } from './http/http-error.filter.js';
 import { OriginGuard } from './http/origin.guard.js';
 import { McpController } from './mcp/mcp.controller.js';
 import { MIGRATIONS } from './migrations/index.js';
+import { HealthController } from './operations/health.controller.js';
+import { MetricsController } from './operations/metrics.controller.js';
+import { Metrics } from './operations/metrics.js';
+import { Retention } from './operations/retention.js';
 import { PublicController } from './rest/public.controller.js';
 import { ToolsController } from './rest/tools.controller.js';
 import type { AccessOptions } from './settings/access-options.js';
@@ -54,10 +59,12 @@ import { SettingsModule } from './settings/settings.module.js';
     AdminModule,
     ConsoleModule,
   ],
-  controllers: [McpController, ToolsController, PublicController],
+  controllers: [McpController, ToolsController, PublicController, HealthController, MetricsController],
   providers: [
     Callers,
     Challenges,
+    Metrics,
+    Retention,
     { provide: APP_GUARD, useClass: OriginGuard },
     { provide: APP_GUARD, useClass: BearerGuard },
     { provide: APP_FILTER, useClass: HttpErrorFilter },
@@ -68,7 +75,8 @@ export class ServerModule {
     return {
       module: ServerModule,
       imports: [
-        DatabaseModule.forRoot(dataDir, MIGRATIONS),
+        ClusterModule.forRoot(settings.NATS_URL),
+        DatabaseModule.forRoot({ dataDir, url: settings.DATABASE_URL }, MIGRATIONS),
         SettingsModule.forRoot(settings),
         IdentityModule.forRoot(identity),
         SignInModule.forRoot(signIn),

@@ -1,3 +1,4 @@
+import { Drain } from '@farhand/cluster';
 import { DomainError, errorMessage } from '@farhand/protocol';
 import { RunnerSocketAdapter } from '@farhand/runners';
 import { NestFactory } from '@nestjs/core';
@@ -5,6 +6,7 @@ import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fa
 import { mkdirSync } from 'node:fs';
 import { SMALL_BODY_BYTES, allowLargeCalls } from './http/body-limits.js';
 import { ServerAddress } from './http/server-address.js';
+import { Requests, requestId } from './operations/requests.js';
 import { ServerModule } from './server.module.js';
 import { type Sharing, accessOptions } from './settings/access-options.js';
 import type { ServerSettings } from './settings/server-settings.js';
@@ -27,6 +29,7 @@ export async function createServer({ settings, dataDir, sharing }: ServerOptions
   const http = new FastifyAdapter({
     bodyLimit: SMALL_BODY_BYTES,
     forceCloseConnections: true,
+    genReqId: requestId,
     trustProxy: settings.TRUSTED_PROXIES.length > 0 && settings.TRUSTED_PROXIES,
     // A project's id and an OAuth client's address are path parameters.
     routerOptions: { maxParamLength: 2048 },
@@ -39,6 +42,7 @@ export async function createServer({ settings, dataDir, sharing }: ServerOptions
 export async function startServer(options: ServerOptions & { host: string; port: number }): Promise<RunningServer> {
   const { host, port } = options;
   const app = await createServer(options);
+  const requests = new Requests(app.getHttpAdapter().getInstance(), options.settings.LOG_REQUESTS);
   try {
     await app.listen(port, host);
   } catch (error) {
@@ -49,5 +53,12 @@ export async function startServer(options: ServerOptions & { host: string; port:
       'Choose another with --port or --host; --port 0 takes any free port.',
     );
   }
-  return { address: app.get(ServerAddress), close: () => app.close() };
+  // Runners stay connected until the calls that need them are answered.
+  const close = async (): Promise<void> => {
+    app.get(Drain).begin();
+    app.getHttpServer().close();
+    await requests.finished(options.settings.DRAIN_SECS * 1000);
+    await app.close();
+  };
+  return { address: app.get(ServerAddress), close };
 }

@@ -44,13 +44,13 @@ export class WaitForApproval {
     const done = new AbortController();
     const signal = AbortSignal.any([call.signal, done.signal]);
     try {
-      for (;;) {
+      for (let mayWait = true; ; ) {
         // Armed before the look, so that an answer which comes during it is not missed.
         const news = this.activity.next(new Set([id]), deadline, signal);
         const approval = await this.ownApproval(id, call);
         const isOpen = approval.status === 'waiting' || approval.status === 'approved';
-        if (!isOpen || Date.now() >= deadline || signal.aborted) return await this.outcomeOf(approval, call);
-        await news;
+        if (!isOpen || !mayWait) return await this.outcomeOf(approval, call);
+        mayWait = await news;
       }
     } finally {
       done.abort();

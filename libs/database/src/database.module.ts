@@ -1,25 +1,24 @@
-import { type DynamicModule, Module, type OnModuleInit } from '@nestjs/common';
+import { type DynamicModule, Module } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
-import { DataSource, type MigrationInterface } from 'typeorm';
+import type { DataSource, DataSourceOptions } from 'typeorm';
 import { Database } from './database.js';
-import { CONNECTION_SETUP, connectionOptions } from './driver.js';
+import { type Location, connectionOptions } from './driver.js';
+import { type Migrations, connect, migrate } from './migrate.js';
 
 @Module({ providers: [Database], exports: [Database] })
-export class DatabaseModule implements OnModuleInit {
-  constructor(private readonly source: DataSource) {}
-
-  static forRoot(dataDir: string, migrations: (new () => MigrationInterface)[]): DynamicModule {
-    const connection = TypeOrmModule.forRoot({
-      ...connectionOptions(dataDir),
-      migrations,
-      migrationsRun: true,
-      autoLoadEntities: true,
-      toRetry: () => false,
+export class DatabaseModule {
+  static forRoot(location: Location, migrations: Migrations): DynamicModule {
+    const serving = { ...connectionOptions(location, { isServing: true }), migrations };
+    const dataSourceFactory = async (options: DataSourceOptions = serving): Promise<DataSource> => {
+      // Through a connection of its own, since a migration may take longer than any call's query is allowed.
+      const migrating = await connect({ ...connectionOptions(location), migrations });
+      await migrate(migrating).finally(() => migrating.destroy());
+      return connect(options);
+    };
+    const connection = TypeOrmModule.forRootAsync({
+      useFactory: () => ({ ...serving, autoLoadEntities: true, toRetry: () => false }),
+      dataSourceFactory,
     });
     return { module: DatabaseModule, global: true, imports: [connection] };
-  }
-
-  async onModuleInit(): Promise<void> {
-    await this.source.query(CONNECTION_SETUP);
   }
 }

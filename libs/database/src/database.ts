@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { Mutex } from 'async-mutex';
+import { Mutex, withTimeout } from 'async-mutex';
 import { DataSource, type EntityManager, type ObjectLiteral, type Repository } from 'typeorm';
+import { PATIENCE_MS, isPostgres } from './driver.js';
 
 /** A repository without its writing half: inject this, and write through `Database`. */
 export type Reader<Entity extends ObjectLiteral> = Pick<
@@ -8,23 +9,51 @@ export type Reader<Entity extends ObjectLiteral> = Pick<
   'find' | 'findBy' | 'findOne' | 'findOneBy' | 'findAndCount' | 'count' | 'countBy' | 'existsBy' | 'maximum'
 >;
 
+type Work<Result> = (manager: EntityManager) => Promise<Result>;
+
 /**
- * Runs writes one at a time. SQLite has one shared connection here, so a write made while another caller's
- * transaction is open would be rolled back with it after it had reported success.
- * Await nothing but the database inside either method.
+ * Runs writes one at a time, so that each can read and then write without a race. SQLite has one shared connection
+ * here, where a write made during another caller's transaction would be rolled back with it after it had reported
+ * success. On PostgreSQL a lock gives every replica the same order. Await nothing but the database inside a write.
  */
 @Injectable()
 export class Database {
   private readonly writes = new Mutex();
+  private readonly writesInTime = withTimeout(this.writes, 2 * PATIENCE_MS, new Error('Timeout in the queue of writes'));
+  private readonly isShared: boolean;
 
-  constructor(private readonly source: DataSource) {}
-
-  /** For one statement. */
-  write<Result>(work: (manager: EntityManager) => Promise<Result>): Promise<Result> {
-    return this.writes.runExclusive(() => work(this.source.manager));
+  constructor(private readonly source: DataSource) {
+    this.isShared = isPostgres(source);
   }
 
-  transaction<Result>(work: (manager: EntityManager) => Promise<Result>): Promise<Result> {
+  /** For one statement that changes something. */
+  write<Result>(work: Work<Result>): Promise<Result> {
+    return this.isShared ? this.transaction(work) : this.writes.runExclusive(() => work(this.source.manager));
+  }
+
+  transaction<Result>(work: Work<Result>): Promise<Result> {
+    if (this.isShared) return this.writesInTime.runExclusive(() => this.locked('', work));
     return this.writes.runExclusive(() => this.source.transaction(work));
+  }
+
+  /** For frequent work that only has to take turns with other work on the same key, such as one session's ledger. */
+  writeApart<Result>(key: string, work: Work<Result>): Promise<Result> {
+    return this.isShared ? this.locked(key, work) : this.write(work);
+  }
+
+  /** For one insert that depends on nothing. */
+  append<Result>(work: Work<Result>): Promise<Result> {
+    return this.isShared ? work(this.source.manager) : this.write(work);
+  }
+
+  async ping(): Promise<void> {
+    await this.source.query('SELECT 1');
+  }
+
+  private locked<Result>(key: string, work: Work<Result>): Promise<Result> {
+    return this.source.transaction(async (manager) => {
+      await manager.query('SELECT pg_advisory_xact_lock(hashtextextended($1, 0))', [key]);
+      return work(manager);
+    });
   }
 }

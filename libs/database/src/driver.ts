@@ -1,10 +1,38 @@
 import { join } from 'node:path';
 import type { DataSourceOptions } from 'typeorm';
 
+export const PATIENCE_MS = 5000;
+
+export interface Location {
+  dataDir: string;
+  /** PostgreSQL's. Without it, the database is a SQLite file in the data folder. */
+  url?: string;
+}
+
+export function sqliteFile(dataDir: string): string {
+  return join(dataDir, 'farhand.sqlite');
+}
+
 /** The only place that names a driver. docs/architecture.md has the way to better-sqlite3. */
-export function connectionOptions(dataDir: string): DataSourceOptions {
-  return { type: 'sqlite', database: join(dataDir, 'farhand.sqlite'), enableWAL: true, busyTimeout: 5000 };
+export function connectionOptions({ dataDir, url }: Location, { isServing = false } = {}): DataSourceOptions {
+  if (!url) return { type: 'sqlite', database: sqliteFile(dataDir), enableWAL: true, busyTimeout: PATIENCE_MS };
+  // A call fails rather than waits on a database that has gone silent, and a frozen replica cannot keep its locks.
+  const limits = { query_timeout: 2 * PATIENCE_MS, idle_in_transaction_session_timeout: PATIENCE_MS };
+  return {
+    type: 'postgres',
+    url,
+    applicationName: 'farhand',
+    connectTimeoutMS: PATIENCE_MS,
+    installExtensions: false,
+    // The pool replaces a broken idle connection, and a call that meets the outage reports it.
+    poolErrorHandler: () => undefined,
+    extra: { keepAlive: true, ...(isServing && limits) },
+  };
+}
+
+export function isPostgres({ options }: { options: DataSourceOptions }): boolean {
+  return options.type === 'postgres';
 }
 
 /** With WAL, NORMAL survives a crash of the process; a power cut may cost the last commits but not the file. */
-export const CONNECTION_SETUP = 'PRAGMA synchronous = NORMAL';
+export const SQLITE_SETUP = 'PRAGMA synchronous = NORMAL';

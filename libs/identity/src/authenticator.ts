@@ -14,6 +14,7 @@ const SURFACES: Record<Surface, { use: string; takes: string }> = {
   runner: { use: 'connecting a runner', takes: 'Connect a runner with a runner token or a pairing code.' },
   account: { use: 'managing an account', takes: 'Use a token that has the scope account:manage.' },
   person: { use: 'the console', takes: 'Only a person who is signed in can do this. No token can.' },
+  metrics: { use: 'reading metrics', takes: 'Use FARHAND_METRICS_TOKEN.' },
   admin: { use: 'administration', takes: "Use the bootstrap token, or an admin's token with the scope admin." },
 };
 

@@ -6,8 +6,8 @@ export const MIN_KEY_LENGTH = 16;
 export const TOKEN_SCOPES = [...SCOPES, 'account:manage', 'admin'] as const;
 export type TokenScope = (typeof TOKEN_SCOPES)[number];
 
-/** Where a credential may be presented: tools, the runner link, one's own account, administration, or the console. */
-export type Surface = 'tools' | 'runner' | 'account' | 'admin' | 'person';
+/** Where a credential may be presented: tools, the runner link, one's own account, administration, the console, or metrics. */
+export type Surface = 'tools' | 'runner' | 'account' | 'admin' | 'person' | 'metrics';
 
 export interface Credential {
   principal: Principal;

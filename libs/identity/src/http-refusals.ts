@@ -1,3 +1,4 @@
+import { databaseFault } from '@farhand/database';
 import { DomainError, type ErrorKind } from '@farhand/protocol';
 import { HttpException, Injectable, Logger } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
@@ -22,6 +23,8 @@ const STATUS: Partial<Record<ErrorKind, number>> = {
   rate_limited: 429,
   internal_error: 500,
   agent_offline: 503,
+  service_unavailable: 503,
+  disk_full: 507,
   outcome_unknown: 504,
   timeout: 504,
 };
@@ -37,14 +40,14 @@ export class HttpRefusals {
   async prepare(thrown: unknown, reply: FastifyReply): Promise<DomainError> {
     const { method, routeOptions, ip, credential } = reply.request as Partial<AuthenticatedRequest> &
       typeof reply.request;
-    const error = thrown instanceof DomainError ? thrown : this.explain(thrown, routeOptions.bodyLimit);
+    const error = thrown instanceof DomainError ? thrown : (databaseFault(thrown, credential && method !== 'GET' ? null : false) ?? this.explain(thrown, routeOptions.bodyLimit, reply.request.id));
     if (error instanceof RateLimited) void reply.header('retry-after', error.retryAfterSecs);
     void reply.status(STATUS[error.kind] ?? 400);
     await this.denials.record(error, `${method} ${routeOptions.url ?? ''}`, credential?.principal ?? { address: ip });
     return error;
   }
 
-  private explain(thrown: unknown, bodyLimit: number): DomainError {
+  private explain(thrown: unknown, bodyLimit: number, requestId: string): DomainError {
     const status =
       thrown instanceof HttpException ? thrown.getStatus() : ((thrown as { statusCode?: number }).statusCode ?? 500);
     if (status === 404) {
@@ -64,8 +67,8 @@ export class HttpRefusals {
       const cause = `${(thrown as Error).message.replace(/\.$/, '')}.`;
       return new DomainError('invalid_arguments', cause, 'Send a JSON body with Content-Type: application/json.');
     }
-    this.logger.error(thrown);
-    return new DomainError('internal_error', 'Farhand failed unexpectedly.', "See the server's log.", {
+    this.logger.error(`Internal error ${requestId}`, (thrown as Error).stack);
+    return new DomainError('internal_error', `Farhand failed unexpectedly (${requestId}).`, "Look for that id in the server's log.", {
       stateChanged: null,
     });
   }

@@ -1,6 +1,19 @@
+import { Bus, defineTopic } from '@farhand/cluster';
 import { Injectable } from '@nestjs/common';
-import { Subject } from 'rxjs';
+import { type Observable, map } from 'rxjs';
 
-/** The id of each owner who has just lost a credential. Whoever holds a connection open checks it again. */
+const REVOKED = defineTopic<string>('identity.revoked');
+
 @Injectable()
-export class Revocations extends Subject<string> {}
+export class Revocations {
+  /** The id of each owner who has just lost a credential, on any replica. Whoever holds a connection checks it again. */
+  readonly owners: Observable<string>;
+
+  constructor(private readonly bus: Bus) {
+    this.owners = bus.on(REVOKED).pipe(map(({ payload }) => payload));
+  }
+
+  announce(ownerId: string): void {
+    this.bus.publish(REVOKED, ownerId);
+  }
+}

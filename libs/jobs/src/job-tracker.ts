@@ -1,5 +1,6 @@
+import { Bus, defineTopic } from '@farhand/cluster';
 import { Database, type Reader } from '@farhand/database';
-import { ACTIVE_JOB_STATUSES, type JobState, errorMessage, inspectJobs, jobChanged } from '@farhand/protocol';
+import { ACTIVE_JOB_STATUSES, DomainError, type JobState, errorMessage, inspectJobs, jobChanged, jobPrinted } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import { Activity } from '@farhand/tooling';
 import { Injectable, Logger, type OnModuleInit } from '@nestjs/common';
@@ -13,27 +14,35 @@ type Changes = Partial<Omit<Job, 'isFinished' | 'failureKind' | 'canBecome'>>;
 const NEVER_ARRIVED = { status: 'cancelled', problem: 'It never reached the runner.' } as const;
 const FORGOTTEN = { status: 'lost', problem: 'The runner no longer has a record of it.' } as const;
 
+/** For every replica: a job that changed or printed, or a runner whose words while it was away were not heard. */
+export const JOB_NEWS = defineTopic<{ jobId?: string; printed?: true; runnerKey?: string }>('jobs.news');
+
+/** Longer than another replica's dispatch can take to arrive, or to give up. */
+const DISPATCH_ELSEWHERE_MS = 15_000;
+const RETRY_MS = 2000;
+
 /** Keeps the jobs table in step with the runners: by their events, and by asking whenever one connects. */
 @Injectable()
 export class JobTracker implements OnModuleInit {
-  /** Each job whose row has just changed. */
+  /** Each job whose row this replica has just changed. */
   readonly changed = new Subject<Job>();
-  /** The key of each runner that has just been caught up with. What it said while away was not heard. */
-  readonly caughtUp = new Subject<string>();
   private readonly logger = new Logger(JobTracker.name);
   private readonly dispatching = new Set<string>();
+  private readonly behind = new Set<string>();
 
   constructor(
     @InjectRepository(Job) private readonly jobs: Reader<Job>,
     private readonly database: Database,
     private readonly hub: RunnerHub,
     private readonly activity: Activity,
+    private readonly bus: Bus,
   ) {}
 
   onModuleInit(): void {
     this.hub.onConnect((runnerKey) => this.catchUp(runnerKey));
+    this.hub.events(jobPrinted).subscribe(({ payload: { jobId } }) => this.bus.publish(JOB_NEWS, { jobId, printed: true }));
     this.hub.events(jobChanged).subscribe(({ runnerKey, payload }) => {
-      this.apply(runnerKey, payload).catch((error: unknown) => this.logger.error(error));
+      this.apply(runnerKey, payload).catch((error: unknown) => this.tryLater(runnerKey, error));
     });
   }
 
@@ -56,8 +65,8 @@ export class JobTracker implements OnModuleInit {
     );
   }
 
-  /** Never rejects: the next connection tries again. */
-  async catchUp(runnerKey: string): Promise<void> {
+  /** Never rejects. `missedBefore` are jobs that the runner did not know some time ago either. */
+  async catchUp(runnerKey: string, missedBefore: string[] = []): Promise<void> {
     try {
       const active = await this.jobs.findBy({ runnerKey, status: In(ACTIVE_JOB_STATUSES) });
       const asked = active.filter(({ id }) => !this.dispatching.has(id));
@@ -65,17 +74,31 @@ export class JobTracker implements OnModuleInit {
       const states = await this.hub.callRunner(runnerKey, inspectJobs, { jobIds: active.map(({ id }) => id) });
       for (const state of states) await this.apply(runnerKey, state);
       const known = new Set(states.map(({ jobId }) => jobId));
-      for (const { id, accepted } of asked.filter((job) => !known.has(job.id))) {
+      const missed = asked.filter((job) => !known.has(job.id));
+      const inDoubt = missed.filter(({ id, accepted }) => this.bus.isShared && !accepted && !missedBefore.includes(id));
+      if (inDoubt.length > 0) setTimeout(() => void this.catchUp(runnerKey, inDoubt.map(({ id }) => id)), DISPATCH_ELSEWHERE_MS).unref();
+      for (const { id, accepted } of missed.filter((job) => !inDoubt.includes(job))) {
         await this.update(id, (job) =>
           job.isFinished || job.accepted !== accepted || this.dispatching.has(id)
             ? undefined
             : { ...(accepted ? FORGOTTEN : NEVER_ARRIVED), endedAt: Date.now() },
         );
       }
-      this.caughtUp.next(runnerKey);
+      this.bus.publish(JOB_NEWS, { runnerKey });
     } catch (error) {
-      this.logger.warn(`Could not catch up with a runner's jobs: ${errorMessage(error)}`);
+      this.tryLater(runnerKey, error);
     }
+  }
+
+  /** A runner says each thing once, so what the database could not take is asked for again. If it is away, its next connection does that. */
+  private tryLater(runnerKey: string, error: unknown): void {
+    this.logger.warn(`Could not record a runner's jobs: ${errorMessage(error)}`);
+    if (error instanceof DomainError || this.behind.has(runnerKey)) return;
+    this.behind.add(runnerKey);
+    setTimeout(() => {
+      this.behind.delete(runnerKey);
+      void this.catchUp(runnerKey);
+    }, RETRY_MS).unref();
   }
 
   private async update(id: string, changesTo: (job: Job) => Changes | undefined): Promise<Job | null> {
@@ -87,6 +110,7 @@ export class JobTracker implements OnModuleInit {
     });
     if (job && changes) {
       this.changed.next(Object.assign(job, changes));
+      this.bus.publish(JOB_NEWS, { jobId: id });
       this.activity.touch(job.projectKey);
     }
     return job;

@@ -1,12 +1,11 @@
+import { Bus, Drain } from '@farhand/cluster';
 import type { Reader } from '@farhand/database';
-import { jobPrinted } from '@farhand/protocol';
-import { RunnerHub } from '@farhand/runners';
 import type { ToolCall } from '@farhand/tooling';
-import { Injectable, type OnModuleDestroy } from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
-import { EMPTY, ReplaySubject, filter, fromEvent, merge, timer } from 'rxjs';
+import { filter, fromEvent, merge, timer } from 'rxjs';
 import { In } from 'typeorm';
-import { JobTracker } from './job-tracker.js';
+import { JOB_NEWS } from './job-tracker.js';
 import { Job } from './job.entity.js';
 
 interface Wait<Sight> {
@@ -19,26 +18,27 @@ interface Wait<Sight> {
 
 /** Waiting on jobs, by events and within the call's budget. */
 @Injectable()
-export class JobWatch implements OnModuleDestroy {
-  private readonly closing = new ReplaySubject<void>(1);
-
+export class JobWatch {
   constructor(
     @InjectRepository(Job) private readonly jobs: Reader<Job>,
-    private readonly tracker: JobTracker,
-    private readonly hub: RunnerHub,
+    private readonly bus: Bus,
+    private readonly drain: Drain,
   ) {}
 
   /** Looks now and after each change, and returns the last sight: the one that is enough, or the one at the end. */
-  async until<Sight>(watched: Job[], call: ToolCall, { ms, onOutput, look, enough }: Wait<Sight>): Promise<Sight> {
+  async until<Sight>(watched: Job[], call: ToolCall, { ms, onOutput = false, look, enough }: Wait<Sight>): Promise<Sight> {
     const ids = watched.map(({ id }) => id);
     const deadline = Math.min(Date.now() + ms, call.waitUntil);
     const wait = { over: deadline <= Date.now() || call.signal.aborted, wake: (): void => undefined };
     const news = merge(
-      this.tracker.changed.pipe(filter(({ id }) => ids.includes(id))),
-      this.tracker.caughtUp.pipe(filter((key) => watched.some(({ runnerKey }) => runnerKey === key))),
-      onOutput ? this.hub.events(jobPrinted).pipe(filter(({ payload }) => ids.includes(payload.jobId))) : EMPTY,
+      this.bus.on(JOB_NEWS).pipe(
+        filter(({ payload: { jobId, runnerKey, printed } }) =>
+          (onOutput || !printed) && watched.some((job) => job.id === jobId || job.runnerKey === runnerKey)),
+      ),
+      // News from that replica may have been missed.
+      this.bus.peerJoined,
     ).subscribe(() => wait.wake());
-    const end = merge(timer(new Date(deadline)), fromEvent(call.signal, 'abort'), this.closing).subscribe(() => {
+    const end = merge(timer(new Date(deadline)), fromEvent(call.signal, 'abort'), this.drain.begun).subscribe(() => {
       wait.over = true;
       wait.wake();
     });
@@ -61,9 +61,5 @@ export class JobWatch implements OnModuleDestroy {
   async end(job: Job, call: ToolCall, ms: number): Promise<Job> {
     if (job.isFinished) return job;
     return this.until([job], call, { ms, look: ([now = job]) => now, enough: ({ isFinished }) => isFinished });
-  }
-
-  onModuleDestroy(): void {
-    this.closing.next();
   }
 }

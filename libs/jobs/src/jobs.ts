@@ -36,7 +36,7 @@ export function jobIdOf({ effectId }: Pick<ToolCall, 'effectId'>): string {
 
 @Injectable()
 export class Jobs {
-  /** Each job that has just been recorded as ended, watched or not. */
+  /** Each job that this replica has just recorded as ended, watched or not. */
   readonly finished: Observable<Job>;
 
   constructor(
@@ -111,7 +111,7 @@ export class Jobs {
           runnerKey: call.project.runnerKey,
           sessionId: call.evidenceSession?.id ?? null,
           tool,
-          summary: clip(redact(summary).replace(/\s+/g, ' ').trim(), SUMMARY_LENGTH),
+          summary: clip(redact(summary).replace(/[\s\0]+/g, ' ').trim(), SUMMARY_LENGTH),
           commandDigest: createHash('sha256').update(JSON.stringify(command)).digest('base64url').slice(0, 22),
           purpose,
           expectation: call.expectation,

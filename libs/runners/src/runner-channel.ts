@@ -13,6 +13,10 @@ const RECONNECT_GRACE_MS = 10_000;
 export interface Link {
   instanceId: string;
   startedAt: number;
+  /** Higher for each later connection, on whichever replica. */
+  epoch: number;
+  /** Another replica holds the socket. */
+  isRemote?: boolean;
   send(message: ServerMessage): void;
   terminate(): void;
 }
@@ -30,13 +34,15 @@ export class RunnerChannel {
   private current?: Link;
   private readonly pending = new Map<string, Pending>();
 
+  constructor(private readonly whyUnreachable: () => DomainError) {}
+
   get link(): Link | undefined {
     return this.current;
   }
 
   request(request: LinkRequest, effect: OperationEffect, signal?: AbortSignal): Promise<unknown> {
     const link = this.current;
-    if (!link) return Promise.reject(offline());
+    if (!link) return Promise.reject(this.whyUnreachable());
     if (signal?.aborted) return Promise.reject(unanswered('read', tooSlow()));
     return new Promise((resolve, reject) => {
       const abort = (): void => {
@@ -76,7 +82,7 @@ export class RunnerChannel {
     for (const entry of this.pending.values()) {
       if (entry.link !== link) continue;
       if (this.current) this.resend(entry, this.current);
-      else entry.orphanTimer = setTimeout(() => entry.settle(unanswered(entry.effect, offline())), RECONNECT_GRACE_MS);
+      else entry.orphanTimer ??= setTimeout(() => entry.settle(unanswered(entry.effect, this.whyUnreachable())), RECONNECT_GRACE_MS);
     }
   }
 

@@ -51,12 +51,12 @@ export class RunnerDirectory {
     return runner;
   }
 
-  /** Returns the runner's key. */
-  checkIn({ ownerId }: Owner, { clientId, facts }: Hello): Promise<string> {
+  checkIn({ ownerId }: Owner, { clientId, facts }: Hello): Promise<Pick<Runner, 'key' | 'epoch'>> {
     return this.database.write(async (manager) => {
-      const key = (await manager.findOneBy(Runner, { ownerId, clientId }))?.key ?? newId('');
-      await manager.upsert(Runner, { key, ownerId, clientId, facts, lastSeenAt: Date.now() }, ['key']);
-      return key;
+      const known = await manager.findOneBy(Runner, { ownerId, clientId });
+      const connection = { key: known?.key ?? newId(''), epoch: (known?.epoch ?? 0) + 1 };
+      await manager.upsert(Runner, { ...connection, ownerId, clientId, facts, lastSeenAt: Date.now() }, ['key']);
+      return connection;
     });
   }
 

@@ -1,3 +1,4 @@
+import { Bus, busIsDown } from '@farhand/cluster';
 import {
   DomainError,
   type LinkRequest,
@@ -32,6 +33,8 @@ export class RunnerHub implements OnModuleDestroy {
   /** The key of each runner that has just lost its last connection. */
   readonly disconnected: Observable<string> = this.departures.asObservable();
 
+  constructor(private readonly bus: Bus) {}
+
   /** Asks a project's runner. Rejects with a `DomainError`, which is the runner's own when it refused. */
   call<Op extends Operation<'project'>>(
     { runnerKey, localId, root }: ProjectAddress,
@@ -56,6 +59,7 @@ export class RunnerHub implements OnModuleDestroy {
     return this.linkOf(runnerKey) !== undefined;
   }
 
+  /** Only from the runners whose sockets this replica holds. */
   events<Payload extends z.ZodType>(
     event: RunnerEvent<Payload>,
   ): Observable<{ runnerKey: string; payload: z.output<Payload> }> {
@@ -77,10 +81,28 @@ export class RunnerHub implements OnModuleDestroy {
     return this.channels.get(runnerKey)?.link;
   }
 
-  async attach(runnerKey: string, link: Link): Promise<void> {
-    const channel = this.channels.get(runnerKey) ?? new RunnerChannel();
+  heldHere(): [runnerKey: string, link: Link][] {
+    return [...this.channels].flatMap(([key, { link }]): [string, Link][] => (link && !link.isRemote ? [[key, link]] : []));
+  }
+
+  /** Makes it the link that gets work, in place of any other. */
+  attach(runnerKey: string, link: Link): void {
+    const channel = this.channels.get(runnerKey) ?? new RunnerChannel(() => this.whyUnreachable());
     this.channels.set(runnerKey, channel);
+    const previous = channel.link;
     channel.attach(link);
+    if (previous?.instanceId === link.instanceId) {
+      // A process has one socket, so the earlier is dead, whatever the replica that held it may think.
+      channel.detach(previous);
+      if (!previous.isRemote) previous.terminate();
+    } else if (!previous?.isRemote) {
+      // The older instance hangs up itself, once it has answered what it was already asked.
+      previous?.send({ type: 'superseded' });
+    }
+  }
+
+  /** For the replica that holds the socket. */
+  async catchUp(runnerKey: string): Promise<void> {
     for (const step of this.connectSteps) await step(runnerKey);
   }
 
@@ -99,6 +121,10 @@ export class RunnerHub implements OnModuleDestroy {
     for (const channel of this.channels.values()) channel.close();
   }
 
+  private whyUnreachable(): DomainError {
+    return this.bus.isUp ? offline() : busIsDown();
+  }
+
   private async send<Op extends Operation>(
     runnerKey: string,
     { name, effect, output }: Op,
@@ -106,7 +132,7 @@ export class RunnerHub implements OnModuleDestroy {
     signal?: AbortSignal,
   ): Promise<OutputOf<Op>> {
     const channel = this.channels.get(runnerKey);
-    if (!channel) throw offline();
+    if (!channel) throw this.whyUnreachable();
     const answer = output.safeParse(
       await channel.request({ type: 'request', id: newId(''), operation: name, ...body }, effect, signal),
     );

@@ -10,5 +10,7 @@ export class Runner {
   @Column('text') ownerId!: string;
   @Column('text') clientId!: string;
   @Column('simple-json') facts!: RunnerFacts;
+  /** Counts its connections, so that replicas agree on which is the latest. */
+  @Column('integer', { default: 0 }) epoch!: number;
   @TimeColumn() lastSeenAt!: number;
 }

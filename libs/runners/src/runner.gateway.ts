@@ -16,9 +16,11 @@ import { Logger, type OnModuleDestroy } from '@nestjs/common';
 import { type OnGatewayConnection, WebSocketGateway } from '@nestjs/websockets';
 import { filter, merge, timer } from 'rxjs';
 import type { WebSocket } from 'ws';
+import { z } from 'zod';
 import type { Link } from './runner-channel.js';
 import { RunnerDirectory } from './runner-directory.js';
 import { RunnerHub } from './runner-hub.js';
+import { RunnerRelay } from './runner-relay.js';
 import type { RunnerUpgrade } from './runner-socket.adapter.js';
 
 export abstract class LinkOptions {
@@ -36,6 +38,7 @@ export class RunnerGateway implements OnGatewayConnection<WebSocket>, OnModuleDe
 
   constructor(
     private readonly hub: RunnerHub,
+    private readonly relay: RunnerRelay,
     private readonly directory: RunnerDirectory,
     private readonly authenticator: Authenticator,
     private readonly revocations: Revocations,
@@ -50,10 +53,7 @@ export class RunnerGateway implements OnGatewayConnection<WebSocket>, OnModuleDe
     socket.once('message', (data: Buffer) => {
       const hello = parseMessage(Hello, data);
       if (!hello) {
-        socket.close(
-          CLOSE_REFUSED,
-          `The server is Farhand ${VERSION} (protocol ${PROTOCOL_VERSION}). Run the same version on the runner.`,
-        );
+        socket.close(CLOSE_REFUSED, whatToUpgrade(data));
         return;
       }
       if (clientId !== undefined && clientId !== hello.clientId) {
@@ -78,45 +78,46 @@ export class RunnerGateway implements OnGatewayConnection<WebSocket>, OnModuleDe
   }
 
   private async admit(socket: WebSocket, owner: Principal, hello: Hello): Promise<void> {
-    const key = await this.directory.checkIn(owner, hello);
+    const { key, epoch } = await this.directory.checkIn(owner, hello);
     if (socket.readyState !== socket.OPEN) return;
     const link: Link = {
       instanceId: hello.instanceId,
       startedAt: hello.startedAt,
+      epoch,
       send: (message) => socket.send(JSON.stringify(message)),
       terminate: () => socket.terminate(),
     };
 
     const previous = this.hub.linkOf(key);
-    if (previous?.instanceId === link.instanceId) {
-      previous.terminate();
-    } else if (previous && hello.redial && previous.startedAt > link.startedAt) {
-      link.send({ type: 'superseded' });
+    const isOlderProcess = previous?.instanceId !== link.instanceId && hello.redial && (previous?.startedAt ?? 0) > link.startedAt;
+    if (isOlderProcess || (previous && previous.epoch > epoch)) {
+      if (previous?.instanceId === link.instanceId) socket.terminate();
+      else link.send({ type: 'superseded' });
       return;
-    } else {
-      // The older instance hangs up itself, once it has answered what it was already asked.
-      previous?.send({ type: 'superseded' });
     }
 
     socket.on('message', (data: Buffer) => {
       const message = parseMessage(RunnerMessage, data);
-      if (message) this.hub.receive(key, message);
-      else this.logger.warn(`Runner ${hello.clientId} sent a malformed message.`);
+      if (!message) this.logger.warn(`Runner ${hello.clientId} sent a malformed message.`);
+      else if (!this.relay.forward(key, link, message)) this.hub.receive(key, message);
     });
     socket.once('close', () => {
       this.hub.detach(key, link);
+      this.relay.release(key, link);
       if (this.stopping) return;
       this.logger.log(`Runner ${hello.clientId} disconnected.`);
       this.directory.checkOut(key).catch((error: unknown) => this.logger.error(error));
     });
-    await this.hub.attach(key, link);
+    this.hub.attach(key, link);
+    this.relay.hold(key, link);
+    await this.hub.catchUp(key);
     link.send({ type: 'ready', heartbeatMs: this.options.heartbeatMs });
     this.logger.log(`Runner ${hello.clientId} connected.`);
   }
 
   /** It also looks once now, for a revocation that came while the connection was being upgraded. */
   private watchCredential(socket: WebSocket, { headers, credential }: RunnerUpgrade): void {
-    const revoked = this.revocations.pipe(filter((ownerId) => ownerId === credential.principal.ownerId));
+    const revoked = this.revocations.owners.pipe(filter((ownerId) => ownerId === credential.principal.ownerId));
     const checks = merge(revoked, timer(0, RECHECK_MS)).subscribe(() => {
       this.authenticator.authenticate(headers.authorization, 'runner').catch((error: unknown) => {
         if (error instanceof DomainError) socket.terminate();
@@ -139,4 +140,11 @@ export class RunnerGateway implements OnGatewayConnection<WebSocket>, OnModuleDe
     }, this.options.heartbeatMs);
     socket.once('close', () => clearInterval(pulse));
   }
+}
+
+/** A close frame's reason holds 123 bytes. */
+function whatToUpgrade(greeting: Buffer): string {
+  const theirs = parseMessage(z.object({ protocol: z.int32() }), greeting)?.protocol ?? 0;
+  const older = theirs > PROTOCOL_VERSION ? 'server' : 'runner';
+  return `The runner speaks protocol ${theirs}, and the server (Farhand ${VERSION}) speaks ${PROTOCOL_VERSION}. Upgrade the ${older}.`;
 }

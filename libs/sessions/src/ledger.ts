@@ -50,7 +50,7 @@ export class Ledger implements CallListener {
         at: startedAt,
         durationMs: Date.now() - startedAt,
       };
-      await this.database.write(async (manager) => {
+      await this.database.writeApart(sessionId, async (manager) => {
         const number = ((await manager.maximum(SessionEvent, 'number', { sessionId })) ?? 0) + 1;
         await manager.insert(SessionEvent, { ...event, number });
         await manager.update(Session, { id: sessionId }, { lastActiveAt: Date.now() });
@@ -73,7 +73,7 @@ async function noteHelper(manager: EntityManager, id: string, userId: string): P
 export function summarise(text: string, length = SUBJECT_LENGTH): string {
   return clip(
     redact(text.slice(0, length * 20))
-      .replace(/\s+/g, ' ')
+      .replace(/[\s\0]+/g, ' ')
       .trim(),
     length,
   );

@@ -4,6 +4,8 @@ import { Column, Entity, Index, PrimaryColumn } from 'typeorm';
 @Entity('sessions')
 @Index('sessions_project', ['projectKey', 'createdAt'])
 @Index('sessions_activity', ['ownerId', 'lastActiveAt'])
+@Index('sessions_age', ['lastActiveAt'])
+@Index('sessions_recent', ['projectKey', 'lastActiveAt'])
 export class Session {
   @PrimaryColumn('text') id!: string;
   @Column('text') ownerId!: string;

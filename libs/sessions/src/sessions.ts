@@ -114,7 +114,7 @@ export class Sessions implements SessionAccess {
   }
 
   /** Closing works while the runner is away. Closing again then lets go of the opening snapshot. */
-  async close({ id }: SessionHandle, project: ProjectHandle | undefined, signal: AbortSignal): Promise<void> {
+  async close({ id }: Pick<Session, 'id'>, project: ProjectHandle | undefined, signal: AbortSignal): Promise<void> {
     await this.database.write((manager) => manager.update(Session, { id }, { closed: true }));
     if (project && this.hub.isOnline(project.runnerKey))
       await this.hub.call(project, releaseBaseline, { sessionId: id }, signal);

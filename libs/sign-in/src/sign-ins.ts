@@ -30,7 +30,7 @@ export class SignIns implements OnModuleInit {
   async onModuleInit(): Promise<void> {
     if (this.options.terminal) await this.database.write((manager) => manager.deleteAll(SignIn));
     // Or enabling a user again would bring back a browser that they were disabled to lock out.
-    this.revocations.subscribe((userId) => {
+    this.revocations.owners.subscribe((userId) => {
       this.users
         .mayAct(userId)
         .then((mayAct) => (mayAct ? undefined : this.endAllOf(userId)))

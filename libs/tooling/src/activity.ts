@@ -1,20 +1,30 @@
+import { Bus, Drain, defineTopic } from '@farhand/cluster';
 import { Injectable } from '@nestjs/common';
-import { type Observable, Subject, filter, firstValueFrom, fromEvent, merge, timer } from 'rxjs';
+import { type Observable, filter, firstValueFrom, fromEvent, merge, mergeMap, timer } from 'rxjs';
 
-/** Says that something has changed, by the key of a project, an owner or an approval, and never what. */
+const TOUCHED = defineTopic<string[]>('activity');
+
+/** Says to every replica that something has changed, by the key of a project, an owner or an approval, and never what. */
 @Injectable()
 export class Activity {
-  private readonly subject = new Subject<string>();
-  readonly touched: Observable<string> = this.subject.asObservable();
+  readonly touched: Observable<string>;
 
-  touch(...keys: string[]): void {
-    for (const key of keys) this.subject.next(key);
+  constructor(
+    private readonly bus: Bus,
+    private readonly drain: Drain,
+  ) {
+    this.touched = bus.on(TOUCHED).pipe(mergeMap(({ payload }) => payload));
   }
 
-  /** Resolves when one of the keys is next touched, the deadline passes or the signal fires. */
-  async next(keys: ReadonlySet<string>, deadline: number, signal: AbortSignal): Promise<void> {
-    if (signal.aborted) return;
+  touch(...keys: string[]): void {
+    this.bus.publish(TOUCHED, keys);
+  }
+
+  /** Resolves with true when one of the keys is next touched, and with false once there is to be no more waiting. */
+  async next(keys: ReadonlySet<string>, deadline: number, signal: AbortSignal): Promise<boolean> {
+    if (signal.aborted) return false;
     const touched = this.touched.pipe(filter((key) => keys.has(key)));
-    await firstValueFrom(merge(touched, timer(new Date(deadline)), fromEvent(signal, 'abort')));
+    const first = await firstValueFrom(merge(touched, timer(new Date(deadline)), fromEvent(signal, 'abort'), this.drain.begun));
+    return typeof first === 'string';
   }
 }

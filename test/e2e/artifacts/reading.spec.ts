@@ -1,10 +1,9 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { execFileSync } from 'node:child_process';
 import { createHash, randomBytes } from 'node:crypto';
-import { appendFileSync, readFileSync, symlinkSync, truncateSync } from 'node:fs';
+import { appendFileSync, symlinkSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
-import { DataSource } from 'typeorm';
-import { connectionOptions } from '@farhand/database';
+import { age, stored } from '../../support/database.js';
 import { eventually } from '../../support/eventually.js';
 import { folder, writeFiles } from '../../support/folders.js';
 import { startRunner, startServer } from '../../support/product.js';
@@ -132,13 +131,11 @@ describe('export', () => {
   test('outlives the server, which keeps only its hash, until it expires', async () => {
     const url = await exported('kept.txt', 'kept');
     await server.stop();
-    expect(readFileSync(join(server.data, 'farhand.sqlite')).includes(url.split('/').at(-1))).toBe(false);
+    expect((await stored(server)).includes(url.split('/').at(-1))).toBe(false);
     await server.start();
     await eventually(async () => expect(await (await fetch(url)).text()).toBe('kept'));
 
-    const database = await new DataSource(connectionOptions(server.data)).initialize();
-    await database.query('UPDATE artifact_links SET expiresAt = expiresAt - 600000');
-    await database.destroy();
+    await age(server, 'artifact_links', 'expiresAt', 600_000);
     expect((await fetch(url)).status).toBe(404);
   });
 

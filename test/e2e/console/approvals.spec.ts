@@ -4,7 +4,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { age } from '../../support/age.js';
+import { age } from '../../support/database.js';
 import { Caller } from '../../support/caller.js';
 import { eventually } from '../../support/eventually.js';
 import { repository } from '../../support/folders.js';

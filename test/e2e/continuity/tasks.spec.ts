@@ -2,7 +2,7 @@ import { beforeAll, describe, expect, test } from '@jest/globals';
 import { randomUUID } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { age } from '../../support/age.js';
+import { age } from '../../support/database.js';
 import type { Caller } from '../../support/caller.js';
 import { eventually } from '../../support/eventually.js';
 import { folder } from '../../support/folders.js';

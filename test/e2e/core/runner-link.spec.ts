@@ -134,7 +134,7 @@ test('a runner that speaks another protocol is told what to run', async () => {
   await once(socket, 'open');
   socket.send(JSON.stringify({ type: 'hello', protocol: 999 }));
   const [code, reason] = await once(socket, 'close');
-  expect([code, String(reason)]).toEqual([4002, expect.stringContaining('Run the same version')]);
+  expect([code, String(reason)]).toEqual([4002, expect.stringContaining('Upgrade the server')]);
 });
 
 test('runners come back by themselves after the server restarts', async () => {

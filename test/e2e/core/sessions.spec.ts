@@ -1,6 +1,7 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
-import { existsSync, readFileSync, readdirSync, symlinkSync } from 'node:fs';
+import { existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { stored } from '../../support/database.js';
 import { commitAll, folder, git, repository, writeFiles } from '../../support/folders.js';
 import { startRunner, startServer } from '../../support/product.js';
 
@@ -172,11 +173,9 @@ describe('the ledger', () => {
       'API_TOKEN=[redacted] true',
       'body.txt',
     ]);
-    const stored = readdirSync(server.data)
-      .map((name) => readFileSync(join(server.data, name), 'latin1'))
-      .join();
-    expect(stored).toContain('Deploy with password');
-    expect(stored).not.toMatch(/plain-(instruction|command|file)/);
+    const kept = await stored(server);
+    expect(kept).toContain('Deploy with password');
+    expect(kept).not.toMatch(/plain-(instruction|command|file)/);
   });
 });
 

@@ -1,7 +1,5 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
-import { readFileSync, readdirSync } from 'node:fs';
-import { join } from 'node:path';
-import { age } from '../../support/age.js';
+import { age, stored } from '../../support/database.js';
 import { Caller } from '../../support/caller.js';
 import { type Team, api, startTeam } from '../../support/team.js';
 import { Visitor, signedIn } from '../../support/visitor.js';
@@ -46,9 +44,9 @@ describe('authorization', () => {
     for (const route of ['GET api/admin/users', 'GET api/account/tokens'])
       expect((await api(team.url, access_token).send(route)).status).toBe(403);
     expect(await statusOf(refresh_token)).toBe(401);
-    const stored = Buffer.concat(readdirSync(team.data).map((name) => readFileSync(join(team.data, name))));
+    const kept = await stored(team);
     for (const secret of [access_token, refresh_token, callback.searchParams.get('code')])
-      expect(stored.includes(secret)).toBe(false);
+      expect(kept.includes(secret)).toBe(false);
   });
 
   test.each([

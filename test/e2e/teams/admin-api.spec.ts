@@ -1,7 +1,8 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
-import { existsSync, readFileSync, readdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Caller } from '../../support/caller.js';
+import { stored } from '../../support/database.js';
 import { eventually } from '../../support/eventually.js';
 import { folder } from '../../support/folders.js';
 import { ADMIN_TOKEN, startRunner } from '../../support/product.js';
@@ -104,7 +105,7 @@ describe('tokens', () => {
     expect(await statusOf(token)).toBe(200);
     expect((await row()).last_used_at).toMatch(/^\d{4}-/);
     expect(JSON.stringify(await row())).not.toContain(token);
-    for (const name of readdirSync(team.data)) expect(readFileSync(join(team.data, name)).includes(token)).toBe(false);
+    expect(await stored(team)).not.toContain(token);
   });
 
   test.each([

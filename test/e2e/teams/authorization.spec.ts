@@ -30,6 +30,7 @@ const WITHOUT_TOKEN = [
   'GET /console/*',
   'GET /console/assets/:name',
   'GET /healthz',
+  'GET /readyz',
   'GET /openapi.json',
   'GET /api/admin/openapi.json',
   'POST /api/pairing/enroll',
@@ -101,7 +102,7 @@ describe('routes', () => {
       const request = route.replace(' /', ' ').replace(/:\w+/g, 'x');
       const status = async (token?: string) => (await api(team.url, token).send(request)).status;
       expect([await status(), await status('wc_pat_of-no-one-at-all')]).toEqual([401, 401]);
-      const own = /\/api\/(admin|account|console)\//.exec(route)?.[1] ?? 'tools';
+      const own = /\/(admin|account|console|metrics)\b/.exec(route)?.[1] ?? 'tools';
       for (const [surface, token] of Object.entries(bySurface))
         expect([surface, (await status(token)) === 403]).toEqual([surface, surface !== own]);
     },

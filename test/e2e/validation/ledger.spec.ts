@@ -1,6 +1,7 @@
 import { beforeAll, expect, test } from '@jest/globals';
-import { existsSync, readFileSync, readdirSync, rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { stored } from '../../support/database.js';
 import { eventually } from '../../support/eventually.js';
 import { repository, writeFiles } from '../../support/folders.js';
 import { connect, startServer } from '../../support/product.js';
@@ -51,8 +52,7 @@ test('the summary follows failures to their resolution, and the server keeps no 
     events: [{ status: 'passed', tests_passed: 2, source: expect.stringMatching(/^[0-9a-f]{10}$/) }],
     events_omitted: 2,
   });
-  const stored = readdirSync(server.data).filter((name) => name.includes('.sqlite'));
-  const bytes = stored.map((name) => readFileSync(join(server.data, name), 'latin1')).join();
+  const bytes = await stored(server);
   expect(bytes).toContain('npm run test');
   expect(bytes).not.toContain('private-value');
 });

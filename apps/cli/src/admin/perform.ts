@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { tokenOf } from '../../../runner/src/config/load-config.js';
 import { Environment } from '../environment.js';
-import { stateHome } from '../locations.js';
+import { serverData } from '../locations.js';
 import { ServerClient } from '../server-client.js';
 import type { Action } from './action.js';
 import { type Row, asFields, asTable } from './table.js';
@@ -54,7 +54,7 @@ export async function perform(area: 'admin' | 'account', action: Action, command
 async function serverFor(area: string, connection: Connection): Promise<ServerClient> {
   const environment = new Environment();
   const url = connection.url ?? environment.get('URL');
-  const stored = join(environment.get('DATA') ?? join(stateHome(), 'server'), 'admin-token');
+  const stored = join(serverData(environment.get('DATA')), 'admin-token');
   const fromEnvironment = environment.get('TOKEN');
   const usesStored = area === 'admin' && !url && !fromEnvironment && existsSync(stored);
   const token_file = connection.tokenFile ?? (usesStored ? stored : undefined);

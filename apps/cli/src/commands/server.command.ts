@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { announce, runInForeground } from '../foreground.js';
-import { stateHome } from '../locations.js';
+import { serverData } from '../locations.js';
 import { type ListenOptions, listenAddress, withListenOptions } from './listen-options.js';
 
 export function addServerCommand(program: Command): void {
@@ -15,11 +15,11 @@ export function addServerCommand(program: Command): void {
         const { readSettings } = await import('../../../server/src/settings/server-settings.js');
         const { startServer } = await import('../../../server/src/start-server.js');
         const settings = readSettings((name) => environment.get(name));
-        const dataDir = resolve(options.data ?? settings.DATA ?? join(stateHome(), 'server'));
+        const dataDir = serverData(options.data ?? settings.DATA);
         const { address } = keep(await startServer({ settings, dataDir, ...listenAddress(options, settings.ADDR) }));
         const tokenFile = settings.TOKEN ? '' : ` --token-file ${join(dataDir, 'admin-token')}`;
         const lines = [
-          `Farhand serves MCP at ${address.public}/mcp, with its data in ${dataDir}.`,
+          `Farhand serves MCP at ${address.public}/mcp, with its data in ${settings.DATABASE_URL ? 'PostgreSQL' : dataDir}.`,
           `Add a user with: farhand admin users add NAME --url ${address.local}${tokenFile}`,
           settings.SHARED_KEY_ENABLED && `Connect a folder with: farhand connect ${address.public} DIR --key KEY`,
         ];

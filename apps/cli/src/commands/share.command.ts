@@ -36,7 +36,12 @@ async function share(dir: string, options: Options, foreground: Foreground): Pro
 
   const token = newToken('wc_pat_');
   const runnerToken = newToken('wc_agent_');
-  const settings = readSettings((name) => foreground.environment.get(name));
+  const settings = readSettings((name) => {
+    // A share ends every grant and sign-in at its start, so it must never open a team's database by accident.
+    if (name === 'NATS_URL') return undefined;
+    if (name === 'DATABASE_URL') return foreground.environment.get('SHARE_DATABASE_URL');
+    return foreground.environment.get(name) ?? (name === 'LOG_REQUESTS' ? 'false' : undefined);
+  });
   // The tunnel reports each visitor's address, so one who guesses at the code locks out only themselves.
   if (options.tunnel) settings.TRUSTED_PROXIES.push('127.0.0.1', '::1');
   let signInCode: string | undefined;

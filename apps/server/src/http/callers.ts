@@ -13,7 +13,7 @@ export class Callers {
     private readonly address: ServerAddress,
   ) {}
 
-  of(principal: Principal, { headers, query }: FastifyRequest, { raw: response }: FastifyReply): Caller {
+  of(principal: Principal, { id, headers, query }: FastifyRequest, { raw: response }: FastifyReply): Caller {
     const { MCP_HOST_PROFILE, MCP_HOST_BUDGET_SECS } = this.settings;
     const profile = headers['x-webcodex-mcp-profile'] ?? (query as Record<string, unknown>).profile ?? MCP_HOST_PROFILE;
     const budget = String(headers['x-webcodex-mcp-budget-secs'] ?? MCP_HOST_BUDGET_SECS);
@@ -30,6 +30,7 @@ export class Callers {
     });
     return {
       principal,
+      requestId: id,
       profile: oneOf(PROFILES, profile, 'X-WebCodex-MCP-Profile or ?profile='),
       budgetSecs: Math.min(Number(budget), MCP_HOST_BUDGET_SECS),
       publicUrl: this.address.public,

@@ -10,6 +10,7 @@ import { Messages1798200000009 } from './0009-messages.js';
 import { Goals1798200000010 } from './0010-goals.js';
 import { Approvals1798200000011 } from './0011-approvals.js';
 import { Workflows1798200000013 } from './0013-workflows.js';
+import { Replicas1798200000014 } from './0014-replicas.js';
 
 /** TypeORM orders these by the number that ends each name. Never edit one that has been released: add another. */
 export const MIGRATIONS = [
@@ -25,4 +26,5 @@ export const MIGRATIONS = [
   Goals1798200000010,
   Approvals1798200000011,
   Workflows1798200000013,
+  Replicas1798200000014,
 ];

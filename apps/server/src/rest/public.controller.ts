@@ -1,5 +1,4 @@
 import { Public } from '@farhand/identity';
-import { VERSION } from '@farhand/protocol';
 import { ToolRegistry } from '@farhand/tooling';
 import { Controller, Get } from '@nestjs/common';
 import { ServerAddress } from '../http/server-address.js';
@@ -12,11 +11,6 @@ export class PublicController {
     private readonly registry: ToolRegistry,
     private readonly address: ServerAddress,
   ) {}
-
-  @Get('healthz')
-  health(): { status: 'ok'; version: string } {
-    return { status: 'ok', version: VERSION };
-  }
 
   @Get('openapi.json')
   openApi(): object {

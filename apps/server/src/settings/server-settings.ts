@@ -1,6 +1,7 @@
 import { MIN_KEY_LENGTH } from '@farhand/identity';
 import { DomainError } from '@farhand/protocol';
 import { PROFILES, type Profile } from '@farhand/tooling';
+import { applyDecorators } from '@nestjs/common';
 import { Transform, Type, plainToInstance } from 'class-transformer';
 import {
   IsBoolean,
@@ -39,6 +40,20 @@ const IsAddressRanges = ValidateBy(
   { each: true, message: '$property must list addresses or ranges such as 127.0.0.1 or 10.0.0.0/8' },
 );
 
+/** Optional for a server that is alone. Replicas must all be given the same. */
+const NeededByReplicas = (): PropertyDecorator =>
+  applyDecorators(
+    ValidateIf((all: ServerSettings, value) => value !== undefined || all.NATS_URL !== undefined),
+    IsDefined({ message: '$property must be set with FARHAND_NATS_URL' }),
+  );
+
+/** The message never repeats the value, which holds a password. */
+const IsAddressOf = (schemes: string[], example: string): PropertyDecorator => {
+  const isOne = (url: string): boolean => schemes.includes(URL.parse(url.trim())?.protocol.slice(0, -1) ?? '');
+  const validate = (urls: string): boolean => urls.split(/,(?=\s*\w+:\/\/)/).every(isOne);
+  return ValidateBy({ name: 'isAddressOf', validator: { validate } }, { message: `$property must be an address such as ${example}` });
+};
+
 function isAddressRange(address = '', bits = '1', ...rest: string[]): boolean {
   const most = { 0: 0, 4: 32, 6: 128 }[isIP(address)] ?? 0;
   return rest.length === 0 && /^[1-9]\d*$/.test(bits) && Number(bits) <= most;
@@ -61,7 +76,15 @@ export class ServerSettings {
 
   DATA?: string = undefined;
 
+  @NeededByReplicas()
+  @IsAddressOf(['postgres', 'postgresql'], 'postgres://user:password@host/database')
+  DATABASE_URL?: string = undefined;
+
   @IsOptional()
+  @IsAddressOf(['nats', 'tls'], 'nats://host:4222')
+  NATS_URL?: string = undefined;
+
+  @NeededByReplicas()
   @IsUrl(WEB_ADDRESS, { message: '$property must be an address such as https://farhand.example.com' })
   PUBLIC_URL?: string = undefined;
 
@@ -72,9 +95,37 @@ export class ServerSettings {
   @IsUrl(WEB_ADDRESS, { each: true, message: '$property must list origins such as https://app.example.com' })
   ALLOWED_ORIGINS: string[] = [];
 
-  @IsOptional()
+  @NeededByReplicas()
   @MinLength(MIN_KEY_LENGTH)
   TOKEN?: string = undefined;
+
+  @IsOptional()
+  @ValidateBy({ name: 'isOwn', validator: { validate: (token, field) => token !== (field?.object as ServerSettings).TOKEN } }, { message: '$property must differ from FARHAND_TOKEN' })
+  @MinLength(MIN_KEY_LENGTH)
+  METRICS_TOKEN?: string = undefined;
+
+  @AsSwitch
+  @IsBoolean({ message: '$property must be true or false' })
+  LOG_REQUESTS = true;
+
+  @AsNumber
+  @Max(300)
+  @Min(0)
+  @IsInt()
+  DRAIN_SECS = 25;
+
+  /** A job may run for a week, and its session must outlast it. */
+  @IsOptional()
+  @AsNumber
+  @Min(8)
+  @IsInt()
+  SESSION_RETENTION_DAYS?: number = undefined;
+
+  @IsOptional()
+  @AsNumber
+  @Min(1)
+  @IsInt()
+  AUDIT_RETENTION_DAYS?: number = undefined;
 
   @AsSwitch
   @IsBoolean({ message: '$property must be true or false' })

@@ -94,7 +94,7 @@ export class Tokens {
         expiresAt: expiresAt < Infinity ? expiresAt : null,
       });
     });
-    this.revocations.next(issued.token.userId);
+    this.revocations.announce(issued.token.userId);
     return issued;
   }
 
@@ -103,7 +103,7 @@ export class Tokens {
     await this.database.write((manager) =>
       manager.update(Token, { userId, ...which, revokedAt: IsNull() }, { revokedAt: Date.now() }),
     );
-    this.revocations.next(userId);
+    this.revocations.announce(userId);
   }
 
   async noteUse({ id, lastUsedAt }: Token): Promise<void> {

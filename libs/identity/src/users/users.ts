@@ -94,7 +94,7 @@ export class Users implements OnModuleInit {
       await manager.update(User, { id }, changed);
       return changed;
     });
-    this.revocations.next(id);
+    this.revocations.announce(id);
     return user;
   }
 }

@@ -8,6 +8,7 @@ export const coreErrors = {
   timeout: 'retry_same',
   outcome_unknown: 'reconcile',
   internal_error: 'user_action',
+  service_unavailable: 'wait',
 
   unauthorized: 'user_action',
   insufficient_scope: 'user_action',

@@ -67,6 +67,8 @@ export interface ToolCall {
   evidenceSession?: SessionHandle;
   /** The session that `_wc.record` named. */
   recorder?: SessionHandle;
+  /** Names the HTTP request in the server's log. */
+  requestId?: string;
   /** The host shows MCP Apps. */
   hasApps?: boolean;
   /** The keys of the projects for which a person has approved exactly this call. */

@@ -1,3 +1,4 @@
+import { databaseFault } from '@farhand/database';
 import { DomainError, jsonBytes } from '@farhand/protocol';
 import { Injectable, Logger, type OnModuleInit } from '@nestjs/common';
 import { DiscoveryService } from '@nestjs/core';
@@ -69,7 +70,8 @@ export class CallExtensions implements OnModuleInit {
   }
 
   private explain(error: unknown): string {
-    if (error instanceof DomainError) return error.explanation;
+    const expected = error instanceof DomainError ? error : databaseFault(error, false);
+    if (expected) return expected.explanation;
     this.logger.error(error);
     return "An internal error, which is in the server's log.";
   }

@@ -10,7 +10,7 @@ export const BUDGET_MARGIN_MS = 5000;
 /** What a gateway knows of a request. */
 export interface Caller extends Pick<
   ToolCall,
-  'principal' | 'profile' | 'publicUrl' | 'hasApps' | 'inCell' | 'approvedFor'
+  'principal' | 'profile' | 'publicUrl' | 'requestId' | 'hasApps' | 'inCell' | 'approvedFor'
 > {
   /** How long the host waits for an answer. */
   budgetSecs: number;

@@ -10,5 +10,7 @@ export class IdempotencyRecord {
   @Column('text') effectId!: string;
   /** The first result as JSON. Null while the call runs, and for good if nobody learned how it ended. */
   @Column('text', { nullable: true }) result!: string | null;
+  /** The replica on which the call is running. */
+  @Column('text', { nullable: true }) runningOn!: string | null;
   @TimeColumn() createdAt!: number;
 }

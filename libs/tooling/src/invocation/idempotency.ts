@@ -1,13 +1,15 @@
-import { Database, type Reader } from '@farhand/database';
+import { Bus } from '@farhand/cluster';
+import { Database } from '@farhand/database';
 import { DomainError, newId } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
-import { InjectRepository } from '@nestjs/typeorm';
 import { createHash } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { LessThan } from 'typeorm';
 import { IdempotencyRecord } from './idempotency-record.entity.js';
 import type { ToolResult } from './result.js';
 
 const RETENTION_MS = 7 * 24 * 60 * 60 * 1000;
+const LOOK_AGAIN_MS = 200;
 
 interface KeyedCall {
   ownerId: string;
@@ -15,8 +17,11 @@ interface KeyedCall {
   /** Everything that makes two calls the same call. */
   request: unknown;
   resumable: boolean;
+  /** How long a repeat may wait for the first call on another replica. */
+  waitUntil: number;
 }
 
+type Claim = Pick<IdempotencyRecord, 'ownerId' | 'key' | 'requestHash'>;
 type Run = (effectId: string) => Promise<ToolResult>;
 
 /** Gives a call that is repeated under one `idempotency_key` its first result, instead of a second effect. */
@@ -25,8 +30,8 @@ export class Idempotency {
   private readonly underWay = new Map<string, Promise<unknown>>();
 
   constructor(
-    @InjectRepository(IdempotencyRecord) private readonly records: Reader<IdempotencyRecord>,
     private readonly database: Database,
+    private readonly bus: Bus,
   ) {}
 
   /** A repeat that arrives while the first call runs waits for it. */
@@ -41,9 +46,9 @@ export class Idempotency {
     }
   }
 
-  private async replayOrRun({ ownerId, key, request, resumable }: KeyedCall, run: Run): Promise<ToolResult> {
+  private async replayOrRun({ ownerId, key, request, resumable, waitUntil }: KeyedCall, run: Run): Promise<ToolResult> {
     const requestHash = createHash('sha256').update(JSON.stringify(request)).digest('base64url');
-    const earlier = await this.records.findOneBy({ ownerId, key });
+    const { earlier, effectId } = await this.claim({ ownerId, key, requestHash }, resumable, waitUntil);
     if (earlier && earlier.requestHash !== requestHash) {
       throw new DomainError(
         'idempotency_conflict',
@@ -68,25 +73,36 @@ export class Idempotency {
       );
     }
 
-    const effectId = earlier?.effectId ?? (await this.claim({ ownerId, key, requestHash }));
     const result = await run(effectId);
-    if (result.success || (result.output.state_changed !== false && result.output.error_kind !== 'outcome_unknown')) {
-      await this.database.write((manager) =>
-        manager.update(IdempotencyRecord, { ownerId, key }, { result: JSON.stringify(result) }),
-      );
-    } else if (result.output.state_changed === false && !earlier) {
-      // Nothing happened, so the same key may try again, for instance once the runner is back.
-      await this.database.write((manager) => manager.delete(IdempotencyRecord, { ownerId, key }));
-    }
+    const isFinal = result.success || (result.output.state_changed !== false && result.output.error_kind !== 'outcome_unknown');
+    // If nothing happened, the same key may try again, for instance once the runner is back.
+    const isVoid = !result.success && result.output.state_changed === false && !earlier;
+    await this.database.write<unknown>((manager) =>
+      isVoid
+        ? manager.delete(IdempotencyRecord, { ownerId, key })
+        : manager.update(IdempotencyRecord, { ownerId, key }, { runningOn: null, result: isFinal ? JSON.stringify(result) : null }),
+    );
     return result;
   }
 
-  private async claim(call: Pick<IdempotencyRecord, 'ownerId' | 'key' | 'requestHash'>): Promise<string> {
-    const record = { ...call, effectId: newId(''), result: null, createdAt: Date.now() };
-    await this.database.transaction(async (manager) => {
-      await manager.delete(IdempotencyRecord, { createdAt: LessThan(record.createdAt - RETENTION_MS) });
-      await manager.insert(IdempotencyRecord, record);
-    });
-    return record.effectId;
+  /** Finds the earlier call, once no other replica is running it. If this one is to run, it is marked as running here. */
+  private async claim(call: Claim, resumable: boolean, waitUntil: number): Promise<{ earlier: IdempotencyRecord | null; effectId: string }> {
+    const { ownerId, key } = call;
+    const runningOn = this.bus.replicaId;
+    for (;;) {
+      const claimed = await this.database.transaction(async (manager) => {
+        await manager.delete(IdempotencyRecord, { createdAt: LessThan(Date.now() - RETENTION_MS) });
+        const earlier = await manager.findOneBy(IdempotencyRecord, { ownerId, key });
+        const effectId = earlier?.effectId ?? newId('');
+        if (!earlier) await manager.insert(IdempotencyRecord, { ...call, effectId, runningOn, createdAt: Date.now() });
+        else if (earlier.requestHash === call.requestHash && earlier.result === null) {
+          if (this.bus.isPeer(earlier.runningOn ?? '') && Date.now() < waitUntil) return undefined;
+          if (resumable) await manager.update(IdempotencyRecord, { ownerId, key }, { runningOn });
+        }
+        return { earlier, effectId };
+      });
+      if (claimed) return claimed;
+      await sleep(LOOK_AGAIN_MS);
+    }
   }
 }

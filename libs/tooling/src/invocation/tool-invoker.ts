@@ -1,3 +1,4 @@
+import { databaseFault } from '@farhand/database';
 import { DomainError, newId } from '@farhand/protocol';
 import { Injectable, Logger } from '@nestjs/common';
 import { servesApp } from '../catalogue/catalogue.js';
@@ -52,7 +53,7 @@ export class ToolInvoker {
     } catch (error) {
       if (tool && error instanceof DomainError)
         await this.extensions.announceRefusal({ spec: tool.spec, principal: caller.principal, error });
-      return { result: this.failed(error, false), attachments, isForApp };
+      return { result: this.failed(error, false, caller), attachments, isForApp };
     }
   }
 
@@ -90,7 +91,7 @@ export class ToolInvoker {
 
     try {
       const result = await this.runGuarded(spec, tool.handler, { ...parsed, args }, call).catch((error: unknown) =>
-        this.failed(error, false),
+        this.failed(error, common.idempotency_key === undefined ? false : null, call),
       );
       const additions = await this.extensions.announce({
         spec,
@@ -131,22 +132,23 @@ export class ToolInvoker {
         const output = spec.output.parse(await handler.run(input, Object.assign(call, { effectId })));
         return { success: true, output: output as Record<string, unknown> };
       } catch (error) {
-        return this.failed(error, spec.effect === 'read' ? false : null);
+        return this.failed(error, spec.effect === 'read' ? false : null, call);
       }
     };
     const key = common.idempotency_key;
     if (key === undefined) return run(call.effectId);
     const request = [spec.name, call.project?.key, call.session?.id, input];
     return this.idempotency.once(
-      { ownerId: call.principal.ownerId, key, request, resumable: spec.resumable ?? false },
+      { ownerId: call.principal.ownerId, key, request, resumable: spec.resumable ?? false, waitUntil: call.waitUntil },
       run,
     );
   }
 
   /** An unexpected error's text may hold paths or data, so the caller gets only a number to find it by. */
-  private failed(error: unknown, stateChanged: false | null): ToolResult {
-    if (error instanceof DomainError) return failure(error);
-    const incident = newId('');
+  private failed(error: unknown, stateChanged: false | null, { requestId }: Pick<Caller, 'requestId'>): ToolResult {
+    const expected = error instanceof DomainError ? error : databaseFault(error, stateChanged);
+    if (expected) return failure(expected);
+    const incident = requestId ?? newId('');
     this.logger.error(`Internal error ${incident}`, error instanceof Error ? error.stack : String(error));
     return failure(
       new DomainError(

@@ -1,0 +1,43 @@
+import { DomainError, VERSION, errorMessage } from '@farhand/protocol';
+import { DataSource, type DataSourceOptions, MigrationExecutor, type MigrationInterface } from 'typeorm';
+import { SQLITE_SETUP, isPostgres } from './driver.js';
+
+export type Migrations = (new () => MigrationInterface)[];
+
+/** Any number that no other lock of ours uses. */
+const MIGRATION_LOCK = 0x66617268;
+
+export async function connect(options: DataSourceOptions): Promise<DataSource> {
+  const source = new DataSource(options);
+  try {
+    await source.initialize();
+    if (!isPostgres(source)) await source.query(SQLITE_SETUP);
+    return source;
+  } catch (error) {
+    const what = isPostgres(source) ? 'connect to FARHAND_DATABASE_URL' : `open ${String(options.database)}`;
+    const cause = `Cannot ${what} (${errorMessage(error) || String((error as { code?: unknown }).code)}).`;
+    throw new DomainError('service_unavailable', cause, 'Check the setting and the database, and start again.');
+  }
+}
+
+/** Applies those that are missing, all or none. Of replicas that start together, one does and the rest wait. */
+export async function migrate(source: DataSource): Promise<void> {
+  const runner = source.createQueryRunner();
+  try {
+    if (isPostgres(source)) await runner.query(`SELECT pg_advisory_lock(${MIGRATION_LOCK}, 0)`);
+    const executor = new MigrationExecutor(source, runner);
+    const known = source.migrations.map(({ constructor }) => constructor.name);
+    refuseNewer((await executor.getExecutedMigrations()).map(({ name }) => name), known, 'database');
+    await executor.executePendingMigrations();
+    if (isPostgres(source)) await runner.query(`SELECT pg_advisory_unlock(${MIGRATION_LOCK}, 0)`);
+  } finally {
+    await runner.release();
+  }
+}
+
+export function refuseNewer(applied: string[], known: string[], what: string): void {
+  const unknown = applied.find((name) => !known.includes(name));
+  if (unknown === undefined) return;
+  const cause = `The ${what} is from a newer Farhand than ${VERSION}: it has the migration ${unknown}.`;
+  throw new DomainError('invalid_arguments', cause, 'Upgrade Farhand, or restore a backup from before the upgrade.');
+}
