@@ -50,8 +50,10 @@ export class Approvals {
     const { ownerId } = principal;
     const [project] = asking;
     const projectKeys = asking.map(({ key }) => key);
+    const { _wc, ...own } = args;
+    const inOrder = Object.entries(own).sort(([a], [b]) => (a < b ? -1 : 1));
     const digest = createHash('sha256')
-      .update(JSON.stringify([spec.name, principal.credentialId, projectKeys, text]))
+      .update(JSON.stringify([spec.name, principal.credentialId, projectKeys, session?.id, inOrder]))
       .digest('base64url');
     const { approval, isNew } = await this.database.transaction(async (manager) => {
       const mine = await manager.findBy(Approval, { ownerId, ...waiting() });

@@ -5,6 +5,7 @@ import { Activity } from '@farhand/tooling';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { Not } from 'typeorm';
+import { holds } from './folders.js';
 import { Member } from './member.entity.js';
 import { Project, type ProjectStatus } from './project.entity.js';
 
@@ -112,7 +113,9 @@ export class ProjectCatalogue implements OnModuleInit {
           localId,
           root,
         };
-        const governance = { sourceKey: source?.governingKey ?? null, status: source?.status ?? 'active' };
+        // Or a folder that an admin has closed could be registered again under another id.
+        const closed = known.find((row) => row.status !== 'active' && (holds(row.root, root) || holds(root, row.root)));
+        const governance = { sourceKey: source?.governingKey ?? null, status: (closed ?? source)?.status ?? 'active' };
         await manager.insert(Project, { ...identity, ...facts, ...governance });
       }
       for (const { key, retired } of stored.values())

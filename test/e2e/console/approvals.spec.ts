@@ -46,7 +46,7 @@ beforeEach(() => policy({ edits: 'auto', commands: 'ask', second_person: false }
 test('a parked call runs once, when approved, and the waiting agent gets its result', async () => {
   const command = 'echo ran >> once; echo done';
   const id = await park(command, agent, { idempotency_key: 'k' });
-  expect(await park(command, agent, { idempotency_key: 'k' })).toBe(id);
+  expect(await park(command, agent, { _wc: { context: [] }, idempotency_key: 'k' })).toBe(id);
   expect([(await outcome(id, 0)).error, exists('once')]).toEqual([
     expect.stringContaining(`${team.url}/console/approvals/${id}`),
     false,
