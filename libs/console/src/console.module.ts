@@ -13,6 +13,7 @@ import { ProjectsController } from './projects.controller.js';
 import { ReviewController } from './review.controller.js';
 import { Rows } from './rows.js';
 import { SessionsController } from './sessions.controller.js';
+import { WorkflowsController } from './workflows.controller.js';
 
 /** The routes behind the console, for a signed-in person only. Its pages are in apps/web. */
 @Module({
@@ -25,6 +26,7 @@ import { SessionsController } from './sessions.controller.js';
     ReviewController,
     JobsController,
     ApprovalsController,
+    WorkflowsController,
   ],
   providers: [Changes, PersonCalls, Rows],
 })

@@ -8,6 +8,7 @@ import { ProjectDirectory } from '@farhand/projects';
 import { Decisions } from '@farhand/review';
 import { Sessions } from '@farhand/sessions';
 import type { GoalsPage, Me, Overview } from '@farhand/views';
+import { WorkflowConsole } from '@farhand/workflows';
 import { Changes } from './changes.js';
 import { PersonCalls } from './person-calls.js';
 import { Rows } from './rows.js';
@@ -29,6 +30,7 @@ export class HomeController {
     private readonly jobs: Jobs,
     private readonly goals: Goals,
     private readonly tasks: Tasks,
+    private readonly runs: WorkflowConsole,
     private readonly changes: Changes,
     private readonly calls: PersonCalls,
     private readonly rows: Rows,
@@ -70,11 +72,12 @@ export class HomeController {
   })
   async overview({ credential: { principal } }: Call): Promise<Overview> {
     const projects = await this.projects.visibleTo(principal);
-    const [approvals, requests, jobs, recent] = await Promise.all([
+    const [approvals, requests, jobs, recent, runs] = await Promise.all([
       this.approvals.waitingIn(projects),
       this.decisions.waitingIn(projects, LISTED),
       this.jobs.inProjects(projects, LISTED, { onlyActive: true }),
       this.sessions.recent(projects, { skip: 0, take: 15 }),
+      this.runs.list(principal, { limit: LISTED }),
     ]);
     const finished = await this.sessions.byIds(requests.map(({ sessionId }) => sessionId));
     const toReview = requests.flatMap(({ sessionId }) =>
@@ -82,6 +85,7 @@ export class HomeController {
     );
     return {
       approvals: approvals.map((approval) => this.rows.approval(approval, projects)),
+      checkpoints: runs.filter(({ waitsForPerson }) => waitsForPerson),
       reviews: await this.rows.sessions(toReview, projects),
       jobs: jobs.map((job) => this.rows.job(job, projects)),
       sessions: await this.rows.sessions(recent, projects),

@@ -4,6 +4,7 @@ import { Jobs } from '@farhand/jobs';
 import { Decisions } from '@farhand/review';
 import { Ledger, Messages } from '@farhand/sessions';
 import type { SessionDetail, SessionRow, TimelineEntry } from '@farhand/views';
+import { WorkflowConsole } from '@farhand/workflows';
 import { type InSession, PersonCalls } from './person-calls.js';
 import { Rows } from './rows.js';
 import { view } from './view.js';
@@ -19,6 +20,7 @@ export class SessionsController {
     private readonly decisions: Decisions,
     private readonly approvals: Approvals,
     private readonly jobs: Jobs,
+    private readonly runs: WorkflowConsole,
     private readonly rows: Rows,
   ) {}
 
@@ -36,6 +38,7 @@ export class SessionsController {
     return {
       ...row,
       instructions: session.instructions,
+      runs: await this.runs.list(request.credential.principal, { sessionId: session.id }),
       approvals: parked.map((approval) => this.rows.approval(approval, [project])),
       timeline: await this.timeline(call),
     };

@@ -1,5 +1,6 @@
 import type { DiffView, WorkResult } from './work-result.js';
 import type { GoalView, TaskView } from './workbench.js';
+import type { RunSummary } from './workflows.js';
 
 type Role = 'viewer' | 'developer' | 'maintainer';
 type Rule = 'auto' | 'ask' | 'deny';
@@ -89,6 +90,8 @@ export interface ApprovalDetail extends ApprovalRow {
 
 export interface Overview {
   approvals: ApprovalRow[];
+  /** Runs that wait for a person's answer. */
+  checkpoints: RunSummary[];
   reviews: SessionRow[];
   jobs: JobRow[];
   sessions: SessionRow[];
@@ -123,6 +126,7 @@ export type TimelineEntry = { at: number; actor?: string } & (
 
 export interface SessionDetail extends SessionRow {
   instructions: string[];
+  runs: RunSummary[];
   approvals: ApprovalRow[];
   /** Newest first. */
   timeline: TimelineEntry[];

@@ -2,3 +2,4 @@
 export type * from './console.js';
 export type * from './work-result.js';
 export type * from './workbench.js';
+export type * from './workflows.js';

@@ -1,8 +1,8 @@
-export type { RunDetail, RunGraph, RunSummary, WaitingCheckpoint } from './hosted/run-views.js';
 export { WorkflowConsole } from './hosted/workflow-console.js';
 export { WorkflowsModule } from './hosted/workflows.module.js';
 export { LOCAL_CALLER, type LocalOptions, LocalWorkflowsModule } from './local/local-workflows.module.js';
 export { toWorkflowResult, workflowServer } from './mcp.js';
+export { WorkflowRun } from './runs/run.entity.js';
 export { SHIPPED_WORKFLOWS } from './shipped.js';
 
 /** What `farhand workflow` measures with. It is apart, so that a server starts without the parsers. */

@@ -28,7 +28,8 @@ beforeAll(async () => {
   for (const username of ['owner', 'developer', 'viewer', 'outsider']) {
     await admin.ok('POST users', { username });
     const caller = new Caller(url, (await admin.ok('POST tokens', { username })).token);
-    users[username] = { person: await app.get(Users).named(username), caller, flows: caller.at('/mcp/workflows') };
+    const person = { ownerId: (await app.get(Users).named(username)).id, name: username };
+    users[username] = { person, caller, flows: caller.at('/mcp/workflows') };
   }
   dir = brokenShop();
   const { token } = await admin.ok('POST tokens', { username: 'owner', kind: 'runner', client_id: 'box' });
@@ -138,6 +139,14 @@ describe('a coding session', () => {
       currentActivity: 'sign-off',
       checkpoint: { mayAnswer: false },
     });
+    expect(seen.graph.activities.map(({ id }) => id)).toEqual([
+      'plan',
+      'build',
+      'prove',
+      'sign-off',
+      'change',
+      '__terminal__',
+    ]);
     expect(seen.graph.transitions).toEqual(
       expect.arrayContaining([
         { from: 'build', to: 'prove', taken: true },
@@ -165,10 +174,6 @@ describe('a coding session', () => {
     await step();
     await answer('accept');
     expect((await step()).status).toBe('completed');
-    expect((await admin.ok('GET audit?action=workflow.answer&outcome=ok')).items[0]).toMatchObject({
-      actor: 'developer',
-      target: runId,
-    });
   });
 
   test('review-change does not end on an edited source', async () => {

@@ -1,3 +1,4 @@
+import { ClusterModule } from '@farhand/cluster';
 import { DatabaseModule } from '@farhand/database';
 import { ToolingModule } from '@farhand/tooling';
 import { type LocalOptions, LocalWorkflowsModule } from '@farhand/workflows';
@@ -18,6 +19,10 @@ export function dataDirOf(data: string | undefined): string {
 /** The workflow tools behind the same invoker and on the same schema as a server's, with no network. */
 export function openLocalApp(dataDir: string, options: LocalOptions): Promise<INestApplicationContext> {
   mkdirSync(dataDir, { recursive: true, mode: 0o700 });
-  const imports = [DatabaseModule.forRoot(dataDir, MIGRATIONS), LocalWorkflowsModule.forRoot(options)];
+  const imports = [
+    DatabaseModule.forRoot({ dataDir }, MIGRATIONS),
+    ClusterModule.forRoot(undefined),
+    LocalWorkflowsModule.forRoot(options),
+  ];
   return NestFactory.createApplicationContext({ module: LocalApp, imports }, { abortOnError: false });
 }

@@ -4,6 +4,7 @@ import { mkdirSync, mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } 
 import { homedir, tmpdir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
 import { asTable } from '../admin/table.js';
+import { Environment } from '../environment.js';
 import { startLogging } from '../logging.js';
 import { dataDirOf, openLocalApp } from './local-app.js';
 
@@ -111,7 +112,8 @@ function choiceOf(text: string): [string, string] {
 
 export async function census({ root, data, list, ...filters }: CensusOptions): Promise<Outcome> {
   const library = root === undefined ? undefined : await authoring.readLibrary(resolve(root));
-  const { runs, ...counts } = await authoring.takeCensus({ ...filters, library, dataDir: dataDirOf(data) });
+  const url = data === undefined ? new Environment().get('DATABASE_URL') : undefined;
+  const { runs, ...counts } = await authoring.takeCensus({ ...filters, library, dataDir: dataDirOf(data), url });
   const text = list
     ? asTable(['session_index', 'workflow', 'status', 'activity', 'slug', 'parent', 'updated_at'], runs)
     : asTable(['workflow', 'version', 'status', 'activity', 'runs', ...(library ? ['drift'] : [])], counts.groups);

@@ -12,12 +12,14 @@ import { AllTokensPage } from './pages/admin/tokens.js';
 import { UsersPage } from './pages/admin/users.js';
 import { ApprovalPage } from './pages/approval.js';
 import { GoalsPage } from './pages/goals.js';
-import { InboxPage } from './pages/inbox.js';
+import { InboxPage, countWaiting } from './pages/inbox.js';
 import { JobPage } from './pages/job.js';
 import { ProjectPage } from './pages/project.js';
 import { ProjectsPage } from './pages/projects.js';
 import { RunnersPage } from './pages/runners.js';
 import { SessionPage } from './pages/session.js';
+import { RunPage } from './pages/workflows/run.js';
+import { RunsPage } from './pages/workflows/runs.js';
 
 function pageAt([section = '', id = '', tab]: string[], me: Me, overview: Live<Overview>): JSX.Element {
   switch (section === 'admin' ? `admin/${id}` : section) {
@@ -33,6 +35,8 @@ function pageAt([section = '', id = '', tab]: string[], me: Me, overview: Live<O
       return <ApprovalPage id={id} />;
     case 'runners':
       return <RunnersPage me={me} />;
+    case 'workflows':
+      return id ? <RunPage id={id} /> : <RunsPage />;
     case 'goals':
       return <GoalsPage />;
     case 'account':
@@ -59,7 +63,7 @@ function Console({ me }: { me: Me }): JSX.Element {
   const overview = useLive<Overview>('console/overview');
   const [isUp, setUp] = useState(true);
   useEffect(() => void followChanges(setUp), []);
-  const waiting = overview.data ? overview.data.approvals.length + overview.data.reviews.length : 0;
+  const waiting = overview.data ? countWaiting(overview.data) : 0;
   const link = (to: string, label: string): JSX.Element => (
     <a href={to || '.'} aria-current={`${path.join('/')}/`.startsWith(`${to}/`) ? 'page' : undefined}>
       {label}
@@ -77,7 +81,8 @@ function Console({ me }: { me: Me }): JSX.Element {
           {me.instance_name}
         </a>
         <nav aria-label="Console">
-          {[link('', 'Inbox'), link('projects', 'Projects'), link('runners', 'Runners'), link('goals', 'Goals')]}
+          {[link('', 'Inbox'), link('projects', 'Projects'), link('runners', 'Runners')]}
+          {[link('workflows', 'Workflows'), link('goals', 'Goals')]}
           {me.has_account && link('account', 'Account')}
           {me.is_admin && [
             <p>Admin</p>,

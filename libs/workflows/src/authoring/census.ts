@@ -1,4 +1,4 @@
-import { connectionOptions } from '@farhand/database';
+import { type Location, connectionOptions } from '@farhand/database';
 import { DomainError } from '@farhand/protocol';
 import { existsSync } from 'node:fs';
 import { DataSource, In } from 'typeorm';
@@ -6,8 +6,7 @@ import type { Library } from '../definitions/library.js';
 import { DefinitionError } from '../definitions/problems.js';
 import { RUN_STATUSES, WorkflowRun } from '../runs/run.entity.js';
 
-export interface CensusRequest {
-  dataDir: string;
+export interface CensusRequest extends Location {
   workflow?: string;
   /** Default: those in flight. */
   status?: string;
@@ -30,12 +29,12 @@ export interface Census {
 }
 
 /** Counts every owner's runs, children included. It changes nothing, so a server may be using the folder. */
-export async function takeCensus({ dataDir, workflow, status, library }: CensusRequest): Promise<Census> {
+export async function takeCensus({ dataDir, url, workflow, status, library }: CensusRequest): Promise<Census> {
   const statuses = RUN_STATUSES.filter(
     (known) => status === 'all' || (status ? known === status : known !== 'completed'),
   );
-  const options = connectionOptions(dataDir);
-  if (!existsSync(String(options.database)))
+  const options = connectionOptions({ dataDir, url });
+  if (!url && !existsSync(String(options.database)))
     throw new DomainError(
       'not_found',
       `No runs have been kept in ${dataDir}.`,

@@ -43,8 +43,8 @@ export class ProjectHost implements RunHost {
     return this.placeOf({ ...call, project, session });
   }
 
-  howToAsk({ publicUrl }: ToolCall): string {
-    return `Ask the user to answer it in the Farhand console at ${publicUrl}, and go on once they have.`;
+  howToAsk({ publicUrl }: ToolCall, runId: string): string {
+    return `Ask the user to answer it at ${publicUrl}/console/workflows/${runId}, and go on once they have.`;
   }
 
   private placeOf(call: ProjectCall): Place {

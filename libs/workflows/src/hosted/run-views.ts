@@ -1,51 +1,7 @@
+import type { RunGraph, RunSummary } from '@farhand/views';
 import { describe } from '../conditions/expression.js';
 import { type Edge, TERMINAL, type Workflow, checkpointsOf, targetsOf } from '../definitions/model.js';
-import type { RunStatus, WorkflowRun } from '../runs/run.entity.js';
-
-export interface RunSummary {
-  id: string;
-  workflowId: string;
-  status: RunStatus;
-  waitsForPerson: boolean;
-  /** What the user asked for. It is an agent's text. */
-  request?: string;
-  currentActivity?: string;
-  projectKey?: string;
-  sessionId?: string;
-  parentId?: string;
-  createdAt: number;
-  updatedAt: number;
-}
-
-export interface RunGraph {
-  /** `__terminal__` is the end, and is among them. */
-  activities: { id: string; name: string; visits: number }[];
-  transitions: { from: string; to: string; label?: string; taken: boolean }[];
-}
-
-export interface WaitingCheckpoint {
-  /** Send it back with the answer. It differs each time that a checkpoint is asked. */
-  ticket: string;
-  id: string;
-  message: string;
-  options: { id: string; label: string; description?: string }[];
-  forPerson: boolean;
-  /** It is a person's, and this user may give it. */
-  mayAnswer: boolean;
-  askedAt: number;
-}
-
-export interface RunDetail extends RunSummary {
-  title: string;
-  version: string;
-  graph: RunGraph;
-  /** Why the graph holds only the path, if the definition no longer loads. */
-  problem?: string;
-  /** The activities entered, in order. */
-  path: string[];
-  checkpoint?: WaitingCheckpoint;
-  children: string[];
-}
+import type { WorkflowRun } from '../runs/run.entity.js';
 
 export function summarise(run: WorkflowRun): RunSummary {
   const { id, workflowId, status, waitsForPerson, createdAt, updatedAt, state } = run;
@@ -80,11 +36,15 @@ export function graphOf({ state }: WorkflowRun, workflow?: Workflow): RunGraph {
   for (const [at, to] of path.slice(1).entries()) add(path[at] ?? '', to, undefined, true);
 
   const transitions = [...edges.values()];
-  const ids = new Set([...activities.map(({ id }) => id), ...path, ...transitions.map(({ to }) => to), TERMINAL]);
+  // Nearest to the start first. A set's loop also visits what is added during it.
+  const ids = new Set([...path, ...activities.map(({ id }) => id)].slice(0, 1));
+  for (const id of ids) for (const { from, to } of transitions) if (from === id) ids.add(to);
+  for (const id of [...activities.map(({ id }) => id), ...transitions.map(({ to }) => to)]) ids.add(id);
+  ids.delete(TERMINAL);
   const nameOf = (id: string): string =>
     workflow?.activities.get(id)?.definition.name ?? (id === TERMINAL ? 'End' : id);
   return {
-    activities: [...ids].map((id) => ({
+    activities: [...ids, TERMINAL].map((id) => ({
       id,
       name: nameOf(id),
       visits: path.filter((entered) => entered === id).length,

@@ -1,8 +1,7 @@
-import { Audit } from '@farhand/audit';
-import type { User } from '@farhand/identity';
 import { ProjectDirectory } from '@farhand/projects';
 import { DomainError } from '@farhand/protocol';
-import { type Role, isAtLeast } from '@farhand/tooling';
+import { Activity, type Principal, type Role, isAtLeast } from '@farhand/tooling';
+import type { RunDetail, RunSummary } from '@farhand/views';
 import { Injectable } from '@nestjs/common';
 import { In, IsNull } from 'typeorm';
 import type { Workflow } from '../definitions/model.js';
@@ -12,9 +11,9 @@ import { WorkflowOptions } from '../runs/run-host.js';
 import type { OpenCheckpoint } from '../runs/run-state.js';
 import { RunStore } from '../runs/run-store.js';
 import type { WorkflowRun } from '../runs/run.entity.js';
-import { type RunDetail, type RunSummary, graphOf, summarise } from './run-views.js';
+import { graphOf, summarise } from './run-views.js';
 
-type Person = Pick<User, 'id' | 'username'>;
+type Person = Pick<Principal, 'ownerId' | 'name'>;
 
 /** Runs as a signed-in person sees them. Give it only a user from a sign-in cookie, never one from a token. */
 @Injectable()
@@ -23,7 +22,7 @@ export class WorkflowConsole {
     private readonly store: RunStore,
     private readonly definitions: Definitions,
     private readonly projects: ProjectDirectory,
-    private readonly audit: Audit,
+    private readonly activity: Activity,
     private readonly options: WorkflowOptions,
   ) {}
 
@@ -32,10 +31,13 @@ export class WorkflowConsole {
     user: Person,
     { limit = 100, sessionId }: { limit?: number; sessionId?: string } = {},
   ): Promise<RunSummary[]> {
-    const keys = (await this.projects.visibleTo({ ownerId: user.id })).map(({ key }) => key);
+    const keys = (await this.projects.visibleTo(user)).map(({ key }) => key);
     const only = sessionId === undefined ? {} : { sessionId };
     const runs = await this.store.runs.find({
-      where: [{ ownerId: user.id, projectKey: IsNull() }, { projectKey: In(keys) }].map((way) => ({ ...way, ...only })),
+      where: [{ ownerId: user.ownerId, projectKey: IsNull() }, { projectKey: In(keys) }].map((way) => ({
+        ...way,
+        ...only,
+      })),
       order: { waitsForPerson: 'DESC', updatedAt: 'DESC' },
       take: limit,
     });
@@ -61,22 +63,18 @@ export class WorkflowConsole {
   }
 
   /** The only way to answer a checkpoint that is kept for a person. `ticket` says which question they read. */
-  async answer(user: Person, runId: string, { ticket, option }: { ticket: string; option: string }): Promise<void> {
+  async answer(
+    user: Person,
+    runId: string,
+    { ticket, option }: { ticket: string; option: string },
+  ): Promise<{ sessionId?: string; detail: string }> {
     const { run, role } = await this.find(user, runId);
-    const entry = {
-      by: { name: user.username },
-      action: 'workflow.answer',
-      sessionId: run.sessionId ?? undefined,
-      target: run.id,
-    };
-    if (!isAtLeast(role, 'developer')) {
-      await this.audit.record({ ...entry, errorKind: 'permission_denied' });
+    if (!isAtLeast(role, 'developer'))
       throw new DomainError(
         'permission_denied',
         'A viewer may not answer for a project.',
         'Ask one of its developers.',
       );
-    }
     const circumstances = { library: await this.definitions.pinnedAs(run.sourceDigest), enforce: this.options.enforce };
     const { checkpoint } = await this.store.change(run.id, circumstances, (turn) => {
       const waiting = openCheckpoint(turn);
@@ -88,12 +86,13 @@ export class WorkflowConsole {
           'This checkpoint is answered through the agent.',
           'Answer it in the chat.',
         );
-      return answer(turn, option, user.username);
+      return answer(turn, option, user.name);
     });
-    await this.audit.record({ ...entry, detail: `${run.workflowId} ${checkpoint}: ${option}` });
+    this.activity.touch(run.projectKey ?? run.ownerId);
+    return { sessionId: run.sessionId ?? undefined, detail: `${run.workflowId} ${checkpoint}: ${option}` };
   }
 
-  private async find({ id: ownerId }: Person, id: string): Promise<{ run: WorkflowRun; role: Role }> {
+  private async find({ ownerId }: Person, id: string): Promise<{ run: WorkflowRun; role: Role }> {
     const run = /^\w{1,40}$/.test(id) ? await this.store.runs.findOneBy({ id }) : null;
     const role = run?.projectKey
       ? await this.projects.roleIn({ ownerId }, run.projectKey)

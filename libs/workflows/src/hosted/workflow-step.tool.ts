@@ -1,3 +1,4 @@
+import { Drain } from '@farhand/cluster';
 import { DomainError } from '@farhand/protocol';
 import { type Input, type Output, type SessionCall, Tool, defineTool, rare } from '@farhand/tooling';
 import { setTimeout } from 'node:timers/promises';
@@ -67,6 +68,7 @@ export class WorkflowStep {
     private readonly sessionRuns: SessionRuns,
     private readonly runs: Runs,
     private readonly store: RunStore,
+    private readonly drain: Drain,
   ) {}
 
   async run(input: Request, call: SessionCall): Promise<Result> {
@@ -79,6 +81,8 @@ export class WorkflowStep {
       );
     while (
       input.wait &&
+      !call.signal.aborted &&
+      !this.drain.hasBegun &&
       Date.now() + POLL_MS < call.waitUntil &&
       (await this.store.runs.existsBy({ id: run.id, waitsForPerson: true }))
     )

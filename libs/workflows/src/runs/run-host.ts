@@ -41,5 +41,5 @@ export abstract class RunHost {
   /** Refuses a caller who may no longer use the run's project. */
   abstract placeOfRun(run: WorkflowRun, call: ToolCall): Promise<Place>;
   /** What an agent should do when only a person can answer. */
-  abstract howToAsk(call: ToolCall): string;
+  abstract howToAsk(call: ToolCall, runId: string): string;
 }

@@ -86,7 +86,7 @@ export class Runs {
     const workflow = drives && !run.state.ended ? library.workflow(run.workflowId) : undefined;
     const evidence =
       workflow && (asksPeople(workflow) || needsEvidence(workflow)) ? await place.evidence?.() : undefined;
-    return { library, evidence, agentId, enforce: this.options.enforce, howToAsk: this.host.howToAsk(call) };
+    return { library, evidence, agentId, enforce: this.options.enforce, howToAsk: this.host.howToAsk(call, run.id) };
   }
 }
 

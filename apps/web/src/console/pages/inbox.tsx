@@ -4,20 +4,31 @@ import { Badge, Card, Empty } from '../../shared/elements.js';
 import { type Live, Loaded } from '../live.js';
 import { NoProjects } from '../parts/connect-runner.js';
 import { Heading } from '../parts/layout.js';
-import { ApprovalList, JobList, SessionList } from '../parts/lists.js';
+import { ApprovalList, JobList, RunList, SessionList } from '../parts/lists.js';
 
 export function InboxPage({ me, overview }: { me: Me; overview: Live<Overview> }): JSX.Element {
   return (
     <>
       <Heading title="Inbox" about="What waits for a person, and what agents are doing." />
       <Loaded from={overview}>
-        {(data) => (data.has_projects ? <Inbox {...data} mcpUrl={`${me.url}/mcp`} /> : <NoProjects me={me} />)}
+        {(data) =>
+          data.has_projects || countWaiting(data) > 0 ? (
+            <Inbox {...data} mcpUrl={`${me.url}/mcp`} />
+          ) : (
+            <NoProjects me={me} />
+          )
+        }
       </Loaded>
     </>
   );
 }
 
-function Inbox({ approvals, reviews, jobs, sessions, mcpUrl }: Overview & { mcpUrl: string }): JSX.Element {
+export function countWaiting({ approvals, checkpoints, reviews }: Overview): number {
+  return approvals.length + checkpoints.length + reviews.length;
+}
+
+function Inbox({ mcpUrl, ...overview }: Overview & { mcpUrl: string }): JSX.Element {
+  const { approvals, checkpoints, reviews, jobs, sessions } = overview;
   return (
     <>
       {approvals.length > 0 && (
@@ -25,14 +36,19 @@ function Inbox({ approvals, reviews, jobs, sessions, mcpUrl }: Overview & { mcpU
           <ApprovalList approvals={approvals} />
         </Card>
       )}
+      {checkpoints.length > 0 && (
+        <Card title="Checkpoints to answer">
+          <RunList runs={checkpoints} />
+        </Card>
+      )}
       {reviews.length > 0 && (
         <Card title="Work to review">
           <SessionList sessions={reviews} badge={<Badge tone="info">Finished</Badge>} />
         </Card>
       )}
-      {approvals.length + reviews.length === 0 && (
+      {countWaiting(overview) === 0 && (
         <div class="card">
-          <Empty title="Nothing waits for you">Calls that need approval and finished work appear here.</Empty>
+          <Empty title="Nothing waits for you">Calls to approve, checkpoints and finished work appear here.</Empty>
         </div>
       )}
       {jobs.length > 0 && (

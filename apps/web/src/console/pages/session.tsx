@@ -4,14 +4,14 @@ import { Badge, Card, Time } from '../../shared/elements.js';
 import { route } from '../api.js';
 import { Loaded, useLive } from '../live.js';
 import { Heading } from '../parts/layout.js';
-import { ApprovalList } from '../parts/lists.js';
+import { ApprovalList, RunList } from '../parts/lists.js';
 import { ReviewTab } from './review/review.js';
 import { TimelineTab } from './timeline.js';
 
 export function SessionPage({ id, tab }: { id: string; tab: string | undefined }): JSX.Element {
   const isTimeline = tab === 'timeline';
   const show = (session: SessionDetail): JSX.Element => {
-    const { title, project, owner, closed, last_active_at, approvals } = session;
+    const { title, project, owner, closed, last_active_at, approvals, runs } = session;
     return (
       <>
         <Heading
@@ -36,6 +36,11 @@ export function SessionPage({ id, tab }: { id: string; tab: string | undefined }
         {approvals.length > 0 && (
           <Card title="Calls to approve">
             <ApprovalList approvals={approvals} />
+          </Card>
+        )}
+        {runs.length > 0 && (
+          <Card title="Workflow">
+            <RunList runs={runs} />
           </Card>
         )}
         {isTimeline ? <TimelineTab session={session} /> : <ReviewTab id={id} />}

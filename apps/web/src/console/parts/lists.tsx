@@ -1,4 +1,4 @@
-import type { ApprovalRow, JobRow, SessionRow } from '@farhand/views';
+import type { ApprovalRow, JobRow, RunSummary, SessionRow } from '@farhand/views';
 import type { JSX } from 'preact';
 import { Badge, Time, type Tone, inWords } from '../../shared/elements.js';
 
@@ -53,6 +53,34 @@ export function SessionList({ sessions, badge }: { sessions: SessionRow[]; badge
             </div>
           </div>
           {closed ? <Badge>Closed</Badge> : badge}
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+export function RunBadge({ run: { status, waitsForPerson } }: { run: RunSummary }): JSX.Element {
+  if (status === 'completed') return <Badge tone="good">Completed</Badge>;
+  if (waitsForPerson) return <Badge tone="warn">Waits for a person</Badge>;
+  return <Badge tone="info">{status === 'blocked' ? 'Asks in the chat' : 'Active'}</Badge>;
+}
+
+export function RunList({ runs }: { runs: RunSummary[] }): JSX.Element {
+  return (
+    <ul class="list">
+      {runs.map((run) => (
+        <li key={run.id}>
+          <div class="grow">
+            <a class="whole" href={`workflows/${run.id}`}>
+              {run.workflowId}
+              {run.request && `: ${run.request.slice(0, 200)}`}
+            </a>
+            <div class="quiet small">
+              {run.currentActivity && `at ${run.currentActivity} · `}
+              <Time at={run.updatedAt} />
+            </div>
+          </div>
+          <RunBadge run={run} />
         </li>
       ))}
     </ul>

@@ -1,0 +1,94 @@
+import type { RunDetail, WaitingCheckpoint } from '@farhand/views';
+import { Fragment, type JSX } from 'preact';
+import { useAction } from '../../../shared/actions.js';
+import { Card, Empty, Exact, Notice, Problem, Time } from '../../../shared/elements.js';
+import { route } from '../../api.js';
+import { Loaded, change, useLive } from '../../live.js';
+import { Heading } from '../../parts/layout.js';
+import { RunBadge } from '../../parts/lists.js';
+import { Graph } from './graph.js';
+
+export function RunPage({ id }: { id: string }): JSX.Element {
+  return <Loaded from={useLive<RunDetail>(route`console/workflows/${id}`)}>{(run) => <Run {...run} />}</Loaded>;
+}
+
+function Run(run: RunDetail): JSX.Element {
+  const { id, title, request, problem, checkpoint, graph, path, currentActivity } = run;
+  const names = new Map(graph.activities.map(({ id, name }) => [id, name]));
+  return (
+    <>
+      <Heading title={title} about={<About {...run} />}>
+        <RunBadge run={run} />
+      </Heading>
+      {request && <p>{request}</p>}
+      {problem && <Notice tone="warn">{problem}</Notice>}
+      {checkpoint && <Checkpoint key={checkpoint.ticket} runId={id} {...checkpoint} />}
+      <div class="split">
+        <Card title="Graph">
+          <Graph {...graph} current={currentActivity} />
+        </Card>
+        <Card title="Path taken">
+          {path.length === 0 && <Empty title="No activity has begun" />}
+          <ol class="list">
+            {path.map((activity, at) => (
+              <li>
+                <span class="quiet">{at + 1}</span>
+                <span class="grow">{names.get(activity)}</span>
+              </li>
+            ))}
+          </ol>
+        </Card>
+      </div>
+    </>
+  );
+}
+
+function About({ workflowId, version, projectKey, sessionId, parentId, children, updatedAt }: RunDetail): JSX.Element {
+  const links = [
+    ...(projectKey ? [[`projects/${projectKey}`, 'project']] : []),
+    ...(sessionId ? [[`sessions/${sessionId}`, 'session']] : []),
+    ...(parentId ? [[`workflows/${parentId}`, 'parent run']] : []),
+    ...children.map((child, at) => [`workflows/${child}`, `child run ${at + 1}`]),
+  ];
+  return (
+    <>
+      {workflowId} {version} ·{' '}
+      {links.map(([href, label]) => (
+        <Fragment key={href}>
+          <a href={href}>{label}</a> ·{' '}
+        </Fragment>
+      ))}
+      <Time at={updatedAt} />
+    </>
+  );
+}
+
+function Checkpoint(checkpoint: WaitingCheckpoint & { runId: string }): JSX.Element {
+  const { runId, ticket, message, options, forPerson, mayAnswer, askedAt } = checkpoint;
+  const { busy, problem, run } = useAction();
+  const answer = (option: string): void =>
+    run(() => change('POST', route`console/workflows/${runId}/answer`, { ticket, option }));
+  return (
+    <Card title="Checkpoint" aside={<Time at={askedAt} />}>
+      <div class="pad stack">
+        <p class="question">
+          <Exact text={message} />
+        </p>
+        {!mayAnswer && (
+          <Notice>
+            {forPerson ? 'A developer of the project answers this.' : 'This one is answered in the chat.'}
+          </Notice>
+        )}
+        <Problem of={problem} />
+        {options.map(({ id, label, description }) => (
+          <div class="row">
+            <button disabled={busy || !mayAnswer} onClick={() => answer(id)}>
+              {label}
+            </button>
+            <span class="quiet">{description}</span>
+          </div>
+        ))}
+      </div>
+    </Card>
+  );
+}

@@ -1,0 +1,44 @@
+export interface RunSummary {
+  id: string;
+  workflowId: string;
+  status: 'active' | 'blocked' | 'completed';
+  waitsForPerson: boolean;
+  /** What the user asked for. It is an agent's text. */
+  request?: string;
+  currentActivity?: string;
+  projectKey?: string;
+  sessionId?: string;
+  parentId?: string;
+  createdAt: number;
+  updatedAt: number;
+}
+
+export interface RunGraph {
+  /** `__terminal__` is the end, and is among them. */
+  activities: { id: string; name: string; visits: number }[];
+  transitions: { from: string; to: string; label?: string; taken: boolean }[];
+}
+
+export interface WaitingCheckpoint {
+  /** Send it back with the answer. It differs each time that a checkpoint is asked. */
+  ticket: string;
+  id: string;
+  message: string;
+  options: { id: string; label: string; description?: string }[];
+  forPerson: boolean;
+  /** It is a person's, and this user may give it. */
+  mayAnswer: boolean;
+  askedAt: number;
+}
+
+export interface RunDetail extends RunSummary {
+  title: string;
+  version: string;
+  graph: RunGraph;
+  /** Why the graph holds only the path, if the definition no longer loads. */
+  problem?: string;
+  /** The activities entered, in order. */
+  path: string[];
+  checkpoint?: WaitingCheckpoint;
+  children: string[];
+}

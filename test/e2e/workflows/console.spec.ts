@@ -1,0 +1,76 @@
+import { beforeAll, expect, test } from '@jest/globals';
+import { describeInBrowser, newPage, press, shows } from '../../support/browser.js';
+import { Caller } from '../../support/caller.js';
+import { folder, repository } from '../../support/folders.js';
+import { startTeam } from '../../support/team.js';
+import { PASSWORD, signedIn } from '../../support/visitor.js';
+import { activity, checkpoint, is, option, workflow } from './press.js';
+
+const MARKUP = '<img src=x onerror=alert(1)>';
+const RELEASE = {
+  'release/workflow.yaml': workflow('release', {
+    initialActivity: 'sign',
+    variables: [{ name: 'is_signed', type: 'boolean', defaultValue: false }],
+  }),
+  'release/activities/01-sign.yaml': activity('sign', {
+    steps: [
+      checkpoint('ship', [option('yes', { setVariable: { is_signed: true } }), option('no')], {
+        answeredBy: 'person',
+        message: `Ship ${MARKUP}?`,
+      }),
+    ],
+    transitions: [
+      { to: 'publish', condition: is('is_signed', true) },
+      { to: 'mend', isDefault: true },
+    ],
+  }),
+  'release/activities/02-mend.yaml': activity('mend', { transitions: [{ to: 'sign' }] }),
+  'release/activities/03-publish.yaml': activity('publish'),
+};
+
+let team, session, token, page;
+
+describeInBrowser('a run in the console', () => {
+  beforeAll(async () => {
+    team = await startTeam({ FARHAND_WORKFLOWS_DIR: folder(RELEASE) });
+    await team.admin.ok('POST users', { username: 'lead' });
+    await signedIn(team, 'lead');
+    ({ token } = await team.token('lead'));
+    const { project } = await team.runner('lead', 'box', repository({ 'a.txt': 'a\n' }));
+    session = await new Caller(team.url, token).session(project, { workflow: 'release' });
+    page = await newPage();
+    await page.goto(`${team.url}/console`);
+    await page.getByLabel('Username').fill('lead');
+    await page.getByLabel('Password').fill(PASSWORD);
+    await page.keyboard.press('Enter');
+    await shows(page, 'Nothing waits for you');
+  });
+
+  test("a person's checkpoint reaches the inbox, takes no token's answer, and moves the run along its graph", async () => {
+    const { next } = await session.ok('workflow_step');
+    await page.getByRole('region', { name: 'Checkpoints to answer' }).getByRole('link').click();
+    await shows(page, `Ship ${MARKUP}?`);
+    expect(next).toContain(page.url());
+    expect(await page.locator('[aria-current=step] text').textContent()).toBe('sign');
+
+    const runId = page.url().split('/').at(-1);
+    const byToken = await fetch(`${team.url}/api/console/workflows/${runId}/answer`, {
+      method: 'POST',
+      headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
+      body: JSON.stringify({ ticket: 'any', option: 'yes' }),
+    });
+    expect([401, 403]).toContain(byToken.status);
+
+    const [after] = await Promise.all([session.ok('workflow_step', { wait: true }), press(page, 'yes')]);
+    expect(after.status).toBe('completed');
+    await shows(page, 'Completed');
+    expect((await page.locator('.edge.taken').allTextContents()).sort()).toEqual([
+      'publish to End',
+      expect.stringMatching(/^sign to publish: .*is_signed/),
+    ]);
+    expect((await team.admin.ok('GET audit?action=workflow.answer&outcome=ok')).items).toMatchObject([
+      { actor: 'lead', target: runId, detail: 'release ship: yes' },
+    ]);
+    expect(page.problems).toEqual([]);
+  });
+});
