@@ -8,7 +8,7 @@ import { Caller } from '../../support/caller.js';
 import { folder, git } from '../../support/folders.js';
 import { ADMIN_TOKEN } from '../../support/product.js';
 import { type Team, api, startTeam } from '../../support/team.js';
-import { sampleArguments } from './sample-arguments.js';
+import { sampleArguments } from '../../support/sample-arguments.js';
 
 // The cases come from the server itself, so a new tool or route is tested from the moment it exists.
 const routes: string[] = [];
