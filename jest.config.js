@@ -5,8 +5,8 @@ export default {
   modulePathIgnorePatterns: ['<rootDir>/test/fixtures/'],
   setupFilesAfterEnv: ['<rootDir>/test/support/clean-up.ts'],
   testTimeout: 120_000,
-  // Tests mostly wait on the servers and runners they start, so a small machine still gains from a second worker.
-  maxWorkers: 2,
+  // Tests mostly wait on the servers and runners they start, so a small machine gains from more workers than cores.
+  maxWorkers: 3,
   extensionsToTreatAsEsm: ['.ts'],
   moduleNameMapper: {
     '^@farhand/([^/]+)$': '<rootDir>/libs/$1/src/index.ts',

@@ -1,7 +1,7 @@
 // What every benchmark needs: the built product as real processes, a lean client, and a fair way to compare.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, realpathSync, rmSync } from 'node:fs';
 import { Agent, request } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -63,3 +63,24 @@ export async function compare(tasks, rounds) {
   const median = (values) => values.sort((a, b) => a - b)[values.length >> 1];
   return Object.fromEntries(Object.keys(tasks).map((name, at) => [name, median(samples[at])]));
 }
+
+/** Of 16 callers that never pause, once they are warm. */
+export async function callsPerSecond(newCaller) {
+  const callers = [];
+  while (callers.length < 16) callers.push(await newCaller());
+  const runFor = async (ms) => {
+    let done = 0;
+    const until = performance.now() + ms;
+    await Promise.all(
+      callers.map(async (call) => {
+        for (; performance.now() < until; done++) await call();
+      }),
+    );
+    return Math.round(done / (ms / 1000));
+  };
+  await runFor(2000);
+  return runFor(4000);
+}
+
+export const megabytes = (pid) =>
+  Math.round(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1] / 1024);

@@ -13,7 +13,9 @@ export async function query({ data }: { data: string }, sql: string) {
   const { default: sqlite3 } = await import('sqlite3');
   const database = new sqlite3.Database(join(data, 'farhand.sqlite'));
   database.configure('busyTimeout', 10_000);
-  return new Promise((resolve, reject) => database.all(sql, (error, rows) => database.close(() => (error ? reject(error) : resolve(rows)))));
+  return new Promise((resolve, reject) =>
+    database.all(sql, (error, rows) => database.close(() => (error ? reject(error) : resolve(rows)))),
+  );
 }
 
 /** Moves a stored time back, which is how tests let time pass for a running server. */

@@ -36,7 +36,8 @@ export async function runFarhand(args: string[], env: Env = {}) {
 /** Starts a long-running `farhand` command, and returns once it is ready, with the fields of its `--json` line. */
 export async function startFarhand(args: string[], env: Env = {}, program = FARHAND) {
   const setting = { server: 'FARHAND_DATABASE_URL', share: 'FARHAND_SHARE_DATABASE_URL' }[args[0]];
-  const database = setting && args.includes('--data') && { [setting]: await databaseOf(args[args.lastIndexOf('--data') + 1]) };
+  const database = setting &&
+    args.includes('--data') && { [setting]: await databaseOf(args[args.lastIndexOf('--data') + 1]) };
   const { child, exited } = spawnFarhand([...args, '--json'], { ...database, ...env }, program);
   let log = '';
   child.stderr.setEncoding('utf8').on('data', (chunk) => (log += chunk));

@@ -16,7 +16,7 @@ const locate = (program) => PLACES.map((dir) => join(dir, program)).find(existsS
 
 export const missingServers = ['postgres', 'nats-server'].filter((program) => !locate(program));
 
-async function freePort() {
+export async function freePort() {
   const probe = createServer().listen(0, '127.0.0.1');
   await once(probe, 'listening');
   const { port } = probe.address();
@@ -48,11 +48,25 @@ export async function startPostgres({ durable = false } = {}) {
   const nobody = process.getuid() === 0 ? { uid: 65534, gid: 65534 } : undefined;
   if (nobody) chownSync(dir, nobody.uid, nobody.gid);
   const options = { ...nobody, cwd: dir };
-  execFileSync(locate('initdb'), ['-D', dir, '-U', 'farhand', '-A', 'trust', '-E', 'UTF8', '--locale=C', '--no-sync'], options);
+  execFileSync(
+    locate('initdb'),
+    ['-D', dir, '-U', 'farhand', '-A', 'trust', '-E', 'UTF8', '--locale=C', '--no-sync'],
+    options,
+  );
   const port = await freePort();
-  const settings = ['listen_addresses=127.0.0.1', 'unix_socket_directories=', `port=${port}`, `fsync=${durable}`, 'max_connections=300'];
+  const settings = [
+    'listen_addresses=127.0.0.1',
+    'unix_socket_directories=',
+    `port=${port}`,
+    `fsync=${durable}`,
+    'max_connections=300',
+  ];
   const args = ['-D', dir, ...settings.flatMap((setting) => ['-c', setting])];
-  const server = await restartable('postgres', args, { ready: 'ready to accept connections', signal: 'SIGINT', options });
+  const server = await restartable('postgres', args, {
+    ready: 'ready to accept connections',
+    signal: 'SIGINT',
+    options,
+  });
   const remove = () => server.stop().then(() => rmSync(dir, { recursive: true }));
   return { ...server, remove, url: `postgres://farhand@127.0.0.1:${port}` };
 }

@@ -15,7 +15,9 @@ export class Environment {
   }
 
   get credentials(): string[] {
-    return ['TOKEN', 'KEY', 'OIDC_CLIENT_SECRET', 'METRICS_TOKEN', 'DATABASE_URL', 'NATS_URL'].map((name) => this.get(name)).filter((value) => value !== undefined);
+    return ['TOKEN', 'KEY', 'OIDC_CLIENT_SECRET', 'METRICS_TOKEN', 'DATABASE_URL', 'NATS_URL']
+      .map((name) => this.get(name))
+      .filter((value) => value !== undefined);
   }
 }
 

@@ -44,7 +44,7 @@ export class WaitForApproval {
     const done = new AbortController();
     const signal = AbortSignal.any([call.signal, done.signal]);
     try {
-      for (let mayWait = true; ; ) {
+      for (let mayWait = true; ;) {
         // Armed before the look, so that an answer which comes during it is not missed.
         const news = this.activity.next(new Set([id]), deadline, signal);
         const approval = await this.ownApproval(id, call);

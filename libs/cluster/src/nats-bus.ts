@@ -37,7 +37,9 @@ export class NatsBus extends Bus implements OnApplicationBootstrap, OnApplicatio
 
   static async connect(urls: string): Promise<NatsBus> {
     const servers = urls.split(',').map((url) => new URL(url.trim()));
-    const [user, pass] = [servers[0]?.username, servers[0]?.password].map((part) => (part ? decodeURIComponent(part) : undefined));
+    const [user, pass] = [servers[0]?.username, servers[0]?.password].map((part) =>
+      part ? decodeURIComponent(part) : undefined,
+    );
     try {
       const nats = await connect({
         servers: servers.map(({ host }) => host),
@@ -56,7 +58,9 @@ export class NatsBus extends Bus implements OnApplicationBootstrap, OnApplicatio
   /** Only now has every module subscribed. */
   async onApplicationBootstrap(): Promise<void> {
     for (const subject of [EVERYONE, subjectOf(this.replicaId)])
-      this.nats.subscribe(subject, { callback: (error, message) => (error ? this.logger.error(error) : this.receive(message)) });
+      this.nats.subscribe(subject, {
+        callback: (error, message) => (error ? this.logger.error(error) : this.receive(message)),
+      });
     void this.followStatus();
     this.beats = setInterval(() => this.beat(), BEAT_MS);
     this.broadcast('beat');
@@ -159,6 +163,8 @@ export class NatsBus extends Bus implements OnApplicationBootstrap, OnApplicatio
   }
 
   private encode(topic: string, payload: unknown): Buffer {
-    return Buffer.from(JSON.stringify({ from: this.replicaId, generation: this.generation, topic, payload } satisfies Envelope));
+    return Buffer.from(
+      JSON.stringify({ from: this.replicaId, generation: this.generation, topic, payload } satisfies Envelope),
+    );
   }
 }

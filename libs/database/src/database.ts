@@ -1,4 +1,4 @@
-import { Injectable } from '@nestjs/common';
+import { type BeforeApplicationShutdown, Injectable } from '@nestjs/common';
 import { Mutex, withTimeout } from 'async-mutex';
 import { DataSource, type EntityManager, type ObjectLiteral, type Repository } from 'typeorm';
 import { PATIENCE_MS, isPostgres } from './driver.js';
@@ -17,13 +17,22 @@ type Work<Result> = (manager: EntityManager) => Promise<Result>;
  * success. On PostgreSQL a lock gives every replica the same order. Await nothing but the database inside a write.
  */
 @Injectable()
-export class Database {
+export class Database implements BeforeApplicationShutdown {
   private readonly writes = new Mutex();
-  private readonly writesInTime = withTimeout(this.writes, 2 * PATIENCE_MS, new Error('Timeout in the queue of writes'));
+  private readonly writesInTime = withTimeout(
+    this.writes,
+    2 * PATIENCE_MS,
+    new Error('Timeout in the queue of writes'),
+  );
   private readonly isShared: boolean;
 
   constructor(private readonly source: DataSource) {
     this.isShared = isPostgres(source);
+  }
+
+  /** The connection closes next, and writes that no caller awaits may still be queued. */
+  async beforeApplicationShutdown(): Promise<void> {
+    await this.writes.waitForUnlock();
   }
 
   /** For one statement that changes something. */

@@ -2,9 +2,11 @@ import { DomainError } from '@farhand/protocol';
 
 const FULL = /^(SQLITE_FULL|53100)$/;
 /** PostgreSQL's classes for a lost connection and for a server that is going down, and the network's own errors. */
-const AWAY = /^(08...|57P0.|53300|25P03|ECONNREFUSED|ECONNRESET|EPIPE|ETIMEDOUT|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|SQLITE_(BUSY|IOERR))$/;
+const AWAY =
+  /^(08...|57P0.|53300|25P03|ECONNREFUSED|ECONNRESET|EPIPE|ETIMEDOUT|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|SQLITE_(BUSY|IOERR))$/;
 /** What node-postgres and TypeORM say, with no code, of the same. */
-const AWAY_IN_WORDS = /Connection terminated|timeout exceeded when|Query read timeout|not queryable|runner already released|queue of writes/;
+const AWAY_IN_WORDS =
+  /Connection terminated|timeout exceeded when|Query read timeout|not queryable|runner already released|queue of writes/;
 /** A NUL, or a number that is out of range or is none, in a value that a caller chose. */
 const UNSTORABLE = /^(22021|22003|22P02)$/;
 
@@ -13,9 +15,16 @@ export function databaseFault(error: unknown, stateChanged: false | null): Domai
   if (!(error instanceof Error)) return undefined;
   const code = String((error as { code?: unknown }).code);
   if (FULL.test(code))
-    return new DomainError('disk_full', "The disk of the server's database is full.", 'Tell an admin, then retry.', { stateChanged });
+    return new DomainError('disk_full', "The disk of the server's database is full.", 'Tell an admin, then retry.', {
+      stateChanged,
+    });
   if (UNSTORABLE.test(code))
-    return new DomainError('invalid_arguments', 'A value holds a NUL character or a number out of range.', 'Correct it.', { stateChanged });
+    return new DomainError(
+      'invalid_arguments',
+      'A value holds a NUL character or a number out of range.',
+      'Correct it.',
+      { stateChanged },
+    );
   if (!AWAY.test(code) && !AWAY_IN_WORDS.test(error.message)) return undefined;
   const next = `${stateChanged === false ? 'Retry shortly' : 'Shortly, look whether the call took effect'}. If it lasts, tell an admin.`;
   return new DomainError('service_unavailable', 'The server cannot reach its database.', next, { stateChanged });

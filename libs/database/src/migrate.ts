@@ -27,7 +27,11 @@ export async function migrate(source: DataSource): Promise<void> {
     if (isPostgres(source)) await runner.query(`SELECT pg_advisory_lock(${MIGRATION_LOCK}, 0)`);
     const executor = new MigrationExecutor(source, runner);
     const known = source.migrations.map(({ constructor }) => constructor.name);
-    refuseNewer((await executor.getExecutedMigrations()).map(({ name }) => name), known, 'database');
+    refuseNewer(
+      (await executor.getExecutedMigrations()).map(({ name }) => name),
+      known,
+      'database',
+    );
     await executor.executePendingMigrations();
     if (isPostgres(source)) await runner.query(`SELECT pg_advisory_unlock(${MIGRATION_LOCK}, 0)`);
   } finally {

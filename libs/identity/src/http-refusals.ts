@@ -40,7 +40,11 @@ export class HttpRefusals {
   async prepare(thrown: unknown, reply: FastifyReply): Promise<DomainError> {
     const { method, routeOptions, ip, credential } = reply.request as Partial<AuthenticatedRequest> &
       typeof reply.request;
-    const error = thrown instanceof DomainError ? thrown : (databaseFault(thrown, credential && method !== 'GET' ? null : false) ?? this.explain(thrown, routeOptions.bodyLimit, reply.request.id));
+    const error =
+      thrown instanceof DomainError
+        ? thrown
+        : (databaseFault(thrown, credential && method !== 'GET' ? null : false) ??
+          this.explain(thrown, routeOptions.bodyLimit, reply.request.id));
     if (error instanceof RateLimited) void reply.header('retry-after', error.retryAfterSecs);
     void reply.status(STATUS[error.kind] ?? 400);
     await this.denials.record(error, `${method} ${routeOptions.url ?? ''}`, credential?.principal ?? { address: ip });
@@ -68,8 +72,13 @@ export class HttpRefusals {
       return new DomainError('invalid_arguments', cause, 'Send a JSON body with Content-Type: application/json.');
     }
     this.logger.error(`Internal error ${requestId}`, (thrown as Error).stack);
-    return new DomainError('internal_error', `Farhand failed unexpectedly (${requestId}).`, "Look for that id in the server's log.", {
-      stateChanged: null,
-    });
+    return new DomainError(
+      'internal_error',
+      `Farhand failed unexpectedly (${requestId}).`,
+      "Look for that id in the server's log.",
+      {
+        stateChanged: null,
+      },
+    );
   }
 }

@@ -1,6 +1,14 @@
 import { Bus, defineTopic } from '@farhand/cluster';
 import { Database, type Reader } from '@farhand/database';
-import { ACTIVE_JOB_STATUSES, DomainError, type JobState, errorMessage, inspectJobs, jobChanged, jobPrinted } from '@farhand/protocol';
+import {
+  ACTIVE_JOB_STATUSES,
+  DomainError,
+  type JobState,
+  errorMessage,
+  inspectJobs,
+  jobChanged,
+  jobPrinted,
+} from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import { Activity } from '@farhand/tooling';
 import { Injectable, Logger, type OnModuleInit } from '@nestjs/common';
@@ -40,7 +48,9 @@ export class JobTracker implements OnModuleInit {
 
   onModuleInit(): void {
     this.hub.onConnect((runnerKey) => this.catchUp(runnerKey));
-    this.hub.events(jobPrinted).subscribe(({ payload: { jobId } }) => this.bus.publish(JOB_NEWS, { jobId, printed: true }));
+    this.hub
+      .events(jobPrinted)
+      .subscribe(({ payload: { jobId } }) => this.bus.publish(JOB_NEWS, { jobId, printed: true }));
     this.hub.events(jobChanged).subscribe(({ runnerKey, payload }) => {
       this.apply(runnerKey, payload).catch((error: unknown) => this.tryLater(runnerKey, error));
     });
@@ -76,7 +86,15 @@ export class JobTracker implements OnModuleInit {
       const known = new Set(states.map(({ jobId }) => jobId));
       const missed = asked.filter((job) => !known.has(job.id));
       const inDoubt = missed.filter(({ id, accepted }) => this.bus.isShared && !accepted && !missedBefore.includes(id));
-      if (inDoubt.length > 0) setTimeout(() => void this.catchUp(runnerKey, inDoubt.map(({ id }) => id)), DISPATCH_ELSEWHERE_MS).unref();
+      if (inDoubt.length > 0)
+        setTimeout(
+          () =>
+            void this.catchUp(
+              runnerKey,
+              inDoubt.map(({ id }) => id),
+            ),
+          DISPATCH_ELSEWHERE_MS,
+        ).unref();
       for (const { id, accepted } of missed.filter((job) => !inDoubt.includes(job))) {
         await this.update(id, (job) =>
           job.isFinished || job.accepted !== accepted || this.dispatching.has(id)

@@ -26,15 +26,23 @@ export class JobWatch {
   ) {}
 
   /** Looks now and after each change, and returns the last sight: the one that is enough, or the one at the end. */
-  async until<Sight>(watched: Job[], call: ToolCall, { ms, onOutput = false, look, enough }: Wait<Sight>): Promise<Sight> {
+  async until<Sight>(
+    watched: Job[],
+    call: ToolCall,
+    { ms, onOutput = false, look, enough }: Wait<Sight>,
+  ): Promise<Sight> {
     const ids = watched.map(({ id }) => id);
     const deadline = Math.min(Date.now() + ms, call.waitUntil);
     const wait = { over: deadline <= Date.now() || call.signal.aborted, wake: (): void => undefined };
     const news = merge(
-      this.bus.on(JOB_NEWS).pipe(
-        filter(({ payload: { jobId, runnerKey, printed } }) =>
-          (onOutput || !printed) && watched.some((job) => job.id === jobId || job.runnerKey === runnerKey)),
-      ),
+      this.bus
+        .on(JOB_NEWS)
+        .pipe(
+          filter(
+            ({ payload: { jobId, runnerKey, printed } }) =>
+              (onOutput || !printed) && watched.some((job) => job.id === jobId || job.runnerKey === runnerKey),
+          ),
+        ),
       // News from that replica may have been missed.
       this.bus.peerJoined,
     ).subscribe(() => wait.wake());

@@ -111,7 +111,12 @@ export class Jobs {
           runnerKey: call.project.runnerKey,
           sessionId: call.evidenceSession?.id ?? null,
           tool,
-          summary: clip(redact(summary).replace(/[\s\0]+/g, ' ').trim(), SUMMARY_LENGTH),
+          summary: clip(
+            redact(summary)
+              .replace(/[\s\0]+/g, ' ')
+              .trim(),
+            SUMMARY_LENGTH,
+          ),
           commandDigest: createHash('sha256').update(JSON.stringify(command)).digest('base64url').slice(0, 22),
           purpose,
           expectation: call.expectation,

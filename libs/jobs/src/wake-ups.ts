@@ -60,7 +60,8 @@ export class WakeUps implements CallListener, OnModuleInit {
     const told = [];
     for (const { id, job } of due.slice(0, MAX_PER_RESULT)) {
       const { affected } = await this.database.write((manager) => manager.delete(WakeUp, { id }));
-      if (affected === 1) told.push({ wait_id: id, job_id: job.id, status: job.status, exit_code: job.exitCode ?? undefined });
+      if (affected === 1)
+        told.push({ wait_id: id, job_id: job.id, status: job.status, exit_code: job.exitCode ?? undefined });
     }
     return told.length > 0 ? { finished_jobs: told } : undefined;
   }

@@ -82,7 +82,11 @@ export class RunnerChannel {
     for (const entry of this.pending.values()) {
       if (entry.link !== link) continue;
       if (this.current) this.resend(entry, this.current);
-      else entry.orphanTimer ??= setTimeout(() => entry.settle(unanswered(entry.effect, this.whyUnreachable())), RECONNECT_GRACE_MS);
+      else
+        entry.orphanTimer ??= setTimeout(
+          () => entry.settle(unanswered(entry.effect, this.whyUnreachable())),
+          RECONNECT_GRACE_MS,
+        );
     }
   }
 

@@ -82,7 +82,9 @@ export class RunnerHub implements OnModuleDestroy {
   }
 
   heldHere(): [runnerKey: string, link: Link][] {
-    return [...this.channels].flatMap(([key, { link }]): [string, Link][] => (link && !link.isRemote ? [[key, link]] : []));
+    return [...this.channels].flatMap(([key, { link }]): [string, Link][] =>
+      link && !link.isRemote ? [[key, link]] : [],
+    );
   }
 
   /** Makes it the link that gets work, in place of any other. */

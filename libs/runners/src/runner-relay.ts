@@ -36,7 +36,14 @@ export class RunnerRelay implements OnModuleInit {
       for (const [runnerKey, link] of this.remote.get(replica) ?? []) this.hub.detach(runnerKey, link);
       this.remote.delete(replica);
     });
-    bus.on(ASK).subscribe(({ from }) => void bus.send(from, HELD, this.hub.heldHere().map(([key, link]) => describe(key, link))));
+    bus.on(ASK).subscribe(
+      ({ from }) =>
+        void bus.send(
+          from,
+          HELD,
+          this.hub.heldHere().map(([key, link]) => describe(key, link)),
+        ),
+    );
     bus.on(HELD).subscribe(({ from, payload }) => {
       if (from !== bus.replicaId) for (const held of payload) this.attach(from, held);
     });

@@ -89,7 +89,8 @@ export class RunnerGateway implements OnGatewayConnection<WebSocket>, OnModuleDe
     };
 
     const previous = this.hub.linkOf(key);
-    const isOlderProcess = previous?.instanceId !== link.instanceId && hello.redial && (previous?.startedAt ?? 0) > link.startedAt;
+    const isOlderProcess =
+      previous?.instanceId !== link.instanceId && hello.redial && (previous?.startedAt ?? 0) > link.startedAt;
     if (isOlderProcess || (previous && previous.epoch > epoch)) {
       if (previous?.instanceId === link.instanceId) socket.terminate();
       else link.send({ type: 'superseded' });

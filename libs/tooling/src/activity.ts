@@ -24,7 +24,9 @@ export class Activity {
   async next(keys: ReadonlySet<string>, deadline: number, signal: AbortSignal): Promise<boolean> {
     if (signal.aborted) return false;
     const touched = this.touched.pipe(filter((key) => keys.has(key)));
-    const first = await firstValueFrom(merge(touched, timer(new Date(deadline)), fromEvent(signal, 'abort'), this.drain.begun));
+    const first = await firstValueFrom(
+      merge(touched, timer(new Date(deadline)), fromEvent(signal, 'abort'), this.drain.begun),
+    );
     return typeof first === 'string';
   }
 }

@@ -11,7 +11,10 @@ import { api, startTeam } from '../../support/team.js';
 import { describeWithServers } from './support.js';
 
 describeWithServers('a backup', (servers) => {
-  const place = async (kind: string, data = folder()) => ({ data, env: { FARHAND_DATABASE_URL: kind === 'PostgreSQL' ? await servers.newDatabase() : '' } });
+  const place = async (kind: string, data = folder()) => ({
+    data,
+    env: { FARHAND_DATABASE_URL: kind === 'PostgreSQL' ? await servers.newDatabase() : '' },
+  });
   const run = (command: string, file: string, { data, env }) => runFarhand([command, file, '--data', data], env);
   const linesOf = (file: string) => gunzipSync(readFileSync(file)).toString().trimEnd().split('\n');
   const taken = {};
@@ -28,7 +31,8 @@ describeWithServers('a backup', (servers) => {
     let made = 0;
     let isBusy = true;
     const write = async () => {
-      while (isBusy && made < 5000) await caller.ok('create_goal', { title: 'a', objective: 'a', idempotency_key: `${made++}` });
+      while (isBusy && made < 5000)
+        await caller.ok('create_goal', { title: 'a', objective: 'a', idempotency_key: `${made++}` });
     };
     const load = Promise.all([write(), write()]);
     await eventually(() => expect(made).toBeGreaterThan(220));
@@ -55,17 +59,27 @@ describeWithServers('a backup', (servers) => {
     expect(await run('restore', file, target)).toMatchObject({ code: 0, stderr: '' });
     const again = join(folder(), 'again.gz');
     await run('backup', again, target);
-    const rows = (lines: string[]) => lines.map((line) => JSON.stringify(Object.values(JSON.parse(line)).flat().map(String).sort())).sort();
+    const rows = (lines: string[]) =>
+      lines.map((line) => JSON.stringify(Object.values(JSON.parse(line)).flat().map(String).sort())).sort();
     expect(rows(linesOf(again))).toEqual(rows(linesOf(file)));
 
-    const server = await startFarhand(['server', '--port', '0', '--data', target.data], { ...target.env, FARHAND_TOKEN: ADMIN_TOKEN });
+    const server = await startFarhand(['server', '--port', '0', '--data', target.data], {
+      ...target.env,
+      FARHAND_TOKEN: ADMIN_TOKEN,
+    });
     const caller = new Caller(server.url, token);
-    expect(await caller.ok('session_summary', { session_id })).toMatchObject({ title: 'Keep “this” ✓', lifecycle: 'active', counts: { calls: 3 } });
+    expect(await caller.ok('session_summary', { session_id })).toMatchObject({
+      title: 'Keep “this” ✓',
+      lifecycle: 'active',
+      counts: { calls: 3 },
+    });
     const { count } = await caller.ok('list_goals');
     const receipts = linesOf(file).filter((line) => line.includes('"create_goal"'));
     expect([count >= before - 2, receipts.length]).toEqual([true, count]);
     await api(server.url, ADMIN_TOKEN).ok('POST api/admin/users', { username: 'later' });
-    expect((await api(server.url, ADMIN_TOKEN).ok('GET api/admin/audit?limit=1')).items).toMatchObject([{ target: 'later' }]);
+    expect((await api(server.url, ADMIN_TOKEN).ok('GET api/admin/audit?limit=1')).items).toMatchObject([
+      { target: 'later' },
+    ]);
     await server.stop();
     expect((await run('restore', file, target)).stderr).toContain('not empty');
   });
@@ -88,7 +102,12 @@ describeWithServers('a backup', (servers) => {
   test('from an older version is restored as it was, and upgraded at the start', async () => {
     const user = { id: 'u', username: 'early', role: 'user', email: null, disabled: false, createdAt: 1 };
     const migrations = JSON.parse(linesOf(taken.SQLite.file)[0]).migrations.slice(0, 6);
-    const lines = [{ farhand_backup: 1, version: '0', migrations }, { table: 'users', columns: Object.keys(user) }, Object.values(user), { rows: 1 }];
+    const lines = [
+      { farhand_backup: 1, version: '0', migrations },
+      { table: 'users', columns: Object.keys(user) },
+      Object.values(user),
+      { rows: 1 },
+    ];
     const [file, target] = [join(folder(), 'old.gz'), await place('PostgreSQL')];
     writeFileSync(file, gzipSync(lines.map((line) => JSON.stringify(line)).join('\n')));
     await run('restore', file, target);
@@ -98,7 +117,13 @@ describeWithServers('a backup', (servers) => {
   test('is private, overwrites nothing, and is never of an empty place', async () => {
     const { file } = taken.SQLite;
     const [nowhere, empty] = [await place('SQLite'), join(folder(), 'empty.gz')];
-    expect([statSync(file).mode & 0o777, (await run('backup', file, nowhere)).stderr]).toEqual([0o600, expect.stringContaining('exists')]);
-    expect([(await run('backup', empty, nowhere)).stderr, existsSync(empty)]).toEqual([expect.stringContaining('no Farhand database'), false]);
+    expect([statSync(file).mode & 0o777, (await run('backup', file, nowhere)).stderr]).toEqual([
+      0o600,
+      expect.stringContaining('exists'),
+    ]);
+    expect([(await run('backup', empty, nowhere)).stderr, existsSync(empty)]).toEqual([
+      expect.stringContaining('no Farhand database'),
+      false,
+    ]);
   });
 });

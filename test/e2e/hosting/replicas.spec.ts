@@ -20,9 +20,12 @@ async function front() {
   const server = createServer((client) => {
     const replica = dial(Number(new URL(route.to).port), '127.0.0.1');
     client.pipe(replica).pipe(client);
-    for (const end of [client, replica]) end.unref().on('error', () => [client, replica].forEach((socket) => socket.destroy()));
+    for (const end of [client, replica])
+      end.unref().on('error', () => [client, replica].forEach((socket) => socket.destroy()));
   });
-  return Object.assign(route, { url: `http://127.0.0.1:${await listen(Object.assign(server, { closeAllConnections() {} }))}` });
+  return Object.assign(route, {
+    url: `http://127.0.0.1:${await listen(Object.assign(server, { closeAllConnections() {} }))}`,
+  });
 }
 
 describeWithServers('two replicas', (servers) => {
@@ -64,7 +67,10 @@ describeWithServers('two replicas', (servers) => {
   });
 
   test('that start together migrate once', async () => {
-    const [{ all, distinct }] = await queryPostgres(database, 'SELECT count(*) AS all, count(DISTINCT name) AS distinct FROM migrations');
+    const [{ all, distinct }] = await queryPostgres(
+      database,
+      'SELECT count(*) AS all, count(DISTINCT name) AS distinct FROM migrations',
+    );
     expect([all, Number(all) > 10]).toEqual([distinct, true]);
   });
 
@@ -90,13 +96,23 @@ describeWithServers('two replicas', (servers) => {
     const keepWriting = async (caller: Caller, lane: string) => {
       for (let n = 0; isBusy && n < 45; n++) {
         const name = `${lane}-${n}`;
-        const call = (tool, args) => caller.with(session.defaults).call(tool, args).catch(() => ({ success: false }));
+        const call = (tool, args) =>
+          caller
+            .with(session.defaults)
+            .call(tool, args)
+            .catch(() => ({ success: false }));
         if ((await call('write_project_file', { path: name, content: name })).success) acknowledged.files.push(name);
         else if (caller === onA) throw new Error(`${name} failed on the replica that stayed up.`);
-        if ((await call('post_session_message', { kind: 'note', message: name })).success) acknowledged.notes.push(name);
+        if ((await call('post_session_message', { kind: 'note', message: name })).success)
+          acknowledged.notes.push(name);
       }
     };
-    const load = Promise.all([keepWriting(onA, 'a1'), keepWriting(onA, 'a2'), keepWriting(onB, 'b1'), keepWriting(onB, 'b2')]);
+    const load = Promise.all([
+      keepWriting(onA, 'a1'),
+      keepWriting(onA, 'a2'),
+      keepWriting(onB, 'b1'),
+      keepWriting(onB, 'b2'),
+    ]);
     await eventually(() => expect(acknowledged.notes.filter((name) => name.startsWith('b')).length).toBeGreaterThan(4));
     await b.kill();
     await eventually(() => expect(a.log()).toContain(`Runner ${project.split(':')[1]} connected`));
@@ -118,14 +134,18 @@ describeWithServers('two replicas', (servers) => {
     const args = { project, command: 'echo ran >> runs; sleep 0.5; echo done', idempotency_key: 'both' };
     const results = await Promise.all([onA, onB, onA, onB].map((caller) => caller.ok('run_shell', args)));
     expect(results.map(({ stdout_tail }) => stdout_tail)).toEqual(Array(4).fill('done\n'));
-    expect([results.filter(({ replayed }) => !replayed).length, readFileSync(join(dir, 'runs'), 'utf8')]).toEqual([1, 'ran\n']);
+    expect([results.filter(({ replayed }) => !replayed).length, readFileSync(join(dir, 'runs'), 'utf8')]).toEqual([
+      1,
+      'ran\n',
+    ]);
   });
 
   test('a newer runner on A fences out its namesake on B', async () => {
     const older = await runnerOnB('twin');
     const newer = await connect(a.url, older.dir, { clientId: 'twin', key: older.issued.token });
     expect(await older.exited).toBe(78);
-    for (const caller of [onA, onB]) await eventually(async () => expect((await older.read(caller)).success).toBe(true));
+    for (const caller of [onA, onB])
+      await eventually(async () => expect((await older.read(caller)).success).toBe(true));
     await newer.stop();
     await eventually(async () => expect((await older.read(onB)).output.error_kind).toBe('agent_offline'));
   });
@@ -139,7 +159,10 @@ describeWithServers('two replicas', (servers) => {
   test('a sign-in, an OAuth grant, an approval and the news of it hold across replicas', async () => {
     const { project } = await runnerOnB();
     const person = await signedIn({ ...b, url: people.url }, 'lead');
-    const { client_id } = await api(b.url).ok('POST oauth/register', { redirect_uris: [REDIRECT], token_endpoint_auth_method: 'none' });
+    const { client_id } = await api(b.url).ok('POST oauth/register', {
+      redirect_uris: [REDIRECT],
+      token_endpoint_auth_method: 'none',
+    });
     const { refresh_token } = await oauthClient(people.url, { client_id }).connect(person);
     const agent = new Caller(b.url, (await oauthClient(b.url, { client_id }).refresh(refresh_token)).access_token);
 
@@ -157,7 +180,10 @@ describeWithServers('two replicas', (servers) => {
     const runner = await runnerOnB();
     await servers.nats.stop();
     await eventually(async () => expect((await api(a.url).send('GET readyz')).body.problems).toEqual(['nats']));
-    expect(await runner.read()).toMatchObject({ output: { error_kind: 'service_unavailable' }, error: expect.stringContaining('lost NATS') });
+    expect(await runner.read()).toMatchObject({
+      output: { error_kind: 'service_unavailable' },
+      error: expect.stringContaining('lost NATS'),
+    });
     expect((await runner.read(onB)).success).toBe(true);
     await servers.nats.start();
     await eventually(async () => expect((await runner.read()).success).toBe(true));
@@ -166,15 +192,22 @@ describeWithServers('two replicas', (servers) => {
   test('with the database down a call says so; a job that ends meanwhile is recorded afterwards', async () => {
     const { project, dir, read } = await runnerOnB();
     const { job_id } = await onA.ok('run_job', { project, command: gated });
-    await eventually(async () => expect((await onA.ok('list_jobs', { project })).jobs).toMatchObject([{ status: 'running' }]));
+    await eventually(async () =>
+      expect((await onA.ok('list_jobs', { project })).jobs).toMatchObject([{ status: 'running' }]),
+    );
     await servers.postgres.stop();
     const { status, body } = await onA.rpc('tools/list');
     expect([status, body.error]).toEqual([503, expect.stringContaining('cannot reach its database')]);
-    expect([(await api(a.url).send('GET healthz')).status, (await api(a.url).send('GET readyz')).body.problems]).toEqual([200, ['database']]);
+    expect([
+      (await api(a.url).send('GET healthz')).status,
+      (await api(a.url).send('GET readyz')).body.problems,
+    ]).toEqual([200, ['database']]);
     writeFileSync(join(dir, 'go'), '');
     await eventually(() => expect(b.log()).toContain("Could not record a runner's jobs"));
     await servers.postgres.start();
-    await eventually(async () => expect((await onA.ok('list_jobs', { project })).jobs).toMatchObject([{ job_id, status: 'completed' }]));
+    await eventually(async () =>
+      expect((await onA.ok('list_jobs', { project })).jobs).toMatchObject([{ job_id, status: 'completed' }]),
+    );
     expect((await read()).success).toBe(true);
     expect(a.log() + b.log()).not.toContain('of-the-test');
   });

@@ -3,7 +3,7 @@ import { readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { folder, git, repository, writeFiles } from '../../support/folders.js';
 import { needing } from '../validation/workbench.js';
-import { PROBES, ask, pathsIn, places, placesOf, serve, statusOf } from './support.js';
+import { SANDBOX, PROBES, ask, pathsIn, places, placesOf, serve, statusOf } from './support.js';
 
 const windows = (text: string) => `\ufeff${text.replaceAll('\n', '\r\n')}`;
 
@@ -71,7 +71,7 @@ const LANGUAGES = {
 };
 
 // All under the sandbox where there is one: whatever works confined works without it, which the other files try.
-const policy = process.platform === 'linux' ? { sandbox: 'workspace', network: false } : {};
+const policy = process.platform === 'linux' ? { ...SANDBOX, network: false } : {};
 
 for (const [language, { declares, uses, odd, files, late, library, parameter }] of Object.entries(LANGUAGES)) {
   needing([PROBES[language]], language, () => {

@@ -5,7 +5,7 @@ import { fileURLToPath } from 'node:url';
 import { eventually } from '../../support/eventually.js';
 import { folder, writeFiles } from '../../support/folders.js';
 import { isAlive } from '../jobs/support.js';
-import { ask, serve, statusOf } from './support.js';
+import { SANDBOX, ask, serve, statusOf } from './support.js';
 
 const command = [process.execPath, fileURLToPath(new URL('word-server.mjs', import.meta.url))];
 const FILES = { 'a.words': 'apple and apple\n', 'locked.words': 'apple\n', '.env': 'KEY=hidden' };
@@ -159,7 +159,7 @@ describe('the life of a server', () => {
       };
       const given = { options: { a: 1 }, settings: ['GB'], key: null };
       expect(await reach({})).toEqual({ ...given, secret: 'KEY=hidden', write: 'done' });
-      expect(await reach({ sandbox: 'workspace' })).toEqual({ ...given, secret: 'EACCES', write: 'EROFS' });
+      expect(await reach(SANDBOX)).toEqual({ ...given, secret: 'EACCES', write: 'EROFS' });
     },
   );
 });

@@ -171,7 +171,10 @@ describe('projects and runners', () => {
     await admin.ok(`PATCH ${shop}`, { disabled: true });
     expect([await read('shop'), (await builder.ok('list_projects')).projects]).toEqual(['permission_denied', []]);
     const again = { client_id: 'workstation', id: 'again', name: 'again', path: join(root, 'shop') };
-    expect([(await builder.call('register_project', again)).success, await read('again')]).toEqual([false, 'permission_denied']);
+    expect([(await builder.call('register_project', again)).success, await read('again')]).toEqual([
+      false,
+      'permission_denied',
+    ]);
     await admin.ok('DELETE projects/agent:workstation:again');
     await admin.ok(`DELETE ${shop}`);
     expect([await read('shop'), await listed(), await listed('&status=removed')]).toEqual([

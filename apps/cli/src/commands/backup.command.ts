@@ -19,22 +19,31 @@ export function addBackupCommands(program: Command): void {
       .option('--data <dir>', "the server's data folder, unless FARHAND_DATABASE_URL is set")
       .option('--json', 'print one JSON line');
 
-  add('backup', "write the server's database to a file; safe while it runs").action(async (file: string, options: Options) => {
-    const { backUp } = await import('@farhand/database');
-    const totals = await backUp(await databaseOf(options), resolve(file));
-    announce(options.json, totals, `Wrote ${totals.rows} rows of ${totals.tables} tables to ${file}.`);
-  });
+  add('backup', "write the server's database to a file; safe while it runs").action(
+    async (file: string, options: Options) => {
+      const { backUp } = await import('@farhand/database');
+      const totals = await backUp(await databaseOf(options), resolve(file));
+      announce(options.json, totals, `Wrote ${totals.rows} rows of ${totals.tables} tables to ${file}.`);
+    },
+  );
 
-  add('restore', 'fill an empty SQLite or PostgreSQL database from a backup of either').action(async (file: string, options: Options) => {
-    const [{ restore }, { MIGRATIONS }] = await Promise.all([import('@farhand/database'), import('../../../server/src/migrations/index.js')]);
-    const totals = await restore(await databaseOf(options), resolve(file), MIGRATIONS);
-    announce(options.json, totals, `Restored ${totals.rows} rows of ${totals.tables} tables. Start the server.`);
-  });
+  add('restore', 'fill an empty SQLite or PostgreSQL database from a backup of either').action(
+    async (file: string, options: Options) => {
+      const [{ restore }, { MIGRATIONS }] = await Promise.all([
+        import('@farhand/database'),
+        import('../../../server/src/migrations/index.js'),
+      ]);
+      const totals = await restore(await databaseOf(options), resolve(file), MIGRATIONS);
+      announce(options.json, totals, `Restored ${totals.rows} rows of ${totals.tables} tables. Start the server.`);
+    },
+  );
 }
 
 async function databaseOf({ data }: Options): Promise<Location> {
   const { readSettings } = await import('../../../server/src/settings/server-settings.js');
   const environment = new Environment();
-  const { DATA, DATABASE_URL } = readSettings((name) => (['DATA', 'DATABASE_URL'].includes(name) ? environment.get(name) : undefined));
+  const { DATA, DATABASE_URL } = readSettings((name) =>
+    ['DATA', 'DATABASE_URL'].includes(name) ? environment.get(name) : undefined,
+  );
   return { dataDir: serverData(data ?? DATA), url: DATABASE_URL };
 }

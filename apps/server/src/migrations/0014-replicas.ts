@@ -6,7 +6,10 @@ export class Replicas1798200000014 implements MigrationInterface {
     await schema.addColumn('runners', new TableColumn(column.integer('epoch', { default: 0 })));
     await schema.addColumn('idempotency_records', new TableColumn(column.text('runningOn', { isNullable: true })));
     await schema.createIndex('sessions', new TableIndex({ name: 'sessions_age', columnNames: ['lastActiveAt'] }));
-    await schema.createIndex('sessions', new TableIndex({ name: 'sessions_recent', columnNames: ['projectKey', 'lastActiveAt'] }));
+    await schema.createIndex(
+      'sessions',
+      new TableIndex({ name: 'sessions_recent', columnNames: ['projectKey', 'lastActiveAt'] }),
+    );
   }
 
   async down(schema: QueryRunner): Promise<void> {

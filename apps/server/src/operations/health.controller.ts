@@ -25,12 +25,17 @@ export class HealthController {
 
   @Get('readyz')
   async readiness(@Res() reply: FastifyReply): Promise<void> {
-    const answers = this.database.ping().then(() => true, () => false);
+    const answers = this.database.ping().then(
+      () => true,
+      () => false,
+    );
     const problems = [
       this.drain.hasBegun && 'draining',
       !(await Promise.race([answers, sleep(PING_PATIENCE_MS, false, { ref: false })])) && 'database',
       !this.bus.isUp && 'nats',
     ].filter(Boolean);
-    void (problems.length > 0 ? reply.status(503).send({ status: 'unavailable', problems }) : reply.send({ status: 'ok' }));
+    void (problems.length > 0
+      ? reply.status(503).send({ status: 'unavailable', problems })
+      : reply.send({ status: 'ok' }));
   }
 }

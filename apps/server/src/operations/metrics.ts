@@ -30,16 +30,42 @@ export class Metrics implements CallListener, OnModuleInit {
     const registers = [(this.registry = new Registry())];
     collectDefaultMetrics({ register: this.registry });
     const gauge = (name: string, help: string, read: () => number): unknown =>
-      new Gauge({ name, help, registers, collect() { this.set(read()); } });
+      new Gauge({
+        name,
+        help,
+        registers,
+        collect() {
+          this.set(read());
+        },
+      });
     gauge('farhand_runners_connected', 'Runners whose socket this replica holds.', () => this.hub.heldHere().length);
-    if (this.bus.isShared) gauge('farhand_nats_up', 'Whether this replica is connected to NATS.', () => Number(this.bus.isUp));
-    this.calls = new Counter({ name: 'farhand_tool_calls_total', help: 'Tool calls, by how they ended.', labelNames: ['tool', 'outcome'], registers });
-    this.callTimes = new Histogram({ name: 'farhand_tool_call_seconds', help: 'How long tool calls took.', labelNames: ['tool'], buckets: SECONDS, registers });
-    const requests = new Counter({ name: 'farhand_http_requests_total', help: 'HTTP requests.', labelNames: ['route', 'status'], registers });
-    this.http.httpAdapter.getInstance<FastifyInstance>().addHook('onResponse', ({ routeOptions }, { statusCode }, done) => {
-      requests.inc({ route: routeOptions.url ?? '', status: statusCode });
-      done();
+    if (this.bus.isShared)
+      gauge('farhand_nats_up', 'Whether this replica is connected to NATS.', () => Number(this.bus.isUp));
+    this.calls = new Counter({
+      name: 'farhand_tool_calls_total',
+      help: 'Tool calls, by how they ended.',
+      labelNames: ['tool', 'outcome'],
+      registers,
     });
+    this.callTimes = new Histogram({
+      name: 'farhand_tool_call_seconds',
+      help: 'How long tool calls took.',
+      labelNames: ['tool'],
+      buckets: SECONDS,
+      registers,
+    });
+    const requests = new Counter({
+      name: 'farhand_http_requests_total',
+      help: 'HTTP requests.',
+      labelNames: ['route', 'status'],
+      registers,
+    });
+    this.http.httpAdapter
+      .getInstance<FastifyInstance>()
+      .addHook('onResponse', ({ routeOptions }, { statusCode }, done) => {
+        requests.inc({ route: routeOptions.url ?? '', status: statusCode });
+        done();
+      });
   }
 
   afterCall({ spec: { name: tool }, errorKind: outcome = 'ok', startedAt }: FinishedCall): Promise<undefined> {

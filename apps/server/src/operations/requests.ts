@@ -41,10 +41,21 @@ export class Requests {
   }
 
   /** The route's pattern and never its path or query, which can hold a code. */
-  private log(request: Omit<AuthenticatedRequest, 'credential'> & Partial<AuthenticatedRequest>, response: ServerResponse, ms: number): void {
+  private log(
+    request: Omit<AuthenticatedRequest, 'credential'> & Partial<AuthenticatedRequest>,
+    response: ServerResponse,
+    ms: number,
+  ): void {
     const { id, method, routeOptions, credential } = request;
     const status = response.writableFinished ? response.statusCode : 'aborted';
     if (status === 200 && ROUTINE.has(routeOptions.url ?? '')) return;
-    this.logger.log({ request_id: id, method, route: routeOptions.url, status, ms: Math.round(ms), user: credential?.principal.name });
+    this.logger.log({
+      request_id: id,
+      method,
+      route: routeOptions.url,
+      status,
+      ms: Math.round(ms),
+      user: credential?.principal.name,
+    });
   }
 }

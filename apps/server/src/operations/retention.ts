@@ -5,6 +5,7 @@ import { Job } from '@farhand/jobs';
 import { DomainError, errorMessage } from '@farhand/protocol';
 import { Session, Sessions } from '@farhand/sessions';
 import { ProjectAccess } from '@farhand/tooling';
+import { WorkflowRun } from '@farhand/workflows';
 import { Injectable, Logger, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { DataSource, type EntityTarget, type FindOptionsWhere, In, IsNull, LessThan } from 'typeorm';
 import { ServerSettings } from '../settings/server-settings.js';
@@ -29,7 +30,8 @@ export class Retention implements OnApplicationBootstrap, OnModuleDestroy {
   ) {}
 
   onApplicationBootstrap(): void {
-    const run = (): void => void this.sweep().catch((error: unknown) => this.logger.warn(`A sweep failed: ${errorMessage(error)}`));
+    const run = (): void =>
+      void this.sweep().catch((error: unknown) => this.logger.warn(`A sweep failed: ${errorMessage(error)}`));
     this.hourly = setInterval(run, HOUR_MS).unref();
     run();
   }
@@ -45,6 +47,8 @@ export class Retention implements OnApplicationBootstrap, OnModuleDestroy {
     if (sessionDays === undefined) return;
     await this.inBatches(Session, { lastActiveAt: before(sessionDays) }, (sessions) => this.forget(sessions));
     await this.inBatches(Job, { sessionId: IsNull(), endedAt: before(sessionDays) });
+    const idleRuns = { sessionId: IsNull(), updatedAt: before(sessionDays) };
+    await this.inBatches(WorkflowRun, idleRuns, (runs) => this.deleteBy('runId', runs));
   }
 
   private async inBatches<Row extends { id: string | number }>(
@@ -64,9 +68,15 @@ export class Retention implements OnApplicationBootstrap, OnModuleDestroy {
   private async forget(sessions: Session[]): Promise<void> {
     for (const session of sessions.filter(({ closed }) => !closed)) await this.releaseSnapshot(session);
     const sessionId = In(sessions.map(({ id }) => id));
+    await this.inBatches(WorkflowRun, { sessionId }, (runs) => this.deleteBy('runId', runs));
+    await this.deleteBy('sessionId', sessions);
+  }
+
+  private async deleteBy(column: string, owners: { id: string }[]): Promise<void> {
+    const where = { [column]: In(owners.map(({ id }) => id)) };
     for (const metadata of this.source.entityMetadatas) {
-      if (metadata.target === AuditEntry || !metadata.hasColumnWithPropertyPath('sessionId')) continue;
-      await this.database.write((manager) => manager.delete(metadata.target, { sessionId }));
+      if (metadata.target === AuditEntry || !metadata.hasColumnWithPropertyPath(column)) continue;
+      await this.database.write((manager) => manager.delete(metadata.target, where));
     }
   }
 

@@ -42,13 +42,19 @@ function forOnePerson({ token, runnerToken, showSignInCode }: Sharing): Omit<Acc
 
 function forTeam(settings: ServerSettings, dataDir: string): Omit<AccessOptions, 'oauth'> {
   const bootstrap: Credential = { principal: { ownerId: BOOTSTRAP, name: BOOTSTRAP, scopes: [] }, surfaces: ['admin'] };
-  const scraper: Credential = { principal: { ownerId: '/metrics', name: '/metrics', scopes: [] }, surfaces: ['metrics'] };
+  const scraper: Credential = {
+    principal: { ownerId: '/metrics', name: '/metrics', scopes: [] },
+    surfaces: ['metrics'],
+  };
   const { OIDC_ISSUER: issuer, OIDC_CLIENT_ID: clientId = '', OIDC_CLIENT_SECRET: clientSecret } = settings;
   const oidc = { clientId, clientSecret, name: settings.OIDC_NAME, signUpDomains: settings.OIDC_SIGN_UP_DOMAINS };
   return {
     identity: {
       sharedKeysEnabled: settings.SHARED_KEY_ENABLED,
-      presets: [{ token: settings.TOKEN ?? storedBootstrapToken(dataDir), credential: bootstrap }, ...(settings.METRICS_TOKEN ? [{ token: settings.METRICS_TOKEN, credential: scraper }] : [])],
+      presets: [
+        { token: settings.TOKEN ?? storedBootstrapToken(dataDir), credential: bootstrap },
+        ...(settings.METRICS_TOKEN ? [{ token: settings.METRICS_TOKEN, credential: scraper }] : []),
+      ],
       localUser: undefined,
       requestsPerMinute: settings.RATE_LIMIT_PER_MINUTE,
     },

@@ -51,7 +51,10 @@ const NeededByReplicas = (): PropertyDecorator =>
 const IsAddressOf = (schemes: string[], example: string): PropertyDecorator => {
   const isOne = (url: string): boolean => schemes.includes(URL.parse(url.trim())?.protocol.slice(0, -1) ?? '');
   const validate = (urls: string): boolean => urls.split(/,(?=\s*\w+:\/\/)/).every(isOne);
-  return ValidateBy({ name: 'isAddressOf', validator: { validate } }, { message: `$property must be an address such as ${example}` });
+  return ValidateBy(
+    { name: 'isAddressOf', validator: { validate } },
+    { message: `$property must be an address such as ${example}` },
+  );
 };
 
 function isAddressRange(address = '', bits = '1', ...rest: string[]): boolean {
@@ -100,7 +103,10 @@ export class ServerSettings {
   TOKEN?: string = undefined;
 
   @IsOptional()
-  @ValidateBy({ name: 'isOwn', validator: { validate: (token, field) => token !== (field?.object as ServerSettings).TOKEN } }, { message: '$property must differ from FARHAND_TOKEN' })
+  @ValidateBy(
+    { name: 'isOwn', validator: { validate: (token, field) => token !== (field?.object as ServerSettings).TOKEN } },
+    { message: '$property must differ from FARHAND_TOKEN' },
+  )
   @MinLength(MIN_KEY_LENGTH)
   METRICS_TOKEN?: string = undefined;
 

@@ -128,7 +128,9 @@ export class Handoffs {
             message: shorten(text),
           })),
           goals: first(goals)?.map(({ id, title }) => ({ goal_id: id, title })),
-          waiting_approvals: first(parked.filter(({ sessionId, ownerId }) => sessionId === session.id && ownerId === call.principal.ownerId))?.map(({ id, tool }) => ({
+          waiting_approvals: first(
+            parked.filter(({ sessionId, ownerId }) => sessionId === session.id && ownerId === call.principal.ownerId),
+          )?.map(({ id, tool }) => ({
             approval_id: id,
             tool,
           })),

@@ -23,7 +23,11 @@ export async function backUp(location: Location, file: string): Promise<Totals> 
     const migrations = await appliedMigrations(runner);
     if (migrations.length === 0) throw nothingThere(location.url ? 'FARHAND_DATABASE_URL' : location.dataDir);
     const totals = { tables: 0, rows: 0 };
-    await pipeline(linesOf(runner, migrations, totals), createGzip(), createWriteStream(draft, { mode: 0o600, flush: true }));
+    await pipeline(
+      linesOf(runner, migrations, totals),
+      createGzip(),
+      createWriteStream(draft, { mode: 0o600, flush: true }),
+    );
     await rename(draft, file);
     return totals;
   } catch (error) {
@@ -49,10 +53,13 @@ async function* linesOf(runner: QueryRunner, migrations: string[], totals: Total
   yield line({ rows: totals.rows });
 }
 
-async function* rowsOf(runner: QueryRunner, { name, primaryColumns }: Table): AsyncGenerator<Record<string, unknown>[]> {
+async function* rowsOf(
+  runner: QueryRunner,
+  { name, primaryColumns }: Table,
+): AsyncGenerator<Record<string, unknown>[]> {
   const { names, slots } = dialectOf(runner);
   const key = primaryColumns.map((column) => column.name);
-  for (let after: unknown[] = []; ; ) {
+  for (let after: unknown[] = []; ;) {
     const beyond = after.length > 0 ? `WHERE (${names(key)}) > (${slots(key.length)})` : '';
     const query = `SELECT * FROM ${names([name])} ${beyond} ORDER BY ${names(key)} LIMIT ${ROWS_AT_ONCE}`;
     const rows = (await runner.query(query, after)) as Record<string, unknown>[];
@@ -70,5 +77,9 @@ function portable(value: unknown, type: string): unknown {
 }
 
 function nothingThere(where: string): DomainError {
-  return new DomainError('not_found', `There is no Farhand database in ${where}.`, "Give the server's --data or FARHAND_DATABASE_URL.");
+  return new DomainError(
+    'not_found',
+    `There is no Farhand database in ${where}.`,
+    "Give the server's --data or FARHAND_DATABASE_URL.",
+  );
 }

@@ -17,19 +17,27 @@ export async function tablesOf(runner: QueryRunner): Promise<Table[]> {
   const listing = isPostgres(runner.connection)
     ? 'SELECT tablename AS name FROM pg_tables WHERE schemaname = current_schema()'
     : "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'";
-  const names = ((await runner.query(listing)) as { name: string }[]).map(({ name }) => name).filter((name) => name !== 'migrations');
+  const names = ((await runner.query(listing)) as { name: string }[])
+    .map(({ name }) => name)
+    .filter((name) => name !== 'migrations');
   return names.length > 0 ? (await runner.getTables(names)).sort((a, b) => (a.name < b.name ? -1 : 1)) : [];
 }
 
 export async function appliedMigrations(runner: QueryRunner): Promise<string[]> {
   if (!(await runner.hasTable('migrations'))) return [];
-  return ((await runner.query('SELECT name FROM migrations ORDER BY id')) as { name: string }[]).map(({ name }) => name);
+  return ((await runner.query('SELECT name FROM migrations ORDER BY id')) as { name: string }[]).map(
+    ({ name }) => name,
+  );
 }
 
 /** Quotes names and numbers parameters, in this database's way. */
-export function dialectOf({ connection: { driver } }: QueryRunner): { names: (names: string[]) => string; slots: (count: number, from?: number) => string } {
+export function dialectOf({ connection: { driver } }: QueryRunner): {
+  names: (names: string[]) => string;
+  slots: (count: number, from?: number) => string;
+} {
   return {
     names: (names) => names.map((name) => driver.escape(name)).join(', '),
-    slots: (count, from = 0) => Array.from({ length: count }, (_, at) => driver.createParameter('', from + at)).join(', '),
+    slots: (count, from = 0) =>
+      Array.from({ length: count }, (_, at) => driver.createParameter('', from + at)).join(', '),
   };
 }

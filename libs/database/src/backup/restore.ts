@@ -16,7 +16,11 @@ export async function restore(location: Location, file: string, known: Migration
   const lines = linesOf(file);
   const header = Header.safeParse(parse((await lines.next()).value ?? '')).data;
   if (!header) throw damaged(file, 'it has no header of a known format');
-  refuseNewer(header.migrations, known.map(({ name }) => name), 'backup');
+  refuseNewer(
+    header.migrations,
+    known.map(({ name }) => name),
+    'backup',
+  );
 
   if (!location.url) mkdirSync(location.dataDir, { recursive: true, mode: 0o700 });
   const migrations = known.filter(({ name }) => header.migrations.includes(name));
@@ -63,13 +67,20 @@ async function load(runner: QueryRunner, lines: AsyncIterable<string>, file: str
   return totals;
 }
 
-async function insert(runner: QueryRunner, { table, columns }: z.infer<typeof Heading>, rows: unknown[][]): Promise<void> {
+async function insert(
+  runner: QueryRunner,
+  { table, columns }: z.infer<typeof Heading>,
+  rows: unknown[][],
+): Promise<void> {
   const { names, slots } = dialectOf(runner);
   const tuples = rows.map((_, at) => `(${slots(columns.length, at * columns.length)})`);
   // SQLite's text can hold a NUL, and PostgreSQL's cannot.
   const storable = (value: unknown): unknown =>
     typeof value === 'string' && isPostgres(runner.connection) ? value.replaceAll('\0', '\uFFFD') : value;
-  await runner.query(`INSERT INTO ${names([table])} (${names(columns)}) VALUES ${tuples.join(', ')}`, rows.flat().map(storable));
+  await runner.query(
+    `INSERT INTO ${names([table])} (${names(columns)}) VALUES ${tuples.join(', ')}`,
+    rows.flat().map(storable),
+  );
 }
 
 async function continueSerials(runner: QueryRunner): Promise<void> {
@@ -84,7 +95,10 @@ async function continueSerials(runner: QueryRunner): Promise<void> {
 
 async function* linesOf(file: string): AsyncGenerator<string, undefined> {
   try {
-    yield* createInterface({ input: pipeline(createReadStream(file), createGunzip(), () => undefined), crlfDelay: Infinity });
+    yield* createInterface({
+      input: pipeline(createReadStream(file), createGunzip(), () => undefined),
+      crlfDelay: Infinity,
+    });
   } catch (error) {
     throw damaged(file, errorMessage(error));
   }
@@ -99,5 +113,9 @@ function parse(line: string): unknown {
 }
 
 function damaged(file: string, why: string): DomainError {
-  return new DomainError('invalid_arguments', `${file} is not a whole Farhand backup (${why}).`, 'Nothing was restored.');
+  return new DomainError(
+    'invalid_arguments',
+    `${file} is not a whole Farhand backup (${why}).`,
+    'Nothing was restored.',
+  );
 }

@@ -74,19 +74,28 @@ export class Idempotency {
     }
 
     const result = await run(effectId);
-    const isFinal = result.success || (result.output.state_changed !== false && result.output.error_kind !== 'outcome_unknown');
+    const isFinal =
+      result.success || (result.output.state_changed !== false && result.output.error_kind !== 'outcome_unknown');
     // If nothing happened, the same key may try again, for instance once the runner is back.
     const isVoid = !result.success && result.output.state_changed === false && !earlier;
     await this.database.write<unknown>((manager) =>
       isVoid
         ? manager.delete(IdempotencyRecord, { ownerId, key })
-        : manager.update(IdempotencyRecord, { ownerId, key }, { runningOn: null, result: isFinal ? JSON.stringify(result) : null }),
+        : manager.update(
+            IdempotencyRecord,
+            { ownerId, key },
+            { runningOn: null, result: isFinal ? JSON.stringify(result) : null },
+          ),
     );
     return result;
   }
 
   /** Finds the earlier call, once no other replica is running it. If this one is to run, it is marked as running here. */
-  private async claim(call: Claim, resumable: boolean, waitUntil: number): Promise<{ earlier: IdempotencyRecord | null; effectId: string }> {
+  private async claim(
+    call: Claim,
+    resumable: boolean,
+    waitUntil: number,
+  ): Promise<{ earlier: IdempotencyRecord | null; effectId: string }> {
     const { ownerId, key } = call;
     const runningOn = this.bus.replicaId;
     for (;;) {
