@@ -72,12 +72,12 @@ export class HomeController {
   })
   async overview({ credential: { principal } }: Call): Promise<Overview> {
     const projects = await this.projects.visibleTo(principal);
-    const [approvals, requests, jobs, recent, runs] = await Promise.all([
+    const [approvals, requests, jobs, recent, checkpoints] = await Promise.all([
       this.approvals.waitingIn(projects),
       this.decisions.waitingIn(projects, LISTED),
       this.jobs.inProjects(projects, LISTED, { onlyActive: true }),
       this.sessions.recent(projects, { skip: 0, take: 15 }),
-      this.runs.list(principal, { limit: LISTED }),
+      this.runs.list(principal, { limit: LISTED, waitsForPerson: true }),
     ]);
     const finished = await this.sessions.byIds(requests.map(({ sessionId }) => sessionId));
     const toReview = requests.flatMap(({ sessionId }) =>
@@ -85,7 +85,7 @@ export class HomeController {
     );
     return {
       approvals: approvals.map((approval) => this.rows.approval(approval, projects)),
-      checkpoints: runs.filter(({ waitsForPerson }) => waitsForPerson),
+      checkpoints,
       reviews: await this.rows.sessions(toReview, projects),
       jobs: jobs.map((job) => this.rows.job(job, projects)),
       sessions: await this.rows.sessions(recent, projects),

@@ -29,10 +29,9 @@ export class WorkflowConsole {
   /** Those in the user's projects, and their own that have none: first those that wait for a person, then the latest. */
   async list(
     user: Person,
-    { limit = 100, sessionId }: { limit?: number; sessionId?: string } = {},
+    { limit = 100, ...only }: { limit?: number; sessionId?: string; waitsForPerson?: true } = {},
   ): Promise<RunSummary[]> {
     const keys = (await this.projects.visibleTo(user)).map(({ key }) => key);
-    const only = sessionId === undefined ? {} : { sessionId };
     const runs = await this.store.runs.find({
       where: [{ ownerId: user.ownerId, projectKey: IsNull() }, { projectKey: In(keys) }].map((way) => ({
         ...way,
