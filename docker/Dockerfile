@@ -16,7 +16,7 @@ RUN npm run build && npm prune --omit=dev --ignore-scripts && rm -rf apps libs t
 
 FROM ${BASE} AS installed
 COPY --from=build /app /app
-RUN ln -s /app/dist/apps/cli/src/main.js /usr/local/bin/farhand && chmod +x /app/dist/apps/cli/src/main.js \
+RUN ln -s /app/dist/bundle/farhand.js /usr/local/bin/farhand && chmod +x /app/dist/bundle/farhand.js \
   && install -d -o node -g node -m 700 /data
 ENV NODE_ENV=production
 VOLUME /data

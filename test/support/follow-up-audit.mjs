@@ -1,7 +1,7 @@
 // Loaded into each server that a test starts. It sits on the invoker, so it sees the results of every gateway and
 // profile, and judges them by the schemas of the very server that made them.
 import { appendFileSync } from 'node:fs';
-import { ToolInvoker } from '../../dist/libs/tooling/src/index.js';
+import { ToolInvoker } from '../../dist/bundle/tooling.js';
 import { judgeFollowUps } from './judge-follow-ups.mjs';
 
 const report = new URL(import.meta.url).searchParams.get('report');

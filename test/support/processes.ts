@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url';
 import { databaseOf } from './database.js';
 import { followUpAudit } from './follow-ups.js';
 
-export const FARHAND = fileURLToPath(new URL('../../dist/apps/cli/src/main.js', import.meta.url));
+export const FARHAND = fileURLToPath(new URL('../../dist/bundle/farhand.js', import.meta.url));
 
 export type Env = Record<string, string | undefined>;
 

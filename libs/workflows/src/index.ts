@@ -3,7 +3,6 @@ export { WorkflowsModule } from './hosted/workflows.module.js';
 export { LOCAL_CALLER, type LocalOptions, LocalWorkflowsModule } from './local/local-workflows.module.js';
 export { toWorkflowResult, workflowServer } from './mcp.js';
 export { WorkflowRun } from './runs/run.entity.js';
-export { SHIPPED_WORKFLOWS } from './shipped.js';
 
 /** What `farhand workflow` measures with. It is apart, so that a server starts without the parsers. */
 export const loadAuthoring = (): Promise<typeof import('./authoring/index.js')> => import('./authoring/index.js');

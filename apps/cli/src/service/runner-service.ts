@@ -1,13 +1,10 @@
-import { DomainError } from '@farhand/protocol';
+import { DomainError, PROGRAMS, installed } from '@farhand/protocol';
 import { resolve } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { tokenOf } from '../../../runner/src/config/load-config.js';
 import type { RunnerSettings } from '../../../runner/src/config/runner-settings.js';
 import { type RunnerChoice, settingsOf } from '../doctor/runner-choice.js';
 import { Environment } from '../environment.js';
 import type { Service } from './service.js';
-
-const FARHAND = fileURLToPath(new URL('../main.js', import.meta.url));
 
 /** With these the service finds the same programs, state and certificates as this terminal. None holds a secret. */
 const CARRIED = ['PATH', 'LANG', 'LC_ALL', 'XDG_CONFIG_HOME', 'XDG_DATA_HOME', 'XDG_STATE_HOME', 'NODE_EXTRA_CA_CERTS'];
@@ -26,7 +23,7 @@ export async function runnerService(choice: RunnerChoice): Promise<Service> {
 
   const args =
     choice.config === undefined ? connectArguments(choice, settings) : ['runner', `--config=${resolve(choice.config)}`];
-  const command = [process.execPath, FARHAND, ...args];
+  const command = [process.execPath, installed(PROGRAMS.farhand), ...args];
   const envFile = new Environment().file;
   const environment: Service['environment'] = envFile ? { FARHAND_ENV_FILE: resolve(envFile) } : {};
   for (const name of CARRIED) if (process.env[name]) environment[name] = process.env[name];

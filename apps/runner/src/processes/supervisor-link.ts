@@ -1,3 +1,4 @@
+import { installed } from '@farhand/protocol';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { Mutex } from 'async-mutex';
 import { type ChildProcess, spawn } from 'node:child_process';
@@ -6,13 +7,12 @@ import { mkdtemp, rm, symlink } from 'node:fs/promises';
 import { type Socket, connect } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
 import { Subject } from 'rxjs';
 import { errorCode } from '../projects/file-errors.js';
 import { JobFiles } from './job-files.js';
 import { type Instruction, type Report, SOCKET_NAME, listen, send } from './supervisor/messages.js';
 
-const SUPERVISOR = fileURLToPath(new URL('./supervisor/main.js', import.meta.url));
+const SUPERVISOR = installed('dist/apps/runner/src/processes/supervisor/main.js');
 /** macOS allows 103 bytes, Linux 107. */
 const MAX_SOCKET_PATH_BYTES = 100;
 const DIAL_INTERVAL_MS = 10;

@@ -5,11 +5,11 @@ import {
   NO_NEEDS,
   type OutputOf,
   findCheckNeeds,
+  installed,
   readCheckReport,
   startCheck,
 } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
-import { fileURLToPath } from 'node:url';
 import { RunnerConfig } from '../config/runner-config.js';
 import { Handles, type ProjectRequest } from '../connection/handles.js';
 import { JobFiles } from '../processes/job-files.js';
@@ -22,7 +22,7 @@ import { findNeeds } from './needs.js';
 import { Planner } from './planner.js';
 import { SnapshotSource } from './source.js';
 
-const DRIVER = fileURLToPath(new URL('driver/main.js', import.meta.url));
+const DRIVER = installed('dist/apps/runner/src/validation/driver/main.js');
 const DEFAULT_TIMEOUT_SECS = 1800;
 const MAX_REPORT_BYTES = 4 * 1024 * 1024;
 

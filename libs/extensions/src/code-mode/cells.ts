@@ -1,4 +1,4 @@
-import { DomainError, unlessEmpty } from '@farhand/protocol';
+import { DomainError, installed, unlessEmpty } from '@farhand/protocol';
 import { type SessionCall, ToolInvoker, ToolRegistry } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { once } from 'node:events';
@@ -81,7 +81,11 @@ async function evaluate(
 ): Promise<DomainError | undefined> {
   if (signal.aborted) return timedOut(0);
   const workerData: CellOrder = { source, maxTextBytes: maxResultBytes - FRAME_BYTES };
-  const worker = new Worker(new URL('./cell.worker.js', import.meta.url), { workerData, env: {}, execArgv: [] });
+  const worker = new Worker(installed('dist/libs/extensions/src/code-mode/cell.worker.js'), {
+    workerData,
+    env: {},
+    execArgv: [],
+  });
   let timer: NodeJS.Timeout | undefined;
   let deadline = waitUntil;
   try {

@@ -1,8 +1,8 @@
 import { CodingModule, SessionWorkflows } from '@farhand/coding';
+import { installed } from '@farhand/protocol';
 import { ValidationModule } from '@farhand/validation';
 import { type DynamicModule, Module } from '@nestjs/common';
 import { RunHost, WorkflowOptions } from '../runs/run-host.js';
-import { SHIPPED_WORKFLOWS } from '../shipped.js';
 import { WorkflowToolsModule } from '../workflow-tools.module.js';
 import { ProjectHost } from './project-host.js';
 import { SessionRuns } from './session-runs.js';
@@ -23,7 +23,7 @@ import { WorkflowStep } from './workflow-step.tool.js';
 })
 export class WorkflowsModule {
   static forRoot(options: Omit<WorkflowOptions, 'shippedRoot'>): DynamicModule {
-    const providers = [{ provide: WorkflowOptions, useValue: { ...options, shippedRoot: SHIPPED_WORKFLOWS } }];
+    const providers = [{ provide: WorkflowOptions, useValue: { ...options, shippedRoot: installed('workflows') } }];
     return { module: WorkflowsModule, global: true, providers, exports: providers };
   }
 }

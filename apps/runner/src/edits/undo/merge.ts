@@ -1,4 +1,4 @@
-import type { LineRange } from '@farhand/protocol';
+import { type LineRange, installed } from '@farhand/protocol';
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { encodingOf } from '../../files/encoding.js';
@@ -45,7 +45,7 @@ export async function merge(current: Buffer, base: Buffer, wanted: Buffer): Prom
 
 /** Comparing lines takes quadratic time at worst, so it runs where it holds up no other call and can be stopped. */
 async function inWorker(workerData: MergeInput): Promise<MergeResult | undefined> {
-  const worker = new Worker(new URL('./merge.worker.js', import.meta.url), { workerData });
+  const worker = new Worker(installed('dist/apps/runner/src/edits/undo/merge.worker.js'), { workerData });
   const signal = AbortSignal.timeout(PATIENCE_MS);
   try {
     return (await once(worker, 'message', { signal }))[0] as MergeResult;

@@ -1,7 +1,6 @@
-import { DomainError } from '@farhand/protocol';
+import { DomainError, installed } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
 import { mkdir, readdir } from 'node:fs/promises';
-import { createRequire } from 'node:module';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { RunnerConfig } from '../../config/runner-config.js';
@@ -113,8 +112,7 @@ export class Sandbox {
     );
     const absent = await mountsAt([...RUNTIME_FOLDERS, ...others], 'absent');
     // Checks run a program of Farhand's own, which may be installed in a place that is hidden.
-    const install = dirname(createRequire(import.meta.url).resolve('farhand/package.json'));
-    const code = ['dist', 'node_modules', 'package.json'].map((name) => join(install, name));
+    const code = ['dist', 'node_modules', 'package.json'].map(installed);
     const skills = [this.config.skillsDir, ...this.config.extensions.skills.roots];
     const needed = await mountsAt([...NEEDED_FROM_RUNTIME, process.execPath, ...code, ...skills], 'readable');
     const hidden = ({ path }: Mount): boolean =>
