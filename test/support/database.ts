@@ -1,5 +1,6 @@
 import { readFileSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { databaseOn, queryPostgres } from './servers.mjs';
 
 /** In a run on PostgreSQL, each data folder stands for a database of its own. */
@@ -19,8 +20,10 @@ export async function query({ data }: { data: string }, sql: string) {
 }
 
 /** Moves a stored time back, which is how tests let time pass for a running server. */
-export function age(server: { data: string }, table: string, column: string, ms: number, where = '1 = 1') {
-  return query(server, `UPDATE ${table} SET "${column}" = "${column}" - ${ms} WHERE ${where}`);
+export async function age(server: { data: string }, table: string, column: string, ms: number, where = '1 = 1') {
+  await query(server, `UPDATE ${table} SET "${column}" = "${column}" - ${ms} WHERE ${where}`);
+  // A server on SQLite keeps some rows for a second, since it expects no other writer.
+  if (!process.env.TEST_POSTGRES) await setTimeout(1100);
 }
 
 /** Everything that the server has stored, as text. */

@@ -1,9 +1,8 @@
-import { Database, type Reader } from '@farhand/database';
+import { Database, Lookups } from '@farhand/database';
 import { ProjectCatalogue, holds } from '@farhand/projects';
 import { DomainError } from '@farhand/protocol';
 import { Activity, type ProjectHandle } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
-import { InjectRepository } from '@nestjs/typeorm';
 import { type Policy, ProjectPolicy, RULES, type Rule } from './project-policy.entity.js';
 
 type Governed = Omit<ProjectHandle, 'role'>;
@@ -11,20 +10,20 @@ type Governed = Omit<ProjectHandle, 'role'>;
 @Injectable()
 export class Policies {
   constructor(
-    @InjectRepository(ProjectPolicy) private readonly policies: Reader<ProjectPolicy>,
     private readonly database: Database,
+    private readonly lookups: Lookups,
     private readonly catalogue: ProjectCatalogue,
     private readonly activity: Activity,
   ) {}
 
   /** As its maintainers set it. */
   async own({ governingKey }: Governed): Promise<Policy> {
-    return strictest(await this.policies.findBy({ projectKey: governingKey }));
+    return strictest(await this.lookups.all(ProjectPolicy, { projectKey: governingKey }));
   }
 
   /** A policy also binds any project that overlaps its folder, or registering that again would be a way around it. */
   async inForce({ key, governingKey, runnerKey, root }: Governed): Promise<Policy> {
-    const onRunner = await this.policies.findBy({ runnerKey });
+    const onRunner = await this.lookups.all(ProjectPolicy, { runnerKey });
     const source = key === governingKey ? root : ((await this.catalogue.rootOf(governingKey)) ?? root);
     return strictest(
       onRunner.filter((policy) => [root, source].some((dir) => holds(policy.root, dir) || holds(dir, policy.root))),

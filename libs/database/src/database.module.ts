@@ -3,9 +3,10 @@ import { TypeOrmModule } from '@nestjs/typeorm';
 import type { DataSource, DataSourceOptions } from 'typeorm';
 import { Database } from './database.js';
 import { type Location, connectionOptions } from './driver.js';
+import { Lookups } from './lookups.js';
 import { type Migrations, connect, migrate } from './migrate.js';
 
-@Module({ providers: [Database], exports: [Database] })
+@Module({ providers: [Database, Lookups], exports: [Database, Lookups] })
 export class DatabaseModule {
   static forRoot(location: Location, migrations: Migrations): DynamicModule {
     const serving = { ...connectionOptions(location, { isServing: true }), migrations };

@@ -2,6 +2,7 @@ import { type BeforeApplicationShutdown, Injectable } from '@nestjs/common';
 import { Mutex, withTimeout } from 'async-mutex';
 import { DataSource, type EntityManager, type ObjectLiteral, type Repository } from 'typeorm';
 import { PATIENCE_MS, isPostgres } from './driver.js';
+import { Lookups } from './lookups.js';
 
 /** A repository without its writing half: inject this, and write through `Database`. */
 export type Reader<Entity extends ObjectLiteral> = Pick<
@@ -24,9 +25,13 @@ export class Database implements BeforeApplicationShutdown {
     2 * PATIENCE_MS,
     new Error('Timeout in the queue of writes'),
   );
-  private readonly isShared: boolean;
+  /** Other replicas may use it too. */
+  readonly isShared: boolean;
 
-  constructor(private readonly source: DataSource) {
+  constructor(
+    private readonly source: DataSource,
+    private readonly lookups: Lookups,
+  ) {
     this.isShared = isPostgres(source);
   }
 
@@ -37,17 +42,17 @@ export class Database implements BeforeApplicationShutdown {
 
   /** For one statement that changes something. */
   write<Result>(work: Work<Result>): Promise<Result> {
-    return this.isShared ? this.transaction(work) : this.writes.runExclusive(() => work(this.source.manager));
+    return this.isShared ? this.transaction(work) : this.alone(() => work(this.source.manager));
   }
 
   transaction<Result>(work: Work<Result>): Promise<Result> {
-    if (this.isShared) return this.writesInTime.runExclusive(() => this.locked('', work));
-    return this.writes.runExclusive(() => this.source.transaction(work));
+    if (this.isShared) return this.writesInTime.runExclusive(() => this.locked([''], work));
+    return this.alone(() => this.source.transaction(work));
   }
 
-  /** For frequent work that only has to take turns with other work on the same key, such as one session's ledger. */
-  writeApart<Result>(key: string, work: Work<Result>): Promise<Result> {
-    return this.isShared ? this.locked(key, work) : this.write(work);
+  /** For frequent work that only has to take turns with other work on the same keys, such as some sessions' ledgers. */
+  writeApart<Result>(keys: string[], work: Work<Result>): Promise<Result> {
+    return this.isShared ? this.locked(keys, work) : this.write(work);
   }
 
   /** For one insert that depends on nothing. */
@@ -59,9 +64,15 @@ export class Database implements BeforeApplicationShutdown {
     await this.source.query('SELECT 1');
   }
 
-  private locked<Result>(key: string, work: Work<Result>): Promise<Result> {
+  private alone<Result>(work: () => Promise<Result>): Promise<Result> {
+    return this.writes.runExclusive(() => work().finally(() => this.lookups.forgetWritten()));
+  }
+
+  /** Every replica takes its locks in the same order, so none can wait for one that waits for it. */
+  private locked<Result>(keys: string[], work: Work<Result>): Promise<Result> {
     return this.source.transaction(async (manager) => {
-      await manager.query('SELECT pg_advisory_xact_lock(hashtextextended($1, 0))', [key]);
+      const lock = 'SELECT pg_advisory_xact_lock(hashtextextended(key, 0)) FROM unnest($1::text[]) AS key';
+      await manager.query(lock, [[...new Set(keys)].sort()]);
       return work(manager);
     });
   }

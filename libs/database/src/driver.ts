@@ -1,7 +1,11 @@
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import type { DataSourceOptions } from 'typeorm';
 
 export const PATIENCE_MS = 5000;
+
+/** TypeORM asks for the verbose mode, which takes a stack trace and prints the values of every statement. */
+const QUIET_SQLITE = { verbose: (): unknown => createRequire(import.meta.url)('sqlite3') };
 
 export interface Location {
   dataDir: string;
@@ -15,7 +19,14 @@ export function sqliteFile(dataDir: string): string {
 
 /** The only place that names a driver. docs/architecture.md has the way to better-sqlite3. */
 export function connectionOptions({ dataDir, url }: Location, { isServing = false } = {}): DataSourceOptions {
-  if (!url) return { type: 'sqlite', database: sqliteFile(dataDir), enableWAL: true, busyTimeout: PATIENCE_MS };
+  if (!url)
+    return {
+      type: 'sqlite',
+      driver: QUIET_SQLITE,
+      database: sqliteFile(dataDir),
+      enableWAL: true,
+      busyTimeout: PATIENCE_MS,
+    };
   // A call fails rather than waits on a database that has gone silent, and a frozen replica cannot keep its locks.
   const limits = { query_timeout: 2 * PATIENCE_MS, idle_in_transaction_session_timeout: PATIENCE_MS };
   return {

@@ -19,7 +19,7 @@ const SURFACES: Record<Surface, { use: string; takes: string }> = {
 };
 
 /** Nothing for a token that it does not know. */
-type LookUp = (token: string) => Promise<Credential | undefined>;
+type LookUp = (token: string, hash: string) => Promise<Credential | undefined>;
 
 /** The principal that a credential's id stands for now. Nothing once it has ended. */
 type Renew = (id: string) => Promise<Principal | undefined>;
@@ -37,7 +37,7 @@ export class Refusal extends DomainError {
   }
 }
 
-/** Finds who presents an `Authorization` header. Nothing is cached, so a revocation holds from the next call. */
+/** Finds who presents an `Authorization` header. It asks each time, so a revocation holds from the next call. */
 @Injectable()
 export class Authenticator {
   // Looked up by hash, so that the time a comparison takes says nothing of a token.
@@ -52,7 +52,7 @@ export class Authenticator {
     private readonly tokens: Tokens,
   ) {
     this.presets = new Map(options.presets.map(({ token, credential }) => [hashToken(token), credential]));
-    for (const prefix of Object.values(TOKEN_PREFIX)) this.accept(prefix, (secret) => this.issuedToken(secret));
+    for (const prefix of Object.values(TOKEN_PREFIX)) this.accept(prefix, (_, hash) => this.issuedToken(hash));
   }
 
   /** Adds a kind of token. */
@@ -96,7 +96,7 @@ export class Authenticator {
       throw unauthorized('The request has no bearer token.', 'Send the header "Authorization: Bearer <token>".');
     const hash = hashToken(token);
     const lookUp = this.lookUps.get(/^wc_[a-z]+_/.exec(token)?.[0] ?? '');
-    const credential = this.presets.get(hash) ?? (await lookUp?.(token)) ?? this.sharedKey(token, hash);
+    const credential = this.presets.get(hash) ?? (await lookUp?.(token, hash)) ?? this.sharedKey(token, hash);
     const principal = { ...credential.principal, address };
     if (credential.surfaces.includes(surface)) return { ...credential, principal };
     const uses = credential.surfaces.map((allowed) => SURFACES[allowed].use).join(' and ');
@@ -104,8 +104,8 @@ export class Authenticator {
     throw new Refusal(principal, 'permission_denied', cause, SURFACES[surface].takes);
   }
 
-  private async issuedToken(secret: string): Promise<Credential | undefined> {
-    const token = await this.tokens.bySecret(secret);
+  private async issuedToken(hash: string): Promise<Credential | undefined> {
+    const token = await this.tokens.byHash(hash);
     if (!token) return undefined;
     const user = await this.users.active(token.userId);
     if (!user || token.status !== 'active') {

@@ -1,4 +1,4 @@
-import { Database, type Page, type Paging, type Reader, pageOf } from '@farhand/database';
+import { Database, Lookups, type Page, type Paging, type Reader, pageOf } from '@farhand/database';
 import { DomainError } from '@farhand/protocol';
 import type { Owner, Role } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
@@ -11,16 +11,18 @@ export class Members {
   constructor(
     @InjectRepository(Member) private readonly members: Reader<Member>,
     private readonly database: Database,
+    private readonly lookups: Lookups,
   ) {}
 
   async roleOf({ ownerId }: Owner, project: Project): Promise<Role | undefined> {
     if (project.ownerId === ownerId) return 'maintainer';
-    return (await this.members.findOneBy({ projectKey: project.governingKey, userId: ownerId }))?.role;
+    return (await this.lookups.one(Member, { projectKey: project.governingKey, userId: ownerId }))?.role;
   }
 
   /** By project key. */
   async rolesOf({ ownerId }: Owner): Promise<Map<string, Role>> {
-    return new Map((await this.members.findBy({ userId: ownerId })).map(({ projectKey, role }) => [projectKey, role]));
+    const memberships = await this.lookups.all(Member, { userId: ownerId });
+    return new Map(memberships.map(({ projectKey, role }) => [projectKey, role]));
   }
 
   list({ governingKey }: Project, paging: Paging): Promise<Page<Member>> {

@@ -1,4 +1,4 @@
-import type { Reader } from '@farhand/database';
+import { Lookups, type Reader } from '@farhand/database';
 import { DomainError, clip } from '@farhand/protocol';
 import { type Owner, type ProjectAccess, type ProjectHandle, type Role, ShortRefs } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
@@ -16,6 +16,7 @@ export type UsableProject = Project & ProjectHandle;
 export class ProjectDirectory implements ProjectAccess {
   constructor(
     @InjectRepository(Project) private readonly projects: Reader<Project>,
+    private readonly lookups: Lookups,
     private readonly members: Members,
     private readonly refs: ShortRefs,
   ) {}
@@ -46,7 +47,7 @@ export class ProjectDirectory implements ProjectAccess {
   }
 
   async byKey(caller: Owner, key: string): Promise<UsableProject> {
-    const project = await this.projects.findOneBy({ key });
+    const project = await this.lookups.one(Project, { key });
     const role = project && (await this.members.roleOf(caller, project));
     if (!project || !role)
       throw new DomainError('unknown_project', 'You have no such project.', 'list_projects names yours.');
@@ -54,7 +55,7 @@ export class ProjectDirectory implements ProjectAccess {
   }
 
   async roleIn(caller: Owner, key: string): Promise<Role | undefined> {
-    const project = await this.projects.findOneBy({ key });
+    const project = await this.lookups.one(Project, { key });
     return project ? this.members.roleOf(caller, project) : undefined;
   }
 

@@ -3,11 +3,11 @@ import { clip, redact } from '@farhand/protocol';
 import { type CallListener, CallObserver, type FinishedCall } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
-import { type EntityManager, LessThanOrEqual } from 'typeorm';
+import type { EntityManager } from 'typeorm';
+import { LedgerWriter, MAX_EVENTS } from './ledger-writer.js';
 import { SessionEvent } from './session-event.entity.js';
 import { Session } from './session.entity.js';
 
-export const MAX_EVENTS = 200;
 const SUBJECT_LENGTH = 160;
 
 /** The latest calls of each session. */
@@ -17,10 +17,12 @@ export class Ledger implements CallListener {
   constructor(
     @InjectRepository(SessionEvent) private readonly events: Reader<SessionEvent>,
     private readonly database: Database,
+    private readonly writer: LedgerWriter,
   ) {}
 
   /** Oldest first. */
   async latest(sessionId: string, limit = MAX_EVENTS): Promise<SessionEvent[]> {
+    await this.writer.settled();
     return (await this.events.find({ where: { sessionId }, order: { number: 'DESC' }, take: limit })).reverse();
   }
 
@@ -36,27 +38,21 @@ export class Ledger implements CallListener {
     const { assertionName, expectedFailure, expectedFailureKind } = call.expectation;
     const { ownerId, isPerson } = call.principal;
     const isWork = !isPerson && stateChanged !== false && spec.effect !== 'read' && spec.effect !== 'record';
-    for (const { id: sessionId, closed } of sessions) {
+    for (const { id: sessionId, closed, ownerId: openerId } of sessions) {
       if (closed) continue;
-      const event = {
+      if (isWork && ownerId !== openerId)
+        await this.database.write((manager) => noteHelper(manager, sessionId, ownerId));
+      await this.writer.add({
         sessionId,
         actor: call.principal.name,
         tool: spec.name,
         effect: spec.effect,
         subject: subject ? summarise(subject) : null,
         errorKind: errorKind ?? null,
-        assertionName: assertionName ? redact(assertionName) : null,
-        expectedFailure: expectedFailureKind ?? (expectedFailure ? 'any' : null),
+        assertionName: assertionName ? storable(redact(assertionName)) : null,
+        expectedFailure: storable(expectedFailureKind) ?? (expectedFailure ? 'any' : null),
         at: startedAt,
         durationMs: Date.now() - startedAt,
-      };
-      await this.database.writeApart(sessionId, async (manager) => {
-        const number = ((await manager.maximum(SessionEvent, 'number', { sessionId })) ?? 0) + 1;
-        await manager.insert(SessionEvent, { ...event, number });
-        await manager.update(Session, { id: sessionId }, { lastActiveAt: Date.now() });
-        if (isWork) await noteHelper(manager, sessionId, ownerId);
-        if (number > MAX_EVENTS)
-          await manager.delete(SessionEvent, { sessionId, number: LessThanOrEqual(number - MAX_EVENTS) });
       });
     }
     return undefined;
@@ -64,9 +60,13 @@ export class Ledger implements CallListener {
 }
 
 async function noteHelper(manager: EntityManager, id: string, userId: string): Promise<void> {
-  const { ownerId, helperIds } = await manager.findOneByOrFail(Session, { id });
-  if (![ownerId, ...helperIds].includes(userId))
-    await manager.update(Session, { id }, { helperIds: [...helperIds, userId] });
+  const { helperIds } = await manager.findOneByOrFail(Session, { id });
+  if (!helperIds.includes(userId)) await manager.update(Session, { id }, { helperIds: [...helperIds, userId] });
+}
+
+/** PostgreSQL refuses a NUL, and would refuse the other calls of its batch with it. */
+function storable(text: string | undefined): string | null {
+  return text?.replaceAll('\0', ' ') ?? null;
 }
 
 /** Redacted before the final cut, which could otherwise leave half a credential that no pattern knows. */

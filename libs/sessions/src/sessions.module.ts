@@ -1,6 +1,7 @@
 import { SessionAccess } from '@farhand/tooling';
 import { Global, Module } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
+import { LedgerWriter } from './ledger-writer.js';
 import { Ledger } from './ledger.js';
 import { Inbox } from './messages/inbox.js';
 import { Messages } from './messages/messages.js';
@@ -23,6 +24,7 @@ import { StartSession } from './tools/start-session.tool.js';
   providers: [
     Sessions,
     Ledger,
+    LedgerWriter,
     { provide: SessionAccess, useExisting: Sessions },
     StartSession,
     ListSessions,

@@ -1,4 +1,4 @@
-import { Database, type Reader } from '@farhand/database';
+import { Database, Lookups, type Reader } from '@farhand/database';
 import { DomainError, clip, newId, openBaseline, redact, releaseBaseline } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import {
@@ -12,6 +12,7 @@ import {
 import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { In } from 'typeorm';
+import { LedgerWriter } from './ledger-writer.js';
 import { summarise } from './ledger.js';
 import { Session } from './session.entity.js';
 
@@ -40,8 +41,10 @@ export class Sessions implements SessionAccess {
   constructor(
     @InjectRepository(Session) private readonly sessions: Reader<Session>,
     private readonly database: Database,
+    private readonly lookups: Lookups,
     private readonly projects: ProjectAccess,
     private readonly refs: ShortRefs,
+    private readonly ledger: LedgerWriter,
     private readonly hub: RunnerHub,
   ) {}
 
@@ -52,7 +55,7 @@ export class Sessions implements SessionAccess {
   /** A session on a project is seen by that project's members, and by nobody else: not even by who opened it. */
   async resolve(caller: Owner, selector: string): Promise<UsableSession> {
     const id = selector.startsWith('~') ? await this.refs.resolve(caller.ownerId, REF_KIND, selector) : selector;
-    const session = id === undefined ? null : await this.sessions.findOneBy({ id });
+    const session = id === undefined ? null : await this.lookups.one(Session, { id });
     const isOwn = session?.ownerId === caller.ownerId;
     const role = session?.projectKey ? await this.projects.roleIn(caller, session.projectKey) : isOwn && 'maintainer';
     if (session && role) return Object.assign(session, { isOnlyWatched: !isOwn && role === 'viewer' });
@@ -71,12 +74,14 @@ export class Sessions implements SessionAccess {
 
   /** The caller's open sessions on these projects, the last used first. */
   async lastActive({ ownerId }: Owner, projects: ProjectHandle[], take: number): Promise<UsableSession[]> {
+    await this.ledger.settled();
     const where = { ownerId, closed: false, projectKey: In(projects.map(({ key }) => key)) };
     return (await this.sessions.find({ where, order: { lastActiveAt: 'DESC' }, take })).map(asOwn);
   }
 
   /** Anyone's on these projects, the last used first. */
-  recent(projects: ProjectHandle[], { skip, take }: Page): Promise<Session[]> {
+  async recent(projects: ProjectHandle[], { skip, take }: Page): Promise<Session[]> {
+    await this.ledger.settled();
     const where = { projectKey: In(projects.map(({ key }) => key)) };
     return this.sessions.find({ where, order: { lastActiveAt: 'DESC', id: 'ASC' }, skip, take });
   }

@@ -1,4 +1,4 @@
-import { Database, type Page, type Paging, type Reader, pageOf } from '@farhand/database';
+import { Database, Lookups, type Page, type Paging, type Reader, pageOf } from '@farhand/database';
 import { DomainError, clip, newId } from '@farhand/protocol';
 import { SCOPES } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
@@ -35,11 +35,12 @@ export class Tokens {
   constructor(
     @InjectRepository(Token) private readonly tokens: Reader<Token>,
     private readonly database: Database,
+    private readonly lookups: Lookups,
     private readonly revocations: Revocations,
   ) {}
 
-  bySecret(secret: string): Promise<Token | null> {
-    return this.tokens.findOneBy({ hash: hashToken(secret) });
+  byHash(hash: string): Promise<Token | null> {
+    return this.lookups.one(Token, { hash });
   }
 
   find(id: string): Promise<Token | null> {

@@ -1,4 +1,4 @@
-import { Database, type Page, type Paging, type Reader, pageOf } from '@farhand/database';
+import { Database, Lookups, type Page, type Paging, type Reader, pageOf } from '@farhand/database';
 import { DomainError, clip, newId } from '@farhand/protocol';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
@@ -28,6 +28,7 @@ export class Users implements OnModuleInit {
   constructor(
     @InjectRepository(User) private readonly users: Reader<User>,
     private readonly database: Database,
+    private readonly lookups: Lookups,
     private readonly revocations: Revocations,
     private readonly options: IdentityOptions,
   ) {}
@@ -39,7 +40,7 @@ export class Users implements OnModuleInit {
 
   /** Nothing for one who is disabled. */
   active(id: string): Promise<User | null> {
-    return this.users.findOneBy({ id, disabled: false });
+    return this.lookups.one(User, { id, disabled: false });
   }
 
   /** False only for a disabled user: other owners, such as a shared key's group, cannot be disabled. */

@@ -1,5 +1,5 @@
 import { Audit } from '@farhand/audit';
-import { Database, type Page, type Paging, type Reader, pageOf } from '@farhand/database';
+import { Database, Lookups, type Page, type Paging, type Reader, pageOf } from '@farhand/database';
 import { Users } from '@farhand/identity';
 import { DomainError, clip, newId } from '@farhand/protocol';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
@@ -18,6 +18,7 @@ export class Grants implements OnModuleInit {
   constructor(
     @InjectRepository(OAuthGrant) private readonly grants: Reader<OAuthGrant>,
     private readonly database: Database,
+    private readonly lookups: Lookups,
     private readonly users: Users,
     private readonly audit: Audit,
     private readonly options: OAuthOptions,
@@ -27,8 +28,9 @@ export class Grants implements OnModuleInit {
     if (this.options.endGrantsAtStart) await this.database.write((manager) => manager.deleteAll(OAuthGrant));
   }
 
-  find(id: string): Promise<OAuthGrant | null> {
-    return this.grants.findOneBy({ id, expiresAt: MoreThan(Date.now()) });
+  async find(id: string): Promise<OAuthGrant | null> {
+    const grant = await this.lookups.one(OAuthGrant, { id });
+    return grant && grant.expiresAt > Date.now() ? grant : null;
   }
 
   /** Newest first. */

@@ -1,20 +1,20 @@
-import { Database, type Reader } from '@farhand/database';
+import { Database, Lookups } from '@farhand/database';
 import { hashToken } from '@farhand/identity';
 import { Injectable } from '@nestjs/common';
-import { InjectRepository } from '@nestjs/typeorm';
-import { IsNull, LessThanOrEqual, MoreThan } from 'typeorm';
+import { IsNull, LessThanOrEqual } from 'typeorm';
 import { OAuthRecord } from './record.entity.js';
 
 /** Codes, tokens and open consent pages, each found by its kind and its secret value. */
 @Injectable()
 export class Records {
   constructor(
-    @InjectRepository(OAuthRecord) private readonly records: Reader<OAuthRecord>,
     private readonly database: Database,
+    private readonly lookups: Lookups,
   ) {}
 
-  find(kind: string, value: string): Promise<OAuthRecord | null> {
-    return this.records.findOneBy({ kind, hash: hashToken(value), expiresAt: MoreThan(Date.now()) });
+  async find(kind: string, value: string): Promise<OAuthRecord | null> {
+    const record = await this.lookups.one(OAuthRecord, { kind, hash: hashToken(value) });
+    return record && record.expiresAt > Date.now() ? record : null;
   }
 
   async save(

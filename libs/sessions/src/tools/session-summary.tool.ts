@@ -1,7 +1,8 @@
 import { firstThatFit, unlessEmpty } from '@farhand/protocol';
 import { type Input, type Output, Tool, type ToolCall, clamped, defineTool } from '@farhand/tooling';
 import { z } from 'zod';
-import { Ledger, MAX_EVENTS } from '../ledger.js';
+import { MAX_EVENTS } from '../ledger-writer.js';
+import { Ledger } from '../ledger.js';
 import { MessageView, viewMessage } from '../messages/message-view.js';
 import { Messages } from '../messages/messages.js';
 import { Sessions } from '../sessions.js';

@@ -25,6 +25,8 @@ export interface ProjectHandle {
 /** A session that the caller may use. */
 export interface SessionHandle {
   id: string;
+  /** Who opened it. */
+  ownerId: string;
   projectKey: string | null;
   closed: boolean;
   denyWrite: boolean;

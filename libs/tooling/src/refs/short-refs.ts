@@ -1,6 +1,5 @@
-import { Database, type Reader } from '@farhand/database';
+import { Database, Lookups } from '@farhand/database';
 import { Injectable } from '@nestjs/common';
-import { InjectRepository } from '@nestjs/typeorm';
 import { ShortRef } from './short-ref.entity.js';
 
 /**
@@ -10,13 +9,13 @@ import { ShortRef } from './short-ref.entity.js';
 @Injectable()
 export class ShortRefs {
   constructor(
-    @InjectRepository(ShortRef) private readonly refs: Reader<ShortRef>,
     private readonly database: Database,
+    private readonly lookups: Lookups,
   ) {}
 
   async refFor(ownerId: string, kind: string, target: string): Promise<string> {
     const { number } =
-      (await this.refs.findOneBy({ ownerId, kind, target })) ??
+      (await this.lookups.one(ShortRef, { ownerId, kind, target })) ??
       (await this.database.write(async (manager) => {
         const madeMeanwhile = await manager.findOneBy(ShortRef, { ownerId, kind, target });
         if (madeMeanwhile) return madeMeanwhile;
@@ -31,6 +30,6 @@ export class ShortRefs {
   async resolve(ownerId: string, kind: string, ref: string): Promise<string | undefined> {
     const [, givenKind, number] = /^~([a-z]+)([1-9]\d{0,8})$/.exec(ref) ?? [];
     if (givenKind !== kind) return undefined;
-    return (await this.refs.findOneBy({ ownerId, kind, number: Number(number) }))?.target;
+    return (await this.lookups.one(ShortRef, { ownerId, kind, number: Number(number) }))?.target;
   }
 }
