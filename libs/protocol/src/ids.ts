@@ -1,9 +1,16 @@
 import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
 
+const ID_BYTES = 12;
+/** Every call takes several ids, and asking for many bytes costs no more than asking for a few. */
+let unused = Buffer.alloc(0);
+
 /** The contract's id form: a prefix such as `wc_sess_`, then 16 base64url characters. */
 export function newId(prefix: string): string {
-  return prefix + randomBytes(12).toString('base64url');
+  if (unused.length === 0) unused = randomBytes(256 * ID_BYTES);
+  const id = unused.toString('base64url', 0, ID_BYTES);
+  unused = unused.subarray(ID_BYTES);
+  return prefix + id;
 }
 
 /** Safe as a file name and as part of a Git ref, which is how runners store things under it. */

@@ -24,17 +24,16 @@ export class Callers {
         'Correct it or leave it out.',
       );
     }
-    const hangUp = new AbortController();
-    response.once('close', () => {
-      if (!response.writableFinished) hangUp.abort();
-    });
     return {
       principal,
       requestId: id,
       profile: oneOf(PROFILES, profile, 'X-WebCodex-MCP-Profile or ?profile='),
       budgetSecs: Math.min(Number(budget), MCP_HOST_BUDGET_SECS),
       publicUrl: this.address.public,
-      hungUp: hangUp.signal,
+      onHangUp: (listener) =>
+        response.once('close', () => {
+          if (!response.writableFinished) listener();
+        }),
     };
   }
 }

@@ -24,9 +24,9 @@ export class OriginGuard implements CanActivate {
   canActivate(context: ExecutionContext): boolean {
     const { host = '', origin } = context.switchToHttp().getRequest<FastifyRequest>().headers;
     const hostname = hostnameOf(host);
-    const own = new URL(this.address.public);
+    const own = (): URL => new URL(this.address.public);
     // Only a name can be rebound, so any bare address will do.
-    if (hostname !== own.hostname && !this.hosts.has(hostname) && !isIP(hostname.replace(/^\[|\]$/g, ''))) {
+    if (!this.hosts.has(hostname) && hostname !== own().hostname && !isIP(hostname.replace(/^\[|\]$/g, ''))) {
       throw new DomainError(
         'permission_denied',
         `This server does not answer to the host ${JSON.stringify(clip(host, 100))}.`,
@@ -35,7 +35,7 @@ export class OriginGuard implements CanActivate {
     }
     if (
       origin !== undefined &&
-      origin !== own.origin &&
+      origin !== own().origin &&
       !this.origins.has(origin) &&
       !LOOPBACK.includes(URL.parse(origin)?.hostname ?? '')
     ) {

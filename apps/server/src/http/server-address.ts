@@ -15,6 +15,7 @@ export class ServerAddress implements PublicAddress {
 
   /** Spelt as URL parsers write it, since OAuth clients compare it letter for letter. */
   private readonly configured?: string;
+  private listening?: string;
 
   constructor(
     { PUBLIC_URL }: ServerSettings,
@@ -25,9 +26,10 @@ export class ServerAddress implements PublicAddress {
 
   /** From this machine. */
   get local(): string {
+    if (this.listening) return this.listening;
     const { address, family, port } = (this.http.httpAdapter.getHttpServer() as Server).address() as AddressInfo;
     const host = LOOPBACK_FOR[address] ?? address;
-    return `http://${family === 'IPv6' ? `[${host}]` : host}:${port}`;
+    return (this.listening = `http://${family === 'IPv6' ? `[${host}]` : host}:${port}`);
   }
 
   /** From a client. It never comes from a request's headers, which the sender chooses. */

@@ -29,8 +29,10 @@ import { ServerSettings } from '../settings/server-settings.js';
 import { APPS_SESSION_ID, greetsWithApps, showsApps } from './app-hosts.js';
 import { jsonOnly } from './json-only.js';
 import { toMcpResult } from './mcp-result.js';
+import { answerTo, plainCallOf } from './plain-call.js';
 import { serveResources } from './resources.js';
 
+const SERVER_INFO = { name: 'farhand', version: VERSION };
 const INSTRUCTIONS =
   "Farhand works in the user's own repositories. Call work_on_project first and pass its session_ref as session_id " +
   '(project can then be left out). Search, read, edit, then project_validate, show_changes with include_diff, and ' +
@@ -100,6 +102,18 @@ export class McpController implements OnModuleDestroy {
       clientName: typeof declaredName === 'string' ? declaredName : (request.headers['user-agent'] ?? ''),
       request,
     };
+    const call = exchange.caller.suite === 'coding' ? plainCallOf(request) : undefined;
+    if (call) {
+      const result = this.render(exchange, await this.invoke(exchange, call.name, call.args));
+      const body = Buffer.from(answerTo(call, result, SERVER_INFO));
+      if (exchange.challenge) reply.raw.setHeader('www-authenticate', exchange.challenge);
+      const headers = { 'content-type': 'application/json', 'content-length': body.length };
+      reply
+        .hijack()
+        .raw.writeHead(exchange.challenge ? 403 : 200, headers)
+        .end(body);
+      return;
+    }
     // `auth` is the one thing that the SDK carries from a request to its server.
     const auth: AuthInfo = {
       token: '',
@@ -119,10 +133,7 @@ export class McpController implements OnModuleDestroy {
   private serverFor(exchange: Exchange): Server {
     const { caller, toolSet } = exchange;
     if (caller.suite === 'workflows') return this.workflowServerFor(exchange);
-    const server = new Server(
-      { name: 'farhand', version: VERSION },
-      { capabilities: { tools: {}, resources: {} }, instructions: INSTRUCTIONS },
-    );
+    const server = new Server(SERVER_INFO, { capabilities: { tools: {}, resources: {} }, instructions: INSTRUCTIONS });
     server.setRequestHandler('tools/list', () => ({
       tools: toolsFor(this.registry.all(), toolSet, caller.principal, caller.hasApps).map((tool) =>
         listEntry(tool, caller.hasApps),

@@ -82,7 +82,8 @@ export class NestedCalls {
     this.count++;
     const { principal, profile, publicUrl } = this.cell;
     const budgetSecs = (deadline - Date.now() - ANSWER_MARGIN_MS + BUDGET_MARGIN_MS) / 1000;
-    const caller = { principal, profile, publicUrl, budgetSecs, hungUp: this.closed.signal, inCell: true };
+    const onHangUp = (listener: () => void): void => this.closed.signal.addEventListener('abort', listener);
+    const caller = { principal, profile, publicUrl, budgetSecs, onHangUp, inCell: true };
     return (await this.invoker.invoke(name, args, caller)).result;
   }
 

@@ -14,25 +14,31 @@ export interface Caller extends Pick<
 > {
   /** How long the host waits for an answer. */
   budgetSecs: number;
-  hungUp?: AbortSignal;
+  onHangUp?: (listener: () => void) => void;
   /** Whose names the call uses. Default: `coding`. */
   suite?: Suite;
 }
 
 /** A call that has no target yet. */
 export function callFrom(
-  { budgetSecs, hungUp, suite, ...caller }: Caller,
+  { principal, profile, publicUrl, requestId, hasApps, inCell, approvedFor, budgetSecs }: Caller,
   signal: AbortSignal,
   startedAt = Date.now(),
 ): ToolCall {
   const waitMs = Math.max(1000, budgetSecs * 1000 - BUDGET_MARGIN_MS);
   return {
-    ...caller,
+    principal,
+    profile,
+    publicUrl,
+    requestId,
+    hasApps,
+    inCell,
+    approvedFor,
     selector: {},
     expectation: {},
     effectId: newId(''),
     waitUntil: startedAt + waitMs,
-    graceMs: Math.min(GRACE_MS[caller.profile], waitMs),
+    graceMs: Math.min(GRACE_MS[profile], waitMs),
     signal,
     maxResultBytes: MAX_RESULT_BYTES,
     attachments: [],

@@ -65,16 +65,15 @@ export class ToolInvoker {
   ): Promise<ToolResult> {
     const parsed = tool.parse(args);
     const { input, common } = parsed;
-    const spec = { ...tool.spec, effect: tool.spec.effectOf?.(input) ?? tool.spec.effect };
+    const effect = tool.spec.effectOf?.(input);
+    const spec = effect ? { ...tool.spec, effect } : tool.spec;
     const startedAt = Date.now();
     const targets = await this.targets.resolve(caller.principal, spec.target, common);
 
     const giveUp = new AbortController();
     // A change goes on when its caller hangs up, so that a repeat under the same key finds its result.
-    if (spec.effect === 'read') caller.hungUp?.addEventListener('abort', () => giveUp.abort());
-    const call: ToolCall = {
-      ...callFrom(caller, giveUp.signal, startedAt),
-      ...targets,
+    if (spec.effect === 'read') caller.onHangUp?.(() => giveUp.abort());
+    const call: ToolCall = Object.assign(callFrom(caller, giveUp.signal, startedAt), targets, {
       selector: common.session_id
         ? { session_id: common.session_id }
         : common.project
@@ -86,7 +85,7 @@ export class ToolInvoker {
         expectedFailureKind: common.expected_failure_kind,
       },
       attachments,
-    };
+    });
     const overrun = setTimeout(() => giveUp.abort(), call.waitUntil - startedAt + OVERRUN_MS);
 
     try {
