@@ -217,6 +217,14 @@ describe('text as people save it', () => {
 });
 
 describe('limits', () => {
+  test('a page is the same whether the hits are few enough to sort or not', async () => {
+    const paths = Array.from({ length: 30 }, (_, at) => `pages/${at % 4}/${at}.txt`);
+    writeFiles(root, Object.fromEntries(paths.map((path) => [path, 'before\nPAGED\nafter\n'])));
+    const first = async (limit) => (await search({ pattern: 'PAGED', path: 'pages', limit })).matches.slice(0, 2);
+    const expected = ['pages/0/0.txt', 'pages/0/12.txt'];
+    for (const limit of [2, 5, 50]) expect((await first(limit)).map(({ path }) => path)).toEqual(expected);
+  });
+
   test('a small limit gives the same first hits every time', async () => {
     for (let round = 0; round < 3; round++) {
       const page = await search({ pattern: 'MANY', limit: 3, result_mode: 'files_with_matches' });

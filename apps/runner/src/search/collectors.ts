@@ -1,12 +1,17 @@
 import type { NumberedLine, SearchFindings, SearchHit, SearchQuery } from '@farhand/protocol';
-import { LineParser, type PrintedLine } from './line-parser.js';
+import type { PrintedLine } from './line-parser.js';
 import { FirstFew, comparePaths } from './path-order.js';
-import type { OutputReader } from './ripgrep.js';
 
-export type Page = Pick<SearchFindings, 'hits' | 'cutBy' | 'totals' | 'binaryMatch'>;
+export type Page = Pick<SearchFindings, 'hits' | 'cutBy' | 'totals'>;
+
+export interface LineSink {
+  take(line: PrintedLine): void;
+  /** Set once more lines would be of no use. */
+  readonly satisfied: boolean;
+}
 
 /** Turns ripgrep's output in one result mode into a page of hits. */
-export interface Collector extends OutputReader {
+export interface Collector extends LineSink {
   readonly flags: string[];
   page(): Page;
 }
@@ -22,7 +27,6 @@ const byPath = (a: SearchHit, b: SearchHit): number => comparePaths(a.path, b.pa
 /** Matching lines with their context. ripgrep prints each file's lines together, even when it runs in parallel. */
 class LineCollector implements Collector {
   readonly flags: string[];
-  private readonly parser = new LineParser((line) => this.take(line));
   private readonly hits: SearchHit[] = [];
   private cutBy?: 'limit' | 'size';
   private matchesSeen = 0;
@@ -50,15 +54,11 @@ class LineCollector implements Collector {
     return this.cutBy !== undefined;
   }
 
-  write(chunk: Buffer): void {
-    this.parser.write(chunk);
-  }
-
   page(): Page {
-    return { hits: this.hits.sort(byPath), cutBy: this.cutBy, binaryMatch: this.parser.sawBinaryMatch };
+    return { hits: this.hits.sort(byPath), cutBy: this.cutBy };
   }
 
-  private take({ path, number: line, isMatch, text }: PrintedLine): void {
+  take({ path, number: line, isMatch, text }: PrintedLine): void {
     if (path !== this.file.path) {
       this.file = { path, admitted: this.admits(path) };
       this.latest = undefined;
@@ -92,7 +92,6 @@ class LineCollector implements Collector {
 /** Matching files. A count reads on to the end for its totals, so it keeps the first files by path as it goes. */
 class FileCollector implements Collector {
   readonly flags: string[];
-  private readonly parser = new LineParser((line) => this.take(line));
   private readonly files: FirstFew<SearchHit>;
   private readonly counting: boolean;
   private lines = 0;
@@ -110,16 +109,11 @@ class FileCollector implements Collector {
     return !this.counting && this.hasMore;
   }
 
-  write(chunk: Buffer): void {
-    this.parser.write(chunk);
-  }
-
   page(): Page {
     return {
       hits: this.files.items().slice(this.query.offset),
       cutBy: this.hasMore ? 'limit' : undefined,
       totals: this.counting ? { files: this.files.seen, lines: this.lines } : undefined,
-      binaryMatch: false,
     };
   }
 
@@ -127,7 +121,7 @@ class FileCollector implements Collector {
     return this.files.seen > this.query.offset + this.query.limit;
   }
 
-  private take({ path, number: count }: PrintedLine): void {
+  take({ path, number: count }: PrintedLine): void {
     if (this.satisfied || !this.admits(path)) return;
     this.lines += count;
     this.files.add(this.counting ? { path, count } : { path });

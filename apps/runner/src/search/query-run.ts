@@ -1,16 +1,20 @@
 import { DomainError, type SearchFindings, type SearchQuery } from '@farhand/protocol';
-import { type Page, collectorFor } from './collectors.js';
+import { type Collector, type LineSink, type Page, collectorFor } from './collectors.js';
 import { Globs } from './globs.js';
+import { LineParser } from './line-parser.js';
 import { searchRegex } from './pattern.js';
 import { type RipgrepRun, ripgrep, walkFiles } from './ripgrep.js';
 import type { SearchScope } from './search-scope.js';
+import { UnorderedLines } from './unordered-lines.js';
 
-type Pass = RipgrepRun & { page: Page; stoppedEarly: boolean };
+type Pass = RipgrepRun & { binaryMatch: boolean };
 
 /** One query, from its first ripgrep to its findings. */
 export class QueryRun {
   private readonly globs: Globs;
   private readonly flags: string[];
+  private readonly admits = (path: string): boolean =>
+    this.globs.includes(path) && !this.scope.project.secrets.hides(path);
 
   constructor(
     private readonly query: SearchQuery,
@@ -29,11 +33,12 @@ export class QueryRun {
       // The log names what is ignored. With a file type it would also name every other file, at a cost.
       ...(this.globs.narrows ? this.globs.includeFlags : ['--debug']),
       ...this.globs.excludeFlags,
+      ...this.newCollector().flags,
     ];
   }
 
   async findings(): Promise<SearchFindings> {
-    const { page, interrupted, diagnostics } = await this.steadyPass();
+    const { page, interrupted, diagnostics, binaryMatch } = await this.firstPage();
     const isEmpty = page.hits.length === 0;
     if (interrupted && isEmpty) {
       throw new DomainError(
@@ -44,6 +49,7 @@ export class QueryRun {
     }
     return {
       ...page,
+      binaryMatch,
       cutBy: interrupted ? 'timeout' : page.cutBy,
       unreadable: diagnostics.unreadable,
       ...(isEmpty && this.globs.narrows
@@ -53,36 +59,50 @@ export class QueryRun {
   }
 
   /**
-   * A parallel search is the fastest way through a tree, but which hits it meets first is chance. So when it finds
-   * more than a page, it is stopped, and a search in path order, which also stops early, picks the page.
+   * A parallel search is the fastest way through a tree, but which hits it meets first is chance. So its hits are
+   * sorted or, if they are many, it is stopped, and a search in path order, which also stops early, picks the page.
    */
-  private async steadyPass(): Promise<Pass> {
-    const { offset, mode } = this.query;
-    if (!this.scope.isFolder || (offset > 0 && mode !== 'count')) return this.pass(['--sort=path']);
-    const parallel = await this.pass([]);
-    if (!parallel.stoppedEarly) return parallel;
-    const ordered = await this.pass(['--sort=path']);
-    return ordered.interrupted ? { ...parallel, interrupted: true } : ordered;
+  private async firstPage(): Promise<Pass & { page: Page }> {
+    if (!this.scope.isFolder || this.query.mode === 'count') return this.collect([]);
+    const lines = new UnorderedLines(this.query, this.admits);
+    const parallel = await this.pass([], lines, AbortSignal.any([this.signal, lines.overdue]));
+    const ordered = lines.satisfied ? await this.collect(['--sort=path']) : undefined;
+    if (ordered && !ordered.interrupted) return ordered;
+    const collector = this.newCollector();
+    lines.replay(collector);
+    return { ...(ordered ?? parallel), page: collector.page() };
   }
 
-  private async pass(order: string[]): Promise<Pass> {
-    const admits = (path: string): boolean => this.globs.includes(path) && !this.scope.project.secrets.hides(path);
-    const collector = collectorFor(this.query, admits, this.maxBytes);
-    const run = await ripgrep(this.scope, [...this.flags, ...collector.flags, ...order], collector, this.signal);
+  private async collect(order: string[]): Promise<Pass & { page: Page }> {
+    const collector = this.newCollector();
+    return { ...(await this.pass(order, collector)), page: collector.page() };
+  }
+
+  private newCollector(): Collector {
+    return collectorFor(this.query, this.admits, this.maxBytes);
+  }
+
+  private async pass(order: string[], sink: LineSink, signal = this.signal): Promise<Pass> {
+    const parser = new LineParser((line) => sink.take(line));
+    const reader = {
+      write: (chunk: Buffer) => parser.write(chunk),
+      get satisfied() {
+        return sink.satisfied;
+      },
+    };
+    const run = await ripgrep(this.scope, [...this.flags, ...order], reader, signal);
     const failure = run.diagnostics.failure(run.exit);
-    if (!failure) return { ...run, page: collector.page(), stoppedEarly: collector.satisfied };
+    if (!failure) return { ...run, binaryMatch: parser.sawBinaryMatch };
     // Not `--engine=auto`: that also falls back for a pattern with \n in it, and then quietly finds nothing.
     if (!run.diagnostics.needsPcre2 || this.flags.includes('--pcre2')) throw failure;
     this.flags.push('--pcre2');
-    return this.pass(order);
+    return this.pass(order, sink, signal);
   }
 
   private async explainGlobs(): Promise<Pick<SearchFindings, 'ignored' | 'globsMatchNoFile'>> {
-    let included = 0;
-    const count = (path: string): void => {
-      if (this.globs.includes(path)) included++;
-    };
-    const { diagnostics, interrupted } = await walkFiles(this.scope, this.globs.excludeFlags, count, this.signal);
-    return { ignored: diagnostics.ignored, globsMatchNoFile: included === 0 && !interrupted };
+    const seen = { included: false };
+    const visit = (path: string): boolean => !(seen.included ||= this.globs.includes(path));
+    const { diagnostics, interrupted } = await walkFiles(this.scope, this.globs.excludeFlags, visit, this.signal);
+    return { ignored: diagnostics.ignored, globsMatchNoFile: !seen.included && !interrupted };
   }
 }

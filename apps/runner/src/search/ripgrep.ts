@@ -63,23 +63,26 @@ export async function ripgrep(
   }
 }
 
-/** Calls back with each file that a search of the scope would open, secrets aside. */
+/** Calls back with each file that a search of the scope would open, secrets aside, until `visit` returns false. */
 export async function walkFiles(
   scope: SearchScope,
   flags: string[],
-  visit: (path: string) => void,
+  visit: (path: string) => unknown,
   signal: AbortSignal,
 ): Promise<RipgrepRun> {
   let rest: Buffer = Buffer.alloc(0);
+  let wantsMore = true;
   const reader = {
+    // The walk goes on all the same, to learn what is ignored.
     satisfied: false,
     write(chunk: Buffer): void {
+      if (!wantsMore) return;
       const bytes = Buffer.concat([rest, chunk]);
       const whole = bytes.lastIndexOf(0) + 1;
       rest = bytes.subarray(whole);
       for (const printed of bytes.toString('utf8', 0, whole).split('\0').slice(0, -1)) {
         const path = printed.slice('./'.length);
-        if (!scope.project.secrets.hides(path)) visit(path);
+        wantsMore &&= scope.project.secrets.hides(path) || visit(path) !== false;
       }
     },
   };
