@@ -1,3 +1,4 @@
+import type { Writable } from 'node:stream';
 import { z } from 'zod';
 import { WireError } from './errors/domain-error.js';
 import { ClientId, LocalProjectId } from './ids.js';
@@ -68,4 +69,11 @@ export function parseMessage<Schema extends z.ZodType>(schema: Schema, frame: Bu
   } catch {
     return undefined;
   }
+}
+
+/** Holds what else is written in this turn of the event loop, so that the rest of a burst costs one system call. */
+export function gatherWrites(transport: Writable): void {
+  if (transport.writableCorked > 0) return;
+  transport.cork();
+  setImmediate(() => transport.uncork());
 }

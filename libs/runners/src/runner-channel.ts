@@ -8,6 +8,7 @@ import {
 
 /** How long a request that is under way waits for its runner to come back. */
 const RECONNECT_GRACE_MS = 10_000;
+const MOVE_MS = 5000;
 
 /** One connection of a runner, as far as requests care. */
 export interface Link {
@@ -32,6 +33,7 @@ interface Pending {
 /** The requests to one runner, across all of its connections. */
 export class RunnerChannel {
   private current?: Link;
+  private move?: { over: Promise<void>; end(): void };
   private readonly pending = new Map<string, Pending>();
 
   constructor(private readonly whyUnreachable: () => DomainError) {}
@@ -42,6 +44,7 @@ export class RunnerChannel {
 
   request(request: LinkRequest, effect: OperationEffect, signal?: AbortSignal): Promise<unknown> {
     const link = this.current;
+    if (!link && this.move) return this.move.over.then(() => this.request(request, effect, signal));
     if (!link) return Promise.reject(this.whyUnreachable());
     if (signal?.aborted) return Promise.reject(unanswered('read', tooSlow()));
     return new Promise((resolve, reject) => {
@@ -75,6 +78,21 @@ export class RunnerChannel {
   attach(link: Link): void {
     this.current = link;
     for (const entry of this.pending.values()) if (entry.orphanTimer) this.resend(entry, link);
+    this.move?.end();
+  }
+
+  /** The runner's replica has gone and the runner has not, so new requests wait for it to dial another. */
+  expectMove(): void {
+    if (this.current ?? this.move) return;
+    let resolve: () => void;
+    const over = new Promise<void>((done) => (resolve = done));
+    const end = (): void => {
+      clearTimeout(patience);
+      this.move = undefined;
+      resolve();
+    };
+    const patience = setTimeout(end, MOVE_MS);
+    this.move = { over, end };
   }
 
   detach(link: Link): void {
@@ -92,6 +110,7 @@ export class RunnerChannel {
 
   close(): void {
     this.current = undefined;
+    this.move?.end();
     for (const entry of this.pending.values()) entry.settle(unanswered(entry.effect, offline()));
   }
 

@@ -108,9 +108,10 @@ export class RunnerHub implements OnModuleDestroy {
     for (const step of this.connectSteps) await step(runnerKey);
   }
 
-  detach(runnerKey: string, link: Link): void {
+  detach(runnerKey: string, link: Link, { isMoving = false } = {}): void {
     const wasCurrent = this.linkOf(runnerKey) === link;
     this.channels.get(runnerKey)?.detach(link);
+    if (wasCurrent && isMoving) this.channels.get(runnerKey)?.expectMove();
     if (wasCurrent) this.departures.next(runnerKey);
   }
 

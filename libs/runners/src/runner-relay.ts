@@ -6,10 +6,12 @@ import { RunnerHub } from './runner-hub.js';
 
 type Held = Pick<Link, 'instanceId' | 'startedAt' | 'epoch'> & { runnerKey: string };
 type Fence = Pick<Held, 'runnerKey' | 'epoch'>;
+/** `isMoving`: it is the replica that stops, and not the runner. */
+type Release = Fence & { isMoving?: boolean };
 
 const ASK = defineTopic<null>('runners.ask');
 const HELD = defineTopic<Held[]>('runners.held');
-const RELEASED = defineTopic<Fence>('runners.released');
+const RELEASED = defineTopic<Release>('runners.released');
 const TO_RUNNER = defineTopic<Fence & { message: ServerMessage | 'terminate' }>('runners.to');
 const FROM_RUNNER = defineTopic<{ runnerKey: string; message: RunnerMessage }>('runners.from');
 
@@ -33,7 +35,8 @@ export class RunnerRelay implements OnModuleInit {
     const { bus } = this;
     bus.peerJoined.subscribe((replica) => void bus.send(replica, ASK, null));
     bus.peerLost.subscribe((replica) => {
-      for (const [runnerKey, link] of this.remote.get(replica) ?? []) this.hub.detach(runnerKey, link);
+      for (const [runnerKey, link] of this.remote.get(replica) ?? [])
+        this.hub.detach(runnerKey, link, { isMoving: bus.isUp });
       this.remote.delete(replica);
     });
     bus.on(ASK).subscribe(
@@ -56,8 +59,8 @@ export class RunnerRelay implements OnModuleInit {
     this.bus.publish(HELD, [describe(runnerKey, link)]);
   }
 
-  release(runnerKey: string, { epoch }: Link): void {
-    this.bus.publish(RELEASED, { runnerKey, epoch });
+  release(runnerKey: string, { epoch }: Link, isMoving: boolean): void {
+    this.bus.publish(RELEASED, { runnerKey, epoch, isMoving });
   }
 
   /** True if the message answers another replica's request, and has been sent on. */
@@ -83,11 +86,11 @@ export class RunnerRelay implements OnModuleInit {
     if (earlier) this.hub.detach(runnerKey, earlier);
   }
 
-  private detach(replica: string, { runnerKey, epoch }: Fence): void {
+  private detach(replica: string, { runnerKey, epoch, isMoving }: Release): void {
     const link = this.remote.get(replica)?.get(runnerKey);
     if (link?.epoch !== epoch) return;
     this.remote.get(replica)?.delete(runnerKey);
-    this.hub.detach(runnerKey, link);
+    this.hub.detach(runnerKey, link, { isMoving });
   }
 
   private pass(asker: string, fence: Fence, message: ServerMessage | 'terminate'): void {

@@ -9,9 +9,9 @@ import {
   RunnerMessage,
   VERSION,
   errorMessage,
+  gatherWrites,
   parseMessage,
 } from '@farhand/protocol';
-import type { Principal } from '@farhand/tooling';
 import { Logger, type OnModuleDestroy } from '@nestjs/common';
 import { type OnGatewayConnection, WebSocketGateway } from '@nestjs/websockets';
 import { filter, merge, timer } from 'rxjs';
@@ -66,7 +66,7 @@ export class RunnerGateway implements OnGatewayConnection<WebSocket>, OnModuleDe
         void this.denials.record(refusal, `GET ${LINK_PATH}`, principal);
         return;
       }
-      this.admit(socket, principal, hello).catch((error: unknown) => {
+      this.admit(socket, upgrade, hello).catch((error: unknown) => {
         this.logger.warn(`Runner ${hello.clientId} could not be admitted: ${errorMessage(error)}`);
         socket.terminate();
       });
@@ -77,14 +77,17 @@ export class RunnerGateway implements OnGatewayConnection<WebSocket>, OnModuleDe
     this.stopping = true;
   }
 
-  private async admit(socket: WebSocket, owner: Principal, hello: Hello): Promise<void> {
-    const { key, epoch } = await this.directory.checkIn(owner, hello);
+  private async admit(socket: WebSocket, upgrade: RunnerUpgrade, hello: Hello): Promise<void> {
+    const { key, epoch } = await this.directory.checkIn(upgrade.credential.principal, hello);
     if (socket.readyState !== socket.OPEN) return;
     const link: Link = {
       instanceId: hello.instanceId,
       startedAt: hello.startedAt,
       epoch,
-      send: (message) => socket.send(JSON.stringify(message)),
+      send: (message) => {
+        socket.send(JSON.stringify(message));
+        gatherWrites(upgrade.socket);
+      },
       terminate: () => socket.terminate(),
     };
 
@@ -104,7 +107,7 @@ export class RunnerGateway implements OnGatewayConnection<WebSocket>, OnModuleDe
     });
     socket.once('close', () => {
       this.hub.detach(key, link);
-      this.relay.release(key, link);
+      this.relay.release(key, link, this.stopping);
       if (this.stopping) return;
       this.logger.log(`Runner ${hello.clientId} disconnected.`);
       this.directory.checkOut(key).catch((error: unknown) => this.logger.error(error));

@@ -1,8 +1,9 @@
-import { beforeAll, expect, test } from '@jest/globals';
+import { afterEach, beforeAll, expect, test } from '@jest/globals';
 import { randomBytes } from 'node:crypto';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { connect as dial, createServer } from 'node:net';
 import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { Caller } from '../../support/caller.js';
 import { eventually } from '../../support/eventually.js';
 import { repository } from '../../support/folders.js';
@@ -66,6 +67,10 @@ describeWithServers('two replicas', (servers) => {
     onB = new Caller(b.url, onA.token);
   });
 
+  afterEach(async () => {
+    if (!(await fetch(`${b.url}/healthz`).catch(() => undefined))) await b.start();
+  });
+
   test('that start together migrate once', async () => {
     const [{ all, distinct }] = await queryPostgres(
       database,
@@ -126,7 +131,17 @@ describeWithServers('two replicas', (servers) => {
     expect(acknowledged.files.filter((name) => !existsSync(join(dir, name)))).toEqual([]);
     const notes = await queryPostgres(database, 'SELECT text FROM session_messages');
     expect(notes.map(({ text }) => text)).toEqual(expect.arrayContaining(acknowledged.notes));
-    await b.start();
+  });
+
+  test.each(['stop', 'kill'])('after a %s of B, calls wait for its runner to reach A', async (end) => {
+    const { read, pid } = await runnerOnB();
+    process.kill(pid, 'SIGSTOP');
+    await b[end]();
+    // The first call is how A learns of a kill, so the second finds it with no link at all.
+    const reads = [read(), setTimeout(300).then(() => read())];
+    await setTimeout(600);
+    process.kill(pid, 'SIGCONT');
+    expect((await Promise.all(reads)).map(({ success }) => success)).toEqual([true, true]);
   });
 
   test('a key sent to both replicas at once has one effect, and both get its result', async () => {

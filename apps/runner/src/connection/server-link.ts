@@ -8,6 +8,7 @@ import {
   PROTOCOL_VERSION,
   ServerMessage,
   VERSION,
+  gatherWrites,
   newId,
   parseMessage,
 } from '@farhand/protocol';
@@ -37,6 +38,7 @@ export class ServerLink {
   private readonly stopping = new AbortController();
   private token: string;
   private socket?: WebSocket;
+  private transport?: Socket;
   private everReady = false;
   private failures = 0;
   private fatal?: DomainError;
@@ -100,7 +102,7 @@ export class ServerLink {
     let reason: string | undefined;
 
     socket.on('upgrade', (response) => {
-      transport = response.socket;
+      transport = this.transport = response.socket;
     });
     socket.on('open', () => {
       transport?.setTimeout(SILENCE_BEFORE_READY_MS);
@@ -163,7 +165,9 @@ export class ServerLink {
   }
 
   private send(frame: string): void {
-    if (this.socket?.readyState === WebSocket.OPEN) this.socket.send(frame);
+    if (this.socket?.readyState !== WebSocket.OPEN) return;
+    this.socket.send(frame);
+    if (this.transport) gatherWrites(this.transport);
   }
 
   private watchPulse(socket: WebSocket, bytesRead: () => number, heartbeatMs: number, onSilence: () => void): void {
