@@ -1,10 +1,11 @@
 // Loaded into a runner with --import. While the file named by FAULT_FILE holds `{dir, step, fault}`, the change of
 // that number under `dir` meets the fault instead: a real SIGKILL, or an error with that code.
-import { existsSync, promises, readFileSync, rmSync } from 'node:fs';
+import fs, { existsSync, promises, readFileSync } from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 import process from 'node:process';
 
 const file = process.env.FAULT_FILE;
+const { unlinkSync } = fs;
 let steps = 0;
 
 function meetFault(path) {
@@ -12,14 +13,14 @@ function meetFault(path) {
   const { dir, step, fault } = JSON.parse(readFileSync(file, 'utf8'));
   if (!(path.startsWith(dir) || path.endsWith('/journal.json')) || ++steps < step) return;
   steps = 0;
-  rmSync(file);
+  unlinkSync(file);
   if (fault === 'SIGKILL') process.kill(process.pid, fault);
   throw Object.assign(new Error(fault), { code: fault });
 }
 
-for (const name of ['rename', 'unlink', 'mkdir', 'rmdir']) {
-  const real = promises[name];
-  promises[name] = async (path, ...rest) => {
+for (const name of ['renameSync', 'unlinkSync', 'mkdirSync', 'rmdirSync']) {
+  const real = fs[name];
+  fs[name] = (path, ...rest) => {
     meetFault(String(path));
     return real(path, ...rest);
   };

@@ -11,10 +11,8 @@ import {
   readArtifact,
 } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
-import type { BigIntStats } from 'node:fs';
-import type { FileHandle } from 'node:fs/promises';
 import { Handles, type ProjectRequest } from '../connection/handles.js';
-import { isSettled, versionOf, withFile } from '../files/open-file.js';
+import { type OpenFile, isSettled, versionOf, withFile } from '../files/open-file.js';
 import { fileError } from '../projects/file-errors.js';
 import type { Project } from '../projects/project.js';
 import { type Digest, digest, mimeTypeOf } from './digest.js';
@@ -64,9 +62,9 @@ export class ArtifactReads {
     { project }: ProjectRequest,
   ): Promise<OutputOf<typeof readArtifact>> {
     return withArtifact(project, path, async (file) => {
-      const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(length), 0, length, offset);
+      const bytes = await file.read(offset, length);
       await assertUnchanged(file, stamp, path);
-      return { base64: buffer.toString('base64', 0, bytesRead) };
+      return { base64: bytes.toString('base64') };
     });
   }
 
@@ -75,7 +73,8 @@ export class ArtifactReads {
     { project, signal }: ProjectRequest,
     { afresh }: { afresh: boolean },
   ): Promise<Artifact> {
-    return withArtifact(project, given, async (file, stats, path) => {
+    return withArtifact(project, given, async (file, path) => {
+      const { stats } = file;
       const stamp = versionOf(stats);
       const mayKeep = isSettled(stats);
       const found = (afresh ? undefined : this.digests.get(stamp)) ?? (await digest(file, signal));
@@ -98,10 +97,11 @@ export class ArtifactReads {
 async function withArtifact<Result>(
   project: Project,
   given: string,
-  use: (file: FileHandle, stats: BigIntStats, path: string) => Promise<Result>,
+  use: (file: OpenFile, path: string) => Promise<Result>,
 ): Promise<Result> {
   const { path, real } = await project.resolve(given);
-  return withFile(real, path, ({ handle, stats }) => {
+  return withFile(real, path, (file) => {
+    const { stats } = file;
     if (stats.size > MAX_ARTIFACT_BYTES) {
       throw new DomainError(
         'too_large',
@@ -109,14 +109,14 @@ async function withArtifact<Result>(
         'Compress or split it with a command.',
       );
     }
-    return use(handle, stats, path);
+    return use(file, path);
   }).catch((error: unknown) => {
     throw fileError(error, path);
   });
 }
 
-async function assertUnchanged(file: FileHandle, stamp: string, path: string): Promise<void> {
-  if (versionOf(await file.stat({ bigint: true })) === stamp) return;
+async function assertUnchanged(file: OpenFile, stamp: string, path: string): Promise<void> {
+  if ((await file.versionNow()) === stamp) return;
   throw new DomainError(
     'artifact_changed',
     `${clip(path, 200)} changed while it was being read.`,

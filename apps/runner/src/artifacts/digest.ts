@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
-import type { FileHandle } from 'node:fs/promises';
 import { MAX_ARTIFACT_BYTES } from '@farhand/protocol';
+import { createHash } from 'node:crypto';
+import type { OpenFile } from '../files/open-file.js';
 
 const BLOCK_BYTES = 256 * 1024;
 
@@ -22,18 +22,18 @@ export interface Digest {
 }
 
 /** Reads the file through one small buffer, and gives up on one that grows past the limit. */
-export async function digest(file: FileHandle, signal?: AbortSignal): Promise<Digest> {
+export async function digest(file: OpenFile, signal?: AbortSignal): Promise<Digest> {
   const hash = createHash('sha256');
   const block = Buffer.allocUnsafe(BLOCK_BYTES);
   let head = '';
   let bytes = 0;
   while (bytes <= MAX_ARTIFACT_BYTES) {
     signal?.throwIfAborted();
-    const { bytesRead } = await file.read(block, 0, block.length, bytes);
-    if (bytesRead === 0) break;
-    if (bytes === 0) head = block.toString('hex', 0, Math.min(bytesRead, 12));
-    hash.update(block.subarray(0, bytesRead));
-    bytes += bytesRead;
+    const chunk = await file.read(bytes, block.length, block);
+    if (chunk.length === 0) break;
+    if (bytes === 0) head = chunk.toString('hex', 0, 12);
+    hash.update(chunk);
+    bytes += chunk.length;
   }
   return { bytes, sha256: hash.digest('hex'), imageType: IMAGES.find(([, signature]) => signature.test(head))?.[0] };
 }

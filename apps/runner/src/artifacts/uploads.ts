@@ -61,8 +61,9 @@ export class Uploads {
       }
       // A chunk that is sent again, or that a crash cut short, overlaps what is there.
       const part = this.store.partOf(uploadId);
-      const overlap = Buffer.alloc(Math.min(chunk.length, received - offset));
-      await withFile(part, input.path, ({ handle }) => handle.read(overlap, 0, overlap.length, offset));
+      const overlap = await withFile(part, input.path, (file) =>
+        file.read(offset, Math.min(chunk.length, received - offset)),
+      );
       if (!overlap.equals(chunk.subarray(0, overlap.length))) {
         throw wrongOffset(`Other bytes were already received at offset ${offset}.`, received);
       }
@@ -156,7 +157,7 @@ export class Uploads {
 }
 
 function digestOf(real: string, path: string): Promise<Digest | undefined> {
-  return withFile(real, path, ({ handle }) => digest(handle)).catch(ifMissing);
+  return withFile(real, path, digest).catch(ifMissing);
 }
 
 function assertAsPromised(

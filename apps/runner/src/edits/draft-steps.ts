@@ -1,8 +1,8 @@
 import { clip } from '@farhand/protocol';
 import { constants } from 'node:fs';
-import { access } from 'node:fs/promises';
 import { join } from 'node:path';
 import { requireUnlocked } from '../files/open-file.js';
+import { access } from '../files/quick-fs.js';
 import { fileError } from '../projects/file-errors.js';
 import { type Draft, sameFile } from './draft.js';
 import { type Entry, type HardLinks, bytesOf, sameContent, sameEntry } from './entry.js';

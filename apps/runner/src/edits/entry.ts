@@ -52,11 +52,12 @@ export async function loadOriginal(real: string, path: string): Promise<Original
   if (seen.isSymbolicLink()) {
     return { entry: entryOf(await readlink(real, 'buffer'), { link: true }), stamp: stampOf(seen) };
   }
-  return withFile(real, path, async ({ handle, stats }) => {
+  return withFile(real, path, async (file) => {
+    const { stats } = file;
     const { mode } = attributesOf(stats);
     const fits = stats.size <= MAX_TEXT_BYTES;
     return {
-      entry: fits ? entryOf(await handle.readFile(), { mode }) : { mode, sha256: await sha256Of(real) },
+      entry: fits ? entryOf(await file.readAll(), { mode }) : { mode, sha256: await sha256Of(real) },
       stamp: stampOf(stats),
       ...(stats.nlink > 1n && { hardLinks: { inode: `${stats.dev}:${stats.ino}`, count: Number(stats.nlink) } }),
     };

@@ -1,8 +1,8 @@
 import { DomainError, errorMessage, newId } from '@farhand/protocol';
 import { Injectable, Logger, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
-import { mkdir, readdir, rename, rm, rmdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { RunnerConfig } from '../config/runner-config.js';
+import { mkdir, readdir, rename, rmdir, unlink } from '../files/quick-fs.js';
 import { fileError, ifMissing } from '../projects/file-errors.js';
 import type { Project } from '../projects/project.js';
 import { apply } from './transaction/apply.js';
@@ -69,7 +69,7 @@ export class FileTransactions implements OnModuleInit, OnModuleDestroy {
       throw error;
     }
     try {
-      await apply(journal, work);
+      await apply(journal, work, options.record?.unflushed);
       await work.end();
     } catch (error) {
       await this.takeBack(journal, work).catch((failure: unknown) => {
@@ -99,8 +99,9 @@ export class FileTransactions implements OnModuleInit, OnModuleDestroy {
   }
 }
 
-function discard(work: WorkFolder): Promise<void> {
-  return rm(work.path, { recursive: true, force: true });
+async function discard({ path }: WorkFolder): Promise<void> {
+  for (const name of await readdir(path)) await unlink(join(path, name));
+  await rmdir(path);
 }
 
 async function prune(root: string, folders: Iterable<string>): Promise<void> {

@@ -1,6 +1,6 @@
 import type { EditedFile } from '@farhand/protocol';
-import { stat } from 'node:fs/promises';
 import { posix } from 'node:path';
+import { stat } from '../files/quick-fs.js';
 import type { Project } from '../projects/project.js';
 
 const RULE_FILES = ['AGENTS.md', 'agents.md', 'CLAUDE.md'];

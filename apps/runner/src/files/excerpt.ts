@@ -1,8 +1,8 @@
 import { DomainError, MAX_READ_LINES, type ReadRequest, type ReadResult, clip, jsonBytes } from '@farhand/protocol';
-import type { FileHandle } from 'node:fs/promises';
 import { type Encoding, characterStart } from './encoding.js';
+import type { OpenFile } from './open-file.js';
 import { revisionOf } from './revision.js';
-import { CHUNK_BYTES, type Survey, readBytes } from './survey.js';
+import { CHUNK_BYTES, type Survey } from './survey.js';
 
 /** The most that one unit can cost, which is a control character escaped in JSON. */
 const MAX_UNIT_COST = 6;
@@ -10,8 +10,11 @@ const MIN_CUT_UNITS = 16;
 
 /** The lines that a read asks for, as far as they could fit any result, ready to be cut to its share of one. */
 export class Excerpt {
+  /** Of all its lines, in bytes of JSON. */
+  readonly cost: number;
   private readonly startLine: number;
-  private readonly lines: { units: string; text: string; cost: number }[];
+  private readonly lines: string[];
+  private readonly firstLineUnits: string;
 
   private constructor(
     private readonly request: ReadRequest,
@@ -21,36 +24,31 @@ export class Excerpt {
     window: string,
   ) {
     this.startLine = request.start_line ?? 1;
-    const lines = window === '' ? [] : window.split(/(?<=\n)/, request.limit ?? MAX_READ_LINES);
-    this.lines = lines.map((units, index) => {
-      const text = this.show(units, index);
-      return { units, text, cost: jsonBytes(text) - 2 };
-    });
+    this.firstLineUnits = /^[^\n]*\n?/.exec(window)?.[0] ?? '';
+    const text = encoding.decode(window).replaceAll('\r\n', '\n');
+    this.lines = firstLines(text, request.limit ?? MAX_READ_LINES).map((line, index) => this.number(line, index));
+    this.cost = costOf(this.lines.join(''));
   }
 
   static async read(
-    handle: FileHandle,
+    file: OpenFile,
     survey: Survey,
     encoding: Encoding,
     request: ReadRequest,
     { maxBytes, lineNumbers = false }: { maxBytes: number; lineNumbers?: boolean },
   ): Promise<Excerpt> {
-    const start = await seek(handle, survey, encoding, request);
+    const start = await seek(file, survey, encoding, request);
     // Every unit costs a byte or more, so a line that this window cuts short can never be shown as if it were whole.
     const length = Math.min((maxBytes + 4 * MIN_CUT_UNITS) * encoding.unitBytes, survey.size - start);
-    const window = encoding.unitsOf(await readBytes(handle, start, length));
+    const window = encoding.unitsOf(await file.read(start, length));
     return new Excerpt(request, survey, encoding, lineNumbers, window);
-  }
-
-  get cost(): number {
-    return this.lines.reduce((sum, { cost }) => sum + cost, 0);
   }
 
   /** Whole lines within the budget, or else a part of the first, so that every read makes progress. */
   fit(budget: number): ReadResult {
     const { request, survey, startLine } = this;
     let left = budget;
-    const overflow = this.lines.findIndex(({ cost }) => (left -= cost) < 0);
+    const overflow = this.cost <= budget ? -1 : this.lines.findIndex((line) => (left -= costOf(line)) < 0);
     const cut = overflow === 0 ? this.cutFirstLine(budget) : undefined;
     const shown = this.lines.slice(0, overflow < 0 ? undefined : Math.max(overflow, 1));
     const whole = cut ? 0 : shown.length;
@@ -67,7 +65,7 @@ export class Excerpt {
       path: request.path,
       sha256: survey.sha256,
       output: {
-        text: cut ? this.show(cut, 0) : shown.map(({ text }) => text).join(''),
+        text: cut ? this.showCut(cut) : shown.join(''),
         read_revision: revision,
         start_line: startLine,
         end_line: startLine + shown.length - 1,
@@ -81,25 +79,43 @@ export class Excerpt {
   }
 
   private cutFirstLine(budget: number): string | undefined {
-    const units = this.lines[0]?.units.replace(/\r?\n$/, '') ?? '';
+    const units = this.firstLineUnits.replace(/\r?\n$/, '');
     let length = Math.min(budget, units.length - 1);
     for (;;) {
       if (length < MIN_CUT_UNITS && units.length <= MIN_CUT_UNITS) return undefined;
       const part = units.slice(0, characterStart(units, Math.max(length, MIN_CUT_UNITS), this.encoding));
-      const excess = jsonBytes(this.show(part, 0)) - 2 - budget;
+      const excess = costOf(this.showCut(part)) - budget;
       if (excess <= 0 || length <= MIN_CUT_UNITS) return part;
       length -= Math.ceil(excess / MAX_UNIT_COST);
     }
   }
 
-  private show(units: string, index: number): string {
-    const text = this.encoding.decode(units.endsWith('\r\n') ? `${units.slice(0, -2)}\n` : units);
-    return this.lineNumbers ? `${this.startLine + index}|${text}` : text;
+  private showCut(units: string): string {
+    return this.number(this.encoding.decode(units), 0);
+  }
+
+  private number(line: string, index: number): string {
+    return this.lineNumbers ? `${this.startLine + index}|${line}` : line;
   }
 }
 
+function costOf(text: string): number {
+  return jsonBytes(text) - '""'.length;
+}
+
+/** Each with its ending. */
+function firstLines(text: string, most: number): string[] {
+  const lines: string[] = [];
+  for (let start = 0; start < text.length && lines.length < most;) {
+    const end = text.indexOf('\n', start) + 1 || text.length;
+    lines.push(text.slice(start, end));
+    start = end;
+  }
+  return lines;
+}
+
 /** The byte at which a request begins. */
-async function seek(handle: FileHandle, survey: Survey, encoding: Encoding, request: ReadRequest): Promise<number> {
+async function seek(file: OpenFile, survey: Survey, encoding: Encoding, request: ReadRequest): Promise<number> {
   const { path, start_line: wanted = 1, line_offset: offset = 0 } = request;
   const outside = (problem: string): DomainError =>
     new DomainError('invalid_range', `${clip(path, 200)} ${problem}.`, 'Start earlier.');
@@ -111,7 +127,7 @@ async function seek(handle: FileHandle, survey: Survey, encoding: Encoding, requ
   const noSuchOffset = (): DomainError => outside(`has no character at line_offset ${offset} of line ${wanted}`);
   if (offset % encoding.unitBytes !== 0) throw noSuchOffset();
   while (line < wanted || position < lineStart + offset) {
-    const chunk = await readBytes(handle, position, Math.min(CHUNK_BYTES, survey.size - position));
+    const chunk = await file.read(position, Math.min(CHUNK_BYTES, survey.size - position));
     if (chunk.length === 0) throw noSuchOffset();
     const units = encoding.unitsOf(chunk);
     for (let end = units.indexOf('\n'); end >= 0; end = units.indexOf('\n', end + 1)) {

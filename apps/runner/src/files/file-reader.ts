@@ -48,11 +48,11 @@ export class FileReader {
     try {
       return await withFile((await project.resolve(path)).real, path, async (file) => {
         const survey = await this.surveyOf(file);
-        await survey.complete(file.handle, signal);
+        await survey.complete(file, signal);
         const revision = revisionOf(survey.sha256);
         if (expected !== undefined && expected !== revision) throw staleRevision(path);
         if (!survey.encoding) return { ...failure(binaryFile(path)), read_revision: revision };
-        return Excerpt.read(file.handle, survey, survey.encoding, item, format);
+        return Excerpt.read(file, survey, survey.encoding, item, format);
       });
     } catch (error) {
       signal.throwIfAborted();
@@ -63,10 +63,10 @@ export class FileReader {
     }
   }
 
-  private async surveyOf({ handle, stats }: OpenFile): Promise<Survey> {
-    const key = versionOf(stats);
-    const survey = this.surveys.get(key) ?? (await Survey.begin(handle, Number(stats.size)));
-    if (survey.size >= WORTH_KEEPING_BYTES && isSettled(stats)) {
+  private async surveyOf(file: OpenFile): Promise<Survey> {
+    const key = versionOf(file.stats);
+    const survey = this.surveys.get(key) ?? (await Survey.begin(file));
+    if (survey.size >= WORTH_KEEPING_BYTES && isSettled(file.stats)) {
       this.surveys.delete(key);
       this.surveys.set(key, survey);
       for (const old of [...this.surveys.keys()].slice(0, -KEPT_SURVEYS)) this.surveys.delete(old);

@@ -1,12 +1,36 @@
 import { DomainError, clip } from '@farhand/protocol';
 import { type BigIntStats, constants } from 'node:fs';
-import { type FileHandle, open, stat } from 'node:fs/promises';
+import { close, fstat, open, read, stat } from './quick-fs.js';
 
 const SETTLED_MS = 2000;
 
-export interface OpenFile {
-  handle: FileHandle;
-  stats: BigIntStats;
+export class OpenFile {
+  constructor(
+    private readonly fd: number,
+    /** As it was when opened. */
+    readonly stats: BigIntStats,
+  ) {}
+
+  /** Fewer bytes at the file's end. With `into`, they are a part of that buffer. */
+  read(position: number, length: number, into = Buffer.allocUnsafe(length)): Promise<Buffer> {
+    return read(this.fd, into, position);
+  }
+
+  /** A network disk may give less than was asked before the end. */
+  async readAll(): Promise<Buffer> {
+    const bytes = Buffer.allocUnsafe(Number(this.stats.size));
+    let filled = 0;
+    while (filled < bytes.length) {
+      const { length } = await read(this.fd, bytes.subarray(filled), filled);
+      if (length === 0) break;
+      filled += length;
+    }
+    return bytes.subarray(0, filled);
+  }
+
+  async versionNow(): Promise<string> {
+    return versionOf(await fstat(this.fd));
+  }
 }
 
 /** Runs `use` on a regular file. Anything else is refused unopened: a FIFO would hang, and a device may react. */
@@ -15,15 +39,15 @@ export async function withFile<Result>(
   path: string,
   use: (file: OpenFile) => Promise<Result>,
 ): Promise<Result> {
-  requireRegular(await stat(real, { bigint: true }), path);
+  requireRegular(await stat(real), path);
   // The flags and the second look cover a file that is swapped for something else in between.
-  const handle = await open(real, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW);
+  const fd = await open(real, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW);
   try {
-    const stats = await handle.stat({ bigint: true });
+    const stats = await fstat(fd);
     requireRegular(stats, path);
-    return await use({ handle, stats });
+    return await use(new OpenFile(fd, stats));
   } finally {
-    await handle.close();
+    await close(fd);
   }
 }
 

@@ -2,9 +2,9 @@ import type { TextRange } from '@farhand/protocol';
 import { Mutex } from 'async-mutex';
 import { isAscii } from 'node:buffer';
 import { createHash } from 'node:crypto';
-import type { FileHandle } from 'node:fs/promises';
 import { TextDecoder } from 'node:util';
 import { type Encoding, HEAD_BYTES, encodingOf } from './encoding.js';
+import type { OpenFile } from './open-file.js';
 
 export const CHUNK_BYTES = 256 * 1024;
 const MAX_MARKS = 1024;
@@ -16,17 +16,12 @@ export interface Mark {
   lineStart: number;
 }
 
-export async function readBytes(handle: FileHandle, position: number, length: number): Promise<Buffer> {
-  const { buffer, bytesRead } = await handle.read(Buffer.allocUnsafe(length), 0, length, position);
-  return buffer.subarray(0, bytesRead);
-}
-
 /** What one pass over a whole file learns, in fixed memory. A pass that is cancelled can be taken up again. */
 export class Survey {
   readonly marks: Mark[] = [];
   private readonly hash = createHash('sha256');
   private readonly turn = new Mutex();
-  private readonly validator: TextDecoder;
+  private validator?: TextDecoder;
   private readonly at: Mark;
   private readonly seen = { crlfs: 0, cr: false, undecodable: false };
   private lastUnit = '';
@@ -40,19 +35,19 @@ export class Survey {
     this.at = { position: bom.length, line: 1, lineStart: bom.length };
     this.marks.push({ ...this.at });
     this.hash.update(bom);
-    this.validator = new TextDecoder(encoding?.name, { fatal: true });
   }
 
-  static async begin(handle: FileHandle, size: number): Promise<Survey> {
-    const encoding = encodingOf(await readBytes(handle, 0, Math.min(size, HEAD_BYTES)));
+  static async begin(file: OpenFile): Promise<Survey> {
+    const size = Number(file.stats.size);
+    const encoding = encodingOf(await file.read(0, Math.min(size, HEAD_BYTES)));
     return new Survey(size, encoding, encoding?.bom ?? Buffer.alloc(0));
   }
 
-  complete(handle: FileHandle, signal?: AbortSignal): Promise<void> {
+  complete(file: OpenFile, signal?: AbortSignal): Promise<void> {
     return this.turn.runExclusive(async () => {
       while (this.at.position < this.size) {
         signal?.throwIfAborted();
-        const chunk = await readBytes(handle, this.at.position, Math.min(CHUNK_BYTES, this.size - this.at.position));
+        const chunk = await file.read(this.at.position, Math.min(CHUNK_BYTES, this.size - this.at.position));
         if (chunk.length === 0) break;
         this.hash.update(chunk);
         if (this.encoding) this.examine(chunk, this.encoding);
@@ -83,7 +78,7 @@ export class Survey {
     };
   }
 
-  private examine(chunk: Buffer, { unitsOf, unitBytes }: Encoding): void {
+  private examine(chunk: Buffer, { name, unitsOf, unitBytes }: Encoding): void {
     const units = unitsOf(chunk);
     for (let end = units.indexOf('\n'); end >= 0; end = units.indexOf('\n', end + 1)) {
       if ((end === 0 ? this.lastUnit : units[end - 1]) === '\r') this.seen.crlfs++;
@@ -95,6 +90,7 @@ export class Survey {
     this.lastUnit = units.slice(-1);
     if (plain || this.seen.undecodable) return;
     try {
+      this.validator ??= new TextDecoder(name, { fatal: true });
       this.validator.decode(chunk, { stream: this.at.position + chunk.length < this.size });
     } catch {
       this.seen.undecodable = true;

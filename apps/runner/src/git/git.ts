@@ -59,6 +59,7 @@ export type RunOptions = Partial<Pick<Invocation, 'input' | 'env' | 'maxBytes'>>
  */
 export class Git {
   private drivers?: Promise<Config>;
+  private metadata?: Promise<string>;
 
   constructor(
     readonly dir: string,
@@ -68,6 +69,11 @@ export class Git {
   /** The same, in another folder. */
   at(dir: string): Git {
     return new Git(dir, this.options);
+  }
+
+  /** The absolute path of this working tree's `.git` folder, wherever it is. */
+  gitDir(): Promise<string> {
+    return (this.metadata ??= this.text(['rev-parse', '--absolute-git-dir']));
   }
 
   /** Standard output. Any exit code but 0 is a `git_failed` error. */

@@ -1,5 +1,6 @@
-import { realpath } from 'node:fs/promises';
 import { join } from 'node:path';
+import { isSettled, versionOf } from '../files/open-file.js';
+import { realpath, stat } from '../files/quick-fs.js';
 import { ifMissing } from '../projects/file-errors.js';
 import type { Git } from './git.js';
 import { type RawPath, isSpellable, shown } from './raw-path.js';
@@ -22,6 +23,9 @@ export interface NoRepository {
 }
 
 const PLAIN_FOLDER: NoRepository = { reason: 'The folder is not a Git repository.', refused: false };
+
+const REMEMBERED_INDEXES = 200;
+const submodulesByIndex = new Map<string, RawPath[]>();
 
 export async function findRepository(git: Git): Promise<Repository | NoRepository> {
   const args = ['rev-parse', '--is-inside-work-tree', '--show-prefix'];
@@ -58,10 +62,22 @@ export function submodulePaths(staged: Buffer): RawPath[] {
   return [...new Set([...entries].map(([, path = '']) => path))];
 }
 
+/** Listing a large index takes a third as long as a status does, and the answer changes only with the index. */
+async function recordedSubmodules(git: Git): Promise<RawPath[]> {
+  const index = await stat(join(await git.gitDir(), 'index')).catch(ifMissing);
+  const key = index && isSettled(index) ? `${versionOf(index)} ${git.dir}` : undefined;
+  const paths =
+    (key === undefined ? undefined : submodulesByIndex.get(key)) ??
+    submodulePaths(await git.run(['ls-files', '--stage', '-z']));
+  if (submodulesByIndex.size >= REMEMBERED_INDEXES) submodulesByIndex.clear();
+  if (key !== undefined) submodulesByIndex.set(key, paths);
+  return paths;
+}
+
 /** Every submodule that is checked out under the folder, at any depth. */
 export async function submodules({ git, mount }: Repository): Promise<Repository[]> {
   const found: Repository[] = [];
-  for (const path of submodulePaths(await git.run(['ls-files', '--stage', '-z']))) {
+  for (const path of await recordedSubmodules(git)) {
     const folder = await realFolder(git.dir, path);
     const inner = folder === undefined ? undefined : await findRepository(git.at(folder));
     if (!inner?.git || inner.prefix !== '') continue;

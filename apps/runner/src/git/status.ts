@@ -34,7 +34,7 @@ export async function readStatus(repository: Repository): Promise<Status> {
 }
 
 export async function unfinishedOperation({ git }: Repository): Promise<WorkspaceSummary['unfinished']> {
-  const names = await readdir(await git.text(['rev-parse', '--absolute-git-dir']));
+  const names = await readdir(await git.gitDir());
   return UNFINISHED.find(([marker]) => names.includes(marker))?.[1];
 }
 

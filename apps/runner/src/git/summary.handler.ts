@@ -2,6 +2,7 @@ import { DomainError, type InputOf, type WorkspaceSummary, workspaceSummary } fr
 import { Injectable } from '@nestjs/common';
 import { Handles, type ProjectRequest } from '../connection/handles.js';
 import type { Project } from '../projects/project.js';
+import { Baselines } from '../snapshots/baselines.js';
 import { Git } from './git.js';
 import { filterInTurns } from './in-turns.js';
 import { type Repository, findRepository } from './repository.js';
@@ -9,14 +10,19 @@ import { type StatusEntry, isConflict, readStatus, unfinishedOperation } from '.
 
 @Injectable()
 export class SummaryHandler {
+  constructor(private readonly baselines: Baselines) {}
+
   @Handles(workspaceSummary)
   async summary(
     { maxPaths }: InputOf<typeof workspaceSummary>,
     { project, signal }: ProjectRequest,
   ): Promise<WorkspaceSummary> {
+    const looking = findRepository(new Git(project.root, { signal })).then((found) =>
+      found.git ? summarize(project, found, maxPaths) : unavailable(found.reason, found.refused),
+    );
+    this.baselines.yieldTo(project, looking);
     try {
-      const found = await findRepository(new Git(project.root, { signal }));
-      return found.git ? await summarize(project, found, maxPaths) : unavailable(found.reason, found.refused);
+      return await looking;
     } catch (error) {
       if (!(error instanceof DomainError) || signal.aborted) throw error;
       return unavailable(error.explanation, error.kind !== 'git_unavailable');

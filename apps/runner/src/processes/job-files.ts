@@ -1,9 +1,10 @@
 import type { JobState, LogStream } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
-import { mkdirSync, readdirSync } from 'node:fs';
-import { lstat, mkdir, readFile, readdir, realpath, rm, writeFile } from 'node:fs/promises';
+import { existsSync, mkdirSync, readdirSync } from 'node:fs';
+import { lstat, readFile, readdir, realpath, rm, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { RunnerConfig } from '../config/runner-config.js';
+import { mkdir } from '../files/quick-fs.js';
 import { ifMissing } from '../projects/file-errors.js';
 import type { JobOrder } from './job-order.js';
 import { JobLog } from './logs/job-log.js';
@@ -55,7 +56,7 @@ export class JobFiles {
   async create(jobId: string, scratchFiles: Record<string, string>, stdin?: string): Promise<void> {
     const [dir, scratch] = [this.dir(jobId), this.scratchDir(jobId)];
     // A runner that was killed before it wrote the order may have left a beginning.
-    await rm(dir, { recursive: true, force: true });
+    if (existsSync(dir)) await rm(dir, { recursive: true, force: true });
     await mkdir(logsOf(dir), { recursive: true, mode: 0o700 });
     await mkdir(scratch);
     for (const [name, text] of Object.entries(scratchFiles)) await writeFile(join(scratch, name), text);

@@ -1,8 +1,8 @@
 import { type Command, DomainError, type JobState, clip } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
-import { realpath, stat } from 'node:fs/promises';
 import { isAbsolute } from 'node:path';
 import { RunnerConfig } from '../config/runner-config.js';
+import { realpath, stat } from '../files/quick-fs.js';
 import { fileError } from '../projects/file-errors.js';
 import type { Project } from '../projects/project.js';
 import { JobFiles } from './job-files.js';

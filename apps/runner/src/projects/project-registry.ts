@@ -1,10 +1,10 @@
 import { DomainError } from '@farhand/protocol';
 import { Mutex } from 'async-mutex';
 import { createHash } from 'node:crypto';
-import { realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { RunnerConfig } from '../config/runner-config.js';
 import type { ProjectEntry } from '../config/runner-settings.js';
+import { realpath } from '../files/quick-fs.js';
 import { ifMissing } from './file-errors.js';
 import { Project } from './project.js';
 import { isWithin } from './real-path.js';

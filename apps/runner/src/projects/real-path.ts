@@ -1,5 +1,6 @@
-import { readdir, readlink, realpath } from 'node:fs/promises';
+import { readdir, readlink } from 'node:fs/promises';
 import { basename, dirname, join, resolve, sep } from 'node:path';
+import { realpath } from '../files/quick-fs.js';
 import { errorCode, ifMissing } from './file-errors.js';
 
 const MAX_LINKS = 40;

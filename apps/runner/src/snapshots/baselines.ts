@@ -26,10 +26,15 @@ const NEVER_TAKEN: Baseline = {
 const INTERRUPTED: Baseline = { state: 'missing', reason: 'The runner stopped while it took the opening snapshot.' };
 const LATE = "The opening snapshot took so long that it may hold some of the session's own changes.";
 
+const LARGE_PROJECT_FILES = 10_000;
+/** For an answer to get through a server on the same machine. */
+const ANSWER_MS = 25;
+
 /** The snapshot that each session began with. */
 @Injectable()
 export class Baselines {
   private readonly underWay = new Map<string, Promise<void>>();
+  private readonly urgent = new WeakMap<Project, Promise<unknown>>();
 
   constructor(
     private readonly store: SnapshotStore,
@@ -44,6 +49,14 @@ export class Baselines {
       version: 1,
     };
     return baseline;
+  }
+
+  /** For work that a caller waits for. In a large project, a snapshot taken beside it would double its time. */
+  yieldTo(project: Project, work: Promise<unknown>): void {
+    this.urgent.set(
+      project,
+      Promise.allSettled([work]).then(() => sleep(ANSWER_MS)),
+    );
   }
 
   @Handles(openBaseline)
@@ -88,6 +101,7 @@ export class Baselines {
     await save(INTERRUPTED);
     let head: string | undefined;
     try {
+      if (snapshots.fileCount > LARGE_PROJECT_FILES) await this.urgent.get(project);
       head = await headOf(new Git(project.root));
       await snapshots.keep(async (snapshot) => {
         const exact = await predates(project, snapshot, heldUntil);

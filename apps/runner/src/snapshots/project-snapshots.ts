@@ -73,6 +73,10 @@ export class ProjectSnapshots {
     });
   }
 
+  get fileCount(): number {
+    return this.index.fileCount;
+  }
+
   idle(): Promise<void> {
     return this.turn.runExclusive(() => undefined);
   }

@@ -47,6 +47,11 @@ export class SourceIndex {
     private readonly closing: AbortSignal,
   ) {}
 
+  /** As of the last update, and 0 before the first. */
+  get fileCount(): number {
+    return this.known?.wanted.size ?? 0;
+  }
+
   /** A file may vanish or change while Git reads it, and a crash may leave a lock or half an index: so it retries. */
   async update(): Promise<Snapshot> {
     for (let attempt = 1; ; attempt++) {

@@ -1,13 +1,13 @@
-import { mkdir, rename, rmdir, unlink } from 'node:fs/promises';
 import { dirname, relative } from 'node:path';
 import { stampOf } from '../../files/open-file.js';
+import { mkdir, rename, rmdir, unlink } from '../../files/quick-fs.js';
 import { fileError } from '../../projects/file-errors.js';
-import { duplicate, flush, hasRealParent, ifAbsent, inBatches, overwrite, statEntry } from './disk.js';
+import { duplicate, flush, hasRealParent, ifAbsent, inBatches, overwrite, statEntry, together } from './disk.js';
 import type { Change, Journal, WorkFolder } from './journal.js';
 import { changedMeanwhile } from './layout.js';
 
 /** Carries out a journal. Each path is looked at again just before it changes, since other programs take no lock. */
-export async function apply(journal: Journal, work: WorkFolder): Promise<void> {
+export async function apply(journal: Journal, work: WorkFolder, alsoFlush: string[] = []): Promise<void> {
   const { root, changes, moves, madeFolders, clearedFolders } = journal;
   const at = (path: string, action: () => Promise<unknown>): Promise<unknown> =>
     action().catch((error: unknown) => {
@@ -20,11 +20,17 @@ export async function apply(journal: Journal, work: WorkFolder): Promise<void> {
     const stats = await statEntry(path);
     if ((stats && stampOf(stats)) !== before?.stamp) throw changedMeanwhile(relative(root, path));
   };
+  const copyBeside = (change: Change): Promise<unknown> =>
+    at(change.path, async () => {
+      const { path, slot, after, inPlace } = change;
+      if (!after || inPlace) return;
+      await requireReachable(path);
+      await duplicate(work.staged(slot), work.temporary(change), after);
+    });
   const carryOut = (change: Change): Promise<unknown> =>
     at(change.path, async () => {
       const { path, slot, after, inPlace } = change;
       await requireReachable(path);
-      if (after && !inPlace) await duplicate(work.staged(slot), work.temporary(change), after);
       await requireUnchanged(change);
       if (!after) await unlink(path);
       else if (inPlace) await overwrite(work.staged(slot), path, after.mode);
@@ -33,6 +39,17 @@ export async function apply(journal: Journal, work: WorkFolder): Promise<void> {
 
   const deletions = changes.filter(({ after }) => !after);
   const writes = changes.filter(({ after }) => after);
+  const made = new Set(madeFolders);
+  const needsFolder = ({ path }: Change): boolean => made.has(dirname(path));
+  // A disk takes about as long over many flushes at once as over one.
+  await together<unknown>([
+    inBatches(
+      writes.filter((change) => !needsFolder(change)),
+      copyBeside,
+    ),
+    work.secure(),
+    inBatches(alsoFlush, flush),
+  ]);
   await inBatches(deletions, carryOut);
   for (const folder of clearedFolders) await at(folder, () => rmdir(folder));
   for (const folder of madeFolders) {
@@ -45,6 +62,7 @@ export async function apply(journal: Journal, work: WorkFolder): Promise<void> {
       await rename(from, to);
     });
   }
+  await inBatches(writes.filter(needsFolder), copyBeside);
   await inBatches(writes, carryOut);
   await flushFolders(journal);
 }

@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { type BigIntStats, constants, createReadStream } from 'node:fs';
-import { copyFile, lstat, open, readlink, realpath, symlink, writeFile } from 'node:fs/promises';
+import { open as openHandle, readlink, symlink, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { close, copyFile, fchmod, fchown, fsync, lstat, open, realpath } from '../../files/quick-fs.js';
 import { errorCode } from '../../projects/file-errors.js';
 
 const AT_ONCE = 16;
@@ -19,7 +20,7 @@ export function ifAbsent(error: unknown): undefined {
 }
 
 export function statEntry(path: string): Promise<BigIntStats | undefined> {
-  return lstat(path, { bigint: true }).catch(ifAbsent);
+  return lstat(path).catch(ifAbsent);
 }
 
 export function attributesOf({ mode, uid, gid }: BigIntStats): Required<Attributes> {
@@ -39,33 +40,33 @@ export async function sha256Of(path: string): Promise<string> {
 
 /** Flushes a file, or a folder's list of names, to the disk. */
 export async function flush(path: string): Promise<void> {
-  const handle = await open(path, 'r');
+  const fd = await open(path, 'r');
   // Some network and FUSE file systems cannot flush a folder.
-  await handle
-    .sync()
+  await fsync(fd)
     .catch(ignoring('EINVAL', 'ENOTSUP'))
-    .finally(() => handle.close());
+    .finally(() => close(fd));
 }
 
 /** Copies a file or a link to a new name, durably. */
 export async function duplicate(from: string, to: string, { mode, uid = -1, gid = -1 }: Attributes): Promise<void> {
-  if ((await lstat(from)).isSymbolicLink()) return symlink(await readlink(from, 'buffer'), to);
-  await copyFile(from, to, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
-  const handle = await open(to, 'r');
+  const source = await lstat(from);
+  if (source.isSymbolicLink()) return symlink(await readlink(from, 'buffer'), to);
+  await copyFile(from, to, source.size);
+  const fd = await open(to, 'r');
   try {
     // The owner comes first, because changing it clears the setuid bit.
-    await handle.chown(uid, gid).catch(ignoring('EPERM', 'EINVAL', 'ENOTSUP'));
+    await fchown(fd, uid, gid).catch(ignoring('EPERM', 'EINVAL', 'ENOTSUP'));
     // FAT and some network disks have neither owners nor modes.
-    await handle.chmod(mode).catch(ignoring('EPERM', 'ENOTSUP'));
-    await handle.sync();
+    await fchmod(fd, mode).catch(ignoring('EPERM', 'ENOTSUP'));
+    await fsync(fd);
   } finally {
-    await handle.close();
+    await close(fd);
   }
 }
 
 /** Gives a file the content of another without changing its inode. */
 export async function overwrite(from: string, to: string, mode: number): Promise<void> {
-  const handle = await open(to, constants.O_WRONLY | constants.O_TRUNC | constants.O_NOFOLLOW);
+  const handle = await openHandle(to, constants.O_WRONLY | constants.O_TRUNC | constants.O_NOFOLLOW);
   try {
     await writeFile(handle, createReadStream(from));
     if (((await handle.stat()).mode & 0o7777) !== mode) await handle.chmod(mode);
@@ -82,7 +83,13 @@ export function ignoring(...codes: string[]): (error: unknown) => void {
   };
 }
 
-/** Works on a few items at a time. It fails only once nothing is still running, so that a rollback can follow. */
+/** It fails only once nothing is still running, so that a rollback can follow. */
+export async function together<Result>(running: Promise<Result>[]): Promise<Result[]> {
+  await Promise.allSettled(running);
+  return Promise.all(running);
+}
+
+/** Works on a few items at a time, `together`. */
 export async function inBatches<Item, Result>(
   items: readonly Item[],
   work: (item: Item, index: number) => Promise<Result>,
@@ -90,8 +97,7 @@ export async function inBatches<Item, Result>(
   const results: Result[] = [];
   for (let start = 0; start < items.length; start += AT_ONCE) {
     const running = items.slice(start, start + AT_ONCE).map((item, offset) => work(item, start + offset));
-    await Promise.allSettled(running);
-    results.push(...(await Promise.all(running)));
+    results.push(...(await together(running)));
   }
   return results;
 }

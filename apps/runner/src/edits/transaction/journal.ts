@@ -1,8 +1,8 @@
-import { readFile, rename, unlink, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { z } from 'zod';
+import { readRecord, unlink, writeFile } from '../../files/quick-fs.js';
 import { ifMissing } from '../../projects/file-errors.js';
-import { flush } from './disk.js';
+import { flush, together } from './disk.js';
 
 const Attributes = z.object({ mode: z.int(), uid: z.int().optional(), gid: z.int().optional() });
 
@@ -49,12 +49,14 @@ export class WorkFolder {
     return join(dirname(path), `.farhand-${basename(this.path)}-${slot}.tmp`);
   }
 
-  async begin(journal: Journal): Promise<void> {
-    const draft = `${this.journal}.part`;
-    await writeFile(draft, JSON.stringify(journal));
-    await flush(draft);
-    await rename(draft, this.journal);
-    await Promise.all([flush(this.path), flush(dirname(this.path))]);
+  /** From here on a kill can be taken back. */
+  begin(journal: Journal): Promise<void> {
+    return writeFile(this.journal, JSON.stringify(journal));
+  }
+
+  /** From here on a power cut can be, too. */
+  async secure(): Promise<void> {
+    await together([this.journal, this.path, dirname(this.path)].map(flush));
   }
 
   async end(): Promise<void> {
@@ -63,7 +65,12 @@ export class WorkFolder {
   }
 
   async unfinished(): Promise<Journal | undefined> {
-    const text = await readFile(this.journal, 'utf8').catch(ifMissing);
-    return text === undefined ? undefined : Journal.parse(JSON.parse(text));
+    try {
+      return Journal.parse(JSON.parse(await readRecord(this.journal)));
+    } catch (error) {
+      // A journal that is cut short was never secured, so nothing that it names has changed.
+      if (!(error instanceof SyntaxError)) ifMissing(error);
+      return undefined;
+    }
   }
 }

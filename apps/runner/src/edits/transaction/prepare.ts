@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
 import type { BigIntStats } from 'node:fs';
-import { chmod, link, stat, symlink, writeFile } from 'node:fs/promises';
+import { writeFile as writeStream, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { stampOf } from '../../files/open-file.js';
+import { chmod, link, stat, writeFile } from '../../files/quick-fs.js';
 import { fileError } from '../../projects/file-errors.js';
 import type { Project } from '../../projects/project.js';
 import { attributesOf, duplicate, flush, inBatches, sha256Of, statEntry } from './disk.js';
@@ -56,7 +57,7 @@ async function prepareChange(
   } else if (step.kind === 'write') {
     const sha256 = await stage(step.content, work.staged(slot));
     const replaced = stats?.isFile() ? attributesOf(stats) : undefined;
-    const mode = step.mode ?? replaced?.mode ?? (await stat(work.staged(slot))).mode & 0o777;
+    const mode = step.mode ?? replaced?.mode ?? Number((await stat(work.staged(slot))).mode) & 0o777;
     change.after = { ...replaced, mode: withExecutable(mode, step.executable), sha256 };
     // Its copy in the project starts with this mode, and a private file must never be open to others.
     await chmod(work.staged(slot), 0o600);
@@ -73,8 +74,9 @@ async function prepareChange(
 }
 
 async function stage(content: Content, path: string): Promise<string> {
-  await writeFile(path, typeof content === 'function' ? await content() : content);
-  return typeof content === 'function' ? sha256Of(path) : createHash('sha256').update(content).digest('hex');
+  if (typeof content === 'function') return writeStream(path, await content()).then(() => sha256Of(path));
+  await writeFile(path, content);
+  return createHash('sha256').update(content).digest('hex');
 }
 
 /** Whether a file that the runner makes can be given this owner and group. */

@@ -32,7 +32,12 @@ export interface CommitOptions {
   /** Project-relative folders to remove afterwards if they are empty. */
   prune?: Iterable<string>;
   /** A file of the runner's own, by absolute path in a folder that exists, which changes with the steps or not at all. */
-  record?: { path: string; content: Uint8Array };
+  record?: {
+    path: string;
+    content: Uint8Array;
+    /** Files and folders that it refers to, which must be on the disk before it is. */
+    unflushed: string[];
+  };
 }
 
 /** `a/b/c` gives `a` and `a/b`. */

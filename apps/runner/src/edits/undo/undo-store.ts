@@ -1,9 +1,10 @@
-import { mkdir, readFile, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { readFile, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { mkdir, readRecord, readdir, stat, unlink, writeFile } from '../../files/quick-fs.js';
 import { ifMissing } from '../../projects/file-errors.js';
 import type { Project } from '../../projects/project.js';
-import type { Entry } from '../entry.js';
-import { flush, inBatches } from '../transaction/disk.js';
+import { type Entry, entryOf } from '../entry.js';
+import { inBatches } from '../transaction/disk.js';
 import type { CommitOptions } from '../transaction/steps.js';
 import { UndoLog, contentsOf, emptyLog } from './undo-log.js';
 
@@ -13,6 +14,7 @@ const LIMITS = { sessionBytes: 128 * MIB, projectBytes: 512 * MIB, sessions: 500
 /** One session's undo log and the contents that it names, on the runner's disk. Use it inside `project.write`. */
 export class UndoStore {
   private readonly folder: string;
+  private committed = emptyLog();
 
   constructor(
     project: Pick<Project, 'stateDir'>,
@@ -23,18 +25,21 @@ export class UndoStore {
   }
 
   async load(): Promise<UndoLog> {
-    const text = await readFile(logIn(this.folder), 'utf8').catch(ifMissing);
-    return text === undefined ? emptyLog() : UndoLog.parse(JSON.parse(text));
+    const text = await readRecord(logIn(this.folder)).catch(ifMissing);
+    return (this.committed = text === undefined ? emptyLog() : UndoLog.parse(JSON.parse(text)));
   }
 
-  content(sha256: string): Promise<Buffer | undefined> {
-    return readFile(join(contentsIn(this.folder), sha256)).catch(ifMissing);
+  async content(sha256: string): Promise<Buffer | undefined> {
+    const bytes = await readFile(join(contentsIn(this.folder), sha256)).catch(ifMissing);
+    return bytes && entryOf(bytes).sha256 === sha256 ? bytes : undefined;
   }
 
-  /** Keeps those entries that a log needs, as far as there is room, and gives the log as a transaction's record. */
+  /** After `load`. Keeps the entries that a log needs, as far as there is room, and gives it as a transaction's record. */
   async stage(log: UndoLog, entries: (Entry | undefined)[] = []): Promise<CommitOptions['record']> {
     const isNew = (await mkdir(contentsIn(this.folder), { recursive: true, mode: 0o700 })) !== undefined;
-    const sizes = await contentSizes(this.folder);
+    // A content that no committed log names may be what a crash left of one.
+    const named = new Set(this.committed.records.flatMap(contentsOf));
+    const sizes = new Map([...(await contentSizes(this.folder))].filter(([name]) => named.has(name)));
     const needed = new Set(log.records.flatMap(contentsOf));
     let used = sum([...sizes].flatMap(([name, size]) => (needed.has(name) ? size : [])));
     const fresh = new Map<string, Buffer>();
@@ -44,25 +49,24 @@ export class UndoStore {
       used += entry.bytes.length;
       fresh.set(entry.sha256, entry.bytes);
     }
-    await inBatches([...fresh], async ([name, bytes]) => {
+    const written = await inBatches([...fresh], async ([name, bytes]) => {
       const path = join(contentsIn(this.folder), name);
-      await writeFile(`${path}.part`, bytes);
-      await flush(`${path}.part`);
-      await rename(`${path}.part`, path);
+      await writeFile(path, bytes);
+      return path;
     });
-    if (fresh.size > 0) await flush(contentsIn(this.folder));
 
     // Measuring every session at every edit would be slow, so it is done each time this one has grown by a step.
     const step = this.limits.sessionBytes / 16;
     if (isNew || Math.floor(used / step) > Math.floor(sum(sizes.values()) / step)) await this.evictOthers(used);
-    return { path: logIn(this.folder), content: Buffer.from(JSON.stringify(log)) };
+    const unflushed = written.length > 0 ? [...written, contentsIn(this.folder)] : [];
+    return { path: logIn(this.folder), content: Buffer.from(JSON.stringify(log)), unflushed };
   }
 
   /** Drops the contents that a committed log no longer names. It never fails: the next sweep gets what this one left. */
   async sweep(log: UndoLog): Promise<void> {
     const needed = new Set(log.records.flatMap(contentsOf));
     const unused = (await readdir(contentsIn(this.folder)).catch(() => [])).filter((name) => !needed.has(name));
-    await inBatches(unused, (name) => rm(join(contentsIn(this.folder), name)).catch(() => undefined));
+    await inBatches(unused, (name) => unlink(join(contentsIn(this.folder), name)).catch(() => undefined));
   }
 
   /** The sessions that edited longest ago lose their contents first. Their logs stay, to say what is lost. */
@@ -71,7 +75,7 @@ export class UndoStore {
     const folders = (await readdir(home)).map((name) => join(home, name)).filter((folder) => folder !== this.folder);
     const others = await inBatches(folders, async (folder) => ({
       folder,
-      editedAt: (await stat(logIn(folder)).catch(ifMissing))?.mtimeMs ?? 0,
+      editedAt: Number((await stat(logIn(folder)).catch(ifMissing))?.mtimeMs ?? 0),
     }));
     for (const [rank, { folder }] of others.sort((a, b) => b.editedAt - a.editedAt).entries()) {
       used += sum((await contentSizes(folder)).values());
@@ -91,7 +95,9 @@ function contentsIn(folder: string): string {
 
 async function contentSizes(folder: string): Promise<Map<string, number>> {
   const names = (await readdir(contentsIn(folder)).catch(ifMissing)) ?? [];
-  return new Map(await inBatches(names, async (name) => [name, (await stat(join(contentsIn(folder), name))).size]));
+  return new Map(
+    await inBatches(names, async (name) => [name, Number((await stat(join(contentsIn(folder), name))).size)]),
+  );
 }
 
 function sum(numbers: Iterable<number>): number {

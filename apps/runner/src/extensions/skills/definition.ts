@@ -28,9 +28,9 @@ export async function definitionFileIn(folder: string): Promise<string | undefin
 }
 
 export async function readDefinition(real: string): Promise<Definition> {
-  const bytes = await withFile(real, 'SKILL.md', ({ handle, stats }) => {
-    if (stats.size > MAX_BYTES) throw invalid(`is over ${MAX_BYTES / 1024} KiB`, 'Move detail to other files.');
-    return handle.readFile();
+  const bytes = await withFile(real, 'SKILL.md', (file) => {
+    if (file.stats.size > MAX_BYTES) throw invalid(`is over ${MAX_BYTES / 1024} KiB`, 'Move detail to other files.');
+    return file.readAll();
   });
   const encoding = encodingOf(bytes);
   if (!encoding) throw invalid('holds NUL bytes', 'Save it as UTF-8.');

@@ -4,7 +4,6 @@ import { RunnerConfig } from '../../config/runner-config.js';
 import { Handles, type ProjectRequest } from '../../connection/handles.js';
 import { HEAD_BYTES } from '../../files/encoding.js';
 import { withFile } from '../../files/open-file.js';
-import { readBytes } from '../../files/survey.js';
 import { JobLauncher } from '../../processes/job-launcher.js';
 import { findProgram } from '../../processes/launch/find-program.js';
 import { fileError } from '../../projects/file-errors.js';
@@ -68,7 +67,7 @@ async function requireIntact({ skill, folder }: FoundSkill, expected: string | u
 }
 
 async function interpreterOf(real: string, path: string): Promise<string> {
-  const head = await withFile(real, path, ({ handle }) => readBytes(handle, 0, HEAD_BYTES)).catch((error: unknown) => {
+  const head = await withFile(real, path, (file) => file.read(0, HEAD_BYTES)).catch((error: unknown) => {
     throw fileError(error, path);
   });
   if (/\.py$/i.test(real)) return 'python3';

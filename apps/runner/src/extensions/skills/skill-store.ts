@@ -110,9 +110,9 @@ async function pack(root: string): Promise<PackedFile[]> {
   for (const { path, isRegular } of entries) {
     if (!isRegular)
       throw new DomainError('invalid_skill', `${path} is a link or a special file.`, 'Put a copy in its place.');
-    await withFile(join(root, path), path, async ({ handle, stats }) => {
-      if ((room -= Number(stats.size)) < 0) throw tooLarge(`${MAX_BYTES / 1024 / 1024} MiB`);
-      files.push({ path, bytes: await handle.readFile(), isProgram: (stats.mode & 0o100n) !== 0n });
+    await withFile(join(root, path), path, async (file) => {
+      if ((room -= Number(file.stats.size)) < 0) throw tooLarge(`${MAX_BYTES / 1024 / 1024} MiB`);
+      files.push({ path, bytes: await file.readAll(), isProgram: (file.stats.mode & 0o100n) !== 0n });
     });
   }
   return files;

@@ -1,5 +1,6 @@
-import { access, constants } from 'node:fs/promises';
+import { constants } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
+import { access } from '../../files/quick-fs.js';
 
 /** The absolute folders of a PATH. */
 export function pathFolders(path = process.env.PATH ?? ''): string[] {
