@@ -4,12 +4,12 @@ import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { Agent, request } from 'node:http';
-import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
+import { dirname, join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { freePort } from '../support/servers.mjs';
 import { callsPerSecond, compare, folder, megabytes, start } from './product.mjs';
+import { serve, tokenFor } from './team.mjs';
 
 const run = promisify(execFile);
 const agent = new Agent({ keepAlive: true });
@@ -29,8 +29,13 @@ async function mcp(url, given = {}) {
   const send = async (message) => {
     const sent = request(url, { method: 'POST', agent, headers }).end(JSON.stringify({ jsonrpc: '2.0', ...message }));
     const [response] = await once(sent, 'response');
+    let text = '';
+    await once(
+      response.setEncoding('utf8').on('data', (chunk) => (text += chunk)),
+      'end',
+    );
     if (response.headers['mcp-session-id']) headers['mcp-session-id'] = response.headers['mcp-session-id'];
-    return text(response);
+    return text;
   };
   const clientInfo = { name: 'bench', version: '1' };
   await send({ id: ++id, method: 'initialize', params: { protocolVersion, capabilities: {}, clientInfo } });
@@ -56,7 +61,7 @@ async function startPeer(dir) {
     assert.ok(tries < 100, 'The peer did not start.');
     await setTimeout(200);
   }
-  return url;
+  return { url, kill: () => proxy.kill() };
 }
 
 /** Each call changes the file, from what the last one left. */
@@ -65,32 +70,19 @@ function editing(edit) {
   return () => edit(`state: ${state}`, `state: ${++state}`);
 }
 
-const [ours, theirs] = [folder(), folder()];
-for (const dir of [ours, theirs]) writeFileSync(join(dir, 'a.txt'), CONTENT);
-const key = 'the-shared-key-of-the-benchmark';
-const settings = { FARHAND_SHARED_KEY_ENABLED: 'true', FARHAND_RATE_LIMIT_PER_MINUTE: '0' };
-const server = await start(['server', '--port', '0', '--data', folder()], settings);
-const runner = await start(['connect', server.url, ours, '--key', key, '--data', folder()]);
-const peerUrl = await startPeer(theirs);
-const idle = { server: megabytes(server.pid), runner: megabytes(runner.pid) };
-
-async function farhand() {
-  const call = await mcp(`${server.url}/mcp`, { authorization: `Bearer ${key}` });
-  const [session_id] = /~s\d+/.exec(await call('work_on_project', { project: runner.project, instruction: 'Measure' }));
-  const edit = (old_text, new_text) => ({
-    path: 'a.txt',
-    kind: 'edit',
-    edits: [{ kind: 'replace_exact', old_text, new_text }],
-  });
+async function farhandCalls(url, token, project) {
+  const call = await mcp(`${url}/mcp`, { authorization: `Bearer ${token}` });
+  const [session_id] = /~s\d+/.exec(await call('work_on_project', { project, instruction: 'Measure' }));
+  const change = (old_text, new_text) => ({ path: 'a.txt', edits: [{ old_text, new_text }] });
   return {
     read: () => call('read_files', { session_id, items: [{ path: 'a.txt' }] }),
-    edit: editing((from, to) => call('edit_project_files', { session_id, changes: [edit(from, to)] })),
+    edit: editing((from, to) => call('edit_project_files', { session_id, changes: [change(from, to)] })),
     shell: () => call('run_shell', { session_id, command: 'true' }),
   };
 }
 
-async function filesystem() {
-  const [call, path] = [await mcp(peerUrl), join(theirs, 'a.txt')];
+async function otherCalls(url, path) {
+  const call = await mcp(url);
   return {
     read: () => call('read_text_file', { path }),
     edit: editing((oldText, newText) => call('edit_file', { path, edits: [{ oldText, newText }] })),
@@ -98,33 +90,46 @@ async function filesystem() {
   };
 }
 
-const [one, other] = [await farhand(), await filesystem()];
-const table = {};
-const enter = (name, { farhand, beside }) =>
-  (table[name] = { Farhand: +farhand.toFixed(1), beside: +beside.toFixed(1), ratio: +(farhand / beside).toFixed(2) });
-for (const { read } of [one, other]) assert.ok((await read()).includes('state: 0'));
-for (const [name, rounds] of [
-  ['read', 1001],
-  ['edit', 201],
-  ['shell', 101],
-]) {
-  const tasks = { farhand: one[name], beside: other[name] };
-  await compare(tasks, rounds);
-  enter(`${name}, ms`, await compare(tasks, rounds));
+export default async function* peers() {
+  const [ours, theirs] = [folder(), folder()].map((dir) => join(dir, 'a.txt'));
+  for (const file of [ours, theirs]) writeFileSync(file, CONTENT);
+  const server = await serve();
+  const key = await tokenFor(server, 'worker', 'runner');
+  const runner = await start(['connect', server.url, dirname(ours), '--key', key, '--data', folder()]);
+  const peer = await startPeer(dirname(theirs));
+  yield { work: 'Idle server, MB', farhand: megabytes(server.pid), most: 180 };
+  yield { work: 'Idle runner, MB', farhand: megabytes(runner.pid), most: 110 };
+
+  const token = await tokenFor(server, 'worker', 'user');
+  const open = {
+    farhand: () => farhandCalls(server.url, token, runner.project),
+    beside: () => otherCalls(peer.url, theirs),
+  };
+  const rates = await callsPerSecond({
+    farhand: async () => (await open.farhand()).read,
+    beside: async () => (await open.beside()).read,
+  });
+  yield { work: 'Reads a second, 16 clients', ...rates, least: 2 * rates.beside };
+
+  const [one, other] = [await open.farhand(), await open.beside()];
+  for (const { read } of [one, other]) assert.ok((await read()).includes('state: 0'));
+  for (const [work, call, rounds, allowance] of [
+    ['Read 10 KB, ms', 'read', 1001, 0],
+    ['Edit it, ms', 'edit', 701, 0],
+    ['run_shell of true, ms', 'shell', 401, 15],
+  ]) {
+    const tasks = { farhand: one[call], beside: other[call] };
+    await compare(tasks, rounds);
+    const times = await compare(tasks, rounds);
+    yield { work, ...times, most: times.beside + allowance };
+  }
+  assert.equal(readFileSync(ours, 'utf8'), readFileSync(theirs, 'utf8'));
+  for (const process of [runner, server, peer]) await process.kill('SIGTERM');
+
+  const starts = {
+    farhand: async () => void (await start(['share', dirname(ours), '--port', '0', '--data', folder()])).kill(),
+    beside: () => run(process.execPath, ['--input-type=module', '--eval', EMPTY_NEST]),
+  };
+  const times = await compare(starts, 5);
+  yield { work: 'share until ready, ms', ...times, most: 3 * times.beside };
 }
-assert.equal(readFileSync(join(ours, 'a.txt'), 'utf8'), readFileSync(join(theirs, 'a.txt'), 'utf8'));
-
-const readers = (open) => async () => (await open()).read;
-enter('reads a second', {
-  farhand: await callsPerSecond(readers(farhand)),
-  beside: await callsPerSecond(readers(filesystem)),
-});
-
-const starts = {
-  farhand: async () => void (await start(['share', ours, '--port', '0', '--data', folder()])).kill(),
-  beside: () => run(process.execPath, ['--input-type=module', '--eval', EMPTY_NEST]),
-};
-enter('start, ms', await compare(starts, 3));
-console.table(table);
-console.log(`Idle: the server ${idle.server} MB, the runner ${idle.runner} MB.`);
-process.exit(0);

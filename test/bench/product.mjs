@@ -9,7 +9,8 @@ import { createInterface } from 'node:readline';
 import { json } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 
-const FARHAND = fileURLToPath(new URL('../../dist/apps/cli/src/main.js', import.meta.url));
+const FARHAND = fileURLToPath(new URL('../../dist/bundle/farhand.js', import.meta.url));
+const BURST = 2000;
 const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'farhand-bench-')));
 const children = new Set();
 const agent = new Agent({ keepAlive: true });
@@ -64,22 +65,24 @@ export async function compare(tasks, rounds) {
   return Object.fromEntries(Object.keys(tasks).map((name, at) => [name, median(samples[at])]));
 }
 
-/** Of 16 callers that never pause, once they are warm. */
-export async function callsPerSecond(newCaller) {
-  const callers = [];
-  while (callers.length < 16) callers.push(await newCaller());
-  const runFor = async (ms) => {
-    let done = 0;
-    const until = performance.now() + ms;
-    await Promise.all(
-      callers.map(async (call) => {
-        for (; performance.now() < until; done++) await call();
-      }),
-    );
-    return Math.round(done / (ms / 1000));
-  };
-  await runFor(2000);
-  return runFor(4000);
+/** For each kind of caller, the calls a second of 16 that never pause, once they are warm. The kinds take turns. */
+export async function callsPerSecond(kinds) {
+  const tasks = {};
+  for (const [name, newCaller] of Object.entries(kinds)) {
+    const callers = [];
+    while (callers.length < 16) callers.push(await newCaller());
+    tasks[name] = async () => {
+      let left = BURST;
+      await Promise.all(
+        callers.map(async (call) => {
+          while (left-- > 0) await call();
+        }),
+      );
+    };
+  }
+  await compare(tasks, 5);
+  const times = Object.entries(await compare(tasks, 5));
+  return Object.fromEntries(times.map(([name, ms]) => [name, Math.round(BURST / (ms / 1000))]));
 }
 
 export const megabytes = (pid) =>

@@ -1,61 +1,13 @@
-// A server with 1,000 runners and a long history beside an empty one, and what each kind of deployment carries.
-import assert from 'node:assert/strict';
+// A server with 1,000 runners and a long history beside an empty one.
 import { once } from 'node:events';
-import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import sqlite3 from 'sqlite3';
 import { WebSocket } from 'ws';
-import { databaseOn, missingServers, startNats, startPostgres } from '../support/servers.mjs';
-import { callsPerSecond, client, compare, folder, megabytes, start } from './product.mjs';
+import { compare, megabytes } from './product.mjs';
+import { serve, tokenFor, work } from './team.mjs';
 
 const RUNNERS = 1000;
 const SESSIONS = 100_000;
-const ADMIN = 'the-bootstrap-token-of-the-benchmark';
-const SETTINGS = { FARHAND_TOKEN: ADMIN, FARHAND_RATE_LIMIT_PER_MINUTE: '0' };
-
-const serve = (env, data = folder()) =>
-  start(['server', '--port', '0', '--data', data], { ...SETTINGS, ...env }).then((server) => ({ ...server, data }));
-
-async function tokenFor({ url }, username, kind) {
-  const headers = { authorization: `Bearer ${ADMIN}`, 'content-type': 'application/json' };
-  const post = (route, body) =>
-    fetch(`${url}/api/admin/${route}`, { method: 'POST', headers, body: JSON.stringify(body) }).then((response) =>
-      response.json(),
-    );
-  await post('users', { username });
-  return (await post('tokens', { username, kind })).token;
-}
-
-/** A real runner on `holder`, and calls in one session each through `entry`. */
-async function work(entry, holder = entry) {
-  const dir = folder();
-  writeFileSync(join(dir, 'a.txt'), 'a line of forty bytes, give or take one\n'.repeat(256));
-  const runner = await start([
-    'connect',
-    holder.url,
-    dir,
-    '--key',
-    await tokenFor(holder, 'worker', 'runner'),
-    '--data',
-    folder(),
-  ]);
-  const send = client(entry.url, await tokenFor(entry, 'worker', 'user'));
-  const call = async (tool, params) => {
-    const { success, output, error } = await send(tool, params);
-    assert.ok(success, error);
-    return output;
-  };
-  const open = async () =>
-    (await call('work_on_project', { project: runner.project, instruction: 'Measure' })).session_ref;
-  const readIn = (session_id) => () => call('read_files', { session_id, items: [{ path: 'a.txt' }] });
-  const tasks = {
-    read: readIn(await open()),
-    list_projects: () => call('list_projects'),
-    list_sessions: () => call('list_sessions', { project: runner.project }),
-    work_on_project: open,
-  };
-  return { runner, tasks, newReader: async () => readIn(await open()) };
-}
 
 /** Sockets that greet, list one project and answer pings, which is all that an idle runner does. */
 async function idleRunners(server) {
@@ -86,12 +38,7 @@ async function idleRunners(server) {
           );
       });
     });
-  const began = performance.now();
-  const sockets = await Promise.all(Array.from({ length: RUNNERS }, dial));
-  return {
-    secs: ((performance.now() - began) / 1000).toFixed(1),
-    close: () => sockets.forEach((socket) => socket.terminate()),
-  };
+  return Promise.all(Array.from({ length: RUNNERS }, dial));
 }
 
 async function addHistory({ data }) {
@@ -108,58 +55,21 @@ async function addHistory({ data }) {
   );
 }
 
-const [empty, blank] = [await serve(), await serve()];
-await blank.kill('SIGTERM');
-await addHistory(blank);
-const full = await serve({}, blank.data);
-const idle = megabytes(full.pid);
-const fleet = await idleRunners(full);
-const withFleet = megabytes(full.pid);
-const [onEmpty, onFull] = [await work(empty), await work(full)];
-const history = {};
-for (const name of Object.keys(onEmpty.tasks)) {
-  const tasks = { empty: onEmpty.tasks[name], full: onFull.tasks[name] };
-  const rounds = name === 'work_on_project' ? 21 : 301;
-  await compare(tasks, rounds);
-  const times = await compare(tasks, rounds);
-  history[name] = {
-    'empty ms': +times.empty.toFixed(2),
-    'full ms': +times.full.toFixed(2),
-    ratio: +(times.full / times.empty).toFixed(2),
-  };
-}
-console.log(
-  `${RUNNERS} runners connected in ${fleet.secs} s. Server: ${idle} MB idle, ${withFleet} MB with them, ${megabytes(full.pid)} MB after the calls.`,
-);
-console.table(history);
-fleet.close();
-for (const process of [onFull.runner, full]) await process.kill('SIGTERM');
-
-const deployments = {};
-async function measure(name, calls, servers) {
-  const rate = await callsPerSecond(calls.newReader);
-  deployments[name] = {
-    'read ms': +(await compare({ read: calls.tasks.read }, 501)).read.toFixed(2),
-    'reads a second': rate,
-  };
-  for (const process of [calls.runner, ...servers]) await process.kill('SIGTERM');
-}
-await measure('SQLite', onEmpty, [empty]);
-if (missingServers.length === 0) {
-  const [postgres, nats] = [await startPostgres({ durable: true }), await startNats()];
-  try {
-    const alone = await serve({ FARHAND_DATABASE_URL: await databaseOn(postgres.url, 'alone') });
-    await measure('PostgreSQL', await work(alone), [alone]);
-    const shared = {
-      FARHAND_DATABASE_URL: await databaseOn(postgres.url, 'shared'),
-      FARHAND_NATS_URL: nats.url,
-      FARHAND_PUBLIC_URL: 'http://127.0.0.1',
-    };
-    const replicas = [await serve(shared), await serve(shared)];
-    await measure('PostgreSQL, through another replica', await work(...replicas), replicas);
-  } finally {
-    await Promise.all([postgres.remove(), nats.stop()]);
+export default async function* scale() {
+  const [empty, blank] = [await serve(), await serve()];
+  await blank.kill('SIGTERM');
+  await addHistory(blank);
+  const full = await serve({}, blank.data);
+  const sockets = await idleRunners(full);
+  const [onEmpty, onFull] = [await work(empty), await work(full)];
+  for (const name of Object.keys(onEmpty.tasks)) {
+    const tasks = { farhand: onFull.tasks[name], beside: onEmpty.tasks[name] };
+    const rounds = name === 'work_on_project' ? 21 : 301;
+    await compare(tasks, rounds);
+    const times = await compare(tasks, rounds);
+    yield { work: `Full server: ${name}, ms`, ...times, most: 1.5 * times.beside };
   }
+  yield { work: 'Full server: memory, MB', farhand: megabytes(full.pid), most: 500 };
+  for (const socket of sockets) socket.terminate();
+  for (const process of [onEmpty.runner, onFull.runner, empty, full]) await process.kill('SIGTERM');
 }
-console.table(deployments);
-process.exit(0);
