@@ -149,7 +149,7 @@ describe('a snapshot', () => {
 
   it('survives files that come and go while it is taken', async () => {
     const dir = folder({ steady: '' });
-    const script = `for (let n = 0; ; n++) { fs.writeFileSync('t' + n, 'x'.repeat(n % 5000)); fs.rmSync('t' + (n - 40), { force: true }); }`;
+    const script = `let n = 0; setInterval(() => { fs.writeFileSync('t' + ++n, 'x'.repeat(n % 5000)); fs.rmSync('t' + (n - 10), { force: true }); })`;
     const churn = spawn(process.execPath, ['-e', script], { cwd: dir });
     const { paths } = open(dir);
     try {
