@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { stored } from '../../support/database.js';
+import { query, stored } from '../../support/database.js';
 import { commitAll, folder, git, repository, writeFiles } from '../../support/folders.js';
 import { startRunner, startServer } from '../../support/product.js';
 
@@ -157,9 +157,23 @@ describe('the ledger', () => {
 
   test('keeps the latest 200 calls', async () => {
     const { session_id } = await caller.ok('start_session');
-    await Promise.all(Array.from({ length: 210 }, () => caller.ok('runtime_status', { _wc: { record: session_id } })));
+    const record = () => caller.ok('runtime_status', { _wc: { record: session_id } });
+    for (let burst = 0; burst < 12; burst++) await Promise.all(Array.from({ length: 101 }, record));
     const events = await ledger(session_id, 500);
-    expect([events.length, events[0].number, events.at(-1).number]).toEqual([200, 12, 211]);
+    expect(events.map(({ number }) => number)).toEqual(Array.from({ length: 200 }, (_, at) => 1014 + at));
+    // Older ones are dropped once in 1,000 calls.
+    const [{ first }] = await query(
+      server,
+      `SELECT MIN(number) AS first FROM session_events WHERE "sessionId" = '${session_id}'`,
+    );
+    expect(first).toBeGreaterThan(1);
+  });
+
+  test('takes a NUL in what a call expects', async () => {
+    const { session_id } = await caller.ok('start_session');
+    const expectation = { assertion_name: 'a\0b', expected_failure_kind: '\0' };
+    const status = await caller.ok('runtime_status', { _wc: { record: session_id }, ...expectation });
+    expect([status.not_recorded, (await ledger(session_id)).length]).toEqual([undefined, 2]);
   });
 
   test("leaves credentials and files' text out of the database", async () => {
