@@ -149,14 +149,15 @@ describe('a snapshot', () => {
 
   it('survives files that come and go while it is taken', async () => {
     const dir = folder({ steady: '' });
-    const script = `let n = 0; setInterval(() => { fs.writeFileSync('t' + ++n, 'x'.repeat(n % 5000)); fs.rmSync('t' + (n - 10), { force: true }); })`;
+    const script = `let n = 0; setInterval(() => { fs.writeFileSync('t' + ++n, 'x'.repeat(n % 5000)); fs.rmSync('t' + (n - 400), { force: true }); })`;
     const churn = spawn(process.execPath, ['-e', script], { cwd: dir });
     const { paths } = open(dir);
     try {
       for (let seen = 0; seen < 15;) {
         const now = await paths();
         expect(now).toContain('steady');
-        if (now.length > 1) seen++;
+        // Files have begun to go once the first is gone.
+        if (now.length > 1 && !now.includes('t1')) seen++;
       }
     } finally {
       churn.kill();
