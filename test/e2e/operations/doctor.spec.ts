@@ -12,6 +12,11 @@ import { ADMIN_TOKEN, SHARED_KEY, connect, share, startRunner, startServer } fro
 const app = repository({ 'a.txt': '' });
 const stubs = folder({ node: '#!/bin/sh\n', bwrap: '#!/bin/sh\necho "no user namespaces" >&2; exit 1\n' });
 const STUBS_FIRST = { PATH: `${stubs}:${process.env.PATH}` };
+const notes = folder({ 'a.here': '' });
+const LANGUAGES = {
+  here: { command: ['sh'], extensions: ['.here'] },
+  absent: { command: ['no-such-server'], extensions: ['.absent'] },
+};
 const proxies = [];
 let server, runner;
 
@@ -56,7 +61,7 @@ async function proxy({ intercept = () => false, webSockets = true }) {
 beforeAll(async () => {
   for (const name of ['node', 'bwrap']) chmodSync(join(stubs, name), 0o755);
   server = await startServer();
-  runner = await startRunner(server.url, { app, notes: folder() }, {}, STUBS_FIRST);
+  runner = await startRunner(server.url, { app, notes }, { lsp: { servers: LANGUAGES } }, STUBS_FIRST);
 });
 
 afterAll(() => proxies.forEach((front) => front.close()));
@@ -64,15 +69,21 @@ afterAll(() => proxies.forEach((front) => front.close()));
 test('a sound setup passes each step, and its runner is left alone', async () => {
   const { code, stdout } = await runFarhand(['doctor', '--config', runner.config], STUBS_FIRST);
   expect(stdout.match(/^OK +\w+/gm).map((line) => line.split(/ +/)[1])).toEqual(
-    'configuration server authentication runner project git mcp commands'.split(' '),
+    'configuration server authentication runner project git mcp commands languages'.split(' '),
   );
   expect(stdout).toMatch(/Plain folders.*agent:workstation:notes/);
   expect(code).toBe(0);
   expect(server.log().match(/Runner workstation (dis)?connected/g)).toHaveLength(1);
 });
 
-test("shows the running runner's PATH, and says when another node wins there", async () => {
-  const { commands } = await doctor(['--config', runner.config]);
+test("shows the running runner's PATH, and says when another node wins there or a language server is missing", async () => {
+  writeFileSync(join(notes, 'a.absent'), '');
+  const { commands, languages, failure } = await doctor(['--config', runner.config]);
+  expect([failure, languages.status, languages.facts]).toEqual([
+    undefined,
+    'warn',
+    { here: 'sh, available', absent: expect.stringContaining('no-such-server is not installed') },
+  ]);
   expect(commands).toMatchObject({ status: 'warn', facts: { PATH: STUBS_FIRST.PATH, node: join(stubs, 'node') } });
 });
 

@@ -1,4 +1,5 @@
 import { checkCommands } from './command-check.js';
+import { checkLanguages } from './language-check.js';
 import { checkAuthentication, checkRunner, checkServer } from './link-checks.js';
 import { checkConfiguration, checkSandbox } from './local-checks.js';
 import { checkGit, checkMcp, checkProjects } from './project-checks.js';
@@ -31,5 +32,6 @@ export async function examine(choice: RunnerChoice): Promise<Report> {
   await report.step('git', () => checkGit(server, projects));
   await report.step('mcp', () => checkMcp(server, project));
   await report.step('commands', () => checkCommands(server, project, runner.client_id === settings.client_id));
+  await report.step('languages', () => checkLanguages(server, projects));
   return report;
 }

@@ -10,6 +10,7 @@ const STEPS = [
   'git',
   'mcp',
   'commands',
+  'languages',
 ] as const;
 type Step = (typeof STEPS)[number];
 
