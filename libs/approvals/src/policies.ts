@@ -1,5 +1,5 @@
 import { Database, Lookups } from '@farhand/database';
-import { ProjectCatalogue, holds } from '@farhand/projects';
+import { ProjectCatalogue, overlap } from '@farhand/projects';
 import { DomainError } from '@farhand/protocol';
 import { Activity, type ProjectHandle } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
@@ -25,8 +25,17 @@ export class Policies {
   async inForce({ key, governingKey, runnerKey, root }: Governed): Promise<Policy> {
     const onRunner = await this.lookups.all(ProjectPolicy, { runnerKey });
     const source = key === governingKey ? root : ((await this.catalogue.rootOf(governingKey)) ?? root);
-    return strictest(
-      onRunner.filter((policy) => [root, source].some((dir) => holds(policy.root, dir) || holds(dir, policy.root))),
+    return strictest(onRunner.filter((policy) => [root, source].some((dir) => overlap(policy.root, dir))));
+  }
+
+  /** The rule for an agent's call. Rejects if that is `deny`. */
+  async requireAllowed(project: Governed, kind: 'edits' | 'commands'): Promise<Exclude<Rule, 'deny'>> {
+    const rule = (await this.inForce(project))[kind];
+    if (rule !== 'deny') return rule;
+    throw new DomainError(
+      'policy_denied',
+      `The policy of ${project.id} allows agents no ${kind}.`,
+      'Tell the user; do not work around it.',
     );
   }
 

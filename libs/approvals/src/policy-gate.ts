@@ -19,13 +19,7 @@ export class PolicyGate implements CallGate {
     const kind = spec.effect === 'command' ? 'commands' : 'edits';
     const asking: ProjectHandle[] = [];
     for (const project of projects) {
-      const rule = (await this.policies.inForce(project))[kind];
-      if (rule === 'deny')
-        throw new DomainError(
-          'policy_denied',
-          `The policy of ${project.id} allows agents no ${kind}.`,
-          'Tell the user; do not work around it.',
-        );
+      const rule = await this.policies.requireAllowed(project, kind);
       if (rule === 'ask' && !call.approvedFor?.includes(project.key)) asking.push(project);
     }
     const [first, ...others] = asking;

@@ -1,4 +1,4 @@
-export { holds } from './folders.js';
+export { overlap } from './folders.js';
 export { Members } from './members.js';
 export { ProjectCatalogue } from './project-catalogue.js';
 export { ProjectDirectory, type UsableProject } from './project-directory.js';

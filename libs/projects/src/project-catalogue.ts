@@ -5,7 +5,7 @@ import { Activity } from '@farhand/tooling';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { Not } from 'typeorm';
-import { holds } from './folders.js';
+import { overlap } from './folders.js';
 import { Member } from './member.entity.js';
 import { Project, type ProjectStatus } from './project.entity.js';
 
@@ -48,6 +48,12 @@ export class ProjectCatalogue implements OnModuleInit {
   /** Also of one that is no longer served. */
   async rootOf(key: string): Promise<string | undefined> {
     return (await this.projects.findOneBy({ key }))?.root;
+  }
+
+  /** Every id under which some of a project's files are served, or once were. */
+  async idsOverlapping({ runnerKey, root }: Project): Promise<string[]> {
+    const onRunner = await this.projects.findBy({ runnerKey });
+    return onRunner.filter((other) => overlap(other.root, root)).map(({ id }) => id);
   }
 
   /** A project that its runner has just reported making or finding. */
@@ -114,7 +120,7 @@ export class ProjectCatalogue implements OnModuleInit {
           root,
         };
         // Or a folder that an admin has closed could be registered again under another id.
-        const closed = known.find((row) => row.status !== 'active' && (holds(row.root, root) || holds(root, row.root)));
+        const closed = known.find((row) => row.status !== 'active' && overlap(row.root, root));
         const governance = { sourceKey: source?.governingKey ?? null, status: (closed ?? source)?.status ?? 'active' };
         await manager.insert(Project, { ...identity, ...facts, ...governance });
       }

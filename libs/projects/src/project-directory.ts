@@ -4,6 +4,7 @@ import { type Owner, type ProjectAccess, type ProjectHandle, type Role, ShortRef
 import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { In } from 'typeorm';
+import { holds } from './folders.js';
 import { Members } from './members.js';
 import { Project } from './project.entity.js';
 
@@ -23,6 +24,12 @@ export class ProjectDirectory implements ProjectAccess {
 
   async visibleTo(caller: Owner): Promise<UsableProject[]> {
     return (await this.joinedBy(caller)).filter(({ status }) => status === 'active');
+  }
+
+  /** Those that a folder lies in. Rejects if an admin has closed one. */
+  async holding(caller: Owner, runnerKey: string, folder: string): Promise<UsableProject[]> {
+    const joined = await this.joinedBy(caller);
+    return joined.filter((project) => project.runnerKey === runnerKey && holds(project.root, folder)).map(inService);
   }
 
   refOf({ ownerId }: Owner, { key }: Pick<ProjectHandle, 'key'>): Promise<string> {

@@ -4,6 +4,7 @@ import {
   type OutputOf,
   createProject,
   listProjects,
+  locateRoot,
   projectAtPath,
   registerProject,
   slug,
@@ -92,6 +93,11 @@ export class RegistrationHandler {
       if (gitInit) await new Git(root).run(['init', '--quiet']);
       return this.save(request, root);
     });
+  }
+
+  @Handles(locateRoot)
+  async locate({ path }: InputOf<typeof locateRoot>): Promise<OutputOf<typeof locateRoot>> {
+    return { root: await this.admit(path) };
   }
 
   @Handles(projectAtPath)

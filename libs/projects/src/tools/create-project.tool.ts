@@ -1,11 +1,10 @@
-import { createProject } from '@farhand/protocol';
+import { DomainError, createProject, locateRoot } from '@farhand/protocol';
 import { RunnerDirectory, RunnerHub } from '@farhand/runners';
 import { type Input, type Output, type ProjectHandle, Tool, type ToolCall, defineTool } from '@farhand/tooling';
 import { z } from 'zod';
-import { holds } from '../folders.js';
 import { ProjectCatalogue } from '../project-catalogue.js';
 import { ProjectDirectory } from '../project-directory.js';
-import { RegisteredProject, describeRegistered, registrationShape } from './registration.js';
+import { RegisteredProject, describeRegistered, registrationShape, replacedBy } from './registration.js';
 
 const spec = defineTool({
   name: 'create_project',
@@ -35,11 +34,20 @@ export class CreateProject {
     private readonly hub: RunnerHub,
   ) {}
 
-  /** A folder made inside a project is a change to that project. */
-  async reach({ client_id, path }: Input<typeof spec>, { principal }: ToolCall): Promise<ProjectHandle[]> {
+  /** A folder made inside a project is a change to that project, by whichever link it is named. */
+  async reach(
+    { client_id, path, ...entry }: Input<typeof spec>,
+    { principal, signal }: ToolCall,
+  ): Promise<ProjectHandle[]> {
     const { key } = await this.runners.byClientId(principal, client_id);
-    const projects = await this.projects.visibleTo(principal);
-    return projects.filter(({ runnerKey, root }) => runnerKey === key && holds(root, path));
+    const folder = await this.hub.callRunner(key, locateRoot, { path }, signal).catch((error: unknown) => {
+      // An older runner cannot say, which leaves the path as it is written.
+      if (error instanceof DomainError && error.kind === 'agent_capability_unavailable') return { root: path };
+      throw error;
+    });
+    const around = await this.projects.holding(principal, key, folder.root);
+    const replaced = await replacedBy(this.projects, principal, key, entry);
+    return [...around, ...replaced.filter((project) => !around.some((other) => other.key === project.key))];
   }
 
   async run(input: Input<typeof spec>, { principal, signal }: ToolCall): Promise<Output<typeof spec>> {

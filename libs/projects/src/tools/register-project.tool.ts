@@ -1,10 +1,10 @@
 import { registerProject } from '@farhand/protocol';
 import { RunnerDirectory, RunnerHub } from '@farhand/runners';
-import { type Input, type Output, Tool, type ToolCall, defineTool } from '@farhand/tooling';
+import { type Input, type Output, type ProjectHandle, Tool, type ToolCall, defineTool } from '@farhand/tooling';
 import { z } from 'zod';
 import { ProjectCatalogue } from '../project-catalogue.js';
 import { ProjectDirectory } from '../project-directory.js';
-import { RegisteredProject, describeRegistered, registrationShape } from './registration.js';
+import { RegisteredProject, describeRegistered, registrationShape, replacedBy } from './registration.js';
 
 const spec = defineTool({
   name: 'register_project',
@@ -28,6 +28,12 @@ export class RegisterProject {
     private readonly projects: ProjectDirectory,
     private readonly hub: RunnerHub,
   ) {}
+
+  /** It changes no file, and the new project has the policy of any that its real folder overlaps. */
+  async reach(input: Input<typeof spec>, { principal }: ToolCall): Promise<ProjectHandle[]> {
+    const { key } = await this.runners.byClientId(principal, input.client_id);
+    return replacedBy(this.projects, principal, key, input);
+  }
 
   async run(
     { client_id, allow_patch, ...entry }: Input<typeof spec>,

@@ -1,5 +1,5 @@
 import { LocalProjectId } from '@farhand/protocol';
-import { type Principal, boundedText } from '@farhand/tooling';
+import { type Principal, type ProjectHandle, boundedText } from '@farhand/tooling';
 import { z } from 'zod';
 import type { ProjectDirectory } from '../project-directory.js';
 import type { Project } from '../project.entity.js';
@@ -20,6 +20,17 @@ export const RegisteredProject = z.object({
   revision: z.string(),
   read_only: z.literal(true).optional(),
 });
+
+/** To take a project's id is to unregister it, which its policy governs. */
+export async function replacedBy(
+  directory: ProjectDirectory,
+  principal: Principal,
+  runnerKey: string,
+  { id, overwrite }: { id: string; overwrite: boolean },
+): Promise<ProjectHandle[]> {
+  const projects = overwrite ? await directory.visibleTo(principal) : [];
+  return projects.filter((project) => project.runnerKey === runnerKey && project.localId === id);
+}
 
 export async function describeRegistered(
   directory: ProjectDirectory,

@@ -51,6 +51,15 @@ export const createProject = defineOperation({
   output: Registered,
 });
 
+/** Where a project at this path would be, once every link is followed. Refuses what a registration would. */
+export const locateRoot = defineOperation({
+  name: 'projects.locateRoot',
+  scope: 'runner',
+  effect: 'read',
+  input: z.object({ path: z.string().max(4096) }),
+  output: z.object({ root: z.string() }),
+});
+
 /** The project at a path. With `register`, a folder that is not one yet becomes one, under an id of the runner's choice. */
 export const projectAtPath = defineOperation({
   name: 'projects.atPath',

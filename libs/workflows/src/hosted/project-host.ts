@@ -1,3 +1,4 @@
+import { Policies } from '@farhand/approvals';
 import { Standings, judge } from '@farhand/coding';
 import { ProjectDirectory } from '@farhand/projects';
 import { DomainError, PLANNING_FOLDERS, makePlanningFolder, readWorkflowDefinitions } from '@farhand/protocol';
@@ -23,6 +24,7 @@ export class ProjectHost implements RunHost {
   constructor(
     private readonly projects: ProjectDirectory,
     private readonly sessions: Sessions,
+    private readonly policies: Policies,
     private readonly standings: Standings,
     private readonly validation: ValidationEvidence,
     private readonly hub: RunnerHub,
@@ -55,6 +57,7 @@ export class ProjectHost implements RunHost {
       projectKey: project.key,
       sessionId: session?.id,
       definitions: () => this.definitions(call),
+      admitFolder: () => this.admitFolder(call),
       makeFolder: (slug, marker) => this.makeFolder(call, slug, marker),
       evidence: session && (() => this.evidence({ ...call, session })),
     };
@@ -66,19 +69,22 @@ export class ProjectHost implements RunHost {
     return known && !files ? known.files : this.folders.set(project.key, { stamp, files: new Map(files) }).files;
   }
 
-  private async makeFolder(
-    { principal, project, session, signal }: ProjectCall,
-    slug: string,
-    marker: string,
-  ): Promise<string> {
+  /** A folder that only names its run is not worth a person's approval, so `ask` lets it through. */
+  private async admitFolder({ principal, project, session, evidenceSession }: ProjectCall): Promise<void> {
     requireScopes(principal, ['project:write']);
     requireRole(project, 'developer');
-    if (session?.denyWrite)
+    if ((session ?? evidenceSession)?.denyWrite)
       throw new DomainError(
         'session_guard_denied',
         'This session may not write, and the run needs a planning folder.',
         'Ask the user.',
       );
+    await this.policies.requireAllowed(project, 'edits');
+  }
+
+  private async makeFolder(call: ProjectCall, slug: string, marker: string): Promise<string> {
+    const { project, signal } = call;
+    await this.admitFolder(call);
     await this.hub.call(project, makePlanningFolder, { slug, marker }, signal);
     return join(project.root, PLANNING_FOLDERS, slug);
   }

@@ -46,8 +46,10 @@ export class SessionRuns implements SessionWorkflows, CallListener {
     }
     if (workflowId === undefined) return () => Promise.resolve(undefined);
 
-    const offered = await this.definitions.offeredAt(await this.host.placeOfCall({ ...call, project }));
+    const source = await this.host.placeOfCall({ ...call, project });
+    const offered = await this.definitions.offeredAt(source);
     const slug = wantsFolder(offered.library.workflow(workflowId)) || undefined;
+    if (slug) await source.admitFolder?.();
     return async (selector) => {
       const place = await this.host.placeOfCall(call);
       const start = {

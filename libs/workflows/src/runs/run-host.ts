@@ -30,6 +30,8 @@ export interface Place {
   /** Bound to a run that names none. */
   repo?: string;
   definitions?: () => Promise<Files>;
+  /** Rejects if `makeFolder` would be refused. */
+  admitFolder?: () => Promise<void>;
   /** Returns the folder's absolute path. */
   makeFolder?: (slug: string, marker: string) => Promise<string>;
   evidence?: () => Promise<Evidence>;

@@ -9,7 +9,7 @@ export const IN_SUITE = {
   listing: 'default',
   scopes: ['runtime:read'],
   target: 'none',
-  // All that they add to a project is a planning folder with the run's name in it.
+  // All that they add to a project is a planning folder with the run's name in it, which the run's host admits.
   needsNoApproval: true,
 } as const;
 
