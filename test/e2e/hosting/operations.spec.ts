@@ -4,10 +4,11 @@ import { join } from 'node:path';
 import type { Caller } from '../../support/caller.js';
 import { age, query } from '../../support/database.js';
 import { eventually } from '../../support/eventually.js';
-import { folder } from '../../support/folders.js';
+import { folder, writeFiles } from '../../support/folders.js';
 import { runFarhand } from '../../support/processes.js';
 import { ADMIN_TOKEN, share } from '../../support/product.js';
 import { type Team, api, startTeam } from '../../support/team.js';
+import { workflow } from '../workflows/press.js';
 
 const METRICS_TOKEN = 'the-token-of-the-scraper';
 const DAY = 86_400_000;
@@ -72,7 +73,8 @@ test('on SIGTERM a waiting call is answered with its job, which goes on', async 
 });
 
 test('retention deletes an old session with all that is its, and keeps the audit for its own term', async () => {
-  const work = async () => {
+  const work = async (title: string) => {
+    writeFiles(dir, { '.farhand/workflows/ours/workflow.yaml': workflow('ours', { title }) });
     const session = await caller.session(project, { workflow: 'fix-bug' });
     await session.ok('workflow_step');
     await session.ok('run_shell', { command: `touch ${session.opened.session_id}.md` });
@@ -80,13 +82,18 @@ test('retention deletes an old session with all that is its, and keeps the audit
     await session.ok('finish_coding_task');
     return session.opened.session_id;
   };
-  const [old, recent] = [await work(), await work()];
+  const [old, recent] = [await work('Old'), await work('Recent')];
   await team.stop();
   await age(team, 'sessions', 'lastActiveAt', 31 * DAY, `id = '${old}'`);
   await age(team, 'audit_entries', 'at', 31 * DAY);
   await age(team, 'audit_entries', 'at', 60 * DAY, "action = 'user.create'");
   await restart();
   await eventually(async () => expect((await caller.ok('list_sessions', { project })).count).toBe(1));
+  await eventually(async () =>
+    expect(await query(team, 'SELECT files FROM workflow_sources')).toEqual([
+      { files: expect.stringContaining('Recent') },
+    ]),
+  );
   const holders = async (table: string) =>
     (await query(team, `SELECT DISTINCT "sessionId" FROM ${table} WHERE "sessionId" IS NOT NULL`))
       .map(({ sessionId }) => sessionId)

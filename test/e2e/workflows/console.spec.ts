@@ -1,7 +1,9 @@
 import { beforeAll, expect, test } from '@jest/globals';
 import { describeInBrowser, newPage, press, shows } from '../../support/browser.js';
 import { Caller } from '../../support/caller.js';
+import { databaseOf } from '../../support/database.js';
 import { folder, repository } from '../../support/folders.js';
+import { runFarhand } from '../../support/processes.js';
 import { startTeam } from '../../support/team.js';
 import { PASSWORD, signedIn } from '../../support/visitor.js';
 import { activity, checkpoint, is, option, workflow } from './press.js';
@@ -72,5 +74,14 @@ describeInBrowser('a run in the console', () => {
       { actor: 'lead', target: runId, detail: 'release ship: yes' },
     ]);
     expect(page.problems).toEqual([]);
+  });
+
+  test("census finds it in the server's database, of either kind", async () => {
+    const url = await databaseOf(team.data);
+    const args = ['workflow', 'census', '--status', 'all', '--list', '--json', ...(url ? [] : ['--data', team.data])];
+    expect(JSON.parse((await runFarhand(args, { FARHAND_DATABASE_URL: url })).stdout)).toMatchObject({
+      groups: [{ workflow: 'release', version: '1.0.0', runs: 1 }],
+      runs: [{ workflow: 'release', updated_at: expect.stringMatching(/^2\d{3}-/) }],
+    });
   });
 });

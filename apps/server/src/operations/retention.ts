@@ -5,7 +5,7 @@ import { Job } from '@farhand/jobs';
 import { DomainError, errorMessage } from '@farhand/protocol';
 import { Session, Sessions } from '@farhand/sessions';
 import { ProjectAccess } from '@farhand/tooling';
-import { WorkflowRun } from '@farhand/workflows';
+import { PinnedSource, WorkflowRun } from '@farhand/workflows';
 import { Injectable, Logger, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { DataSource, type EntityTarget, type FindOptionsWhere, In, IsNull, LessThan } from 'typeorm';
 import { ServerSettings } from '../settings/server-settings.js';
@@ -49,6 +49,20 @@ export class Retention implements OnApplicationBootstrap, OnModuleDestroy {
     await this.inBatches(Job, { sessionId: IsNull(), endedAt: before(sessionDays) });
     const idleRuns = { sessionId: IsNull(), updatedAt: before(sessionDays) };
     await this.inBatches(WorkflowRun, idleRuns, (runs) => this.deleteBy('runId', runs));
+    await this.dropUnusedDefinitions();
+  }
+
+  private async dropUnusedDefinitions(): Promise<void> {
+    const runs = await this.source.manager.find(WorkflowRun, { select: { id: true, sourceDigest: true } });
+    const used = new Set(runs.map(({ sourceDigest }) => sourceDigest));
+    for (const { digest } of await this.source.manager.find(PinnedSource, { select: { digest: true } })) {
+      if (used.has(digest) || this.drain.hasBegun) continue;
+      await this.database.write(async (manager) => {
+        // A run may have started on them since.
+        if (!(await manager.existsBy(WorkflowRun, { sourceDigest: digest })))
+          await manager.delete(PinnedSource, { digest });
+      });
+    }
   }
 
   private async inBatches<Row extends { id: string | number }>(

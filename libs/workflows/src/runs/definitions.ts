@@ -1,10 +1,11 @@
-import { Database, type Reader } from '@farhand/database';
+import type { Reader } from '@farhand/database';
 import { DomainError, readDefinitionFolder } from '@farhand/protocol';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { createHash } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
+import type { EntityManager } from 'typeorm';
 import type { Library } from '../definitions/library.js';
 import type { Files } from '../definitions/model.js';
 import { PinnedSource } from './pinned-source.entity.js';
@@ -22,8 +23,10 @@ interface Layer {
 /** The definitions that a caller sees, with the way for a run to keep to them. */
 export interface Offered {
   library: Library;
-  /** Stores the project's part, and returns its digest. */
-  pin: () => Promise<string | null>;
+  /** Of the project's part. */
+  digest: string | null;
+  /** Stores that part. Do so in the write that makes a run refer to it, or retention may find it unused. */
+  pin: (manager: EntityManager) => Promise<void>;
 }
 
 /** Joins the shipped, the project's and the server's definitions. Folders are looked at on every use, and parsed on change. */
@@ -34,7 +37,6 @@ export class Definitions implements OnModuleInit {
 
   constructor(
     @InjectRepository(PinnedSource) private readonly sources: Reader<PinnedSource>,
-    private readonly database: Database,
     private readonly options: WorkflowOptions,
   ) {}
 
@@ -48,16 +50,15 @@ export class Definitions implements OnModuleInit {
     const own: Files = (await place.definitions?.()) ?? new Map();
     const files = [...own];
     const digest = files.length > 0 ? createHash('sha256').update(JSON.stringify(files)).digest('base64url') : null;
-    const pin = async (): Promise<string | null> => {
-      if (digest && !(await this.sources.existsBy({ digest })))
-        await this.database.write((manager) => manager.upsert(PinnedSource, { digest, files }, ['digest']));
-      return digest;
+    const pin = async (manager: EntityManager): Promise<void> => {
+      if (digest && !(await manager.existsBy(PinnedSource, { digest })))
+        await manager.upsert(PinnedSource, { digest, files }, ['digest']);
     };
-    return { library: await this.join(digest, () => Promise.resolve(own)), pin };
+    return { library: await this.join(digest, () => Promise.resolve(own)), digest, pin };
   }
 
   async pinnedFor({ sourceDigest }: WorkflowRun): Promise<Offered> {
-    return { library: await this.pinnedAs(sourceDigest), pin: () => Promise.resolve(sourceDigest) };
+    return { library: await this.pinnedAs(sourceDigest), digest: sourceDigest, pin: () => Promise.resolve() };
   }
 
   pinnedAs(digest: string | null): Promise<Library> {

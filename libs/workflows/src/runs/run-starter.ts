@@ -86,7 +86,7 @@ export class RunStarter {
       ...{ status: 'active', waitsForPerson: false, eventCount: 0, createdAt: now, updatedAt: now },
       slug: slug ?? parent?.slug ?? null,
       stepped: start.stepped ?? false,
-      sourceDigest: await offered.pin(),
+      sourceDigest: offered.digest,
       secret: randomBytes(32).toString('hex'),
       state: {
         agentId: start.agentId ?? 'orchestrator',
@@ -100,7 +100,8 @@ export class RunStarter {
         ...{ changed: [], path: [], skipped: [], artifacts: [], children: [], ended: false },
       },
     };
-    return this.store.create(run, this.circumstances(offered.library), (turn) => {
+    return this.store.create(run, this.circumstances(offered.library), async (turn, manager) => {
+      await offered.pin(manager);
       turn.record('started', { version: run.version });
       if (lacksEvidence) turn.object(lacksEvidence);
       return turn;
@@ -114,10 +115,10 @@ export class RunStarter {
   ): Promise<Turn> {
     const pinned = await this.definitions.pinnedFor(run);
     const isBound = run.sessionId !== null || asksPeople(pinned.library.workflow(run.workflowId));
-    const { library, pin } = isBound ? pinned : start.offered;
+    const { library, digest: sourceDigest, pin } = isBound ? pinned : start.offered;
     const workflow = library.workflow(run.workflowId);
-    const sourceDigest = await pin();
     return this.store.change(run.id, this.circumstances(library), async (turn, manager) => {
+      await pin(manager);
       const { state } = turn;
       const seeded = Object.entries(defaultsOf(workflow)).filter(([name]) => !Object.hasOwn(state.variables, name));
       const { version } = workflow.definition;
