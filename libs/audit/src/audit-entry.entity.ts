@@ -1,7 +1,7 @@
 import { TimeColumn } from '@farhand/database';
 import { Column, Entity, Index, PrimaryGeneratedColumn } from 'typeorm';
 
-export const OUTCOMES = ['ok', 'failed', 'denied'] as const;
+export const OUTCOMES = ['ok', 'failed', 'denied', 'pending'] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 
 /** One thing that was done or refused. It holds names and ids: never a credential, a command or a file's content. */

@@ -69,7 +69,7 @@ export class Audit {
       credentialId: by.credentialId,
       address: by.address,
       action,
-      outcome: errorKind === undefined ? 'ok' : isDenial(errorKind) ? 'denied' : 'failed',
+      outcome: outcomeOf(errorKind),
       errorKind,
       project: safe(project),
       sessionId,
@@ -78,6 +78,12 @@ export class Audit {
     } as const;
     await this.database.append((manager) => manager.insert(AuditEntry, entry));
   }
+}
+
+function outcomeOf(errorKind: string | undefined): Outcome {
+  if (errorKind === undefined) return 'ok';
+  if (errorKind === 'approval_pending') return 'pending';
+  return isDenial(errorKind) ? 'denied' : 'failed';
 }
 
 /** Redacted before the final cut, which could otherwise leave half a credential that no pattern knows. */

@@ -1,4 +1,11 @@
-import { type CallListener, CallObserver, type FinishedCall, type RefusedCall } from '@farhand/tooling';
+import {
+  type CallListener,
+  CallObserver,
+  type FinishedCall,
+  type RefusedCall,
+  ToolRegistry,
+  type ToolSpec,
+} from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { Audit, isDenial } from './audit.js';
 
@@ -6,7 +13,10 @@ import { Audit, isDenial } from './audit.js';
 @Injectable()
 @CallObserver()
 export class ToolAudit implements CallListener {
-  constructor(private readonly audit: Audit) {}
+  constructor(
+    private readonly audit: Audit,
+    private readonly registry: ToolRegistry,
+  ) {}
 
   async afterCall({ spec, call, subject, errorKind }: FinishedCall): Promise<undefined> {
     if (spec.effect === 'read' && !isDenial(errorKind)) return undefined;
@@ -14,7 +24,7 @@ export class ToolAudit implements CallListener {
     const namesPaths = spec.effect === 'create' || spec.effect === 'edit' || spec.category === 'extensions';
     await this.audit.record({
       by: call.principal,
-      action: `tool.${spec.name}`,
+      action: this.actionOf(spec),
       errorKind,
       project: (call.destination ?? call.project)?.id,
       sessionId: (call.session ?? call.evidenceSession)?.id,
@@ -27,9 +37,15 @@ export class ToolAudit implements CallListener {
     if (!isDenial(error.kind)) return;
     await this.audit.record({
       by: principal,
-      action: `tool.${spec.name}`,
+      action: this.actionOf(spec),
       errorKind: error.kind,
       detail: error.message,
     });
+  }
+
+  /** The suite is named only where a coding tool has the same name. */
+  private actionOf({ name, suite = 'coding' }: ToolSpec): string {
+    const isTaken = suite !== 'coding' && this.registry.all().some(({ spec }) => spec.name === name);
+    return isTaken ? `tool.${suite}.${name}` : `tool.${name}`;
   }
 }

@@ -1,7 +1,9 @@
 import { type Call, IsLine, MayBeLeftOut, Operation, Operations } from '@farhand/admin';
 import { Policies } from '@farhand/approvals';
+import { AgentWork } from '@farhand/audit';
 import { WorkResults } from '@farhand/coding';
 import { Users } from '@farhand/identity';
+import { ProjectCatalogue } from '@farhand/projects';
 import { DomainError, acceptChanges, commitAccepted, slug } from '@farhand/protocol';
 import { type Decision, Decisions } from '@farhand/review';
 import { RunnerHub } from '@farhand/runners';
@@ -46,6 +48,8 @@ export class ReviewController {
     private readonly decisions: Decisions,
     private readonly messages: Messages,
     private readonly policies: Policies,
+    private readonly agentWork: AgentWork,
+    private readonly catalogue: ProjectCatalogue,
     private readonly users: Users,
     private readonly activity: Activity,
     private readonly hub: RunnerHub,
@@ -187,17 +191,23 @@ export class ReviewController {
     this.activity.touch(call.project.key);
   }
 
-  private async requireReviewer({ principal, project, session }: InSession): Promise<void> {
+  private async requireReviewer(call: InSession): Promise<void> {
+    const { project, session } = call;
     requireRole(project, 'developer');
     if (session.closed)
       throw new DomainError('session_closed', 'That session is closed.', 'Review the work in a new one.');
-    const hadAHand = [session.ownerId, ...session.helperIds].includes(principal.ownerId);
-    if (hadAHand && (await this.policies.inForce(project)).secondPerson)
+    if ((await this.policies.inForce(project)).secondPerson && (await this.hadAHand(call)))
       throw new DomainError(
         'permission_denied',
-        'This project needs a second person to accept work that your agent did.',
+        'This project needs a second person to accept work that your agent may have had a hand in.',
         'Ask another of its developers.',
       );
+  }
+
+  /** A session's diff holds whatever changed its folder since it opened, through any session or none. */
+  private async hadAHand({ principal, project, session }: InSession): Promise<boolean> {
+    if ([session.ownerId, ...session.helperIds].includes(principal.ownerId)) return true;
+    return this.agentWork.wasDoneBy(principal.name, await this.catalogue.idsOverlapping(project), session.createdAt);
   }
 
   /** A later request for changes withdraws it. */

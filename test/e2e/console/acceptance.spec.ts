@@ -126,6 +126,40 @@ test('where a second person is required, nobody accepts work that their agent ha
   expect(statuses).toEqual([403, 403, 403, 404, 204]);
 });
 
+test('work in the same folder counts as a hand in a session, whichever session or project it named', async () => {
+  const dir = repository({ 'sub/a.txt': 'one\n' });
+  const { project, session, send, replace } = await work(dir);
+  const inner = (await work(join(dir, 'sub'))).project;
+  const elsewhere = (await work(folder())).project;
+  const [other, person] = [await team.user('other'), await signedIn(team, 'other')];
+  for (const id of [project, inner, elsewhere]) await team.grant(id, 'other', 'developer');
+  await team.admin.ok(`PATCH projects/${project}/policy`, { second_person: true, commands: 'ask' });
+  const mayAccept = async ({ opened }) =>
+    !(await person.api.ok(`GET console/sessions/${opened.session_id}/review`)).cannot_accept;
+
+  const theirs = await other.session(project);
+  await theirs.ok('read_files', { items: [{ path: 'sub/a.txt' }] });
+  await theirs.fails('run_shell', { command: 'touch parked' });
+  await other.ok('write_project_file', { project: elsewhere, path: 'a.txt', content: 'a' });
+  await replace('sub/a.txt', 'one', 'two');
+  expect([(await send('undo', { paths: ['sub/a.txt'] }, person)).status, await mayAccept(session)]).toEqual([
+    200,
+    true,
+  ]);
+
+  await team.admin.ok(`PATCH projects/${project}/policy`, { commands: 'auto' });
+  for (const act of [
+    () => other.ok('write_project_file', { project, path: 'b.txt', content: 'a' }),
+    () => theirs.fails('run_shell', { command: 'touch c.txt; exit 1' }),
+    () => other.ok('write_project_file', { project: inner, path: 'd.txt', content: 'a' }),
+  ]) {
+    const later = await agent.session(project);
+    const before = await mayAccept(later);
+    await act();
+    expect([before, await mayAccept(later)]).toEqual([true, false]);
+  }
+});
+
 test('a provider that someone sent into a session from the Workbench counts as their hand in it', async () => {
   const { project, session, review } = await work(repository({ 'a.txt': 'one\n' }));
   await team.admin.ok(`PATCH projects/${project}/policy`, { second_person: true });
@@ -136,6 +170,7 @@ test('a provider that someone sent into a session from the Workbench counts as t
     display_name: 'a',
     idempotency_key: 'k',
   });
+  const beside = `GET console/sessions/${(await agent.session(project)).opened.session_id}/review`;
   expect((await review(person)).cannot_accept).toBeUndefined();
   await sender.ok('submit_workbench_work', {
     session_id: session.opened.session_id,
@@ -144,7 +179,8 @@ test('a provider that someone sent into a session from the Workbench counts as t
     idempotency_key: 'k',
     execution: { kind: 'runner', agent_id, provider_id: 'scribe' },
   });
-  expect((await review(person)).cannot_accept).toContain('second person');
+  for (const { cannot_accept } of [await review(person), await person.api.ok(beside)])
+    expect(cannot_accept).toContain('second person');
 });
 
 test('work waits for review again once its acceptance is withdrawn, and a closed session cannot be accepted', async () => {

@@ -1,13 +1,13 @@
 import { beforeAll, beforeEach, describe, expect, test } from '@jest/globals';
 import { createHmac } from 'node:crypto';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { age } from '../../support/database.js';
 import { Caller } from '../../support/caller.js';
 import { eventually } from '../../support/eventually.js';
-import { repository } from '../../support/folders.js';
+import { folder, repository } from '../../support/folders.js';
 import { listen } from '../../support/listen.js';
 import { type Team, api, startTeam } from '../../support/team.js';
 import { type Visitor, signedIn } from '../../support/visitor.js';
@@ -59,6 +59,10 @@ test('a parked call runs once, when approved, and the waiting agent gets its res
   expect(readFileSync(join(dir, 'once'), 'utf8')).toBe('ran\n');
   expect(await park(command)).not.toBe(id);
   expect(await team.audit({ action: 'approval.approve', outcome: 'ok' })).toMatchObject([{ target: id, project }]);
+  expect([
+    await team.audit({ outcome: 'pending' }),
+    await team.audit({ action: 'tool.run_shell', outcome: 'failed' }),
+  ]).toMatchObject([Array(3).fill({ action: 'tool.run_shell', error_kind: 'approval_pending' }), []]);
 });
 
 test('a parked call outlives a restart, and its failure is passed on as it is', async () => {
@@ -158,6 +162,29 @@ test('the policy goes by effect, whichever way a call comes, and leaves reading 
   await agent.ok('read_files', { project, items: [{ path: 'sub/a.txt' }] });
   await agent.ok('stop_job', { job_id, confirm: true });
   await agent.ok('write_project_file', { project: elsewhere, ...write });
+});
+
+test('a path that leads into a project through a link answers to its policy', async () => {
+  const link = join(folder(), 'link');
+  symlinkSync(dir, link);
+  const at = (id: string, name: string) => ({ client_id: 'box', id, name: id, path: join(link, name) });
+  await policy({ edits: 'deny' });
+  const { project: linked } = await agent.ok('register_project', at('linked', 'sub'));
+  const refusals = [
+    await agent.fails('create_project', at('fresh', 'fresh')),
+    await agent.fails('write_project_file', { project: linked, path: 'new.txt', content: 'a' }),
+    await agent.fails('register_project', { ...at('linked', '.'), overwrite: true }),
+  ];
+  expect(refusals).toMatchObject(Array(3).fill({ error_kind: 'policy_denied' }));
+  await team.admin.ok(`PATCH projects/${project}`, { disabled: true });
+  const closed = await agent.fails('create_project', at('fresh', 'fresh'));
+  await team.admin.ok(`PATCH projects/${project}`, { disabled: false });
+  expect(closed.error_kind).toBe('permission_denied');
+  await policy({ edits: 'ask' });
+  const { approval_id } = await agent.fails('create_project', at('fresh', 'fresh'));
+  expect(exists('fresh')).toBe(false);
+  await answer(approval_id);
+  expect([(await outcome(approval_id)).success, exists('fresh')]).toEqual([true, true]);
 });
 
 test('the page shows what a call only refers to, and the call still runs as it was sent', async () => {

@@ -2,7 +2,7 @@ import { Users } from '@farhand/identity';
 import { WorkflowConsole } from '@farhand/workflows';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { Logger } from '@nestjs/common';
-import { existsSync, readFileSync, symlinkSync } from 'node:fs';
+import { existsSync, readFileSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { readSettings } from '../../../apps/server/src/settings/server-settings.js';
 import { createServer } from '../../../apps/server/src/start-server.js';
@@ -273,6 +273,41 @@ describe('/mcp/workflows', () => {
     expect((await flows.fails('start_session', { workflow_id: 'fix-bug', project })).error).toMatch(
       /session's evidence/,
     );
+  });
+
+  test('makes no planning folder, and opens no session for one, where edits are denied', async () => {
+    const { flows, caller } = users.owner;
+    const variables = [{ name: 'planning_folder_path', type: 'string' }];
+    writeFiles(dir, {
+      '.farhand/workflows/plan/workflow.yaml': workflow('plan', { initialActivity: 'a', variables }),
+      '.farhand/workflows/plan/activities/1-a.yaml': activity('a'),
+    });
+    const planning = join(dir, '.engineering/artifacts/planning');
+    const { session_index } = await flows.ok('start_session', { workflow_id: 'plan', project });
+    const { session_id } = await caller.ok('start_session', { project, deny_write_tools: true });
+    const state = async () => [readdirSync(planning), (await caller.ok('list_sessions', { project })).count];
+    const before = await state();
+    const kinds = async (more) =>
+      [
+        await flows.fails('start_session', { workflow_id: 'plan', planning_folder: join(planning, 'a'), ...more }),
+        await flows.fails('dispatch_child', { session_index, workflow_id: 'plan', planning_slug: 'b', ...more }),
+        await caller.fails('work_on_project', { project, instruction: 'a', workflow: 'plan', ...more }),
+      ].map(({ error_kind }) => error_kind);
+
+    expect(await kinds({ _wc: { record: session_id } })).toEqual(Array(3).fill('session_guard_denied'));
+    await admin.ok(`PATCH projects/${project}/policy`, { edits: 'deny' });
+    const denied = await kinds({}).finally(() => admin.ok(`PATCH projects/${project}/policy`, { edits: 'auto' }));
+    expect([denied, await state()]).toEqual([Array(3).fill('policy_denied'), before]);
+  });
+
+  test('its start_session has a name of its own in the audit', async () => {
+    const { flows, caller } = users.developer;
+    await caller.ok('start_session');
+    await flows.ok('start_session');
+    expect((await admin.ok('GET audit?actor=developer&limit=2')).items).toMatchObject([
+      { action: 'tool.workflows.start_session' },
+      { action: 'tool.start_session' },
+    ]);
   });
 
   test('names itself as the resource for OAuth', async () => {

@@ -25,7 +25,7 @@ const auditFilters = [
   text('--actor <name>', 'who acted'),
   text('--credential-id <id>', 'the token or grant that they used'),
   text('--action <action>', 'such as token.create or tool.run_shell'),
-  text('--outcome <outcome>', 'ok, failed or denied'),
+  text('--outcome <outcome>', 'ok, failed, denied or pending'),
   text('--project <id>', "a project's full id"),
   text('--target <target>', 'what was acted on'),
   text('--since <time>', 'a UTC day, or a time with its zone'),

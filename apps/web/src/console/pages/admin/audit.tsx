@@ -6,13 +6,13 @@ import { serverUrl } from '../../api.js';
 import { Heading, Table } from '../../parts/layout.js';
 import { Paged } from '../../parts/paged.js';
 
-type Entry = { id: number; at: string; action: string; outcome: 'ok' | 'failed' | 'denied' } & Record<
+type Entry = { id: number; at: string; action: string; outcome: 'ok' | 'failed' | 'denied' | 'pending' } & Record<
   'actor' | 'address' | 'error_kind' | 'project' | 'target' | 'detail',
   string | null
 >;
 
 const FILTERS = ['actor', 'action', 'project', 'outcome'];
-const TONES = { ok: undefined, failed: 'warn', denied: 'bad' } as const;
+const TONES = { ok: undefined, failed: 'warn', denied: 'bad', pending: 'info' } as const;
 
 export function AuditPage(): JSX.Element {
   const [query, setQuery] = useState('');
