@@ -38,8 +38,12 @@ export default {
       { path: '^apps/web/' },
       { path: '^(libs|apps)/', pathNot: '^(libs/views|apps/web)/' },
     ),
-    // The web app is bundled, so what it imports is not needed at run time.
-    forbid('declared-packages', { pathNot: '^apps/web/' }, { dependencyTypes: ['npm-no-pkg', 'npm-dev'] }),
+    // What the bundled web app and the command's build script import is not needed at run time.
+    forbid(
+      'declared-packages',
+      { pathNot: '^apps/(web/|cli/bundle\\.mjs$)' },
+      { dependencyTypes: ['npm-no-pkg', 'npm-dev'] },
+    ),
     forbid('libs-know-no-app', { path: '^libs/' }, { path: '^apps/' }),
     forbid('only-the-cli-joins-apps', { path: '^apps/(server|runner)/' }, { path: '^apps/', pathNot: '^apps/$1/' }),
     forbid('runner-needs-only-protocol', { path: '^apps/runner/' }, { path: '^libs/', pathNot: '^libs/protocol/' }),
