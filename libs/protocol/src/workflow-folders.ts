@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { mkdir, readFile, readdir, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { DomainError } from './errors/domain-error.js';
+import { ignoring } from './errors/system-errors.js';
 
 // A server reads its own folder of definitions and a runner a project's, and both must read them alike.
 
@@ -66,13 +67,6 @@ export function decodeDefinition(bytes: Buffer): string {
 export async function writePlanningFolder(folder: string, marker: string): Promise<void> {
   await mkdir(folder, { recursive: true });
   await writeFile(join(folder, 'session.json'), marker, { flag: 'wx' }).catch(ignoring('EEXIST'));
-}
-
-function ignoring(...codes: string[]): (error: unknown) => undefined {
-  return (error) => {
-    if (codes.includes((error as NodeJS.ErrnoException).code ?? '')) return undefined;
-    throw error;
-  };
 }
 
 function tooLarge(limit: string): DomainError {

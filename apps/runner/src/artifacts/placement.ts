@@ -1,10 +1,9 @@
-import { DomainError, type UploadTarget, clip } from '@farhand/protocol';
+import { DomainError, type UploadTarget, clip, errorCode, ignoring } from '@farhand/protocol';
 import type { Stats } from 'node:fs';
 import { chmod, chown, constants, copyFile, lstat, mkdir, rename, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { flush, ignoring } from '../edits/transaction/disk.js';
+import { flush } from '../files/flush.js';
 import { requireUnlocked } from '../files/open-file.js';
-import { errorCode } from '../projects/file-errors.js';
 import type { Project } from '../projects/project.js';
 
 export interface Destination {

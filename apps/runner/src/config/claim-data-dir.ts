@@ -1,9 +1,8 @@
-import { DomainError } from '@farhand/protocol';
+import { DomainError, errorCode } from '@farhand/protocol';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { rm } from 'node:fs/promises';
 import { type Server, connect, createServer } from 'node:net';
-import { errorCode } from '../projects/file-errors.js';
 
 /**
  * Makes this process the only runner on a data folder, until the returned server is closed. The claim is a listening

@@ -1,4 +1,4 @@
-import { DomainError, describeIssues, errorMessage } from '@farhand/protocol';
+import { DomainError, describeIssues, errorCode, errorMessage } from '@farhand/protocol';
 import { readFile } from 'node:fs/promises';
 import { TomlError, parse } from 'smol-toml';
 import type { z } from 'zod';
@@ -14,7 +14,7 @@ export async function readTomlFile<Schema extends z.ZodType>(file: string, schem
     document = parse(text);
   } catch (error) {
     if (error instanceof TomlError) throw invalid(`line ${error.line}: ${syntaxProblem(error, text)}`);
-    if ((error as NodeJS.ErrnoException).code === 'ERR_ENCODING_INVALID_ENCODED_DATA')
+    if (errorCode(error) === 'ERR_ENCODING_INVALID_ENCODED_DATA')
       throw invalid('it is not UTF-8', 'Save it as UTF-8, which TOML requires.');
     throw invalid(errorMessage(error), 'Check the path.');
   }

@@ -5,6 +5,7 @@ import {
   type Operation,
   type RunnerMessage,
   describeIssues,
+  errorCode,
   newId,
 } from '@farhand/protocol';
 import { Injectable, Logger, type OnModuleInit } from '@nestjs/common';
@@ -116,7 +117,7 @@ export class Dispatcher implements OnModuleInit {
   private explain(error: unknown, changes: boolean): DomainError {
     if (error instanceof DomainError) return error;
     const stateChanged = changes ? null : false;
-    if ((error as NodeJS.ErrnoException | undefined)?.code === 'ENOSPC') {
+    if (errorCode(error) === 'ENOSPC') {
       return new DomainError('disk_full', "The runner's disk is full.", 'Ask the user to free space, then retry.', {
         stateChanged,
       });

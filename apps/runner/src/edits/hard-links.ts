@@ -1,8 +1,9 @@
 import { readdir } from 'node:fs/promises';
 import { dirname, join, posix } from 'node:path';
+import { inBatches } from '../pacing/batches.js';
 import type { Project } from '../projects/project.js';
 import type { HardLinks } from './entry.js';
-import { inBatches, statEntry } from './transaction/disk.js';
+import { statEntry } from './transaction/disk.js';
 
 const MAX_EXAMINED = 20_000;
 

@@ -1,16 +1,7 @@
-import {
-  DomainError,
-  type InputOf,
-  type OutputOf,
-  type ReadRequest,
-  type ReadResult,
-  clip,
-  fairShare,
-  readFiles,
-} from '@farhand/protocol';
+import { DomainError, type InputOf, type OutputOf, type ReadRequest, type ReadResult, clip, errorCode, fairShare, readFiles } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
 import { Handles, type ProjectRequest } from '../connection/handles.js';
-import { errorCode, fileError } from '../projects/file-errors.js';
+import { fileError } from '../projects/file-errors.js';
 import { binaryFile } from './encoding.js';
 import { Excerpt } from './excerpt.js';
 import { type OpenFile, isSettled, versionOf, withFile } from './open-file.js';

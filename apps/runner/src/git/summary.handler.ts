@@ -1,10 +1,10 @@
 import { DomainError, type InputOf, type WorkspaceSummary, workspaceSummary } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
 import { Handles, type ProjectRequest } from '../connection/handles.js';
+import { filterInTurns } from '../pacing/turns.js';
 import type { Project } from '../projects/project.js';
 import { Baselines } from '../snapshots/baselines.js';
 import { Git } from './git.js';
-import { filterInTurns } from './in-turns.js';
 import { type Repository, findRepository } from './repository.js';
 import { type StatusEntry, isConflict, readStatus, unfinishedOperation } from './status.js';
 

@@ -4,6 +4,7 @@ import { basename, dirname, parse } from 'node:path';
 import { RunnerConfig } from '../config/runner-config.js';
 import type { DraftChange } from '../edits/draft.js';
 import { Editor } from '../edits/editor.js';
+import { deadline } from '../pacing/time-limits.js';
 import type { Project } from '../projects/project.js';
 import { scanProject } from './disk-scan.js';
 import { shownDiagnostics } from './handlers/diagnostics.handler.js';
@@ -14,7 +15,6 @@ import { filesMentioning } from './mentions.js';
 import type { LanguageServer } from './server/language-server.js';
 import { ServerPool } from './server/server-pool.js';
 import { Source } from './source.js';
-import { deadline } from './until-aborted.js';
 
 const MAX_CHECKED_FILES = 12;
 const MAX_REPORTED = 10;

@@ -1,4 +1,4 @@
-import { installed } from '@farhand/protocol';
+import { errorCode, installed } from '@farhand/protocol';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { Mutex } from 'async-mutex';
 import { type ChildProcess, spawn } from 'node:child_process';
@@ -8,7 +8,6 @@ import { type Socket, connect } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Subject } from 'rxjs';
-import { errorCode } from '../projects/file-errors.js';
 import { JobFiles } from './job-files.js';
 import { type Instruction, type Report, SOCKET_NAME, listen, send } from './supervisor/messages.js';
 

@@ -1,16 +1,7 @@
-import { DomainError, clip } from '@farhand/protocol';
-
-/** The `code` of a failed system call, such as `ENOENT`. */
-export function errorCode(error: unknown): string | undefined {
-  const code = (error as { code?: unknown } | null | undefined)?.code;
-  return typeof code === 'string' ? code : undefined;
-}
+import { DomainError, clip, errorCode, ignoring } from '@farhand/protocol';
 
 /** For `.catch()`: a path that is not there gives `undefined`, and any other failure stands. */
-export function ifMissing(error: unknown): undefined {
-  if (errorCode(error) === 'ENOENT' || errorCode(error) === 'ENOTDIR') return undefined;
-  throw error;
-}
+export const ifMissing = ignoring('ENOENT', 'ENOTDIR');
 
 /** Explains a failed system call by the project-relative path, since Node's own message holds the absolute one. */
 export function fileError(error: unknown, path: string): DomainError {

@@ -1,7 +1,8 @@
+import { errorCode } from '@farhand/protocol';
 import { readdir, readlink } from 'node:fs/promises';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import { realpath } from '../files/quick-fs.js';
-import { errorCode, ifMissing } from './file-errors.js';
+import { ifMissing } from './file-errors.js';
 
 const MAX_LINKS = 40;
 

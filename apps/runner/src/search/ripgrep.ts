@@ -1,8 +1,7 @@
-import { errorMessage } from '@farhand/protocol';
+import { errorCode, errorMessage } from '@farhand/protocol';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
-import { errorCode } from '../projects/file-errors.js';
 import { Diagnostics, searchFailed } from './diagnostics.js';
 import type { SearchScope } from './search-scope.js';
 

@@ -1,7 +1,7 @@
+import { errorCode } from '@farhand/protocol';
 import { type Stats, accessSync, constants, lstatSync } from 'node:fs';
-import { inTurns } from '../git/in-turns.js';
 import { type RawPath, onDisk } from '../git/raw-path.js';
-import { errorCode } from '../projects/file-errors.js';
+import { inTurns } from '../pacing/turns.js';
 
 export interface SurveyedFile {
   path: RawPath;

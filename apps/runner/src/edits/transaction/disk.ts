@@ -1,11 +1,9 @@
+import { ignoring } from '@farhand/protocol';
 import { createHash } from 'node:crypto';
 import { type BigIntStats, constants, createReadStream } from 'node:fs';
 import { open as openHandle, readlink, symlink, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { close, copyFile, fchmod, fchown, fsync, lstat, open, realpath } from '../../files/quick-fs.js';
-import { errorCode } from '../../projects/file-errors.js';
-
-const AT_ONCE = 16;
 
 export interface Attributes {
   mode: number;
@@ -14,10 +12,7 @@ export interface Attributes {
 }
 
 /** A name that is too long, or lies beyond a loop of links, has nothing there either. */
-export function ifAbsent(error: unknown): undefined {
-  ignoring('ENOENT', 'ENOTDIR', 'ENAMETOOLONG', 'ELOOP')(error);
-  return undefined;
-}
+export const ifAbsent = ignoring('ENOENT', 'ENOTDIR', 'ENAMETOOLONG', 'ELOOP');
 
 export function statEntry(path: string): Promise<BigIntStats | undefined> {
   return lstat(path).catch(ifAbsent);
@@ -36,15 +31,6 @@ export async function sha256Of(path: string): Promise<string> {
   const hash = createHash('sha256');
   for await (const chunk of createReadStream(path)) hash.update(chunk as Buffer);
   return hash.digest('hex');
-}
-
-/** Flushes a file, or a folder's list of names, to the disk. */
-export async function flush(path: string): Promise<void> {
-  const fd = await open(path, 'r');
-  // Some network and FUSE file systems cannot flush a folder.
-  await fsync(fd)
-    .catch(ignoring('EINVAL', 'ENOTSUP'))
-    .finally(() => close(fd));
 }
 
 /** Copies a file or a link to a new name, durably. */
@@ -74,30 +60,4 @@ export async function overwrite(from: string, to: string, mode: number): Promise
   } finally {
     await handle.close();
   }
-}
-
-/** For `.catch()`: these failures are let pass. */
-export function ignoring(...codes: string[]): (error: unknown) => void {
-  return (error) => {
-    if (!codes.includes(errorCode(error) ?? '')) throw error;
-  };
-}
-
-/** It fails only once nothing is still running, so that a rollback can follow. */
-export async function together<Result>(running: Promise<Result>[]): Promise<Result[]> {
-  await Promise.allSettled(running);
-  return Promise.all(running);
-}
-
-/** Works on a few items at a time, `together`. */
-export async function inBatches<Item, Result>(
-  items: readonly Item[],
-  work: (item: Item, index: number) => Promise<Result>,
-): Promise<Result[]> {
-  const results: Result[] = [];
-  for (let start = 0; start < items.length; start += AT_ONCE) {
-    const running = items.slice(start, start + AT_ONCE).map((item, offset) => work(item, start + offset));
-    results.push(...(await together(running)));
-  }
-  return results;
 }

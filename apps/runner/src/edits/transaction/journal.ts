@@ -1,8 +1,9 @@
 import { basename, dirname, join } from 'node:path';
 import { z } from 'zod';
+import { flush } from '../../files/flush.js';
 import { readRecord, unlink, writeFile } from '../../files/quick-fs.js';
+import { together } from '../../pacing/batches.js';
 import { ifMissing } from '../../projects/file-errors.js';
-import { flush, together } from './disk.js';
 
 const Attributes = z.object({ mode: z.int(), uid: z.int().optional(), gid: z.int().optional() });
 

@@ -3,9 +3,10 @@ import type { BigIntStats } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { requireRegular, stampOf } from '../../files/open-file.js';
+import { inBatches } from '../../pacing/batches.js';
 import { fileError } from '../../projects/file-errors.js';
 import type { Project } from '../../projects/project.js';
-import { inBatches, statEntry } from './disk.js';
+import { statEntry } from './disk.js';
 import { type FileStep, foldersAbove } from './steps.js';
 
 /** How a set of steps meets what is on the disk. Paths are project-relative. */

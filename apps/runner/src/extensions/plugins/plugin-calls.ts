@@ -8,9 +8,9 @@ import {
 } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
 import { Handles } from '../../connection/handles.js';
+import { within } from '../../pacing/time-limits.js';
 import { pageOf, toAnswer } from './answer.js';
 import { Providers } from './providers.js';
-import { within } from './within.js';
 
 const KEEP_MS = 15 * 60 * 1000;
 const MAX_KEPT = 16;

@@ -4,11 +4,11 @@ import { stat } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ProviderSettings } from '../../config/extension-settings.js';
 import type { RunnerConfig } from '../../config/runner-config.js';
+import { within } from '../../pacing/time-limits.js';
 import { commandLine } from '../../processes/launch/command-line.js';
 import { commandEnvironment, secretValues } from '../../processes/launch/environment.js';
 import type { Connection } from './connection.js';
 import type { PluginLaunch } from './plugin-process.js';
-import { within } from './within.js';
 
 const FIRST_PAUSE_MS = 100;
 const MAX_PAUSE_MS = 60_000;

@@ -2,13 +2,13 @@ import { type Baseline, type Comparison, DomainError, clip } from '@farhand/prot
 import { Injectable } from '@nestjs/common';
 import { RunnerConfig } from '../../config/runner-config.js';
 import type { ProjectRequest } from '../../connection/handles.js';
+import { filterInTurns } from '../../pacing/turns.js';
 import { Baselines } from '../../snapshots/baselines.js';
 import { EMPTY_TREE } from '../../snapshots/object-store.js';
 import { SnapshotStore } from '../../snapshots/snapshot-store.js';
 import { MB } from '../../snapshots/source-index.js';
 import { type Change, type Version, listChanges } from '../changes.js';
 import { Git } from '../git.js';
-import { filterInTurns } from '../in-turns.js';
 import { fields, shown } from '../raw-path.js';
 import { type Repository, findCommit, findRepository, submodules } from '../repository.js';
 import { UNTRACKED_SOURCE } from '../tool-caches.js';

@@ -1,6 +1,6 @@
+import { filterInTurns } from '../../pacing/turns.js';
 import type { SecretsPolicy } from '../../projects/secrets-policy.js';
 import { ABSENT, type Change, type Version } from '../changes.js';
-import { filterInTurns } from '../in-turns.js';
 import { type RawPath, shown } from '../raw-path.js';
 
 const NOTICE = 'Withheld: its content was moved from or to a secret file.';

@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import type { ProjectRequest } from '../../connection/handles.js';
+import { deadline } from '../../pacing/time-limits.js';
 import type { Answer, Inquiry } from '../inquiry.js';
 import { Languages } from '../languages/languages.js';
 import { ServerPool } from '../server/server-pool.js';
 import { type Point, Source } from '../source.js';
-import { deadline } from '../until-aborted.js';
 
 @Injectable()
 export class Questions {

@@ -10,6 +10,7 @@ import {
 import { Injectable } from '@nestjs/common';
 import type { DocumentSymbol, Range, SymbolInformation } from 'vscode-languageserver-protocol';
 import { Handles, type ProjectRequest } from '../../connection/handles.js';
+import { deadline } from '../../pacing/time-limits.js';
 import type { Project } from '../../projects/project.js';
 import { isDependency } from '../disk-scan.js';
 import type { Inquiry } from '../inquiry.js';
@@ -17,7 +18,6 @@ import type { FoundSymbol, Language } from '../languages/language.js';
 import { Languages } from '../languages/languages.js';
 import { ServerPool } from '../server/server-pool.js';
 import type { Source } from '../source.js';
-import { deadline } from '../until-aborted.js';
 import { inProject, pageOf } from './placing.js';
 import { Questions } from './questions.js';
 

@@ -2,8 +2,8 @@ import { errorMessage } from '@farhand/protocol';
 import { spawn } from 'node:child_process';
 import { PassThrough } from 'node:stream';
 import type { MessageConnection } from 'vscode-jsonrpc/node';
+import { untilAborted } from '../../pacing/time-limits.js';
 import { type ProcessIdentity, endTree, identify } from '../../processes/supervisor/process-tree.js';
-import { untilAborted } from '../until-aborted.js';
 import type { HeardNotifications, ProgressStep, Requests, SentNotifications } from './messages.js';
 
 type JsonRpc = typeof import('vscode-jsonrpc/node');

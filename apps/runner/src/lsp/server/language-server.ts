@@ -1,11 +1,11 @@
 import { DomainError, clip, errorMessage } from '@farhand/protocol';
 import { basename } from 'node:path';
 import type { ConfigurationParams, RegistrationParams } from 'vscode-languageserver-protocol';
+import { deadline } from '../../pacing/time-limits.js';
 import type { Project } from '../../projects/project.js';
 import { type FileEvent, type Scan, changesBetween, isReadBy } from '../disk-scan.js';
 import { type Language, extensionOf } from '../languages/language.js';
 import { Source, uriOf } from '../source.js';
-import { deadline } from '../until-aborted.js';
 import type { Connection } from './connection.js';
 import { Documents } from './documents.js';
 import type { Launch } from './launcher.js';
