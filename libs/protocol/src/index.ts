@@ -27,6 +27,7 @@ export * from './operations/skills.js';
 export * from './operations/snapshots.js';
 export * from './operations/validation.js';
 export * from './operations/workflows.js';
+export * from './recent.js';
 export * from './redact.js';
 export * from './text.js';
 export * from './workflow-folders.js';

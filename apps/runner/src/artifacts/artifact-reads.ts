@@ -5,6 +5,7 @@ import {
   type InputOf,
   MAX_ARTIFACT_BYTES,
   type OutputOf,
+  Recent,
   clip,
   describeFiles,
   openArtifact,
@@ -22,7 +23,7 @@ const REMEMBERED_DIGESTS = 64;
 @Injectable()
 export class ArtifactReads {
   /** By stamp. Paging through a large file would otherwise hash all of it for each page. */
-  private readonly digests = new Map<string, Digest>();
+  private readonly digests = new Recent<Digest>(REMEMBERED_DIGESTS);
 
   @Handles(describeFiles)
   async describe({ paths }: InputOf<typeof describeFiles>, request: ProjectRequest): Promise<FileDescription[]> {
@@ -79,7 +80,6 @@ export class ArtifactReads {
       const mayKeep = isSettled(stats);
       const found = (afresh ? undefined : this.digests.get(stamp)) ?? (await digest(file, signal));
       await assertUnchanged(file, stamp, path);
-      if (this.digests.size >= REMEMBERED_DIGESTS) this.digests.clear();
       if (mayKeep) this.digests.set(stamp, found);
       return {
         path,

@@ -1,4 +1,15 @@
-import { DomainError, type InputOf, type OutputOf, type ReadRequest, type ReadResult, clip, errorCode, fairShare, readFiles } from '@farhand/protocol';
+import {
+  DomainError,
+  type InputOf,
+  type OutputOf,
+  type ReadRequest,
+  type ReadResult,
+  Recent,
+  clip,
+  errorCode,
+  fairShare,
+  readFiles,
+} from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
 import { Handles, type ProjectRequest } from '../connection/handles.js';
 import { fileError } from '../projects/file-errors.js';
@@ -15,8 +26,8 @@ const WORTH_KEEPING_BYTES = 4 * 1024 * 1024;
 /** Reads ranges of text files. */
 @Injectable()
 export class FileReader {
-  /** Of large files, so that paging through one hashes it once. Least recently used first. */
-  private readonly surveys = new Map<string, Survey>();
+  /** Of large files, so that paging through one hashes it once. */
+  private readonly surveys = new Recent<Survey>(KEPT_SURVEYS);
 
   @Handles(readFiles)
   async read(input: InputOf<typeof readFiles>, request: ProjectRequest): Promise<OutputOf<typeof readFiles>> {
@@ -57,11 +68,7 @@ export class FileReader {
   private async surveyOf(file: OpenFile): Promise<Survey> {
     const key = versionOf(file.stats);
     const survey = this.surveys.get(key) ?? (await Survey.begin(file));
-    if (survey.size >= WORTH_KEEPING_BYTES && isSettled(file.stats)) {
-      this.surveys.delete(key);
-      this.surveys.set(key, survey);
-      for (const old of [...this.surveys.keys()].slice(0, -KEPT_SURVEYS)) this.surveys.delete(old);
-    }
+    if (survey.size >= WORTH_KEEPING_BYTES && isSettled(file.stats)) this.surveys.set(key, survey);
     return survey;
   }
 }

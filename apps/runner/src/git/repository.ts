@@ -1,3 +1,4 @@
+import { Recent } from '@farhand/protocol';
 import { join } from 'node:path';
 import { isSettled, versionOf } from '../files/open-file.js';
 import { realpath, stat } from '../files/quick-fs.js';
@@ -25,7 +26,7 @@ export interface NoRepository {
 const PLAIN_FOLDER: NoRepository = { reason: 'The folder is not a Git repository.', refused: false };
 
 const REMEMBERED_INDEXES = 200;
-const submodulesByIndex = new Map<string, RawPath[]>();
+const submodulesByIndex = new Recent<RawPath[]>(REMEMBERED_INDEXES);
 
 export async function findRepository(git: Git): Promise<Repository | NoRepository> {
   const args = ['rev-parse', '--is-inside-work-tree', '--show-prefix'];
@@ -69,7 +70,6 @@ async function recordedSubmodules(git: Git): Promise<RawPath[]> {
   const paths =
     (key === undefined ? undefined : submodulesByIndex.get(key)) ??
     submodulePaths(await git.run(['ls-files', '--stage', '-z']));
-  if (submodulesByIndex.size >= REMEMBERED_INDEXES) submodulesByIndex.clear();
   if (key !== undefined) submodulesByIndex.set(key, paths);
   return paths;
 }

@@ -1,7 +1,7 @@
 import { Policies } from '@farhand/approvals';
 import { Standings, judge } from '@farhand/coding';
 import { ProjectDirectory } from '@farhand/projects';
-import { DomainError, PLANNING_FOLDERS, makePlanningFolder, readWorkflowDefinitions } from '@farhand/protocol';
+import { DomainError, PLANNING_FOLDERS, Recent, makePlanningFolder, readWorkflowDefinitions } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import { Sessions } from '@farhand/sessions';
 import { type ProjectCall, type SessionCall, type ToolCall, requireRole, requireScopes } from '@farhand/tooling';
@@ -10,7 +10,6 @@ import { Injectable } from '@nestjs/common';
 import { join } from 'node:path';
 import type { Files } from '../definitions/model.js';
 import type { EvidenceFacts } from '../format/evidence.js';
-import { Recent } from '../runs/recent.js';
 import type { Evidence, Place, RunHost } from '../runs/run-host.js';
 import type { WorkflowRun } from '../runs/run.entity.js';
 

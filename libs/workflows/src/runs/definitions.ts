@@ -1,5 +1,5 @@
 import type { Reader } from '@farhand/database';
-import { DomainError, readDefinitionFolder } from '@farhand/protocol';
+import { DomainError, Recent, readDefinitionFolder } from '@farhand/protocol';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { createHash } from 'node:crypto';
@@ -9,7 +9,6 @@ import type { EntityManager } from 'typeorm';
 import type { Library } from '../definitions/library.js';
 import type { Files } from '../definitions/model.js';
 import { PinnedSource } from './pinned-source.entity.js';
-import { Recent } from './recent.js';
 import { type Place, WorkflowOptions } from './run-host.js';
 import type { WorkflowRun } from './run.entity.js';
 

@@ -1,4 +1,4 @@
-/** A cache of the few values that were last used. */
+/** A cache of the values that were last used. */
 export class Recent<Value> {
   private readonly values = new Map<string, Value>();
 
@@ -12,7 +12,8 @@ export class Recent<Value> {
   set(key: string, value: Value): Value {
     this.values.delete(key);
     this.values.set(key, value);
-    for (const old of [...this.values.keys()].slice(0, -this.size)) this.values.delete(old);
+    const [oldest = key] = this.values.keys();
+    if (this.values.size > this.size) this.values.delete(oldest);
     return value;
   }
 }
