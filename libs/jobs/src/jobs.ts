@@ -1,13 +1,5 @@
 import { Database, type Reader } from '@farhand/database';
-import {
-  ACTIVE_JOB_STATUSES,
-  DomainError,
-  type JobState,
-  type JobStatus,
-  clip,
-  recovery,
-  redact,
-} from '@farhand/protocol';
+import { ACTIVE_JOB_STATUSES, DomainError, type JobState, type JobStatus, recovery, redactedLine } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import type { ProjectCall, ToolCall } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
@@ -111,12 +103,7 @@ export class Jobs {
           runnerKey: call.project.runnerKey,
           sessionId: call.evidenceSession?.id ?? null,
           tool,
-          summary: clip(
-            redact(summary)
-              .replace(/[\s\0]+/g, ' ')
-              .trim(),
-            SUMMARY_LENGTH,
-          ),
+          summary: redactedLine(summary, SUMMARY_LENGTH),
           commandDigest: createHash('sha256').update(JSON.stringify(command)).digest('base64url').slice(0, 22),
           purpose,
           expectation: call.expectation,

@@ -1,3 +1,5 @@
+import { clip, oneLine } from './text.js';
+
 const MASK = '[redacted]';
 
 // Every quantifier is bounded or anchored by a literal, so long input costs linear time.
@@ -20,4 +22,10 @@ const CREDENTIALS: [RegExp, string][] = [
 /** Masks what looks like a credential, for text that is kept: ledgers, summaries and logs of our own. */
 export function redact(text: string): string {
   return CREDENTIALS.reduce((masked, [pattern, mask]) => masked.replace(pattern, mask), text);
+}
+
+/** A short line to keep. It is redacted before the cut, which could leave half a credential that no pattern knows. */
+export function redactedLine(text: string, length: number): string {
+  // PostgreSQL refuses a NUL.
+  return clip(oneLine(redact(text).replaceAll('\0', ' ')), length);
 }

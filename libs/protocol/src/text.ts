@@ -3,6 +3,21 @@ export function clip(text: string, length: number): string {
   return text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, '')}…`;
 }
 
+/** With each run of white space as one space, and none at the ends. */
+export function oneLine(text: string): string {
+  return text.replace(/\s+/g, ' ').trim();
+}
+
+/** For comparing texts whatever their letter case, and however their accents are encoded. */
+export function caseless(text: string): string {
+  return text.normalize().toLowerCase();
+}
+
+/** Such as "1 error" or "2 errors". */
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
 /** What a value costs in a JSON result. */
 export function jsonBytes(value: unknown): number {
   return Buffer.byteLength(JSON.stringify(value));

@@ -1,5 +1,5 @@
 import { Database, type Reader } from '@farhand/database';
-import { clip, redact } from '@farhand/protocol';
+import { redact, redactedLine } from '@farhand/protocol';
 import { type CallListener, CallObserver, type FinishedCall } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
@@ -47,7 +47,7 @@ export class Ledger implements CallListener {
         actor: call.principal.name,
         tool: spec.name,
         effect: spec.effect,
-        subject: subject ? summarise(subject) : null,
+        subject: subject ? headline(subject) : null,
         errorKind: errorKind ?? null,
         assertionName: assertionName ? storable(redact(assertionName)) : null,
         expectedFailure: storable(expectedFailureKind) ?? (expectedFailure ? 'any' : null),
@@ -69,12 +69,7 @@ function storable(text: string | undefined): string | null {
   return text?.replaceAll('\0', ' ') ?? null;
 }
 
-/** Redacted before the final cut, which could otherwise leave half a credential that no pattern knows. */
-export function summarise(text: string, length = SUBJECT_LENGTH): string {
-  return clip(
-    redact(text.slice(0, length * 20))
-      .replace(/[\s\0]+/g, ' ')
-      .trim(),
-    length,
-  );
+/** Of a text that may be very long, so only its start is searched for credentials. */
+export function headline(text: string, length = SUBJECT_LENGTH): string {
+  return redactedLine(text.slice(0, length * 20), length);
 }

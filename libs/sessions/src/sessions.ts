@@ -13,7 +13,7 @@ import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { In } from 'typeorm';
 import { LedgerWriter } from './ledger-writer.js';
-import { summarise } from './ledger.js';
+import { headline } from './ledger.js';
 import { Session } from './session.entity.js';
 
 const REF_KIND = 's';
@@ -101,7 +101,7 @@ export class Sessions implements SessionAccess {
       id: newId('wc_sess_'),
       ownerId,
       projectKey: project?.key ?? null,
-      title: summarise(instruction ?? 'Untitled', 120),
+      title: headline(instruction ?? 'Untitled', 120),
       instructions: instruction ? [redact(instruction)] : [],
       closed: false,
       denyWrite: guards?.denyWrite ?? false,

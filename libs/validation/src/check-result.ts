@@ -1,17 +1,5 @@
 import type { Job } from '@farhand/jobs';
-import {
-  CheckOutcome,
-  type CheckReport,
-  Diagnostic,
-  DomainError,
-  type ErrorKind,
-  FailedTest,
-  FollowUp,
-  type StepResult,
-  checkLabel,
-  clip,
-  jsonBytes,
-} from '@farhand/protocol';
+import { CheckOutcome, type CheckReport, Diagnostic, DomainError, type ErrorKind, FailedTest, FollowUp, type StepResult, checkLabel, clip, jsonBytes, plural, unlessEmpty } from '@farhand/protocol';
 import { z } from 'zod';
 import { isProven } from './evidence.js';
 
@@ -139,9 +127,9 @@ function findings(report: CheckReport, maxBytes: number): Partial<CheckResult> {
     (tests.length > diagnostics.length ? tests : diagnostics).pop();
   }
   return {
-    failed_test_details: tests.length > 0 ? tests : undefined,
+    failed_test_details: unlessEmpty(tests),
     failed_test_details_truncated: sum(steps, 'failed') > tests.length || undefined,
-    diagnostics: diagnostics.length > 0 ? diagnostics : undefined,
+    diagnostics: unlessEmpty(diagnostics),
     diagnostics_truncated: totals.error + totals.warning - totals.outside > diagnostics.length || undefined,
     invalid_diagnostics_omitted: totals.outside || undefined,
     first_failure: excerpt,
@@ -150,8 +138,4 @@ function findings(report: CheckReport, maxBytes: number): Partial<CheckResult> {
 
 function sum(steps: StepResult[], kind: 'passed' | 'failed' | 'skipped'): number {
   return steps.reduce((total, { tests }) => total + (tests?.[kind] ?? 0), 0);
-}
-
-function plural(amount: number, noun: string): string {
-  return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
 }

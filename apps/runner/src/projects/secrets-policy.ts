@@ -1,3 +1,4 @@
+import { caseless } from '@farhand/protocol';
 import ignore, { type Ignore } from 'ignore';
 import { relative } from 'node:path';
 import { isWithin } from './real-path.js';
@@ -47,10 +48,10 @@ export class SecretsPolicy {
   constructor(root: string, { hide, allow }: { hide: string[]; allow: string[] }, privatePaths: readonly string[]) {
     this.patterns = [...SECRET_PATTERNS, ...hide.map(atAnyDepth), ...allow.map((pattern) => `!${atAnyDepth(pattern)}`)];
     this.rules = compile(this.patterns);
-    const prefix = root === '/' ? '' : fold(`${root.slice(1)}/`);
+    const prefix = root === '/' ? '' : caseless(`${root.slice(1)}/`);
     this.rootIsSecret = prefix !== '' && this.rules.ignores(prefix);
     this.prefix = this.rootIsSecret ? '' : prefix;
-    this.ownPaths = privatePaths.filter((path) => isWithin(root, path)).map((path) => fold(relative(root, path)));
+    this.ownPaths = privatePaths.filter((path) => isWithin(root, path)).map((path) => caseless(relative(root, path)));
   }
 
   /** Takes a project-relative path with `/` separators. What lies under a hidden folder is hidden. */
@@ -58,12 +59,12 @@ export class SecretsPolicy {
     if (path === '' || path === '.') return false;
     // The matcher remembers every path that it is asked about.
     if (++this.verdicts % REMEMBERED_VERDICTS === 0) this.rules = compile(this.patterns);
-    return this.isFarhands(path) || this.rules.ignores(this.prefix + fold(path));
+    return this.isFarhands(path) || this.rules.ignores(this.prefix + caseless(path));
   }
 
   /** Whether a path is among Farhand's own files and folders. */
   isFarhands(path: string): boolean {
-    return this.ownPaths.some((own) => `${fold(path)}/`.startsWith(`${own}/`));
+    return this.ownPaths.some((own) => `${caseless(path)}/`.startsWith(`${own}/`));
   }
 }
 
@@ -74,8 +75,4 @@ function compile(patterns: string[]): Ignore {
 /** A final slash goes too: callers do not say which paths are folders. */
 function atAnyDepth(pattern: string): string {
   return `**/${pattern.normalize().replace(/^(\.?\/|\*\*\/)+|\/$/g, '')}`;
-}
-
-function fold(path: string): string {
-  return path.normalize().toLowerCase();
 }

@@ -1,4 +1,4 @@
-import { type InputOf, type OutputOf, findFiles } from '@farhand/protocol';
+import { type InputOf, type OutputOf, caseless, findFiles } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
 import { Handles, type ProjectRequest } from '../connection/handles.js';
 import { SnapshotStore } from './snapshot-store.js';
@@ -13,10 +13,9 @@ export class FindFilesHandler {
     { query, offset, limit }: InputOf<typeof findFiles>,
     { project }: ProjectRequest,
   ): Promise<OutputOf<typeof findFiles>> {
-    const fold = (text: string): string => text.normalize().toLowerCase();
-    const words = fold(query).split(/\s+/);
+    const words = caseless(query).split(/\s+/);
     const all = await this.store.paths(project, await this.store.fingerprint(project));
-    const found = all.filter((path) => words.every((word) => fold(path).includes(word)));
+    const found = all.filter((path) => words.every((word) => caseless(path).includes(word)));
     return { paths: found.slice(offset, offset + limit), total: found.length };
   }
 }

@@ -1,4 +1,4 @@
-import { CheckReport, clip, redact } from '@farhand/protocol';
+import { CheckReport, clip, oneLine, redact } from '@farhand/protocol';
 import { homedir } from 'node:os';
 import { z } from 'zod';
 import type { RunnerConfig } from '../config/runner-config.js';
@@ -29,7 +29,7 @@ export function maskReport(
   ] as [string, string][];
   const mask = (text: string): string =>
     redact(replacements.reduce((rest, [from, to]) => (from.length > 2 ? rest.replaceAll(from, to) : rest), text));
-  const line = (text: string): string => clip(mask(text).replace(/\s+/g, ' ').trim(), LINE_LENGTH);
+  const line = (text: string): string => clip(oneLine(mask(text)), LINE_LENGTH);
   const hidden = ({ path }: { path?: string }): boolean => path !== undefined && secrets.hides(path);
 
   const diagnostics = report.diagnostics.filter((diagnostic) => !hidden(diagnostic));

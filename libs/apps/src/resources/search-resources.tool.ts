@@ -1,7 +1,7 @@
 import { OutputReceipts } from '@farhand/coding';
 import { Goals } from '@farhand/goals';
 import { ProjectDirectory } from '@farhand/projects';
-import { DomainError, findFiles, firstThatFit } from '@farhand/protocol';
+import { DomainError, caseless, findFiles, firstThatFit } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import { type Input, type Output, Tool, type ToolCall, clamped, defineTool, requireScopes } from '@farhand/tooling';
 import type { ResourceView } from '@farhand/views';
@@ -49,9 +49,7 @@ export class SearchResources {
   private async find({ kind, ...page }: Input<typeof spec>, call: ToolCall): Promise<[ResourceView[], number]> {
     const { principal, project, session, signal } = call;
     const matching = (all: ResourceView[]): [ResourceView[], number] => {
-      const found = all.filter(({ name }) =>
-        name.normalize().toLowerCase().includes(page.query.normalize().toLowerCase()),
-      );
+      const found = all.filter(({ name }) => caseless(name).includes(caseless(page.query)));
       return [found.slice(page.offset, page.offset + page.limit), found.length];
     };
     if (kind === 'goal') {

@@ -1,5 +1,5 @@
 import type { Reader } from '@farhand/database';
-import { DomainError, clip, newId, recovery } from '@farhand/protocol';
+import { DomainError, caseless, clip, newId, recovery } from '@farhand/protocol';
 import type { Owner } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
@@ -38,7 +38,11 @@ export class Goals {
 
   /** The last changed first, with how many there are in all. */
   list({ ownerId }: Owner, { query, lifecycle, offset, limit }: Listing): Promise<[Goal[], number]> {
-    const where = { ownerId, ...(lifecycle && { lifecycle }), ...(query && { searchText: containing(fold(query)) }) };
+    const where = {
+      ownerId,
+      ...(lifecycle && { lifecycle }),
+      ...(query && { searchText: containing(caseless(query)) }),
+    };
     return this.goals.findAndCount({ where, order: { updatedAt: 'DESC', id: 'ASC' }, skip: offset, take: limit });
   }
 
@@ -101,17 +105,13 @@ export class Goals {
 }
 
 function revised(goal: Goal): Goal {
-  const searchText = fold(`${goal.title}\n${goal.objective}`);
+  const searchText = caseless(`${goal.title}\n${goal.objective}`);
   return Object.assign(goal, { searchText, revision: goal.revision + 1, updatedAt: Date.now() });
 }
 
 function orNotFound(goal: Goal | null, id: string): Goal {
   if (!goal) throw new DomainError('goal_not_found', `You have no goal ${clip(id, 40)}.`, 'Call list_goals.');
   return goal;
-}
-
-function fold(text: string): string {
-  return text.normalize().toLowerCase();
 }
 
 function containing(text: string): FindOperator<string> {

@@ -1,4 +1,5 @@
 import { Users } from '@farhand/identity';
+import { caseless } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import { type Input, type Output, ROLES, Tool, type ToolCall, clamped, defineTool, rare } from '@farhand/tooling';
 import { z } from 'zod';
@@ -52,13 +53,12 @@ export class ListProjects {
     { query = '', client_id, project, limit, summary_only }: Input<typeof spec>,
     { principal }: ToolCall,
   ): Promise<Output<typeof spec>> {
-    const fold = (text: string): string => text.normalize().toLowerCase();
     const visible = project
       ? [await this.directory.resolve(principal, project)]
       : await this.directory.visibleTo(principal);
     const found = visible
       .filter(({ id }) => !client_id || id.startsWith(`agent:${client_id}:`))
-      .filter(({ id, name, description }) => fold([id, name, description].join(' ')).includes(fold(query)));
+      .filter(({ id, name, description }) => caseless([id, name, description].join(' ')).includes(caseless(query)));
 
     const projects: Output<typeof spec>['projects'] = [];
     const shown = found.slice(0, limit);

@@ -1,3 +1,4 @@
+import { unlessEmpty } from '@farhand/protocol';
 import { type Input, type Output, type ProjectCall, Tool, defineTool } from '@farhand/tooling';
 import { z } from 'zod';
 import { Checks } from '../checks.js';
@@ -21,7 +22,7 @@ export class CargoCheck {
       action: 'check',
       adapter: 'rust',
       cwd: input.cwd,
-      packages: packages.length > 0 ? packages : undefined,
+      packages: unlessEmpty(packages),
       cargo: cargoOptions(input),
       timeoutSecs: input.timeout_secs,
     });

@@ -1,4 +1,4 @@
-import { DomainError } from '@farhand/protocol';
+import { DomainError, unlessEmpty } from '@farhand/protocol';
 import { describe, holds } from '../conditions/expression.js';
 import { TERMINAL } from '../definitions/model.js';
 import { readsEvidence } from './gates.js';
@@ -74,7 +74,7 @@ export function illegalMove(turn: Turn, target: string | undefined, legal: strin
     'illegal_transition',
     `${target ?? 'Nothing'} may not ${activity ? `follow ${activity.id}` : 'come first'}${needs && ` unless ${needs}`}.`,
     next.filter(Boolean).join(' '),
-    { details: { legal_activities: legal, unanswered_checkpoints: owed.length > 0 ? owed : undefined } },
+    { details: { legal_activities: legal, unanswered_checkpoints: unlessEmpty(owed) } },
   );
 }
 

@@ -1,4 +1,4 @@
-import { DomainError, clip } from '@farhand/protocol';
+import { DomainError, clip, unlessEmpty } from '@farhand/protocol';
 import type { ToolCall } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { requireNoCheckpoint } from '../engine/checkpoints.js';
@@ -93,6 +93,6 @@ export class Runs {
 export function remarksOf({ warnings, childReports }: Turn): Remarks {
   return {
     validation: warnings.length > 0 ? { warnings: [...new Set(warnings)] } : undefined,
-    children_completed: childReports.length > 0 ? childReports : undefined,
+    children_completed: unlessEmpty(childReports),
   };
 }

@@ -1,4 +1,4 @@
-import { VERSION } from '@farhand/protocol';
+import { VERSION, unlessEmpty } from '@farhand/protocol';
 import { type Output, Tool, type ToolCall, defineTool } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
@@ -84,7 +84,7 @@ export class ListWorkflows {
       workflows: loaded.flatMap((workflow) =>
         workflow instanceof DefinitionError ? [] : { ...workflow.definition, id: workflow.id },
       ),
-      load_errors: errors.length > 0 ? errors : undefined,
+      load_errors: unlessEmpty(errors),
     };
   }
 }

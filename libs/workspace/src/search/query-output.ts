@@ -1,4 +1,4 @@
-import { type SearchFindings, type SearchHit, type Skipped, jsonBytes } from '@farhand/protocol';
+import { type SearchFindings, type SearchHit, type Skipped, jsonBytes, plural } from '@farhand/protocol';
 import { z } from 'zod';
 import type { Query } from './query.js';
 
@@ -90,7 +90,7 @@ function notes(
     ignored.count > 0 &&
       (hits.length === 0
         ? `Ignored, so not searched: ${listSkipped(ignored)}. include_ignored searches them.`
-        : `Skipped ${ignored.count} ignored path${ignored.count === 1 ? '' : 's'}.`),
+        : `Skipped ${plural(ignored.count, 'ignored path')}.`),
   ].filter((note) => note !== false);
 }
 

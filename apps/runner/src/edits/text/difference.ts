@@ -1,3 +1,4 @@
+import { plural } from '@farhand/protocol';
 import { gist, plainPunctuation, withoutSpace } from './folds.js';
 
 /** Whether a file's line holds the sought one in the way that its place in the sought text demands. */
@@ -35,7 +36,7 @@ function indentOf(line: string): string {
   const indent = line.slice(0, line.length - line.trimStart().length);
   const tabs = indent.split('\t').length - 1;
   const amounts = Object.entries({ tab: tabs, space: indent.length - tabs }).filter(([, count]) => count > 0);
-  return amounts.map(([unit, count]) => `${count} ${unit}${count > 1 ? 's' : ''}`).join(' and ') || 'nothing';
+  return amounts.map(([unit, count]) => plural(count, unit)).join(' and ') || 'nothing';
 }
 
 function describeLookAlike(line: string, sought: string): string {

@@ -7,6 +7,7 @@ import {
   type Standing,
   checkPlugin,
   clip,
+  oneLine,
   reloadPlugins,
 } from '@farhand/protocol';
 import { Injectable, Logger, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
@@ -110,7 +111,7 @@ export class Providers implements OnModuleInit, OnModuleDestroy {
 export function summarise(tools: PluginTool[]): { name: string; description: string }[] {
   return tools.map(({ name, title, description }) => ({
     name,
-    description: clip((description ?? title ?? '').replace(/\s+/g, ' ').trim(), SUMMARY_LENGTH),
+    description: clip(oneLine(description ?? title ?? ''), SUMMARY_LENGTH),
   }));
 }
 

@@ -1,4 +1,4 @@
-import { DomainError, clip, describeIssues, errorMessage } from '@farhand/protocol';
+import { DomainError, caseless, clip, describeIssues, errorMessage, oneLine } from '@farhand/protocol';
 import { createHash } from 'node:crypto';
 import { readdir } from 'node:fs/promises';
 import { z } from 'zod';
@@ -11,7 +11,7 @@ const MAX_DESCRIPTION = 512;
 
 const Line = z
   .string()
-  .transform((text) => text.normalize().replace(/\s+/g, ' ').trim())
+  .transform((text) => oneLine(text.normalize()))
   .pipe(z.string().min(1, 'is empty'));
 const FrontMatter = z.object({ name: Line.pipe(z.string().max(96)), description: Line });
 
@@ -44,7 +44,7 @@ export async function readDefinition(real: string): Promise<Definition> {
 }
 
 export function sameName(one: string, other: string): boolean {
-  return one.normalize().toLowerCase() === other.normalize().toLowerCase();
+  return caseless(one) === caseless(other);
 }
 
 async function frontMatterOf(text: string): Promise<unknown> {

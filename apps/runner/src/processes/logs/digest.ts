@@ -1,4 +1,4 @@
-import { jsonBytes } from '@farhand/protocol';
+import { fairShare, jsonBytes } from '@farhand/protocol';
 import { shorten } from './clean-text.js';
 
 export interface LogLine {
@@ -22,7 +22,7 @@ const ERROR_SHARE = 0.35;
  */
 export function digest(lines: LogLine[], maxBytes: number): string {
   const folded = fold(lines);
-  const lineBytes = Math.max(Math.min(MIN_LINE_BYTES, maxBytes / 4), fairShare(folded, maxBytes));
+  const lineBytes = Math.max(Math.min(MIN_LINE_BYTES, maxBytes / 4), longestLine(folded, maxBytes));
   const kept = select(
     folded.map(({ number, text }) => ({ number, text: shorten(text, lineBytes) })),
     maxBytes,
@@ -42,17 +42,11 @@ function gapNote(first: number, last: number): string {
 }
 
 /** The size to which the longest lines must be cut for all of them to fit. */
-function fairShare(lines: LogLine[], maxBytes: number): number {
+function longestLine(lines: LogLine[], maxBytes: number): number {
   const gaps = lines.filter(({ number }, at) => lines[at - 1]?.number !== number - 1).length;
-  const sizes = lines.map(({ text }) => jsonBytes(text)).sort((a, b) => a - b);
+  const sizes = lines.map(({ text }) => jsonBytes(text));
   // `select` allows for a gap at each place where it starts to take lines.
-  let room = maxBytes - (gaps + 2) * GAP_BYTES;
-  for (const [at, size] of sizes.entries()) {
-    const share = room / (sizes.length - at);
-    if (size > share) return share;
-    room -= size;
-  }
-  return maxBytes;
+  return fairShare(sizes, maxBytes - (gaps + 2) * GAP_BYTES);
 }
 
 function fold(lines: LogLine[]): LogLine[] {

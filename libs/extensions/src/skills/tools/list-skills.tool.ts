@@ -1,4 +1,13 @@
-import { FollowUp, Skill, SkillProblem, continuation, firstThatFit, listSkills, unlessEmpty } from '@farhand/protocol';
+import {
+  FollowUp,
+  Skill,
+  SkillProblem,
+  caseless,
+  continuation,
+  firstThatFit,
+  listSkills,
+  unlessEmpty,
+} from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import { type Input, type Output, type ProjectCall, Tool, clamped, defineTool } from '@farhand/tooling';
 import { z } from 'zod';
@@ -36,9 +45,9 @@ export class ListSkills {
   async run(input: Input<typeof spec>, call: ProjectCall): Promise<Output<typeof spec>> {
     const { query = '', offset, limit } = input;
     const { skills, problems } = await this.hub.call(call.project, listSkills, {}, call.signal);
-    const words = fold(query).split(/\s+/);
+    const words = caseless(query).split(/\s+/);
     const found = skills.filter(({ skill_id, description }) =>
-      words.every((word) => fold(`${skill_id} ${description}`).includes(word)),
+      words.every((word) => caseless(`${skill_id} ${description}`).includes(word)),
     );
     const page = firstThatFit(found.slice(offset, offset + limit), call.maxResultBytes - PROBLEMS_BYTES - FRAME_BYTES);
     const next = offset + page.length;
@@ -54,8 +63,4 @@ export class ListSkills {
         next < found.length ? continuation(spec.name, { ...call.selector, ...input, offset: next }) : undefined,
     };
   }
-}
-
-function fold(text: string): string {
-  return text.normalize().toLowerCase();
 }

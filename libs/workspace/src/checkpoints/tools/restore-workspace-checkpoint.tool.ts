@@ -1,4 +1,4 @@
-import { SkippedFile, firstThatFit, restoreCheckpoint } from '@farhand/protocol';
+import { SkippedFile, firstThatFit, restoreCheckpoint, unlessEmpty } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import { type Input, type Output, type ProjectCall, Tool, defineTool } from '@farhand/tooling';
 import { z } from 'zod';
@@ -45,7 +45,7 @@ export class RestoreWorkspaceCheckpoint {
       written: restored.written || undefined,
       deleted: restored.deleted || undefined,
       saved_checkpoint_id: changed ? saveAs : undefined,
-      skipped: skipped.length > 0 ? skipped : undefined,
+      skipped: unlessEmpty(skipped),
       skipped_omitted: restored.totalSkipped - skipped.length || undefined,
       warning: restored.headMoved ? 'HEAD has moved since the checkpoint, and stays where it is.' : undefined,
     };
