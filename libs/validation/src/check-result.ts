@@ -1,5 +1,19 @@
 import type { Job } from '@farhand/jobs';
-import { CheckOutcome, type CheckReport, Diagnostic, DomainError, type ErrorKind, FailedTest, FollowUp, type StepResult, checkLabel, clip, jsonBytes, plural, unlessEmpty } from '@farhand/protocol';
+import {
+  CheckOutcome,
+  type CheckReport,
+  Diagnostic,
+  DomainError,
+  type ErrorKind,
+  FailedTest,
+  FollowUp,
+  type StepResult,
+  checkLabel,
+  clip,
+  jsonBytes,
+  plural,
+  unlessEmpty,
+} from '@farhand/protocol';
 import { z } from 'zod';
 import { isProven } from './evidence.js';
 
@@ -65,7 +79,7 @@ function failureOf(job: Job, report: CheckReport | null): [ErrorKind, string, st
   const failed = steps.filter(({ outcome }) => outcome === 'failed');
   if (report && failed.length > 0) {
     const { totals, failedTests } = report;
-    const tests = sum(steps, 'failed');
+    const tests = testCount(steps, 'failed');
     const cause = [tests > 0 && plural(tests, 'failed test'), totals.error > 0 && plural(totals.error, 'error')];
     const complete = failedTests.length + report.diagnostics.length > 0;
     return [
@@ -96,14 +110,14 @@ function counts({ steps, totals }: CheckReport): Partial<CheckResult> {
   const uncounted = steps.filter(
     ({ tests, check, outcome }) => !tests && check.action === 'test' && outcome !== 'unavailable',
   );
-  const [passed, failed] = [sum(steps, 'passed'), sum(steps, 'failed')];
+  const [passed, failed] = [testCount(steps, 'passed'), testCount(steps, 'failed')];
   const unfiltered = uncounted.some(({ selection, outcome }) => selection && outcome === 'passed');
   const unread = steps.find(({ problem, outcome }) => problem && outcome !== 'unavailable')?.problem;
   const listed = steps.toSorted((a, b) => Number(a.outcome === 'passed') - Number(b.outcome === 'passed'));
   return {
     command: clip([...new Set(steps.map(({ command }) => command))].join('; '), 200),
     ...(counted && { tests_run_count: passed + failed, tests_passed: passed, tests_failed: failed }),
-    tests_skipped: sum(steps, 'skipped') || undefined,
+    tests_skipped: testCount(steps, 'skipped') || undefined,
     test_counts: uncounted.length === 0 ? undefined : counted ? 'partial' : 'unknown',
     zero_tests_run: counted && uncounted.length === 0 && passed + failed === 0 ? true : undefined,
     errors_count: totals.error || undefined,
@@ -128,7 +142,7 @@ function findings(report: CheckReport, maxBytes: number): Partial<CheckResult> {
   }
   return {
     failed_test_details: unlessEmpty(tests),
-    failed_test_details_truncated: sum(steps, 'failed') > tests.length || undefined,
+    failed_test_details_truncated: testCount(steps, 'failed') > tests.length || undefined,
     diagnostics: unlessEmpty(diagnostics),
     diagnostics_truncated: totals.error + totals.warning - totals.outside > diagnostics.length || undefined,
     invalid_diagnostics_omitted: totals.outside || undefined,
@@ -136,6 +150,6 @@ function findings(report: CheckReport, maxBytes: number): Partial<CheckResult> {
   };
 }
 
-function sum(steps: StepResult[], kind: 'passed' | 'failed' | 'skipped'): number {
+function testCount(steps: StepResult[], kind: 'passed' | 'failed' | 'skipped'): number {
   return steps.reduce((total, { tests }) => total + (tests?.[kind] ?? 0), 0);
 }

@@ -26,7 +26,7 @@ export async function findNeeds(
   paths: string[],
   ran: CheckId[],
 ): Promise<CheckNeeds> {
-  const [before, after] = await Promise.all([versionOf(opening), versionOf(current)]);
+  const [before, after] = await Promise.all([readVersion(opening), readVersion(current)]);
   const ignored = matcher([...before.file.ignore, `/${CHECKS_FILE}`]);
   const checksFor = coverage(before, after);
   const wanted = new Map<string, CheckId>();
@@ -57,7 +57,7 @@ export async function findNeeds(
   return { ...needs, changed: [...new Set(needs.changed)] };
 }
 
-async function versionOf(source: Source): Promise<Version> {
+async function readVersion(source: Source): Promise<Version> {
   const packages = new Packages(source);
   try {
     return { source, packages, file: await readChecksFile(source) };

@@ -27,7 +27,7 @@ export class Packages {
   ) {}
 
   /** Only the toolchains that can vouch for this file. */
-  forFile(path: string): Packages {
+  private forFile(path: string): Packages {
     const own = Object.values(ADAPTERS).find(({ sources }) => sources.test(path));
     const able = this.adapters.filter((adapter) => (own ? adapter === own : !OTHER_SOURCES.test(path)));
     return new Packages(this.source, able);

@@ -108,7 +108,7 @@ export class WorkflowStep {
           workflow: run.workflowId,
           status: ended ? 'completed' : waiting ? 'blocked' : 'active',
           activity: ended ? undefined : visit?.activity,
-          fetched_text: isFetch ? fetch(delivery, turn, parcel, input) : undefined,
+          fetched_text: isFetch ? fetchedText(delivery, turn, parcel, input) : undefined,
           ...due,
         };
       }),
@@ -157,7 +157,7 @@ function whatIsDue(
   return { checkpoint: waiting, next };
 }
 
-function fetch(
+function fetchedText(
   delivery: typeof Delivery,
   turn: Turn,
   parcel: Parcel,

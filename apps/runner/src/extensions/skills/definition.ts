@@ -29,16 +29,17 @@ export async function definitionFileIn(folder: string): Promise<string | undefin
 
 export async function readDefinition(real: string): Promise<Definition> {
   const bytes = await withFile(real, 'SKILL.md', (file) => {
-    if (file.stats.size > MAX_BYTES) throw invalid(`is over ${MAX_BYTES / 1024} KiB`, 'Move detail to other files.');
+    if (file.stats.size > MAX_BYTES)
+      throw invalidSkill(`is over ${MAX_BYTES / 1024} KiB`, 'Move detail to other files.');
     return file.readAll();
   });
   const encoding = encodingOf(bytes);
-  if (!encoding) throw invalid('holds NUL bytes', 'Save it as UTF-8.');
+  if (!encoding) throw invalidSkill('holds NUL bytes', 'Save it as UTF-8.');
   const text = encoding.decode(encoding.unitsOf(bytes.subarray(encoding.bom.length)));
   const parsed = FrontMatter.safeParse(await frontMatterOf(text));
-  if (!parsed.success) throw invalid(`has faulty front matter (${describeIssues(parsed.error)})`, 'Correct it.');
+  if (!parsed.success) throw invalidSkill(`has faulty front matter (${describeIssues(parsed.error)})`, 'Correct it.');
   const { name, description } = parsed.data;
-  if (`${name}${description}`.includes('\ufffd')) throw invalid('is not UTF-8', 'Save it as UTF-8.');
+  if (`${name}${description}`.includes('\ufffd')) throw invalidSkill('is not UTF-8', 'Save it as UTF-8.');
   const revision = createHash('sha256').update(bytes).digest('hex');
   return { name, description: clip(description, MAX_DESCRIPTION), revision };
 }
@@ -51,17 +52,17 @@ async function frontMatterOf(text: string): Promise<unknown> {
   const lines = text.trimStart().split(/\r\n|\r|\n/);
   const end = lines.findIndex((line, at) => at > 0 && line.trimEnd() === '---');
   if (lines[0]?.trimEnd() !== '---' || end < 0)
-    throw invalid('has no front matter', 'Begin it with name and description between two lines of "---".');
+    throw invalidSkill('has no front matter', 'Begin it with name and description between two lines of "---".');
   const { parse } = await import('yaml');
   try {
     // In the failsafe schema every value is text, so a skill can be called 2048 or "null".
     return parse(lines.slice(0, end).join('\n'), { schema: 'failsafe', logLevel: 'error' });
   } catch (error) {
     const cause = clip(errorMessage(error).replace(/:?\n[^]*/, ''), 160);
-    throw invalid(`has front matter that is not YAML (${cause})`, 'Put a value that holds ": " in quotes.');
+    throw invalidSkill(`has front matter that is not YAML (${cause})`, 'Put a value that holds ": " in quotes.');
   }
 }
 
-function invalid(problem: string, next: string): DomainError {
+function invalidSkill(problem: string, next: string): DomainError {
   return new DomainError('invalid_skill', `SKILL.md ${problem}.`, next);
 }

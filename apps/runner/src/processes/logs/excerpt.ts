@@ -1,7 +1,7 @@
 import { type LogExcerpt, jsonBytes } from '@farhand/protocol';
+import { ERROR_WORDS, type LogLine, abridge } from './abridge.js';
 import { NEWLINE, countNewlines, fromCharacterStart, wholeCharacters } from './bytes.js';
 import { lastRedraw, shorten, stripEscapes } from './clean-text.js';
-import { ERROR_WORDS, type LogLine, digest } from './digest.js';
 import type { JobLog, Span } from './job-log.js';
 
 /** So much of each end is read line by line. What lies between is only searched for errors. */
@@ -11,7 +11,7 @@ const ERROR_CONTEXT_BYTES = 500;
 
 type Shown = Pick<LogExcerpt, 'text' | 'truncated'>;
 
-/** What a stream printed after an offset, within a size as JSON: all of it if that fits, else a digest. */
+/** What a stream printed after an offset, within a size as JSON: all of it if that fits, else abridged. */
 export async function excerpt(log: JobLog, from: number, maxBytes: number, tailLines?: number): Promise<LogExcerpt> {
   const spans = log.spans(from);
   const [first, last] = [spans[0], spans.at(-1)];
@@ -28,7 +28,7 @@ export async function excerpt(log: JobLog, from: number, maxBytes: number, tailL
   const ending = numbered(text, await log.lineAt(tail.start));
   const lines = whole ? ending : joinPieces([...(await headAndErrors(log, first, tail.start)), ...ending]);
   const cleaned = whole ? lines.map((line) => line.text).join('\n') : undefined;
-  const shown = cleaned !== undefined && jsonBytes(cleaned) <= maxBytes ? cleaned : digest(lines, maxBytes);
+  const shown = cleaned !== undefined && jsonBytes(cleaned) <= maxBytes ? cleaned : abridge(lines, maxBytes);
   return { text: shown, truncated: true, ...facts };
 }
 

@@ -3,9 +3,9 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { text as readText } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
+import type { LogLine } from './abridge.js';
 import { NEWLINE } from './bytes.js';
 import { lastRedraw, shorten, stripEscapes } from './clean-text.js';
-import type { LogLine } from './digest.js';
 import type { JobLog, Span } from './job-log.js';
 import type { Page, PageRequest } from './log-page.js';
 

@@ -20,7 +20,7 @@ const ERROR_SHARE = 0.35;
  * Fits lines, in order but not always adjacent, into a size as JSON. Runs of near-identical lines go first. If that
  * is not enough, the head, the earliest errors and the tail stay. Each gap names its lines.
  */
-export function digest(lines: LogLine[], maxBytes: number): string {
+export function abridge(lines: LogLine[], maxBytes: number): string {
   const folded = fold(lines);
   const lineBytes = Math.max(Math.min(MIN_LINE_BYTES, maxBytes / 4), longestLine(folded, maxBytes));
   const kept = select(
