@@ -12,9 +12,10 @@ import { GetTrace, GetWorkflowStatus, RecordUsage } from './tools/accounts.tools
 import { Catalogue, Discover, HealthCheck, ListWorkflows } from './tools/catalogue.tools.js';
 import { PresentCheckpoint, RespondCheckpoint, ResumeCheckpoint, YieldCheckpoint } from './tools/checkpoint.tools.js';
 import { Deliveries, GetActivity, GetResource, GetTechnique, GetWorkflow } from './tools/delivery.tools.js';
+import { DispatchChild } from './tools/dispatch-child.tool.js';
 import { InspectSession } from './tools/inspect-session.tool.js';
 import { NextActivity } from './tools/next-activity.tool.js';
-import { DispatchChild, StartWorkflowSession } from './tools/starting.tools.js';
+import { StartWorkflowSession } from './tools/start-session.tool.js';
 
 const services = [Definitions, RunStore, Runs, RunStarter];
 

@@ -1,7 +1,8 @@
 import type { WorkspaceSummary } from '@farhand/protocol';
 import { readdir } from 'node:fs/promises';
 import { fields, shown } from './raw-path.js';
-import { type Repository, submodules } from './repository.js';
+import type { Repository } from './repository.js';
+import { submodules } from './submodules.js';
 
 export type StatusEntry = WorkspaceSummary['paths'][number];
 type BranchState = Pick<WorkspaceSummary, 'branch' | 'head' | 'upstream' | 'ahead' | 'behind'>;

@@ -1,6 +1,7 @@
 import { Git } from '../git/git.js';
 import { type RawPath, fields } from '../git/raw-path.js';
-import { findRepository, realFolder, submodulePaths } from '../git/repository.js';
+import { findRepository, realFolder } from '../git/repository.js';
+import { submodulePaths } from '../git/submodules.js';
 import { UNTRACKED_SOURCE } from '../git/tool-caches.js';
 import type { ObjectStore } from './object-store.js';
 

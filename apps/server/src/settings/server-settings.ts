@@ -2,9 +2,8 @@ import { MIN_KEY_LENGTH } from '@farhand/identity';
 import { DomainError } from '@farhand/protocol';
 import { PROFILES, type Profile } from '@farhand/tooling';
 import { applyDecorators } from '@nestjs/common';
-import { Transform, Type, plainToInstance } from 'class-transformer';
+import { plainToInstance } from 'class-transformer';
 import {
-  IsBoolean,
   IsDefined,
   IsFQDN,
   IsIn,
@@ -20,25 +19,8 @@ import {
   ValidateIf,
   validateSync,
 } from 'class-validator';
-import { isIP } from 'node:net';
 import 'reflect-metadata';
-
-const SWITCHES = new Map<string, boolean>([
-  ...['true', '1', 'yes', 'on'].map((word) => [word, true] as const),
-  ...['false', '0', 'no', 'off'].map((word) => [word, false] as const),
-]);
-const AsSwitch = Transform(({ value }: { value: string }) => SWITCHES.get(value.toLowerCase()) ?? value);
-const AsList = Transform(({ value }: { value: string }) =>
-  value
-    .toLowerCase()
-    .split(/[\s,]+/)
-    .filter(Boolean),
-);
-const AsNumber = Type(() => Number);
-const IsAddressRanges = ValidateBy(
-  { name: 'isAddressRanges', validator: { validate: (range: string) => isAddressRange(...range.split('/')) } },
-  { each: true, message: '$property must list addresses or ranges such as 127.0.0.1 or 10.0.0.0/8' },
-);
+import { AsList, AsNumber, IsAddressOf, IsAddressRanges, IsSwitch, WEB_ADDRESS } from './setting-types.js';
 
 /** Optional for a server that is alone. Replicas must all be given the same. */
 const NeededByReplicas = (): PropertyDecorator =>
@@ -46,31 +28,6 @@ const NeededByReplicas = (): PropertyDecorator =>
     ValidateIf((all: ServerSettings, value) => value !== undefined || all.NATS_URL !== undefined),
     IsDefined({ message: '$property must be set with FARHAND_NATS_URL' }),
   );
-
-/** The message never repeats the value, which holds a password. */
-const IsAddressOf = (schemes: string[], example: string): PropertyDecorator => {
-  const isOne = (url: string): boolean => schemes.includes(URL.parse(url.trim())?.protocol.slice(0, -1) ?? '');
-  const validate = (urls: string): boolean => urls.split(/,(?=\s*\w+:\/\/)/).every(isOne);
-  return ValidateBy(
-    { name: 'isAddressOf', validator: { validate } },
-    { message: `$property must be an address such as ${example}` },
-  );
-};
-
-function isAddressRange(address = '', bits = '1', ...rest: string[]): boolean {
-  const most = { 0: 0, 4: 32, 6: 128 }[isIP(address)] ?? 0;
-  return rest.length === 0 && /^[1-9]\d*$/.test(bits) && Number(bits) <= most;
-}
-
-const WEB_ADDRESS = {
-  protocols: ['http', 'https'],
-  require_protocol: true,
-  require_tld: false,
-  allow_underscores: true,
-  allow_query_components: false,
-  allow_fragments: false,
-  disallow_auth: true,
-};
 
 /** Each field is the environment variable `FARHAND_<field>`. docs/server.md explains them. */
 export class ServerSettings {
@@ -110,8 +67,7 @@ export class ServerSettings {
   @MinLength(MIN_KEY_LENGTH)
   METRICS_TOKEN?: string = undefined;
 
-  @AsSwitch
-  @IsBoolean({ message: '$property must be true or false' })
+  @IsSwitch
   LOG_REQUESTS = true;
 
   @AsNumber
@@ -133,8 +89,7 @@ export class ServerSettings {
   @IsInt()
   AUDIT_RETENTION_DAYS?: number = undefined;
 
-  @AsSwitch
-  @IsBoolean({ message: '$property must be true or false' })
+  @IsSwitch
   SHARED_KEY_ENABLED = false;
 
   @AsList
@@ -146,16 +101,14 @@ export class ServerSettings {
   @IsInt()
   RATE_LIMIT_PER_MINUTE = 12_000;
 
-  @AsSwitch
-  @IsBoolean({ message: '$property must be true or false' })
+  @IsSwitch
   OAUTH2_ENABLED = true;
 
   @AsList
   @IsAddressRanges
   OAUTH2_PRIVATE_ADDRESSES: string[] = [];
 
-  @AsSwitch
-  @IsBoolean({ message: '$property must be true or false' })
+  @IsSwitch
   PASSWORDS_ENABLED = true;
 
   @ValidateIf((all: ServerSettings) => all.OIDC_ISSUER !== undefined || all.OIDC_CLIENT_ID !== undefined)
@@ -178,8 +131,7 @@ export class ServerSettings {
   @MaxLength(80)
   INSTANCE_NAME = 'Farhand';
 
-  @AsSwitch
-  @IsBoolean({ message: '$property must be true or false' })
+  @IsSwitch
   MCP_APPS_ENABLED = true;
 
   @IsIn(PROFILES)
@@ -191,8 +143,7 @@ export class ServerSettings {
   @IsInt()
   MCP_HOST_BUDGET_SECS = 30;
 
-  @AsSwitch
-  @IsBoolean({ message: '$property must be true or false' })
+  @IsSwitch
   MCP_TEXT_JSON_COMPAT = false;
 
   @AsNumber

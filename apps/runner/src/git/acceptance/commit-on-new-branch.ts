@@ -6,7 +6,8 @@ import type { ObjectStore } from '../../snapshots/object-store.js';
 import { ABSENT, type Change, type Version } from '../changes.js';
 import type { Git } from '../git.js';
 import { fields, isSpellable, nulTerminated, shown } from '../raw-path.js';
-import { findCommit, findRepository, submodulePaths } from '../repository.js';
+import { findCommit, findRepository } from '../repository.js';
+import { submodulePaths } from '../submodules.js';
 
 const LINK = '120000';
 
