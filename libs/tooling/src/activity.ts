@@ -29,4 +29,24 @@ export class Activity {
     );
     return typeof first === 'string';
   }
+
+  /** Asks now and whenever one of the keys is touched, until the answer is yes or there is to be no more waiting. */
+  async until(
+    keys: ReadonlySet<string>,
+    deadline: number,
+    signal: AbortSignal,
+    isOver: () => Promise<boolean>,
+  ): Promise<void> {
+    const done = new AbortController();
+    const either = AbortSignal.any([signal, done.signal]);
+    try {
+      for (;;) {
+        // Armed before the question, so that a change which comes during it is not missed.
+        const news = this.next(keys, deadline, either);
+        if ((await isOver()) || !(await news)) return;
+      }
+    } finally {
+      done.abort();
+    }
+  }
 }

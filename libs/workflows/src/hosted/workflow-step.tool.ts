@@ -1,7 +1,5 @@
-import { Drain } from '@farhand/cluster';
 import { DomainError } from '@farhand/protocol';
-import { type Input, type Output, type SessionCall, Tool, defineTool, rare } from '@farhand/tooling';
-import { setTimeout } from 'node:timers/promises';
+import { Activity, type Input, type Output, type SessionCall, Tool, defineTool, rare } from '@farhand/tooling';
 import { z } from 'zod';
 import { lookUp } from '../conditions/expression.js';
 import type * as Delivery from '../delivery/index.js';
@@ -15,8 +13,6 @@ import { RUN_STATUSES } from '../runs/run.entity.js';
 import { Runs } from '../runs/runs.js';
 import { ContextTokens, Name, Remarked, Variables } from '../tools/declaration.js';
 import { SessionRuns } from './session-runs.js';
-
-const POLL_MS = 1000;
 
 const spec = defineTool({
   name: 'workflow_step',
@@ -68,7 +64,7 @@ export class WorkflowStep {
     private readonly sessionRuns: SessionRuns,
     private readonly runs: Runs,
     private readonly store: RunStore,
-    private readonly drain: Drain,
+    private readonly activity: Activity,
   ) {}
 
   async run(input: Request, call: SessionCall): Promise<Result> {
@@ -79,14 +75,10 @@ export class WorkflowStep {
         'This session follows no workflow.',
         'Start one: work_on_project with session_id and workflow.',
       );
-    while (
-      input.wait &&
-      !call.signal.aborted &&
-      !this.drain.hasBegun &&
-      Date.now() + POLL_MS < call.waitUntil &&
-      (await this.store.runs.existsBy({ id: run.id, waitsForPerson: true }))
-    )
-      await setTimeout(POLL_MS);
+    if (input.wait) {
+      const isAnswered = (): Promise<boolean> => this.store.runs.existsBy({ id: run.id, waitsForPerson: false });
+      await this.activity.until(new Set([run.projectKey ?? run.ownerId]), call.waitUntil, call.signal, isAnswered);
+    }
 
     const delivery = await import('../delivery/index.js');
     const declared = (input.context_tokens ?? Infinity) * delivery.INLINED_SHARE * delivery.CHARS_PER_TOKEN;
