@@ -77,7 +77,7 @@ export class HomeController {
       this.decisions.waitingIn(projects, LISTED),
       this.jobs.inProjects(projects, LISTED, { onlyActive: true }),
       this.sessions.recent(projects, { skip: 0, take: 15 }),
-      this.runs.list(principal, { limit: LISTED, waitsForPerson: true }),
+      this.runs.list(principal, { projects, limit: LISTED, waitsForPerson: true }),
     ]);
     const finished = await this.sessions.byIds(requests.map(({ sessionId }) => sessionId));
     const toReview = requests.flatMap(({ sessionId }) =>

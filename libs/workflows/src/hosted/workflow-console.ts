@@ -15,6 +15,14 @@ import { graphOf, summarise } from './run-views.js';
 
 type Person = Pick<Principal, 'ownerId' | 'name'>;
 
+interface Listing {
+  limit?: number;
+  sessionId?: string;
+  waitsForPerson?: true;
+  /** Those that the user can see, if the caller has them already. */
+  projects?: { key: string }[];
+}
+
 /** Runs as a signed-in person sees them. Give it only a user from a sign-in cookie, never one from a token. */
 @Injectable()
 export class WorkflowConsole {
@@ -27,11 +35,8 @@ export class WorkflowConsole {
   ) {}
 
   /** Those in the user's projects, and their own that have none: first those that wait for a person, then the latest. */
-  async list(
-    user: Person,
-    { limit = 100, ...only }: { limit?: number; sessionId?: string; waitsForPerson?: true } = {},
-  ): Promise<RunSummary[]> {
-    const keys = (await this.projects.visibleTo(user)).map(({ key }) => key);
+  async list(user: Person, { limit = 100, projects, ...only }: Listing = {}): Promise<RunSummary[]> {
+    const keys = (projects ?? (await this.projects.visibleTo(user))).map(({ key }) => key);
     const runs = await this.store.runs.find({
       where: [{ ownerId: user.ownerId, projectKey: IsNull() }, { projectKey: In(keys) }].map((way) => ({
         ...way,
