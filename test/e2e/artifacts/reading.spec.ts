@@ -1,15 +1,15 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { execFileSync } from 'node:child_process';
-import { createHash, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { appendFileSync, symlinkSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { age, stored } from '../../support/database.js';
 import { eventually } from '../../support/eventually.js';
 import { folder, writeFiles } from '../../support/folders.js';
 import { startRunner, startServer } from '../../support/product.js';
+import { sha256 } from '../../support/texts.js';
 
 const MIB = 1024 * 1024;
-const sha256 = (bytes) => createHash('sha256').update(bytes).digest('hex');
 const GIF = Buffer.concat([Buffer.from('GIF89a'), randomBytes(MIB + 100)]);
 const DATA = randomBytes(40_000);
 

@@ -1,13 +1,13 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
-import { createHash, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { Caller } from '../../support/caller.js';
 import { folder, writeFiles } from '../../support/folders.js';
 import { connect, startRunner, startServer } from '../../support/product.js';
+import { sha256 } from '../../support/texts.js';
 
 const MIB = 1024 * 1024;
-const sha256 = (bytes) => createHash('sha256').update(bytes).digest('hex');
 const base64 = (content) => Buffer.from(content).toString('base64');
 
 const here = folder({ '.env': 'KEY=hunter2\n', 'taken.bin': 'keep', 'dir/a': '' });

@@ -1,10 +1,9 @@
 import { describe, expect, it } from '@jest/globals';
-import { createHash } from 'node:crypto';
-import { numbered, raw, replacing, workbench } from './workbench.js';
+import { numbered, sha256 } from '../../support/texts.js';
+import { raw, replacing, workbench } from './workbench.js';
 
 const bench = workbench();
 const { put, bytes, change, refused, seen, tree } = bench;
-const sha256 = (text: string) => createHash('sha256').update(text).digest('hex');
 
 describe('an edit changes only the bytes it names', () => {
   it.each([

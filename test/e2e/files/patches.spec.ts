@@ -3,7 +3,8 @@ import fc from 'fast-check';
 import { chmodSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { git } from '../../support/folders.js';
-import { codex, empty, numbered, raw, workbench } from './workbench.js';
+import { numbered } from '../../support/texts.js';
+import { codex, empty, raw, workbench } from './workbench.js';
 
 const bench = workbench();
 const { put, bytes, tree } = bench;

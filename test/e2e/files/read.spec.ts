@@ -3,7 +3,8 @@ import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { folder } from '../../support/folders.js';
-import { numbered, raw, workbench } from './workbench.js';
+import { numbered } from '../../support/texts.js';
+import { raw, workbench } from './workbench.js';
 
 const bench = workbench();
 const { put, read, at } = bench;

@@ -1,6 +1,7 @@
 import { describe, expect, it } from '@jest/globals';
 import { appendFileSync, chmodSync, rmSync, symlinkSync } from 'node:fs';
-import { codex, numbered, raw, replacing, workbench } from './workbench.js';
+import { numbered } from '../../support/texts.js';
+import { codex, raw, replacing, workbench } from './workbench.js';
 
 const bench = workbench();
 const { put, at, bytes, seen, tree } = bench;

@@ -60,5 +60,3 @@ export const replacing = (path: string, old_text: string, new_text: string, opti
 });
 
 export const codex = (...lines: string[]) => ['*** Begin Patch', ...lines, '*** End Patch', ''].join('\n');
-
-export const numbered = (count: number) => Array.from({ length: count }, (_, at) => `line ${at + 1}\n`).join('');

@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Caller } from '../../support/caller.js';
 import { commitAll, folder, git, repository, writeFiles } from '../../support/folders.js';
-import { numbered, pathsOf, site } from './site.js';
+import { numbered } from '../../support/texts.js';
+import { pathsOf, site } from './site.js';
 
 const SECRET = numbered(10, 'PASSWORD=hunter');
 const dirs = {

@@ -22,6 +22,3 @@ export async function site<Name extends string>(folders: Record<Name, string>, s
 }
 
 export const pathsOf = ({ files }: { files: { path: string }[] }) => files.map(({ path }) => path).sort();
-
-export const numbered = (count: number, word = 'line') =>
-  Array.from({ length: count }, (_, n) => `${word} ${n + 1}\n`).join('');

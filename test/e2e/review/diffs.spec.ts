@@ -3,7 +3,8 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { commitAll, folder, git, repository, writeFiles } from '../../support/folders.js';
-import { numbered, pathsOf, site } from '../git/site.js';
+import { numbered } from '../../support/texts.js';
+import { pathsOf, site } from '../git/site.js';
 import { allPages } from './pages.js';
 
 const before = { 'big.txt': numbered(3000), 'src/a.txt': 'a\n', 'src/b.txt': 'b\n', 'srcs.txt': 's\n' };

@@ -3,7 +3,8 @@ import { chmodSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Caller } from '../../support/caller.js';
 import { commitAll, git, repository, writeFiles } from '../../support/folders.js';
-import { numbered, pathsOf, site } from '../git/site.js';
+import { numbered } from '../../support/texts.js';
+import { pathsOf, site } from '../git/site.js';
 import { allPages } from './pages.js';
 
 const TEXT = numbered(40);
