@@ -7,7 +7,7 @@ import { ServerLink } from './connection/server-link.js';
 import { ProjectRegistry } from './projects/project-registry.js';
 import { RunnerModule } from './runner.module.js';
 
-export interface RunningRunner {
+interface RunningRunner {
   /** Full ids, those of the settings first. */
   projects: string[];
   /** Resolves once the server can call the projects. */

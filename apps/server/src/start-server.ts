@@ -17,7 +17,7 @@ interface ServerOptions {
   sharing?: Sharing;
 }
 
-export interface RunningServer {
+interface RunningServer {
   address: ServerAddress;
   close(): Promise<void>;
 }

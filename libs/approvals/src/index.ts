@@ -1,6 +1,6 @@
 export type { Approval } from './approval.entity.js';
 export { ApprovalsModule } from './approvals.module.js';
-export { Approvals, approvalRoute } from './approvals.js';
+export { Approvals } from './approvals.js';
 export { ApprovedCalls } from './approved-calls.js';
 export { Policies } from './policies.js';
 export { type Policy, RULES, type Rule } from './project-policy.entity.js';

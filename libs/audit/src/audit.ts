@@ -28,7 +28,7 @@ export function isDenial(errorKind: string | undefined): boolean {
   return errorKind !== undefined && DENIALS.has(errorKind);
 }
 
-export interface AuditEvent {
+interface AuditEvent {
   by: Partial<Actor>;
   action: string;
   errorKind?: string;

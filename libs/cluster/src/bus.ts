@@ -12,7 +12,7 @@ export function defineTopic<Payload>(name: string): Topic<Payload> {
   return { name };
 }
 
-export interface Heard<Payload> {
+interface Heard<Payload> {
   from: string;
   payload: Payload;
 }

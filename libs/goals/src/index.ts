@@ -6,5 +6,5 @@ export { Receipts } from './receipts.js';
 export { CodingRuns } from './tasks/coding-runs.js';
 export { Attempts } from './tasks/attempts.js';
 export { Tasks } from './tasks/tasks.js';
-export { AttemptView, TaskSummary } from './tasks/task-views.js';
-export { READS, WRITES, Id, IdempotencyKey, Instruction, Title } from './arguments.js';
+export { AttemptView } from './tasks/task-views.js';
+export { WRITES, Id, IdempotencyKey, Instruction, Title } from './arguments.js';

@@ -25,7 +25,7 @@ type LookUp = (token: string, hash: string) => Promise<Credential | undefined>;
 type Renew = (id: string) => Promise<Principal | undefined>;
 
 /** Knows a signed-in browser by its request. */
-export type PersonLookUp = (request: FastifyRequest) => Promise<Credential | undefined>;
+type PersonLookUp = (request: FastifyRequest) => Promise<Credential | undefined>;
 
 /** A refusal of someone whom the server recognised, and whom the audit can therefore name. */
 export class Refusal extends DomainError {

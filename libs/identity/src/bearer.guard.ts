@@ -14,14 +14,10 @@ export const Takes = Reflector.createDecorator<Surface | 'anyone'>();
 /** Opens a route or a controller to callers with no token. */
 export const Public = (): ReturnType<typeof Takes> => Takes('anyone');
 
-const credentialOf = (context: ExecutionContext): Credential =>
-  context.switchToHttp().getRequest<AuthenticatedRequest>().credential;
-
 /** Injects the caller's `Principal` into a route's parameter. */
-export const Authenticated = createParamDecorator((_, context) => credentialOf(context).principal);
-
-/** Injects the `Credential` that the caller presented. */
-export const Presented = createParamDecorator((_, context) => credentialOf(context));
+export const Authenticated = createParamDecorator(
+  (_, context) => context.switchToHttp().getRequest<AuthenticatedRequest>().credential.principal,
+);
 
 /** Only authenticates: one route serves every tool, so scopes are the invoker's to check. */
 @Injectable()

@@ -1,5 +1,5 @@
 export { Authenticator, Refusal } from './authenticator.js';
-export { Authenticated, type AuthenticatedRequest, BearerGuard, Presented, Public, Takes } from './bearer.guard.js';
+export { Authenticated, type AuthenticatedRequest, BearerGuard, Public, Takes } from './bearer.guard.js';
 export type { OneTimeCode } from './codes/one-time-code.entity.js';
 export { OneTimeCodes } from './codes/one-time-codes.js';
 export * from './credentials.js';

@@ -1,5 +1,12 @@
 import { Database, type Reader } from '@farhand/database';
-import { ACTIVE_JOB_STATUSES, DomainError, type JobState, type JobStatus, recovery, redactedLine } from '@farhand/protocol';
+import {
+  ACTIVE_JOB_STATUSES,
+  DomainError,
+  type JobState,
+  type JobStatus,
+  recovery,
+  redactedLine,
+} from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import type { ProjectCall, ToolCall } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
@@ -13,7 +20,7 @@ import { Job, type Purpose } from './job.entity.js';
 
 const SUMMARY_LENGTH = 120;
 
-export interface JobDescription {
+interface JobDescription {
   tool: string;
   summary: string;
   /** Any JSON that says what is run. Its digest tells a rerun from another command. Default: the summary. */

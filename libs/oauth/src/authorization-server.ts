@@ -10,7 +10,7 @@ import { Records } from './store/records.js';
 
 const PASSED_ON = ['accept', 'authorization', 'content-type', 'cookie'];
 
-export interface Answer {
+interface Answer {
   status: number;
   body: string;
 }

@@ -4,5 +4,4 @@ export type { OAuthOptions } from './options.js';
 export { resourceMetadataParameter } from './protocol.js';
 export { CLIENT_KINDS, type ClientKind, type OAuthClient } from './store/client.entity.js';
 export { Clients } from './store/clients.js';
-export type { OAuthGrant } from './store/grant.entity.js';
 export { Grants } from './store/grants.js';

@@ -1,6 +1,5 @@
 export * from './errors/domain-error.js';
 export { type ErrorKind, isErrorKind } from './errors/error-kinds.js';
-export type { RecoveryKind } from './errors/recovery.js';
 export * from './errors/describe-issues.js';
 export * from './errors/system-errors.js';
 export * from './follow-up.js';

@@ -12,7 +12,7 @@ const MAX_BYTES = 16 * 1024 * 1024;
 /** File times are coarse, so they stand for the content only once a file has been still for a while. */
 const SETTLED_MS = 2000;
 
-export interface DefinitionFolder {
+interface DefinitionFolder {
   stamp: string;
   /** Paths with their texts. Absent if the stamp is the one that was known. */
   files?: [string, string][];

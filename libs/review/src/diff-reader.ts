@@ -23,7 +23,7 @@ const MIN_PAGE_BYTES = 1024;
 
 export type DiffScope = Comparison | { kind: 'sealed'; id: string };
 
-export interface DiffQuery {
+interface DiffQuery {
   /** The tool and the arguments that a continuation repeats. */
   tool: string;
   input: PagingArguments;

@@ -1,5 +1,5 @@
 export { Runner } from './runner.entity.js';
 export { RunnerDirectory } from './runner-directory.js';
-export { type ProjectAddress, RunnerHub } from './runner-hub.js';
+export { RunnerHub } from './runner-hub.js';
 export { RunnerSocketAdapter } from './runner-socket.adapter.js';
 export { RunnersModule } from './runners.module.js';

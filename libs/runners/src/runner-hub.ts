@@ -14,7 +14,7 @@ import { type Observable, Subject, filter, mergeMap } from 'rxjs';
 import type { z } from 'zod';
 import { type Link, RunnerChannel, offline } from './runner-channel.js';
 
-export interface ProjectAddress {
+interface ProjectAddress {
   runnerKey: string;
   localId: string;
   root: string;

@@ -9,7 +9,7 @@ const ACTIVITY_PRECISION_MS = 1000;
 /** Reads take only the latest events, so the older ones can wait to be dropped together. */
 const EVENTS_BETWEEN_TRIMS = 1000;
 
-export type NewEvent = Omit<SessionEvent, 'number'>;
+type NewEvent = Omit<SessionEvent, 'number'>;
 
 /**
  * Every call in a session makes this write, so it is batched, and is SQL that both databases take: TypeORM spends

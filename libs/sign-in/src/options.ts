@@ -8,7 +8,7 @@ export interface OidcOptions {
   signUpDomains: readonly string[];
 }
 
-export interface TerminalOptions {
+interface TerminalOptions {
   /** Whom the code signs in. */
   username: string;
   /** Shows a code to the person at the terminal: one at the start, and another each time one is used. */

@@ -7,7 +7,7 @@ const KILL_AFTER_MS = 3000;
 // Its errors name api.trycloudflare.com, which is not the tunnel.
 const ADDRESS = /https:\/\/(?!api\.)[a-z\d-]+\.trycloudflare\.com(?=\s|$)/;
 
-export interface Tunnel {
+interface Tunnel {
   /** The public address, once cloudflared has been given one. */
   url: Promise<string>;
   /** Rejects if cloudflared ends by itself, since the address ends with it. */

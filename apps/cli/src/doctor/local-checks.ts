@@ -9,7 +9,7 @@ import { startLogging } from '../logging.js';
 import { type Finding, type Outcome, fail, ok, skip } from './report.js';
 import { type RunnerChoice, settingsOf } from './runner-choice.js';
 
-export interface Setup {
+interface Setup {
   settings: RunnerSettings;
   token: string;
   /** The ids of the projects that the runner should be serving. */

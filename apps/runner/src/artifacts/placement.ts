@@ -6,7 +6,7 @@ import { flush } from '../files/flush.js';
 import { requireUnlocked } from '../files/open-file.js';
 import type { Project } from '../projects/project.js';
 
-export interface Destination {
+interface Destination {
   path: string;
   real: string;
   /** The file that is there now. */

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 
-export const BUILT_IN_LANGUAGES = ['typescript', 'python', 'rust', 'go'];
+const BUILT_IN_LANGUAGES = ['typescript', 'python', 'rust', 'go'];
 
 const Table = z.record(z.string(), z.unknown());
 

@@ -10,7 +10,7 @@ export const CHUNK_BYTES = 256 * 1024;
 const MAX_MARKS = 1024;
 
 /** A place from which lines can be counted on. Positions are in bytes. */
-export interface Mark {
+interface Mark {
   position: number;
   line: number;
   lineStart: number;

@@ -43,7 +43,7 @@ const FORCED_FLAGS: Record<string, string[]> = {
 /** As we use them, these read no working file and run no hook, so they need not wait for the configuration. */
 const NAMES_ONLY = new Set(['config', 'rev-parse', 'ls-files', 'check-ignore', 'hash-object']);
 
-export interface GitOptions {
+interface GitOptions {
   signal?: AbortSignal;
   env?: Record<string, string>;
   config?: Config;
@@ -51,7 +51,7 @@ export interface GitOptions {
   own?: boolean;
 }
 
-export type RunOptions = Partial<Pick<Invocation, 'input' | 'env' | 'maxBytes'>>;
+type RunOptions = Partial<Pick<Invocation, 'input' | 'env' | 'maxBytes'>>;
 
 /**
  * Git in one folder: it takes no optional locks, reads pathspecs literally, reaches no network and runs no program

@@ -14,7 +14,7 @@ export interface Repository {
 }
 
 /** A folder for which Git cannot speak. */
-export interface NoRepository {
+interface NoRepository {
   git?: undefined;
   reason: string;
   /** There is a repository, but Git refuses it. */

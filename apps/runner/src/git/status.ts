@@ -7,7 +7,7 @@ import { submodules } from './submodules.js';
 export type StatusEntry = WorkspaceSummary['paths'][number];
 type BranchState = Pick<WorkspaceSummary, 'branch' | 'head' | 'upstream' | 'ahead' | 'behind'>;
 
-export interface Status extends BranchState {
+interface Status extends BranchState {
   /** With project-relative paths, secrets included. */
   entries: StatusEntry[];
 }

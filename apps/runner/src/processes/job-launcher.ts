@@ -10,7 +10,7 @@ import { JobQueue } from './job-queue.js';
 import { LaunchPlanner } from './launch/launch-planner.js';
 import { writeScript } from './launch/script.js';
 
-export interface JobRequest {
+interface JobRequest {
   jobId: string;
   command: Command;
   /** Relative to the project's root. */

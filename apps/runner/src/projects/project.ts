@@ -6,7 +6,7 @@ import { fileError } from './file-errors.js';
 import { followPath, isWithin, nameOnDisk } from './real-path.js';
 import type { SecretsPolicy } from './secrets-policy.js';
 
-export interface ResolvedPath {
+interface ResolvedPath {
   /** As the caller gave it, tidied: relative, and `.` for the root. */
   path: string;
   /** Absolute, with every link followed. */

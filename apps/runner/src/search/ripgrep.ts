@@ -14,7 +14,7 @@ const COMMON_FLAGS = [
   '--no-mmap',
 ];
 
-export interface OutputReader {
+interface OutputReader {
   /** The chunk is a piece of stdout, cut anywhere. */
   write(chunk: Buffer): void;
   /** Set once more output would be of no use. */

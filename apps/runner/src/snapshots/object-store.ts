@@ -28,7 +28,7 @@ const CONFIG = {
   'splitIndex.sharedIndexExpire': 'now',
 };
 
-export interface TreeEntry {
+interface TreeEntry {
   path: RawPath;
   mode: string;
   id: string;

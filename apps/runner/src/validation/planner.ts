@@ -14,7 +14,7 @@ import { ADAPTERS, Packages } from './packages.js';
 import { choosePackages } from './selection.js';
 import { WorkingSource } from './source.js';
 
-export interface Planned {
+interface Planned {
   steps: Step[];
   timeoutSecs?: number;
 }

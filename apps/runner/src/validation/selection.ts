@@ -4,7 +4,7 @@ import { unsupported } from './adapters/adapter.js';
 import { CHECKS_FILE } from './checks-file.js';
 import { type Package, type Packages, having, keep, reaching } from './packages.js';
 
-export interface Chosen extends Package {
+interface Chosen extends Package {
   targets: string[];
 }
 

@@ -22,7 +22,7 @@ const Body = z.strictObject({
   }),
 });
 
-export interface PlainCall {
+interface PlainCall {
   id: string | number;
   name: string;
   args: Record<string, unknown>;

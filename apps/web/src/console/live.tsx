@@ -7,7 +7,7 @@ import { api, pause } from './api.js';
 const news = new EventTarget();
 
 /** Makes every open view load again. */
-export function refresh(): void {
+function refresh(): void {
   news.dispatchEvent(new Event('change'));
 }
 

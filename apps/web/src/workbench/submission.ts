@@ -2,7 +2,7 @@ import { Refused, app, callTool } from '../host/host.js';
 
 export const IN_CHAT = '';
 
-export interface Order {
+interface Order {
   project: string;
   title: string;
   instruction: string;

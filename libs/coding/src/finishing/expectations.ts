@@ -15,7 +15,7 @@ interface Attempt {
   at: number;
 }
 
-export interface BrokenExpectations {
+interface BrokenExpectations {
   /** Named assertions whose latest run failed. */
   failed: string[];
   /** Expected to fail, and passed or failed in another way. */

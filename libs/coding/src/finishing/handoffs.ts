@@ -51,7 +51,7 @@ const Brief = z.object({
 export const Handoff = z.object({ acceptance: Acceptance, handoff_brief: Brief });
 type Handoff = z.input<typeof Handoff>;
 
-export interface HandoffOptions {
+interface HandoffOptions {
   include_workspace: boolean;
   include_checkpoints: boolean;
   include_validation: boolean;

@@ -9,7 +9,7 @@ import { Agent } from './agent.entity.js';
 const MAX_AGENTS = 100;
 const ENDPOINT_MS = 2 * 60_000;
 
-export interface Endpoint {
+interface Endpoint {
   endpoint_id: string;
   controller_generation: number;
 }

@@ -7,7 +7,7 @@ export type Lifecycle = (typeof LIFECYCLES)[number];
 
 export const STEP_STATUSES = ['pending', 'in_progress', 'completed'] as const;
 
-export interface Step {
+interface Step {
   id: string;
   title: string;
   status: (typeof STEP_STATUSES)[number];

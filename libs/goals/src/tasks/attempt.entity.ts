@@ -2,7 +2,7 @@ import { TimeColumn } from '@farhand/database';
 import { Column, Entity, Index, PrimaryColumn } from 'typeorm';
 
 export const ATTEMPT_STATES = ['active', 'expired', 'succeeded', 'failed'] as const;
-export type AttemptState = (typeof ATTEMPT_STATES)[number];
+type AttemptState = (typeof ATTEMPT_STATES)[number];
 
 /** One agent's lease on a task. */
 @Entity('task_attempts')

@@ -13,7 +13,7 @@ import { Task } from './task.entity.js';
 const REF_KIND = 'ta';
 const LEASE_MS = 30 * 60_000;
 
-export interface Ending {
+interface Ending {
   state: 'expired' | 'succeeded' | 'failed';
   completionKey?: string;
   result?: string;

@@ -24,7 +24,7 @@ interface Listing {
   limit: number;
 }
 
-export interface TaskDetail extends TaskSummary {
+interface TaskDetail extends TaskSummary {
   instruction: string;
   attempt?: AttemptView;
 }

@@ -13,7 +13,7 @@ const KINDS: Record<CodePurpose, { prefix: string; called: string }> = {
   invitation: { prefix: 'wc_invite_', called: 'invitation' },
 };
 
-export interface ValidCode {
+interface ValidCode {
   code: OneTimeCode;
   user: User;
 }

@@ -11,7 +11,7 @@ export const USERNAME = /^[a-z\d][a-z\d._-]{0,63}$/;
 /** What the audit calls whoever holds the bootstrap token. */
 export const BOOTSTRAP = 'bootstrap';
 
-export type UserChanges = Partial<Pick<User, 'role' | 'email' | 'disabled'>>;
+type UserChanges = Partial<Pick<User, 'role' | 'email' | 'disabled'>>;
 
 /** A name as people type it. */
 export function foldName(typed: string): string {

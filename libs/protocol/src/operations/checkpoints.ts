@@ -3,7 +3,7 @@ import { OpaqueId } from '../ids.js';
 import { defineOperation } from '../operation.js';
 import { ChangeList } from './snapshots.js';
 
-export const CHECKPOINT_KINDS = [
+const CHECKPOINT_KINDS = [
   'snapshot',
   'baseline',
   'before_refactor',

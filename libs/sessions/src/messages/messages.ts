@@ -5,13 +5,22 @@ import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { type EntityManager, In } from 'typeorm';
 import { Session } from '../session.entity.js';
-import { type Assignment, type Draft, MAX_MESSAGES, type Posted, assignmentIn, digestOf, leastNeeded, messageIn, replayOf } from './board.js';
-import { awaitsAck } from './message-view.js';
+import {
+  type Assignment,
+  type Draft,
+  MAX_MESSAGES,
+  type Posted,
+  assignmentIn,
+  digestOf,
+  leastNeeded,
+  messageIn,
+  replayOf,
+} from './board.js';
 import { SessionMessage } from './session-message.entity.js';
 
 const UNACKNOWLEDGED = In(['due', 'shown']);
 
-export interface Author {
+interface Author {
   principal: Principal;
   recorder?: { id: string };
 }

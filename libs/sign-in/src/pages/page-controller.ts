@@ -13,7 +13,7 @@ import { SameOriginGuard } from '../same-origin.guard.js';
 import { problemPage, sendPage } from './page.js';
 
 @Catch()
-export class PageErrorFilter implements ExceptionFilter {
+class PageErrorFilter implements ExceptionFilter {
   constructor(private readonly refusals: HttpRefusals) {}
 
   async catch(thrown: unknown, host: ArgumentsHost): Promise<void> {

@@ -3,7 +3,7 @@ import { type Html, html } from './html.js';
 import { type Page, alert } from './page.js';
 
 /** The button that leads to the team's provider. */
-export interface ProviderButton {
+interface ProviderButton {
   name: string;
   href: string;
 }

@@ -7,7 +7,7 @@ import type { Target } from '../declaration/tool.js';
 import type { CommonArguments } from './common-arguments.js';
 import { requireSessionControl } from './guards.js';
 
-export interface Targets {
+interface Targets {
   project?: ProjectHandle;
   session?: SessionHandle;
   evidenceSession?: SessionHandle;

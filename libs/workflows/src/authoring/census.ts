@@ -6,7 +6,7 @@ import type { Library } from '../definitions/library.js';
 import { DefinitionError } from '../definitions/problems.js';
 import { RUN_STATUSES, WorkflowRun } from '../runs/run.entity.js';
 
-export interface CensusRequest extends Location {
+interface CensusRequest extends Location {
   workflow?: string;
   /** Default: those in flight. */
   status?: string;
@@ -14,7 +14,7 @@ export interface CensusRequest extends Location {
   library?: Library;
 }
 
-export interface Census {
+interface Census {
   total: number;
   groups: { workflow: string; version: string; status: string; activity: string; runs: number; drift?: string }[];
   runs: {

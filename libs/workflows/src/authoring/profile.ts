@@ -24,7 +24,7 @@ const AssistantRecord = z.object({
   }),
 });
 
-export type Usage = Record<(typeof FIELDS)[number] | 'responses' | 'total_tokens', number>;
+type Usage = Record<(typeof FIELDS)[number] | 'responses' | 'total_tokens', number>;
 
 interface Response {
   at: string;
@@ -35,7 +35,7 @@ interface Response {
   milestones: Map<string, string>;
 }
 
-export interface Profile {
+interface Profile {
   total: Usage;
   orchestrator: Usage;
   workers: Usage;

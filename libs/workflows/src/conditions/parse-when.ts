@@ -11,7 +11,7 @@ const KEYWORDS = new Map<string, Scalar>([
   ['null', null],
 ]);
 
-export interface ParsedWhen {
+interface ParsedWhen {
   /** False for a text that does not parse. */
   expression: Expression;
   problem?: string;

@@ -15,7 +15,7 @@ export interface Section extends Span {
   title: string;
 }
 
-export interface Link {
+interface Link {
   href: string;
   line: number;
 }

@@ -28,13 +28,13 @@ const SOLO_NOTE =
   'Do the steps in order, each only if its `when` and `condition` hold, after reading any artifact that its inputs name. ' +
   'At a checkpoint, give yield_checkpoint the variables that it `reads`; present_checkpoint then has its text. Linked resources follow the activity. ';
 
-export interface ActivityRequest {
+interface ActivityRequest {
   contextTokens: number;
   /** Linked resources are sent along only to a context that will keep them. */
   withResources: boolean;
 }
 
-export interface Batch {
+interface Batch {
   activities: number;
   max_activities?: number;
   delivered_chars: number;

@@ -3,7 +3,7 @@ import { Document, isMap, isScalar, visit } from 'yaml';
 import type { AgentContext } from '../runs/agent-context.entity.js';
 
 /** Which of the things that a context has been sent are sent again: none, those of the steps, or all. */
-export type Resend = 'nothing' | 'steps' | 'everything';
+type Resend = 'nothing' | 'steps' | 'everything';
 
 const RESOURCE_LINK = /\[([^[\]\n]{1,200})\]\(([\w-]+\/[\w-]+(?:#[\w-]+)?)\)/g;
 const SHORT = 100;
@@ -13,7 +13,7 @@ export interface Unchanged {
   content_hash: string;
 }
 
-export function hashOf(content: unknown): string {
+function hashOf(content: unknown): string {
   return createHash('sha256').update(JSON.stringify(content)).digest('hex').slice(0, 16);
 }
 

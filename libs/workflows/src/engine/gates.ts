@@ -29,7 +29,7 @@ export function proofsOf(step: Step): Proof[] {
 }
 
 /** Every expression in the activity that the server evaluates. */
-export function expressionsOf({ allSteps, transitions, decisions }: Activity): Expression[] {
+function expressionsOf({ allSteps, transitions, decisions }: Activity): Expression[] {
   return [
     ...allSteps.flatMap((step) => [step.gate, ...(step.kind === 'loop' ? [step.continues, step.breaks] : [])]),
     ...allSteps.flatMap(proofsOf).map(({ expression }) => expression),

@@ -3,7 +3,7 @@ import { type Step, baseId } from '../definitions/model.js';
 import { boundOn, verdictAhead } from './gates.js';
 import type { Turn } from './turn.js';
 
-export interface ReportedStep {
+interface ReportedStep {
   step_id: string;
   output?: unknown;
 }

@@ -3,7 +3,7 @@ import { type Activity, type Edge, TERMINAL, type Workflow, baseId, targetsOf } 
 import type { Answer } from '../runs/run-state.js';
 import { readsEvidence } from './gates.js';
 
-export interface Position {
+interface Position {
   bag: Bag;
   answers: Answer[];
   skipped: string[];

@@ -14,7 +14,7 @@ import { assignmentsOf, reportVariables, setVariables } from './variables.js';
 const MAX_MOVES = 5000;
 
 /** The steps that can be done now, or else the activities to choose from. Neither, at a checkpoint or at the end. */
-export interface Due {
+interface Due {
   steps?: Step[];
   choices?: string[];
 }

@@ -4,7 +4,7 @@ import type { WorkflowRun } from '../runs/run.entity.js';
 import type { Turn } from './turn.js';
 
 /** The events stay in the database, so a token only names them. */
-export interface TraceSpan {
+interface TraceSpan {
   from: number;
   to: number;
 }

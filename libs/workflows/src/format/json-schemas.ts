@@ -13,7 +13,7 @@ const SCHEMAS = {
   state: RunState,
 };
 
-export type SchemaName = keyof typeof SCHEMAS;
+type SchemaName = keyof typeof SCHEMAS;
 export const SCHEMA_NAMES = Object.keys(SCHEMAS) as SchemaName[];
 
 /** Draft 7, which is what the editors' YAML language server reads. */

@@ -18,7 +18,7 @@ import type { WorkflowRun } from './run.entity.js';
 const BASE32 = 'ABCDEFGHIJKLMNOPQRSTUVWXYZ234567';
 const FOLDER_VARIABLE = 'planning_folder_path';
 
-export interface Start extends Partial<Pick<RunState, 'agentId' | 'contextMode' | 'repo'>> {
+interface Start extends Partial<Pick<RunState, 'agentId' | 'contextMode' | 'repo'>> {
   place: Place;
   offered: Offered;
   workflowId: string;

@@ -3,7 +3,7 @@ import { Column, Entity, Index, PrimaryColumn } from 'typeorm';
 import type { RunState } from './run-state.js';
 
 export const RUN_STATUSES = ['active', 'blocked', 'completed'] as const;
-export type RunStatus = (typeof RUN_STATUSES)[number];
+type RunStatus = (typeof RUN_STATUSES)[number];
 
 /** What workflow-server calls a session. The columns beside `state` are those by which runs are looked up. */
 @Entity('workflow_runs')

@@ -11,7 +11,7 @@ import type { ChildReport } from './run-state.js';
 import { RunStore, type Work } from './run-store.js';
 import type { WorkflowRun } from './run.entity.js';
 
-export interface Act {
+interface Act {
   tool: string;
   agentId?: string;
   /** It is refused while a checkpoint is open. */

@@ -16,14 +16,14 @@ export function unquote(name: string): string {
 }
 
 /** The name on a `---` or `+++` line, and whether that side has a file at all. */
-export function sideOf(line: string): { name?: string; exists: boolean } {
+function sideOf(line: string): { name?: string; exists: boolean } {
   const field = line.slice('--- '.length);
   const name = QUOTED.test(field) ? unquote(field) : field.includes('\t') ? field.split('\t')[0] : field.trim();
   return name === '/dev/null' ? { exists: false } : { name, exists: !EPOCH.test(field) };
 }
 
 /** The one file that two names stand for, when they are the same but for a first folder such as `a/` and `b/`. */
-export function commonName(old: string, fresh: string): string | undefined {
+function commonName(old: string, fresh: string): string | undefined {
   if (old === fresh) return old;
   const [oldRest, freshRest] = [old, fresh].map((name) => /^[^/]+\/(.+)$/s.exec(name)?.[1]);
   return oldRest === freshRest ? oldRest : undefined;

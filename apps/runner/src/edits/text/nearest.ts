@@ -15,7 +15,7 @@ const MIN_LIKENESS = 0.5;
 const SHOWN_LINES = 12;
 const SHOWN_LENGTH = 1500;
 
-export interface Nearest extends LineRange {
+interface Nearest extends LineRange {
   text: string;
   difference: string;
 }

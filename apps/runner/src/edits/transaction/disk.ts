@@ -5,7 +5,7 @@ import { open as openHandle, readlink, symlink, writeFile } from 'node:fs/promis
 import { dirname } from 'node:path';
 import { close, copyFile, fchmod, fchown, fsync, lstat, open, realpath } from '../../files/quick-fs.js';
 
-export interface Attributes {
+interface Attributes {
   mode: number;
   uid?: number;
   gid?: number;

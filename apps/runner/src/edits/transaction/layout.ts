@@ -10,7 +10,7 @@ import { statEntry } from './disk.js';
 import { type FileStep, foldersAbove } from './steps.js';
 
 /** How a set of steps meets what is on the disk. Paths are project-relative. */
-export interface Layout {
+interface Layout {
   /** The file or link that each path holds now. */
   existing: Map<string, BigIntStats>;
   /** Outermost first. */

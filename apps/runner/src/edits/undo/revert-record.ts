@@ -5,7 +5,7 @@ import type { UndoRecord } from './undo-log.js';
 import type { UndoStore } from './undo-store.js';
 
 /** `merged` kept someone else's later change. `lost` needs content that the store no longer has. */
-export type Reverted = 'restored' | 'merged' | 'lost' | Conflict;
+type Reverted = 'restored' | 'merged' | 'lost' | Conflict;
 
 /** Plans taking back one record, on a draft where the session's later ones have been taken back. */
 export async function revertRecord(draft: Draft, store: UndoStore, record: UndoRecord): Promise<Reverted> {

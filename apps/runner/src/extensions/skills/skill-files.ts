@@ -3,7 +3,7 @@ import { join } from 'node:path';
 
 const LITTER = new Set(['.git', '__pycache__', '.DS_Store']);
 
-export interface SkillFile {
+interface SkillFile {
   path: string;
   /** False for a link, a pipe or a device. */
   isRegular: boolean;

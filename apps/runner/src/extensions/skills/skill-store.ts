@@ -19,7 +19,7 @@ interface PackedFile {
   isProgram: boolean;
 }
 
-export interface InstalledSkill extends Definition {
+interface InstalledSkill extends Definition {
   packageRevision: string;
 }
 

@@ -18,7 +18,7 @@ import { secretsMoved, withholdSecrets } from './withhold-secrets.js';
 
 const PATHS_PER_COMMAND = 500;
 
-export interface Compared {
+interface Compared {
   /** Safe to show. */
   changes: Change[];
   hidden: number;

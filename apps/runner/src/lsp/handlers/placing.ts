@@ -1,7 +1,7 @@
 import type { Location } from 'vscode-languageserver-protocol';
 import type { Inquiry } from '../inquiry.js';
 
-export interface Paging {
+interface Paging {
   offset: number;
   limit: number;
 }

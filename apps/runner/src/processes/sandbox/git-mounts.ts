@@ -9,7 +9,7 @@ import { type Mount, mountsAt, reachable } from './mounts.js';
 /** Through these Git runs programs, or finds the configuration that names them. */
 const CONTROL_FILES = ['hooks', 'config', 'config.worktree', 'commondir', 'gitdir'];
 
-export interface GitMounts {
+interface GitMounts {
   /** The project's repositories, which commits must be able to write. */
   stores: string[];
   controls: Mount[];

@@ -3,7 +3,7 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { findProgram, pathFolders } from '../launch/find-program.js';
 
-export type SandboxProbe = { available: true; program: string } | { available: false; reason: string };
+type SandboxProbe = { available: true; program: string } | { available: false; reason: string };
 
 /** What every confined command starts from: a read-only machine, and no way to see or signal other processes. */
 export function isolation(network: boolean): string[] {

@@ -6,7 +6,7 @@ import type { Project } from '../../projects/project.js';
 const DEPENDENCY_FOLDERS = new Set(['node_modules', 'site-packages']);
 
 /** Project-relative paths. */
-export interface Survey {
+interface Survey {
   secrets: string[];
   /** Each `.git`, folder or file. */
   repositories: string[];

@@ -30,7 +30,7 @@ const HOME_CREDENTIALS = [
   '.config/farhand',
 ];
 
-export interface Confinement {
+interface Confinement {
   /** Goes in front of the command's argv. */
   wrapper: string[];
   mustStayAbsent: string[];

@@ -7,7 +7,7 @@ import { promisify } from 'node:util';
 /** Starting `mkfifo` takes as long as a short command does, so one run serves several. */
 const MADE_AT_ONCE = 16;
 
-export interface OutputPipe {
+interface OutputPipe {
   reader: Socket;
   /** The descriptor for the command. Close it once the command has its copy. */
   writer: number;

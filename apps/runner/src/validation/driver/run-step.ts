@@ -22,7 +22,7 @@ const SHORT_LINE = 400;
 /** How long to keep reading after the tool has ended, when something that it started still holds its output open. */
 const LINGER_MS = 2000;
 
-export type Ending = Omit<StepResult, keyof PlannedCheck> & { exitCode: number };
+type Ending = Omit<StepResult, keyof PlannedCheck> & { exitCode: number };
 
 /** Runs one step, echoing its output to the job's log and reading it as it comes. */
 export async function runStep(step: Step, reports: string, all: Findings, stop: AbortSignal): Promise<Ending> {

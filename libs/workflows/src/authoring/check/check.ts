@@ -9,7 +9,7 @@ import { type Finding, beyond } from './finding.js';
 import { GUARDS } from './guards.js';
 import { type Triaged, triage } from './triage.js';
 
-export interface CheckRequest {
+interface CheckRequest {
   root: string;
   only?: string[];
   base?: string;

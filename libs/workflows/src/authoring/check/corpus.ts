@@ -15,7 +15,7 @@ import { writesOf } from '../../engine/gates.js';
 
 export type Guard = (corpus: Corpus) => Iterable<Problem>;
 
-export interface Placed<Item> {
+interface Placed<Item> {
   workflow: Workflow;
   activity: Activity;
   item: Item;

@@ -7,7 +7,7 @@ import type { WalkReport } from './robot.js';
 /** Characters, by workflow and then by mode. */
 const Baselines = z.record(z.string(), z.record(z.string(), z.int().min(1)));
 
-export interface Gate {
+interface Gate {
   baseline: number;
   change_percent: number;
   passed: boolean;
