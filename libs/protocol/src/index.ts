@@ -5,6 +5,7 @@ export * from './errors/system-errors.js';
 export * from './follow-up.js';
 export * from './ids.js';
 export * from './installation.js';
+export * from './json-shape.js';
 export * from './link.js';
 export * from './lists.js';
 export * from './operation.js';

@@ -1,11 +1,13 @@
 import type { Writable } from 'node:stream';
 import { z } from 'zod';
-import { WireError } from './errors/domain-error.js';
+import { DomainError, WireError } from './errors/domain-error.js';
 import { ClientId, LocalProjectId } from './ids.js';
+import { fitsShape } from './json-shape.js';
 
 export const LINK_PATH = '/api/agents/ws';
 export const PROTOCOL_VERSION = 1;
 export const MAX_MESSAGE_BYTES = 32 * 1024 * 1024;
+const MAX_MESSAGE_DEPTH = 256;
 
 /** The WebSocket close code for a runner that the server cannot work with. The reason says why. */
 export const CLOSE_REFUSED = 4002;
@@ -58,17 +60,30 @@ export const ServerMessage = z.discriminatedUnion('type', [
   LinkRequest,
   z.object({ type: z.literal('cancel'), id: z.string() }),
   z.object({ type: z.literal('superseded') }),
-  z.object({ type: z.literal('ready'), heartbeatMs: z.number().positive() }),
+  z.object({ type: z.literal('ready'), heartbeatMs: z.int32().positive() }),
 ]);
 export type ServerMessage = z.infer<typeof ServerMessage>;
 
 /** The message in a WebSocket frame, or `undefined` if it is not one. */
 export function parseMessage<Schema extends z.ZodType>(schema: Schema, frame: Buffer): z.output<Schema> | undefined {
   try {
-    return schema.parse(JSON.parse(frame.toString()));
+    const message = schema.parse(JSON.parse(frame.toString()));
+    return fitsShape(message, { depth: MAX_MESSAGE_DEPTH }) ? message : undefined;
   } catch {
     return undefined;
   }
+}
+
+/** What stands in for the answer when a frame is malformed but has a request's id, so that no caller waits for one. */
+export function failureFor(frame: Buffer): RunnerMessage | undefined {
+  const id = parseMessage(z.object({ id: z.string() }), frame)?.id;
+  const error = new DomainError(
+    'agent_capability_unavailable',
+    'A message between the server and the runner was malformed.',
+    'Ask the user to run the same Farhand version on both.',
+    { stateChanged: null },
+  );
+  return id === undefined ? undefined : { type: 'failure', id, error: error.toWire() };
 }
 
 /** Holds what else is written in this turn of the event loop, so that the rest of a burst costs one system call. */

@@ -7,6 +7,7 @@ import {
   type RunnerEvent,
   type RunnerMessage,
   describeIssues,
+  fitsShape,
   newId,
 } from '@farhand/protocol';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
@@ -19,6 +20,9 @@ interface ProjectAddress {
   localId: string;
   root: string;
 }
+
+/** The largest answer whose faults are listed. */
+const DESCRIBABLE = { depth: Infinity, values: 20_000 };
 
 type ConnectStep = (runnerKey: string) => Promise<void>;
 
@@ -136,13 +140,13 @@ export class RunnerHub implements OnModuleDestroy {
   ): Promise<OutputOf<Op>> {
     const channel = this.channels.get(runnerKey);
     if (!channel) throw this.whyUnreachable();
-    const answer = output.safeParse(
-      await channel.request({ type: 'request', id: newId(''), operation: name, ...body }, effect, signal),
-    );
-    if (answer.success) return answer.data as OutputOf<Op>;
+    const sent = await channel.request({ type: 'request', id: newId(''), operation: name, ...body }, effect, signal);
+    // `validate` stops at the first fault, whereas a list of them all could fill the server's memory.
+    const answer = fitsShape(sent, DESCRIBABLE) || output.validate(sent) ? output.safeParse(sent) : undefined;
+    if (answer?.success) return answer.data as OutputOf<Op>;
     throw new DomainError(
       'agent_capability_unavailable',
-      `The runner's answer to ${name} is malformed (${describeIssues(answer.error)}).`,
+      `The runner's answer to ${name} is malformed${answer ? ` (${describeIssues(answer.error)})` : ''}.`,
       'Ask the user to run the same Farhand version on the server and the runner.',
       { stateChanged: effect === 'read' ? false : null },
     );

@@ -9,6 +9,7 @@ import {
   RunnerMessage,
   VERSION,
   errorMessage,
+  failureFor,
   gatherWrites,
   parseMessage,
 } from '@farhand/protocol';
@@ -101,9 +102,10 @@ export class RunnerGateway implements OnGatewayConnection<WebSocket>, OnModuleDe
     }
 
     socket.on('message', (data: Buffer) => {
-      const message = parseMessage(RunnerMessage, data);
-      if (!message) this.logger.warn(`Runner ${hello.clientId} sent a malformed message.`);
-      else if (!this.relay.forward(key, link, message)) this.hub.receive(key, message);
+      const parsed = parseMessage(RunnerMessage, data);
+      if (!parsed) this.logger.warn(`Runner ${hello.clientId} sent a malformed message.`);
+      const message = parsed ?? failureFor(data);
+      if (message && !this.relay.forward(key, link, message)) this.hub.receive(key, message);
     });
     socket.once('close', () => {
       this.hub.detach(key, link);
@@ -149,6 +151,8 @@ export class RunnerGateway implements OnGatewayConnection<WebSocket>, OnModuleDe
 /** A close frame's reason holds 123 bytes. */
 function whatToUpgrade(greeting: Buffer): string {
   const theirs = parseMessage(z.object({ protocol: z.int32() }), greeting)?.protocol ?? 0;
+  if (theirs === PROTOCOL_VERSION)
+    return `The runner's greeting is malformed. Run Farhand ${VERSION}, as the server does.`;
   const older = theirs > PROTOCOL_VERSION ? 'server' : 'runner';
   return `The runner speaks protocol ${theirs}, and the server (Farhand ${VERSION}) speaks ${PROTOCOL_VERSION}. Upgrade the ${older}.`;
 }

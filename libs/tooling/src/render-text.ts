@@ -114,5 +114,5 @@ function isFields(value: unknown): value is Fields {
 }
 
 function isFollowUp(fields: Fields): boolean {
-  return 'follow_up_kind' in fields;
+  return typeof fields.follow_up_kind === 'string' && typeof fields.tool === 'string';
 }

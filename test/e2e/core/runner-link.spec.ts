@@ -1,4 +1,5 @@
-import { beforeAll, expect, test } from '@jest/globals';
+import { afterAll, beforeAll, beforeEach, describe, expect, test } from '@jest/globals';
+import fc from 'fast-check';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -6,7 +7,9 @@ import { WebSocket } from 'ws';
 import { Caller } from '../../support/caller.js';
 import { eventually } from '../../support/eventually.js';
 import { flakyLink } from '../../support/flaky-link.js';
-import { folder } from '../../support/folders.js';
+import { folder, repository } from '../../support/folders.js';
+import { damaged, reshaping, seeded } from '../../support/fuzz.js';
+import { meddlingLink } from '../../support/meddling-link.js';
 import { runFarhand } from '../../support/processes.js';
 import { SHARED_KEY, connect, startServer } from '../../support/product.js';
 
@@ -127,14 +130,72 @@ test('a refused key stops the start, with the reason', async () => {
   expect([code, stderr]).toEqual([78, expect.stringContaining('401. A shared key needs at least 16 characters')]);
 });
 
-test('a runner that speaks another protocol is told what to run', async () => {
+test.each([
+  [999, 'Upgrade the server'],
+  [1, 'greeting is malformed'],
+])('a runner whose greeting in protocol %d cannot be read is told what to run', async (protocol, advice) => {
   const socket = new WebSocket(`${server.url.replace('http', 'ws')}/api/agents/ws`, {
     headers: { authorization: `Bearer ${SHARED_KEY}` },
   });
   await once(socket, 'open');
-  socket.send(JSON.stringify({ type: 'hello', protocol: 999 }));
+  socket.send(JSON.stringify({ type: 'hello', protocol }));
   const [code, reason] = await once(socket, 'close');
-  expect([code, String(reason)]).toEqual([4002, expect.stringContaining('Upgrade the server')]);
+  expect([code, String(reason)]).toEqual([4002, expect.stringContaining(advice)]);
+});
+
+describe('messages that are damaged on the way', () => {
+  const CALLS = [
+    ['read_files', { items: [{ path: 'a.txt' }, { path: 'none' }] }],
+    ['search_project_texts', { queries: [{ pattern: 'x' }] }],
+    ['list_project_files', {}],
+    ['list_project_files', { path: 'none' }],
+    ['git_status', {}],
+    ['edit_project_files', { ...grow, dry_run: true }],
+    ['apply_unified_diff', { diff: '--- a/a.txt\n+++ b/a.txt\n@@ -1 +1 @@\n-y\n+z\n' }],
+  ] as const;
+  const noise = damaged(['{"type":"event","name":"jobs.changed","payload":{"jobId":"a"}}', '{"type":"cancel"}', '[]']);
+  let link, runner, work;
+
+  beforeAll(async () => {
+    link = await meddlingLink(server.url);
+    runner = await connect(link.url, repository({ 'a.txt': 'x' }), { clientId: 'meddled', flags: ['--no-commands'] });
+    work = caller.with({ project: runner.project });
+  });
+  beforeEach(() => void (link.toServer = link.toRunner = (frame) => [frame]));
+  afterAll(() => link.close());
+
+  test.each(['toServer', 'toRunner'])('%s give a result or a named error, and keep the link', async (direction) => {
+    const crashes = [];
+    for (const [[name, args], reshape, junk] of fc.sample(
+      fc.tuple(fc.constantFrom(...CALLS), reshaping, noise),
+      seeded(60),
+    )) {
+      let sent;
+      // The true frame follows, for when the other has lost its id.
+      link[direction] = (frame) => [junk, (sent = reshape(frame)), frame];
+      const text = await work.text(name, args);
+      // A kind of error that this server does not know is its internal_error too, but with the runner's own words.
+      if (/failed unexpectedly|error_kind=(timeout|agent_offline)/.test(text)) crashes.push(sent.slice(0, 400));
+    }
+    expect(crashes).toEqual([]);
+    expect(runner.log()).not.toContain('No link');
+  });
+
+  const failure = (details) =>
+    `"type":"failure","error":{"kind":"not_found","message":"","next":"","stateChanged":false,"details":${details}}`;
+  test.each([
+    ['a failure without its error', 'toServer', '"type":"failure"'],
+    ['details that pose as the kind', 'toServer', failure('{"error_kind":{}}')],
+    ['deep nesting', 'toServer', failure(`{"a":${'['.repeat(20_000)}${']'.repeat(20_000)}}`)],
+    ['a million bad items', 'toServer', `"type":"result","output":{"paths":[${'{},'.repeat(1_000_000)}{}]}`],
+    ['a request without its operation', 'toRunner', '"type":"request"'],
+  ])('%s fails the call as malformed', async (_, direction, fields) => {
+    link[direction] = (frame) => [`{"id":"${JSON.parse(frame).id}",${fields}}`];
+    expect(await work.fails('git_status')).toMatchObject({
+      error_kind: 'agent_capability_unavailable',
+      error: expect.stringContaining('malformed'),
+    });
+  });
 });
 
 test('runners come back by themselves after the server restarts', async () => {

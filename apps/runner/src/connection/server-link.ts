@@ -8,6 +8,7 @@ import {
   PROTOCOL_VERSION,
   ServerMessage,
   VERSION,
+  failureFor,
   gatherWrites,
   newId,
   parseMessage,
@@ -118,7 +119,11 @@ export class ServerLink {
     socket.on('error', (error: NodeJS.ErrnoException) => (reason ??= `${error.message || String(error.code)}.`));
     socket.on('message', (data: Buffer) => {
       const message = parseMessage(ServerMessage, data);
-      if (message?.type !== 'ready') {
+      if (!message) {
+        this.refuse(data);
+        return;
+      }
+      if (message.type !== 'ready') {
         this.receive(message);
         return;
       }
@@ -143,8 +148,8 @@ export class ServerLink {
     });
   }
 
-  private receive(message: Exclude<ServerMessage, { type: 'ready' }> | undefined): void {
-    switch (message?.type) {
+  private receive(message: Exclude<ServerMessage, { type: 'ready' }>): void {
+    switch (message.type) {
       case 'request':
         void this.dispatcher.answer(message).then((frame) => this.send(frame));
         break;
@@ -158,10 +163,13 @@ export class ServerLink {
           'To run both, give each its own client id.',
         );
         void this.stop();
-        break;
-      case undefined:
-        this.logger.warn('The server sent a malformed message.');
     }
+  }
+
+  private refuse(frame: Buffer): void {
+    this.logger.warn('The server sent a malformed message.');
+    const failure = failureFor(frame);
+    if (failure) this.send(JSON.stringify(failure));
   }
 
   private send(frame: string): void {

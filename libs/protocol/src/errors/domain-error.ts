@@ -7,7 +7,10 @@ export const WireError = z.object({
   message: z.string(),
   next: z.string(),
   stateChanged: z.boolean().nullable(),
-  details: z.record(z.string(), z.unknown()),
+  /** They join the result's own fields, and must not replace the two that the ledger keeps. */
+  details: z
+    .record(z.string(), z.unknown())
+    .refine((details) => !('error_kind' in details || 'state_changed' in details)),
 });
 export type WireError = z.infer<typeof WireError>;
 

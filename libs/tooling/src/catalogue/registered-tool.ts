@@ -1,8 +1,10 @@
-import { DomainError, describeIssues, recovery } from '@farhand/protocol';
+import { DomainError, describeIssues, fitsShape, recovery } from '@farhand/protocol';
 import { z } from 'zod';
 import type { ToolHandler, ToolSpec } from '../declaration/tool.js';
 import { type CommonArguments, FLAT_WRAPPER_KEYS, commonArgumentsOf } from '../invocation/common-arguments.js';
 import { type ObjectSchema, toJsonSchema } from './json-schema.js';
+
+const MAX_SHAPE = { depth: 100, values: 50_000 };
 
 export interface ParsedArguments {
   input: Record<string, unknown>;
@@ -32,6 +34,10 @@ export class RegisteredTool {
   }
 
   parse(args: Record<string, unknown>): ParsedArguments {
+    if (!fitsShape(args, MAX_SHAPE)) {
+      const cause = `The arguments hold over ${MAX_SHAPE.values} values, or are nested over ${MAX_SHAPE.depth} deep.`;
+      throw new DomainError('invalid_arguments', cause, 'Send less in one call.');
+    }
     // Hosts that make a model fill in every argument send null for those it has no use for.
     const given = Object.entries(args).filter(([, value]) => value !== null);
     const isCommon = ([name]: [string, unknown]): boolean => Object.hasOwn(this.common.shape, name);
