@@ -1,4 +1,6 @@
 import { expect, test } from '@jest/globals';
+import fc from 'fast-check';
+import { damaged, seeded, withoutHanging } from '../../../test/support/fuzz.js';
 import { redact } from './redact.js';
 
 const value = 'x'.repeat(24);
@@ -22,4 +24,18 @@ test.each([
   'https://example.com:8080/a@b',
 ])('leaves %j', (text) => {
   expect(redact(text)).toBe(text);
+});
+
+const OPENINGS = ['token="', "secret: '", '--key ', 'Bearer ', '://a:', 'sk-', '-----BEGIN PRIVATE KEY-----'];
+
+test('no text around a token keeps it from being masked', () => {
+  const around = damaged(OPENINGS, ...OPENINGS, '@');
+  const property = fc.property(around, around, (before, after) => {
+    expect(redact(`${before} ghp_${value} ${after}`)).not.toContain(value);
+  });
+  fc.assert(property, seeded(300));
+});
+
+test.each(OPENINGS)('a megabyte of %j does not hold it', (opening) => {
+  expect(withoutHanging(() => redact(`${opening.repeat(2 ** 20 / opening.length)} ghp_${value}`))).not.toContain(value);
 });

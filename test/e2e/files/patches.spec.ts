@@ -2,6 +2,7 @@ import { describe, expect, it } from '@jest/globals';
 import fc from 'fast-check';
 import { chmodSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { seeded } from '../../support/fuzz.js';
 import { git } from '../../support/folders.js';
 import { numbered } from '../../support/texts.js';
 import { codex, empty, raw, workbench } from './workbench.js';
@@ -274,10 +275,6 @@ describe('the output of git diff', () => {
         expect({ diff, error: undone.error, tree: treeId() }).toEqual({ diff, tree: source });
       },
     );
-    await fc.assert(property, {
-      seed: Number(process.env.SEED ?? 20),
-      numRuns: Number(process.env.RUNS ?? 80),
-      endOnFailure: true,
-    });
+    await fc.assert(property, { ...seeded(80, 20), endOnFailure: true });
   });
 });

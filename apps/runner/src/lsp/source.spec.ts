@@ -1,5 +1,6 @@
 import { expect, it } from '@jest/globals';
 import fc from 'fast-check';
+import { seeded } from '../../../../test/support/fuzz.js';
 import type { Project } from '../projects/project.js';
 import { typescript } from './languages/typescript.js';
 import { withEdits } from './rename/plan-rename.js';
@@ -26,5 +27,5 @@ it("turns a server's positions into a tool's, and its edits into the same bytes 
     });
     expect(withEdits(source, edits.reverse())).toEqual(encode(parts.join('ne𝒲')));
   });
-  fc.assert(property, { seed: 8, numRuns: 300 });
+  fc.assert(property, seeded(300, 8));
 });

@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
+import { seeded } from '../../../../test/support/fuzz.js';
 import { LineParser } from './line-parser.js';
 import { comparePaths } from './path-order.js';
 
@@ -40,12 +41,12 @@ test('wherever the output is cut, each line gives its path and whole characters 
       }
     },
   );
-  fc.assert(property, { seed: 1, numRuns: 300 });
+  fc.assert(property, seeded(300));
 });
 
 test('paths sort by the bytes of each name in turn', () => {
   const path = textOf('a./-é\uff21😀😁', 5);
   const bytes = (text) => Buffer.from(text.replaceAll('/', '\0'));
   const property = fc.property(path, path, (a, b) => Math.sign(comparePaths(a, b)) === bytes(a).compare(bytes(b)));
-  fc.assert(property, { seed: 1, numRuns: 2000 });
+  fc.assert(property, seeded(2000));
 });

@@ -1,5 +1,6 @@
 import { expect, it } from '@jest/globals';
 import fc from 'fast-check';
+import { seeded } from '../../../../test/support/fuzz.js';
 import { ListedPaths } from './source-listing.js';
 
 const NAMES = ['a', 'aa', 'ab', 'b', 'lib/a', 'lib/b'];
@@ -24,5 +25,5 @@ it('follows any run of listings, and names every path that came or went', () => 
       expect(ALL.filter((path) => before.includes(path) !== paths.has(path) && !affected.has(path))).toEqual([]);
     }
   });
-  fc.assert(follows, { seed: 1, numRuns: 300 });
+  fc.assert(follows, seeded(300));
 });

@@ -1,6 +1,7 @@
 import { describe, expect, it } from '@jest/globals';
 import { applyPatch, createTwoFilesPatch, parsePatch } from 'diff';
 import fc from 'fast-check';
+import { seeded } from '../../../../test/support/fuzz.js';
 import { jsonBytes } from '../text.js';
 import { DiffPage, type PageLimits } from './diff-page.js';
 
@@ -56,7 +57,7 @@ describe('DiffPage', () => {
         }
       }
     });
-    fc.assert(property, { seed: 1, numRuns: 200 });
+    fc.assert(property, seeded(200));
   });
 
   it('leaves a diff that fits able to apply', () => {

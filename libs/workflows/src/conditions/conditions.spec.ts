@@ -1,12 +1,13 @@
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
+import { seeded } from '../../../../test/support/fuzz.js';
 import { toExpression } from '../format/condition.schema.js';
 import { COMPARISONS, evaluate, holds, describe as print } from './expression.js';
 import { MAX_NESTING, MAX_WHEN_LENGTH, parseWhen } from './parse-when.js';
 import { fillValue } from './templates.js';
 
 const when = (text, bag = {}) => holds(parseWhen(text).expression, bag);
-const SEEDED = { seed: 9, numRuns: 500 };
+const SEEDED = seeded(500, 9);
 
 test.each([
   ['a', { a: [] }, true],

@@ -1,4 +1,8 @@
+import { DomainError, clip } from '@farhand/protocol';
 import { type Bag, lookUp } from './expression.js';
+
+/** Twice what all of a run's variables may hold. Only a text that repeats a large one can pass it. */
+const MAX_FILLED_LENGTH = 2 * 1024 * 1024;
 
 const PLACEHOLDER = /\{([A-Za-z_][\w.]*)\}/g;
 
@@ -9,9 +13,13 @@ export function placeholdersOf(value: unknown): string[] {
 
 /** A placeholder that the bag cannot fill stays as it is. */
 export function fillText(text: string, bag: Bag): string {
+  let room = MAX_FILLED_LENGTH;
   return text.replace(PLACEHOLDER, (placeholder, path: string) => {
     const value = lookUp(bag, path);
-    return value === undefined ? placeholder : typeof value === 'string' ? value : JSON.stringify(value);
+    const filled = value === undefined ? placeholder : typeof value === 'string' ? value : JSON.stringify(value);
+    if ((room -= filled.length) >= 0) return filled;
+    const cause = `With ${clip(placeholder, 80)} filled in, a text is over ${MAX_FILLED_LENGTH} characters.`;
+    throw new DomainError('too_large', cause, 'Keep large values in files, and their paths in variables.');
   });
 }
 

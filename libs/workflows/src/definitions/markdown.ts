@@ -27,6 +27,9 @@ export class Markdown {
   readonly body: Span;
   readonly sections: Section[] = [];
   private readonly tokens: Token[];
+  private readonly sectionAt = new Map<number, Section>();
+  private readonly itemStarts = new Set<number>();
+  private anchors?: Map<string, Section>;
 
   constructor(text: string) {
     this.lines = text.split('\n');
@@ -38,6 +41,7 @@ export class Markdown {
 
     const open: Section[] = [];
     for (const [at, { type, tag, map, level }] of this.tokens.entries()) {
+      if (type === 'list_item_open' && map) this.itemStarts.add(map[0]);
       if (type !== 'heading_open' || !map || level > 0) continue;
       const title = this.tokens[at + 1]?.content ?? '';
       const section = { level: Number(tag.slice(1)), title, start: map[0], end: this.body.end };
@@ -47,6 +51,7 @@ export class Markdown {
       }
       open.push(section);
       this.sections.push(section);
+      this.sectionAt.set(section.start, section);
     }
   }
 
@@ -59,21 +64,18 @@ export class Markdown {
     return this.text({ start: section.start + 1, end });
   }
 
-  within({ start, end }: Span, level?: number): Section[] {
-    return this.sections.filter(
-      (inner) => inner.start >= start && inner.start < end && (level ?? inner.level) === inner.level,
-    );
+  within(span: Span, level?: number): Section[] {
+    return linesOf(span)
+      .flatMap((line) => this.sectionAt.get(line) ?? [])
+      .filter((inner) => (level ?? inner.level) === inner.level);
   }
 
   /** The span's text, cut before each list item at any depth, with the items' markers taken off. */
   items({ start, end }: Span): string[] {
-    const starts = this.tokens.flatMap(({ type, map }) =>
-      type === 'list_item_open' && map && map[0] >= start && map[0] < end ? [map[0]] : [],
-    );
-    const cuts = [...new Set([start, ...starts])];
+    const cuts = linesOf({ start, end }).filter((line) => line === start || this.itemStarts.has(line));
     const item = (from: number, at: number): string => {
       const [first = '', ...rest] = this.lines.slice(from, cuts[at + 1] ?? end);
-      const marker = (starts.includes(from) && /^\s*(?:[-*+]|\d+[.)])\s+/.exec(first)?.[0]) || '';
+      const marker = (this.itemStarts.has(from) && /^\s*(?:[-*+]|\d+[.)])\s+/.exec(first)?.[0]) || '';
       const indent = new RegExp(`^ {0,${marker.length}}`);
       return [first.slice(marker.length), ...rest.map((line) => line.replace(indent, ''))].join('\n').trim();
     };
@@ -94,19 +96,29 @@ export class Markdown {
 
   /** The first section that an anchor names, in workflow-server's spelling or in GitHub's. */
   anchored(anchor: string): Section | undefined {
-    const wanted = anchor.toLowerCase();
-    const seen = new Map<string, number>();
-    return this.sections.find(({ title }) => {
-      const onGitHub = title
-        .toLowerCase()
-        .replace(/\]\([^)]*\)/g, '')
-        .replace(/[^\p{L}\p{M}\p{N}_\s-]/gu, '')
-        .replace(/\s/g, '-');
-      const repeats = seen.get(onGitHub) ?? 0;
-      seen.set(onGitHub, repeats + 1);
-      return anchorOf(title) === wanted || (repeats > 0 ? `${onGitHub}-${repeats}` : onGitHub) === wanted;
-    });
+    return (this.anchors ??= anchorsOf(this.sections)).get(anchor.toLowerCase());
   }
+}
+
+function linesOf({ start, end }: Span): number[] {
+  return Array.from({ length: end - start }, (_, at) => start + at);
+}
+
+function anchorsOf(sections: Section[]): Map<string, Section> {
+  const anchors = new Map<string, Section>();
+  const seen = new Map<string, number>();
+  for (const section of sections) {
+    const onGitHub = section.title
+      .toLowerCase()
+      .replace(/\]\([^)\]]*\)/g, '')
+      .replace(/[^\p{L}\p{M}\p{N}_\s-]/gu, '')
+      .replace(/\s/g, '-');
+    const repeats = seen.get(onGitHub) ?? 0;
+    seen.set(onGitHub, repeats + 1);
+    for (const anchor of [anchorOf(section.title), repeats > 0 ? `${onGitHub}-${repeats}` : onGitHub])
+      if (!anchors.has(anchor)) anchors.set(anchor, section);
+  }
+  return anchors;
 }
 
 export function anchorOf(title: string): string {

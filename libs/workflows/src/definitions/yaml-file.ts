@@ -1,9 +1,10 @@
-import { errorMessage } from '@farhand/protocol';
-import { type Document, LineCounter, isMap, isNode, isScalar, isSeq, parseDocument } from 'yaml';
+import { errorMessage, fitsShape } from '@farhand/protocol';
+import { type Document, LineCounter, isMap, isNode, isScalar, isSeq, parseDocument, visit } from 'yaml';
 import { z } from 'zod';
 import { DefinitionError, type Problem, type Site } from './problems.js';
 
 const MAX_DEPTH = 64;
+const MAX_LENGTH = 500_000;
 
 export type KeyPath = readonly PropertyKey[];
 
@@ -11,6 +12,7 @@ export type KeyPath = readonly PropertyKey[];
 export class YamlFile {
   private readonly lines = new LineCounter();
   private readonly document: Document;
+  private readonly isTooLong: boolean;
 
   /** `firstLine` is for front matter, which does not begin its file. */
   constructor(
@@ -18,7 +20,14 @@ export class YamlFile {
     text: string,
     private readonly firstLine = 1,
   ) {
-    this.document = parseDocument(text, { lineCounter: this.lines, prettyErrors: false, logLevel: 'silent' });
+    this.isTooLong = text.length > MAX_LENGTH;
+    this.document = parseDocument(this.isTooLong ? '' : text, {
+      lineCounter: this.lines,
+      prettyErrors: false,
+      logLevel: 'silent',
+      // The library's own check compares each key with every other.
+      uniqueKeys: false,
+    });
   }
 
   read<Schema extends z.ZodType>(schema: Schema): z.output<Schema> {
@@ -41,17 +50,35 @@ export class YamlFile {
   }
 
   private value(): unknown {
+    if (this.isTooLong)
+      throw new DefinitionError([{ ...this.site(), detail: `it is over ${MAX_LENGTH} characters long: split it` }]);
     const [first] = this.document.errors;
     if (first) throw new DefinitionError([{ ...this.siteAt(first.pos[0]), detail: first.message }]);
     let value: unknown;
     try {
+      this.requireUniqueKeys();
       value = this.document.toJS();
     } catch (error) {
+      if (error instanceof DefinitionError) throw error;
       throw new DefinitionError([{ ...this.site(), detail: errorMessage(error) }]);
     }
-    if (isDeeperThan(MAX_DEPTH, value))
+    // An alias can make a value hold itself, which this also catches.
+    if (!fitsShape(value, { depth: MAX_DEPTH }))
       throw new DefinitionError([{ ...this.site(), detail: `it is nested more than ${MAX_DEPTH} deep` }]);
     return value;
+  }
+
+  private requireUniqueKeys(): void {
+    visit(this.document, {
+      Map: (_, { items }) => {
+        const seen = new Set<unknown>();
+        for (const key of items.map((pair) => pair.key).filter(isScalar)) {
+          if (seen.has(key.value))
+            throw new DefinitionError([{ ...this.siteAt(key.range?.[0] ?? 0), detail: 'Map keys must be unique' }]);
+          seen.add(key.value);
+        }
+      },
+    });
   }
 
   private problemsOf(issue: z.core.$ZodIssue, outer: KeyPath): Problem[] {
@@ -71,10 +98,4 @@ export class YamlFile {
   private siteAt(offset: number): Site {
     return { file: this.file, line: this.firstLine + Math.max(0, this.lines.linePos(offset).line - 1) };
   }
-}
-
-/** An alias can make a value hold itself, which this also catches. */
-function isDeeperThan(depth: number, value: unknown): boolean {
-  if (typeof value !== 'object' || value === null) return false;
-  return depth === 0 || Object.values(value).some((inner) => isDeeperThan(depth - 1, inner));
 }

@@ -1,11 +1,11 @@
-import { plainPunctuation } from '../text/folds.js';
+import { composed, plainPunctuation } from '../text/folds.js';
 import { occurrences } from '../text/occurrences.js';
 
 const FOLDS = {
   exact: (line: string) => line,
   trim_end: (line: string) => line.trimEnd(),
   trim: (line: string) => line.trim(),
-  normalized: (line: string) => plainPunctuation(line.normalize()).trim(),
+  normalized: (line: string) => plainPunctuation(composed(line)).trim(),
 };
 
 export type Tier = keyof typeof FOLDS;

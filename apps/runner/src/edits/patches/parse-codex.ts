@@ -62,7 +62,7 @@ function update(path: string, lines: readonly string[], start: number, stop: num
     if (line.startsWith('@@')) {
       close();
       const anchor = line.replace(/^@@(?: -\d[\d,]* \+\d[\d,]* @@)? ?/, '');
-      if (!/^\s*(@@)?\s*$/.test(anchor)) hunk.anchors.push(anchor);
+      if (!['', '@@'].includes(anchor.trim())) hunk.anchors.push(anchor);
     } else if (line.trimEnd() === '*** End of File') {
       hunk.atEnd = true;
       close();

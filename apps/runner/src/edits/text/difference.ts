@@ -1,5 +1,5 @@
 import { plural } from '@farhand/protocol';
-import { gist, plainPunctuation, withoutSpace } from './folds.js';
+import { composed, gist, plainPunctuation, withoutSpace } from './folds.js';
 
 /** Whether a file's line holds the sought one in the way that its place in the sought text demands. */
 export type Fits = (line: string, sought: string) => boolean;
@@ -12,7 +12,7 @@ export function nameDifference(line: string, sought: string, fits: Fits): string
   }
   if (line.includes('\r') && !sought.includes('\r')) return 'it holds a carriage return (\\r) of its own';
   if (alike((text) => text.trimEnd())) return 'the whitespace at its end differs';
-  if (alike((text) => text.normalize())) return 'its accents are in another Unicode form (NFC or NFD)';
+  if (alike(composed)) return 'its accents are in another Unicode form (NFC or NFD)';
   if (alike(plainPunctuation)) return describeLookAlike(line, sought);
   if (alike(withoutSpace)) return describeWhitespace(line, sought);
   if (alike((text) => text.toLowerCase())) return 'the letter case differs';

@@ -1,9 +1,10 @@
 import { describe, expect, it } from '@jest/globals';
 import fc from 'fast-check';
+import { seeded } from '../../../../../test/support/fuzz.js';
 import { editText } from './edit-text.js';
 import { occurrences } from './occurrences.js';
 
-const runs = { seed: 11, numRuns: 1500 };
+const runs = seeded(1500, 11);
 const joined = (parts: string[], maxLength = 12) =>
   fc.array(fc.constantFrom(...parts), { maxLength }).map((chosen) => chosen.join(''));
 const utf16 = (text: string) => Buffer.from(text, 'utf16le');

@@ -9,11 +9,16 @@ export function plainPunctuation(text: string): string {
     .replace(/\p{Cf}/gu, '');
 }
 
+/** In NFC. Sorting a letter's accents takes quadratic time, so text with more in a row than any language has stays as it is. */
+export function composed(text: string): string {
+  return /\p{M}{32}/u.test(text) ? text : text.normalize();
+}
+
 export function withoutSpace(text: string): string {
   return text.replace(/\s+/g, '');
 }
 
 /** What is left of a line once every difference that a reader could overlook is gone. */
 export function gist(text: string): string {
-  return withoutSpace(plainPunctuation(text.normalize())).toLowerCase();
+  return withoutSpace(plainPunctuation(composed(text))).toLowerCase();
 }

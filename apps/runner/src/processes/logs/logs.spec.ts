@@ -2,6 +2,7 @@ import { describe, expect, it } from '@jest/globals';
 import fc from 'fast-check';
 import { join } from 'node:path';
 import { mkdirSync } from 'node:fs';
+import { seeded } from '../../../../../test/support/fuzz.js';
 import { folder } from '../../../../../test/support/folders.js';
 import { excerpt } from './excerpt.js';
 import { JobLog } from './job-log.js';
@@ -37,7 +38,7 @@ describe('an excerpt', () => {
         if (!shown.truncated) expect(shown.text).toBe(text);
         if (!tail) expect(shown.truncated).toBe(size(text) > maxBytes);
       }),
-      { seed: 1, numRuns: 150 },
+      seeded(150),
     );
   });
 
@@ -80,7 +81,7 @@ describe('pages', () => {
         }
         expect(joined).toBe(text);
       }),
-      { seed: 1, numRuns: 40 },
+      seeded(40),
     );
   });
 

@@ -1,6 +1,7 @@
 import { expect, it } from '@jest/globals';
 import fc from 'fast-check';
 import { isUtf8 } from 'node:buffer';
+import { seeded } from '../../../../../test/support/fuzz.js';
 import { Masker } from './masker.js';
 
 const text = (constraints) => fc.string({ unit: fc.constantFrom('a', 'b', '.', '\n', 'é', '😀'), ...constraints });
@@ -32,7 +33,7 @@ it('masks the same however the stream is cut, and passes on only whole character
       expect(Buffer.concat(pieces).toString()).toBe(maskWhole(input, secrets));
       expect(pieces.every((piece) => isUtf8(piece))).toBe(true);
     }),
-    { seed: 1, numRuns: 2000 },
+    seeded(2000),
   );
 });
 

@@ -19,7 +19,7 @@ export const go: Adapter = {
   async memberGlobs({ source, dir }) {
     const work = (await source.text(dir, 'go.work')) ?? '';
     return Array.from(
-      work.matchAll(/^[ \t]*(?:use[ \t]+)?"?(\.[^\s"]*)"?[ \t]*(?:\/\/.*)?$/gm),
+      work.matchAll(/^[ \t]*(?:use[ \t]+)?"?(\.[^\s"]{0,1000})"?[ \t]*(?:\/\/.*)?$/gm),
       ([, path = '']) => path,
     );
   },

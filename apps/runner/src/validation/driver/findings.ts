@@ -71,15 +71,16 @@ export class StepFindings {
 
   failedTest({ name, kind, path, line }: FailedTest, explanation?: string): void {
     const located = this.locate(path);
-    const place = located?.startsWith('../') ? {} : { path: located, line };
-    this.all.addFailedTest({ name: name.slice(0, TEXT_LENGTH), kind, ...place });
+    const place = located?.startsWith('../') ? {} : { path: located, line: position(line) };
+    this.all.addFailedTest({ name: kept(name) ?? '', kind, ...place });
     this.all.offerExcerpt(explanation);
   }
 
   /** Returns the diagnostic as a line for the job's log. */
   diagnostic({ severity, path, line, column, code, message }: Diagnostic, explanation?: string): string {
     const located = this.locate(path);
-    this.all.addDiagnostic({ severity, path: located, line, column, code, message: message.slice(0, TEXT_LENGTH) });
+    const place = { path: located, line: position(line), column: position(column) };
+    this.all.addDiagnostic({ severity, ...place, code: kept(code), message: kept(message) ?? '' });
     if (severity === 'error') {
       this.errors++;
       this.all.offerExcerpt(explanation);
@@ -87,7 +88,18 @@ export class StepFindings {
     return `${[located, line, column].filter(Boolean).join(':')}: ${severity}: ${message}${code ? ` [${code}]` : ''}`;
   }
 
-  private locate(path: string | undefined): string | undefined {
+  private locate(given: string | undefined): string | undefined {
+    const path = kept(given);
     return path && relative(this.all.root, isAbsolute(path) ? path : resolve(this.base, path));
   }
+}
+
+// A tool may give anything in any field, and one value that the report's schema refuses would cost the whole report.
+
+function kept(text: unknown): string | undefined {
+  return typeof text === 'string' ? text.slice(0, TEXT_LENGTH) : undefined;
+}
+
+function position(number: number | undefined): number | undefined {
+  return Number.isSafeInteger(number) ? number : undefined;
 }

@@ -10,7 +10,7 @@ import { stripVTControlCharacters } from 'node:util';
 import { type Findings, StepFindings } from './findings.js';
 import { cargo } from './formats/cargo.js';
 import { declared } from './formats/declared.js';
-import { type Format, type StepContext, lastLines } from './formats/format.js';
+import { type Format, type StepContext, lastLines, readLine } from './formats/format.js';
 import { go, gofmt } from './formats/go.js';
 import { node } from './formats/node.js';
 import { mypy, pytest, ruff } from './formats/python.js';
@@ -37,7 +37,7 @@ export async function runStep(step: Step, reports: string, all: Findings, stop: 
   const tidyUp = tidier(step);
   const ended = await execute(step, reports, (await format.prepare?.(context)) ?? {}, (raw) => {
     const text = stripVTControlCharacters(raw).replace(/\r$/, '');
-    const shown = reading.line ? reading.line(text) : text;
+    const shown = readLine(reading, text);
     const short = shown?.slice(0, SHORT_LINE);
     if (short?.trim() && tail.push(short) > EXCERPT_LINES) tail.shift();
     if (short && format.missing?.test(short)) missing ??= short.trim();

@@ -1,4 +1,6 @@
 import { expect, test } from '@jest/globals';
+import fc from 'fast-check';
+import { damaged, seeded } from '../../../../../test/support/fuzz.js';
 import { parseDiff } from './parse-diff.js';
 
 const lines = (diff: string) =>
@@ -25,4 +27,12 @@ test('carriage returns are kept only where they differ', () => {
       .map(([, , text]) => text);
   expect(texts('-a\r\n+b\r\n c\n\\ No newline at end of file\n')).toEqual(['a', 'b', 'c', 'No newline at end of file']);
   expect(texts('-a\r\n+a\n')).toEqual(['a\r', 'a']);
+});
+
+test('every line of a damaged hunk is shown', () => {
+  const hunks = damaged([' same\n-old\n+new\n\\ No newline at end of file\n@@ -9 +9 @@ f\n-a\n+b'], '\n@@', '\n--- ');
+  const property = fc.property(hunks, (hunk) => {
+    expect(lines(`@@ -1,2 +1,2 @@\n${hunk}\n`)).toHaveLength(1 + hunk.split('\n').length);
+  });
+  fc.assert(property, seeded(300));
 });

@@ -2,6 +2,8 @@ import type { StepFindings } from '../findings.js';
 import { type Format, type Reading, jsonLine, optionalNumber } from './format.js';
 
 const EXPLANATION_LINES = 40;
+/** Cargo's own. A test may print JSON with a `reason` too. */
+const REASONS = /^(compiler-|build-|future-incompat)/;
 
 interface CargoMessage {
   reason?: string;
@@ -22,7 +24,7 @@ export const cargo: Format = {
     return {
       line(text) {
         const json = jsonLine(text) as CargoMessage | undefined;
-        if (json?.reason) return compilerMessage(json, found);
+        if (json && REASONS.test(json.reason ?? '')) return compilerMessage(json, found);
         const [, path, line] = /^Diff in (.+?)(?::| at line )(\d+):$/.exec(text) ?? [];
         if (path) found.diagnostic({ severity: 'error', path, line: Number(line), message: 'Not formatted' });
         return tests.line(text);
@@ -50,7 +52,7 @@ function libtest(found: StepFindings): Required<Reading> {
   const finish = (): void => {
     if (!failure) return;
     const text = failure.lines.join('\n');
-    const [, path, line] = /panicked at (.+?):(\d+):\d+/.exec(text) ?? [];
+    const [, path, line] = /panicked at (.{1,1000}?):(\d+):\d+/.exec(text) ?? [];
     const kind = /^assertion /m.test(text) ? 'assertion' : path ? 'panic' : 'unknown';
     found.failedTest({ name: failure.name, kind, path, line: optionalNumber(line) }, text);
     failure = undefined;
@@ -59,7 +61,7 @@ function libtest(found: StepFindings): Required<Reading> {
     finish,
     line(text) {
       const [, name] = /^---- (.+) stdout ----$/.exec(text) ?? [];
-      const totals = /^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored;/.exec(text);
+      const totals = /^test result: \w+\. (\d{1,9}) passed; (\d{1,9}) failed; (\d{1,9}) ignored;/.exec(text);
       if (name ?? totals ?? text === 'failures:') finish();
       if (totals) found.count({ passed: Number(totals[1]), failed: Number(totals[2]), skipped: Number(totals[3]) });
       if (name) failure = { name, lines: [] };

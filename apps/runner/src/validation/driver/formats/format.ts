@@ -31,6 +31,15 @@ export interface Format {
   noTestsExit?: number;
 }
 
+/** What the log shows for a line. One that only looks like the tool's JSON, as a test may print, is plain text. */
+export function readLine(reading: Reading, text: string): string | undefined {
+  try {
+    return reading.line ? reading.line(text) : text;
+  } catch {
+    return text;
+  }
+}
+
 /** A report that has to be parsed whole. */
 export async function readReport(path: string): Promise<string> {
   const { size } = await stat(path);
