@@ -1,4 +1,4 @@
-import type { RegisteredTool } from '@farhand/tooling';
+import type { ToolFacts } from './surface.js';
 
 type Ids = { project: string; session_id: string; job_id: string; client_id: string; session_index?: string };
 
@@ -15,8 +15,8 @@ const TEXTS = ['a', 'a'.repeat(40), 'a'.repeat(64), 'https://files.invalid/a'];
  * Valid arguments for a tool: one set for each way that it has of naming a project, a session, a job or a runner.
  * Where the tool then still needs a project, it gets `home`: access to one project must not open another's jobs.
  */
-export function sampleArguments(tool: RegisteredTool, ids: Ids, home: string) {
-  const schema = tool.inputSchema('full');
+export function sampleArguments(tool: ToolFacts, ids: Ids, home: string) {
+  const { schema } = tool;
   const idFor = (name: string) => Object.entries(ids).find(([field]) => name.endsWith(field))?.[1];
 
   function sample(shape, name = '') {
@@ -34,13 +34,13 @@ export function sampleArguments(tool: RegisteredTool, ids: Ids, home: string) {
     );
   }
 
-  const least = { ...sample(schema), ...extrasFor(ids)[tool.spec.name] };
+  const least = { ...sample(schema), ...extrasFor(ids)[tool.name] };
   const selectors = Object.entries(schema.properties ?? {}).filter(
     ([name]) => !(name in least) && idFor(name.replace(/s$/, '')),
   );
   return [least, ...selectors.map(([name, shape]) => ({ ...least, [name]: sample(shape, name) }))].flatMap((args) => {
-    if (tool.spec.name === 'work_on_project' && args.client_id) return [{ ...args, path: '/a' }];
-    if (args.project || args.session_id || tool.spec.target === 'none') return [args];
-    return [...(tool.spec.target === 'optional' ? [args] : []), { ...args, project: home }];
+    if (tool.name === 'work_on_project' && args.client_id) return [{ ...args, path: '/a' }];
+    if (args.project || args.session_id || tool.target === 'none') return [args];
+    return [...(tool.target === 'optional' ? [args] : []), { ...args, project: home }];
   });
 }

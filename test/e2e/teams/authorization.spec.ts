@@ -1,27 +1,12 @@
-import { SCOPES, ToolRegistry, roleNeededFor } from '@farhand/tooling';
 import { beforeAll, describe, expect, test } from '@jest/globals';
-import { Logger } from '@nestjs/common';
-import { subscribe } from 'node:diagnostics_channel';
-import { ServerSettings } from '../../../apps/server/src/settings/server-settings.js';
-import { createServer } from '../../../apps/server/src/start-server.js';
 import { Caller } from '../../support/caller.js';
-import { folder, git } from '../../support/folders.js';
+import { git } from '../../support/folders.js';
 import { ADMIN_TOKEN } from '../../support/product.js';
 import { type Team, api, startTeam } from '../../support/team.js';
 import { sampleArguments } from '../../support/sample-arguments.js';
+import { serverSurface } from '../../support/surface.js';
 
-// The cases come from the server itself, so a new tool or route is tested from the moment it exists.
-const routes: string[] = [];
-subscribe('fastify.initialization', ({ fastify }) =>
-  fastify.addHook('onRoute', ({ method, url }) => {
-    for (const verb of [method].flat()) if (/^(GET|POST|PUT|PATCH|DELETE)$/.test(verb)) routes.push(`${verb} ${url}`);
-  }),
-);
-Logger.overrideLogger(['error']);
-const app = await createServer({ settings: new ServerSettings(), dataDir: folder() });
-const tools = app.get(ToolRegistry).all();
-const workflowTools = app.get(ToolRegistry).all('workflows');
-await app.close();
+const { routes, tools, workflowTools, scopes } = serverSurface();
 
 /** Each of these is open to anyone by design, or guards itself with a code, a link or a cookie. */
 const WITHOUT_TOKEN = [
@@ -84,8 +69,8 @@ beforeAll(async () => {
   const { session_id } = await owner.ok('work_on_project', { project, instruction: 'A private plan' });
   const { job_id } = await owner.ok('run_job', { session_id, command: 'cat' });
   theirs = { project, session_id, job_id, client_id: 'private-box' };
-  for (const scope of SCOPES)
-    lacking.set(scope, (await team.token('owner', { scopes: SCOPES.filter((other) => other !== scope) })).token);
+  for (const scope of scopes)
+    lacking.set(scope, (await team.token('owner', { scopes: scopes.filter((other) => other !== scope) })).token);
   bySurface.tools = owner.token;
   bySurface.runner = runner.issued.token;
   bySurface.account = (await team.token('owner', { scopes: ['account:manage'] })).token;
@@ -109,8 +94,7 @@ describe('routes', () => {
   );
 });
 
-describe.each(tools.map((tool) => [tool.spec.name, tool] as const))('%s', (name, tool) => {
-  const { spec } = tool;
+describe.each(tools.map((tool) => [tool.name, tool] as const))('%s', (name, tool) => {
   const over = (token?: string) => (toolName: string, params: object) =>
     api(team.url, token).send('POST api/tools/call', { tool: toolName, params });
 
@@ -118,10 +102,10 @@ describe.each(tools.map((tool) => [tool.spec.name, tool] as const))('%s', (name,
     expect((await over()(name, {})).status).toBe(401);
     expect((await new Caller(team.url, 'wc_pat_unknown').rpc('tools/call', { name })).status).toBe(401);
     const isOpenToAnyToken = ['call_runtime_tool', 'tool_manifest'].includes(name);
-    expect(spec.scopes.length > 0).toBe(!isOpenToAnyToken);
-    for (const scope of spec.scopes) {
+    expect(tool.scopes.length > 0).toBe(!isOpenToAnyToken);
+    for (const scope of tool.scopes) {
       const caller = new Caller(team.url, lacking.get(scope));
-      for (const alias of [name, ...(spec.aliases ?? [])]) {
+      for (const alias of [name, ...(tool.aliases ?? [])]) {
         const { status, body } = await over(caller.token)(alias, {});
         expect([status, body.output.error_kind]).toEqual([403, 'insufficient_scope']);
         expect((await caller.fails(alias)).error_kind).toBe('insufficient_scope');
@@ -140,7 +124,7 @@ describe.each(tools.map((tool) => [tool.spec.name, tool] as const))('%s', (name,
     const [real, unreal] = [theirs, invented].map((ids) => sampleArguments(tool, ids, outsidersProject));
     for (const [at, args] of real.entries()) {
       const named = Object.values(theirs).filter((id) => JSON.stringify(args).includes(id));
-      if (named.length === 0 && spec.effect !== 'read') continue;
+      if (named.length === 0 && tool.effect !== 'read') continue;
       const [answer, control] = [await outsider.call(name, args), await outsider.call(name, unreal[at])];
       const shown = named.reduce((raw, id) => raw.replaceAll(id, ''), answer.raw);
       for (const secret of [...Object.values(theirs), dir, 'private plan']) expect(shown).not.toContain(secret);
@@ -154,9 +138,9 @@ describe.each(tools.map((tool) => [tool.spec.name, tool] as const))('%s', (name,
     }
   });
 
-  if (['read', 'record'].includes(spec.effect) && roleNeededFor(spec) === 'viewer') return;
+  if (['read', 'record'].includes(tool.effect) && tool.role === 'viewer') return;
   test('is beyond a member whose role is too low', async () => {
-    const member = roleNeededFor(spec) === 'maintainer' ? developer : viewer;
+    const member = tool.role === 'maintainer' ? developer : viewer;
     const attempts = sampleArguments(tool, theirs, theirs.project).filter((args) =>
       Object.values(theirs).some((id) => JSON.stringify(args).includes(id)),
     );
@@ -183,7 +167,7 @@ describe('/mcp/workflows', () => {
     expect([routes.includes('POST /mcp/workflows'), workflowTools.length]).toEqual([true, 18]);
   });
 
-  describe.each(workflowTools.map((tool) => [tool.spec.name, tool] as const))('%s', (name, tool) => {
+  describe.each(workflowTools.map((tool) => [tool.name, tool] as const))('%s', (name, tool) => {
     const attempts = (ids: typeof theirs & { session_index: string }) =>
       sampleArguments(tool, ids, outsidersProject).filter((args) =>
         Object.values(ids).some((id) => JSON.stringify(args).includes(id)),
@@ -191,8 +175,8 @@ describe('/mcp/workflows', () => {
 
     test('needs a token, and each of its scopes', async () => {
       expect((await at('wc_pat_unknown').rpc('tools/call', { name })).status).toBe(401);
-      expect(tool.spec.scopes).not.toEqual([]);
-      for (const scope of tool.spec.scopes) {
+      expect(tool.scopes).not.toEqual([]);
+      for (const scope of tool.scopes) {
         const { status, raw } = await at(lacking.get(scope)).rpc('tools/call', { name });
         expect([status, raw]).toEqual([403, expect.stringContaining('insufficient_scope')]);
       }
@@ -216,7 +200,7 @@ describe('/mcp/workflows', () => {
         expect(answer.error_kind).toBe(control.error_kind);
         for (const secret of [dir, 'private plan', 'fix-bug']) expect(JSON.stringify(answer)).not.toContain(secret);
         if (args.session_index) expect((await at(developer.token).fails(name, args)).error_kind).toBe('unknown_run');
-        else if (tool.spec.effect !== 'read')
+        else if (tool.effect !== 'read')
           expect((await at(viewer.token).fails(name, args)).error_kind).toBe('permission_denied');
       }
     });
