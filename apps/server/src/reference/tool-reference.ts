@@ -36,7 +36,7 @@ function describeTool({ spec }: RegisteredTool): string[] {
     TAKES[spec.target],
     spec.aliases && `also called ${codeList(spec.aliases)}`,
   ];
-  const rows = argumentRows(toJsonSchema(spec.input, 'full'), '');
+  const rows = argumentRows(toJsonSchema(spec.input, 'reference'), '');
   const fields = Object.keys(toJsonSchema(spec.output, 'full', 'output').properties ?? {});
   return [
     `### ${spec.name}`,
@@ -49,17 +49,23 @@ function describeTool({ spec }: RegisteredTool): string[] {
 
 function argumentRows({ properties = {}, required = [] }: JsonSchema, prefix: string): string[] {
   return Object.entries(properties as Record<string, JsonSchema>).flatMap(([name, schema]) => {
-    const most = schema.maximum ?? schema.maxItems ?? schema.maxLength;
+    const item = schema.items as JsonSchema | undefined;
+    const [most, each] = [limitOf(schema), item && limitOf(item)];
     const notes = [
       required.includes(name) && 'Required.',
       schema.default !== undefined && `Default \`${JSON.stringify(schema.default)}\`.`,
-      most !== undefined && `At most ${most}${schema.type === 'string' ? ' characters' : ''}.`,
+      most && `At most ${most}.`,
+      each && `Each at most ${each}.`,
       schema.description,
     ];
-    const item = schema.items as JsonSchema | undefined;
     const row = [`\`${prefix}${name}\``, typeOf(schema), notes.filter(Boolean).join(' ').replaceAll('|', '\\|')];
     return [`| ${row.join(' | ')} |`, ...argumentRows(item ?? schema, `${prefix}${name}${item ? '[]' : ''}.`)];
   });
+}
+
+function limitOf({ maxBytes, maxLength, maximum, maxItems }: JsonSchema): string | undefined {
+  if (typeof maxBytes === 'number') return `${maxBytes} bytes`;
+  return maxLength === undefined ? (maximum ?? maxItems)?.toString() : `${maxLength} characters`;
 }
 
 function typeOf({ type, enum: choices, const: only, items, anyOf, oneOf }: JsonSchema): string {

@@ -15,19 +15,22 @@ const UNLISTED_KEYWORDS = [
   'pattern',
 ];
 
-/** A schema as JSON Schema. `brief` is for `tools/list`: it leaves out rare arguments and most bounds. */
-export function toJsonSchema(
-  schema: z.ZodType,
-  detail: 'brief' | 'full',
-  io: 'input' | 'output' = 'input',
-): JsonSchema {
+/**
+ * `brief` is for `tools/list`: it leaves out rare arguments and most bounds. `reference` is for the docs: it keeps
+ * `maxBytes`, which is no keyword of JSON Schema.
+ */
+type Detail = 'brief' | 'full' | 'reference';
+
+export function toJsonSchema(schema: z.ZodType, detail: Detail, io: 'input' | 'output' = 'input'): JsonSchema {
   const { $schema, ...converted } = z.toJSONSchema(schema, { io, unrepresentable: 'any' });
-  return tidy(converted, detail === 'brief');
+  return tidy(converted, detail);
 }
 
-function tidy(schema: JsonSchema, brief: boolean): JsonSchema {
-  const child = (inner: unknown): JsonSchema => tidy(inner as JsonSchema, brief);
+function tidy(schema: JsonSchema, detail: Detail): JsonSchema {
+  const brief = detail === 'brief';
+  const child = (inner: unknown): JsonSchema => tidy(inner as JsonSchema, detail);
   const kept = Object.entries(schema).filter(([keyword, value]) => {
+    if (keyword === 'maxBytes') return detail === 'reference';
     if (keyword === 'rare' || Math.abs(Number(value)) === Number.MAX_SAFE_INTEGER) return false;
     return !brief || !(UNLISTED_KEYWORDS.includes(keyword) || (keyword === 'default' && value === false));
   });

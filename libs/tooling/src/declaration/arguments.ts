@@ -16,7 +16,10 @@ export function rare<Schema extends z.ZodType>(schema: Schema): Schema {
 
 /** Text whose limit is in UTF-8 bytes. */
 export function boundedText(maxBytes: number): z.ZodString {
-  return z.string().refine((text) => Buffer.byteLength(text) <= maxBytes, `at most ${maxBytes} bytes`);
+  return z
+    .string()
+    .refine((text) => Buffer.byteLength(text) <= maxBytes, `at most ${maxBytes} bytes`)
+    .meta({ maxBytes });
 }
 
 /** A path inside the project. The runner judges it; this only bounds it. */
