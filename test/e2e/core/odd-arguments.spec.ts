@@ -46,7 +46,7 @@ test.each([
     headers: { authorization: `Bearer ${product.token}`, 'content-type': 'application/json' },
     body: `{"tool":"read_files","params":${params}}`,
   });
-  expect((await response.json()).error).toContain('over 50000 values, or are nested over 100 deep');
+  expect((await response.json()).error).toContain('over 50000 values, or is nested over 100 deep');
 });
 
 test('a NUL in text to be stored is kept by SQLite, and refused by name on PostgreSQL', async () => {

@@ -4,7 +4,8 @@ import type { ToolHandler, ToolSpec } from '../declaration/tool.js';
 import { type CommonArguments, FLAT_WRAPPER_KEYS, commonArgumentsOf } from '../invocation/common-arguments.js';
 import { type ObjectSchema, toJsonSchema } from './json-schema.js';
 
-const MAX_SHAPE = { depth: 100, values: 50_000 };
+const MAX_DEPTH = 100;
+const MAX_VALUES = 50_000;
 
 export interface ParsedArguments {
   input: Record<string, unknown>;
@@ -34,8 +35,10 @@ export class RegisteredTool {
   }
 
   parse(args: Record<string, unknown>): ParsedArguments {
-    if (!fitsShape(args, MAX_SHAPE)) {
-      const cause = `The arguments hold over ${MAX_SHAPE.values} values, or are nested over ${MAX_SHAPE.depth} deep.`;
+    const fits = ([name, value]: [string, unknown]): boolean =>
+      fitsShape(value, { depth: MAX_DEPTH, values: this.isFreeForm(name) ? Infinity : MAX_VALUES });
+    if (!Object.entries(args).every(fits)) {
+      const cause = `An argument holds over ${MAX_VALUES} values, or is nested over ${MAX_DEPTH} deep.`;
       throw new DomainError('invalid_arguments', cause, 'Send less in one call.');
     }
     // Hosts that make a model fill in every argument send null for those it has no use for.
@@ -48,6 +51,13 @@ export class RegisteredTool {
       ),
       common: this.check(this.common, given.filter(isCommon)),
     };
+  }
+
+  /** A plugin's or a workflow's own data, which has a limit in bytes, and whose lists no schema goes through. */
+  private isFreeForm(name: string): boolean {
+    const schema: unknown = this.spec.input.shape[name];
+    const inner = schema instanceof z.ZodOptional || schema instanceof z.ZodDefault ? schema.unwrap() : schema;
+    return inner instanceof z.ZodRecord;
   }
 
   private check(schema: z.ZodObject, entries: [string, unknown][]): Record<string, unknown> {
