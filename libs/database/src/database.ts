@@ -1,7 +1,7 @@
 import { type BeforeApplicationShutdown, Injectable } from '@nestjs/common';
 import { Mutex, withTimeout } from 'async-mutex';
 import { DataSource, type EntityManager, type ObjectLiteral, type Repository } from 'typeorm';
-import { PATIENCE_MS, isPostgres } from './driver.js';
+import { PATIENCE_MS, isPostgres, leaveFailedTransaction } from './driver.js';
 import { Lookups } from './lookups.js';
 
 /** A repository without its writing half: inject this, and write through `Database`. */
@@ -65,7 +65,16 @@ export class Database implements BeforeApplicationShutdown {
   }
 
   private alone<Result>(work: () => Promise<Result>): Promise<Result> {
-    return this.writes.runExclusive(() => work().finally(() => this.lookups.forgetWritten()));
+    return this.writes.runExclusive(async () => {
+      try {
+        return await work();
+      } catch (error) {
+        await leaveFailedTransaction(this.source);
+        throw error;
+      } finally {
+        this.lookups.forgetWritten();
+      }
+    });
   }
 
   /** Every replica takes its locks in the same order, so none can wait for one that waits for it. */

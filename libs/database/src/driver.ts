@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import type { DataSourceOptions } from 'typeorm';
+import type { DataSource, DataSourceOptions, QueryRunner } from 'typeorm';
 
 export const PATIENCE_MS = 5000;
 
@@ -43,6 +43,17 @@ export function connectionOptions({ dataDir, url }: Location, { isServing = fals
 
 export function isPostgres({ options }: { options: DataSourceOptions }): boolean {
   return options.type === 'postgres';
+}
+
+/**
+ * On a full disk SQLite ends a transaction by itself, so TypeORM's ROLLBACK fails and its one query runner counts the
+ * transaction as open. Later ones would be savepoints, and after one of those failed, nothing would be committed again.
+ */
+export async function leaveFailedTransaction(source: DataSource): Promise<void> {
+  const driver = source.driver as { queryRunner?: QueryRunner };
+  if (!driver.queryRunner?.isTransactionActive) return;
+  driver.queryRunner = undefined;
+  await source.query('ROLLBACK').catch(() => undefined);
 }
 
 /** With WAL, NORMAL survives a crash of the process; a power cut may cost the last commits but not the file. */

@@ -10,6 +10,11 @@ const AWAY_IN_WORDS =
 /** A NUL, or a number that is out of range or is none, in a value that a caller chose. */
 const UNSTORABLE = /^(22021|22003|22P02)$/;
 
+/** For `.catch()` on a write that can be done without. Any other failure stands. */
+export function ifDiskFull(error: unknown): void {
+  if (databaseFault(error, false)?.kind !== 'disk_full') throw error;
+}
+
 /** What to tell a caller of an error that is the database's circumstances, and not a bug. */
 export function databaseFault(error: unknown, stateChanged: false | null): DomainError | undefined {
   if (!(error instanceof Error)) return undefined;

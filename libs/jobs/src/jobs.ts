@@ -1,4 +1,4 @@
-import { Database, type Reader } from '@farhand/database';
+import { Database, type Reader, databaseFault } from '@farhand/database';
 import {
   ACTIVE_JOB_STATUSES,
   DomainError,
@@ -103,21 +103,26 @@ export class Jobs {
     return this.database.write(async (manager) => {
       const earlier = await manager.findOneBy(Job, { id });
       if (!earlier) {
-        await manager.insert(Job, {
-          id,
-          ownerId: call.principal.ownerId,
-          projectKey: call.project.key,
-          runnerKey: call.project.runnerKey,
-          sessionId: call.evidenceSession?.id ?? null,
-          tool,
-          summary: redactedLine(summary, SUMMARY_LENGTH),
-          commandDigest: createHash('sha256').update(JSON.stringify(command)).digest('base64url').slice(0, 22),
-          purpose,
-          expectation: call.expectation,
-          accepted: false,
-          status: 'queued',
-          createdAt: Date.now(),
-        });
+        await manager
+          .insert(Job, {
+            id,
+            ownerId: call.principal.ownerId,
+            projectKey: call.project.key,
+            runnerKey: call.project.runnerKey,
+            sessionId: call.evidenceSession?.id ?? null,
+            tool,
+            summary: redactedLine(summary, SUMMARY_LENGTH),
+            commandDigest: createHash('sha256').update(JSON.stringify(command)).digest('base64url').slice(0, 22),
+            purpose,
+            expectation: call.expectation,
+            accepted: false,
+            status: 'queued',
+            createdAt: Date.now(),
+          })
+          .catch((error: unknown) => {
+            // No runner has heard of it yet.
+            throw databaseFault(error, false) ?? error;
+          });
       } else if (!earlier.accepted) {
         await manager.update(Job, { id }, { status: 'queued', problem: null, endedAt: null });
       }

@@ -1,4 +1,4 @@
-import { Database, Lookups, type Page, type Paging, type Reader, pageOf } from '@farhand/database';
+import { Database, Lookups, type Page, type Paging, type Reader, ifDiskFull, pageOf } from '@farhand/database';
 import { DomainError, clip, newId } from '@farhand/protocol';
 import { SCOPES } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
@@ -109,7 +109,8 @@ export class Tokens {
 
   async noteUse({ id, lastUsedAt }: Token): Promise<void> {
     if (lastUsedAt !== null && Date.now() - lastUsedAt < LAST_USE_PRECISION_MS) return;
-    await this.database.write((manager) => manager.update(Token, { id }, { lastUsedAt: Date.now() }));
+    // A full disk must not lock out those who only read.
+    await this.database.write((manager) => manager.update(Token, { id }, { lastUsedAt: Date.now() })).catch(ifDiskFull);
   }
 }
 

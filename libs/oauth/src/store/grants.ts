@@ -1,5 +1,5 @@
 import { Audit } from '@farhand/audit';
-import { Database, Lookups, type Page, type Paging, type Reader, pageOf } from '@farhand/database';
+import { Database, Lookups, type Page, type Paging, type Reader, ifDiskFull, pageOf } from '@farhand/database';
 import { Users } from '@farhand/identity';
 import { DomainError, clip, newId } from '@farhand/protocol';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
@@ -55,7 +55,9 @@ export class Grants implements OnModuleInit {
 
   async noteUse({ id, lastUsedAt }: OAuthGrant): Promise<void> {
     if (lastUsedAt !== null && Date.now() - lastUsedAt < LAST_USE_PRECISION_MS) return;
-    await this.database.write((manager) => manager.update(OAuthGrant, { id }, { lastUsedAt: Date.now() }));
+    await this.database
+      .write((manager) => manager.update(OAuthGrant, { id }, { lastUsedAt: Date.now() }))
+      .catch(ifDiskFull);
   }
 
   /** With `userId`, another user's grant does not exist. */

@@ -1,5 +1,5 @@
 import { Bus } from '@farhand/cluster';
-import { Database } from '@farhand/database';
+import { Database, databaseFault } from '@farhand/database';
 import { DomainError, newId } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
 import { createHash } from 'node:crypto';
@@ -78,15 +78,22 @@ export class Idempotency {
       result.success || (result.output.state_changed !== false && result.output.error_kind !== 'outcome_unknown');
     // If nothing happened, the same key may try again, for instance once the runner is back.
     const isVoid = !result.success && result.output.state_changed === false && !earlier;
-    await this.database.write<unknown>((manager) =>
-      isVoid
-        ? manager.delete(IdempotencyRecord, { ownerId, key })
-        : manager.update(
-            IdempotencyRecord,
-            { ownerId, key },
-            { runningOn: null, result: isFinal ? JSON.stringify(result) : null },
-          ),
-    );
+    await this.database
+      .write<unknown>((manager) =>
+        isVoid
+          ? manager.delete(IdempotencyRecord, { ownerId, key })
+          : manager.update(
+              IdempotencyRecord,
+              { ownerId, key },
+              { runningOn: null, result: isFinal ? JSON.stringify(result) : null },
+            ),
+      )
+      .catch((error: unknown) => {
+        // The tool has run, and its caller needs the result all the more now that no repeat can get it.
+        const fault = databaseFault(error, false);
+        if (!fault) throw error;
+        result.output.not_recorded = fault.explanation;
+      });
     return result;
   }
 
