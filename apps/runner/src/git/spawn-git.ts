@@ -31,12 +31,17 @@ export async function spawnGit(invocation: Invocation): Promise<GitResult> {
   if (signal?.aborted) cancel();
   signal?.addEventListener('abort', cancel);
 
-  let result: GitResult = { exitCode: -1, stdout: Buffer.alloc(0), stderr: '' };
+  let exitCode = -1;
+  let outputs: Promise<Buffer>[] = [];
   let bytes = 0;
-  const count = (chunk: Buffer): void => {
-    bytes += chunk.length;
-    if (bytes <= maxBytes) return;
-    stop.abort(new DomainError('too_large', `${command} printed more than ${maxBytes} bytes.`, 'Ask for less.'));
+  const collect = (stream: NodeJS.ReadableStream): Promise<Buffer> => {
+    const chunks: Buffer[] = [];
+    stream.on('data', (chunk: Buffer) => {
+      bytes += chunk.length;
+      if (bytes <= maxBytes) chunks.push(chunk);
+      else stop.abort(new DomainError('too_large', `${command} printed more than ${maxBytes} bytes.`, 'Ask for less.'));
+    });
+    return new Promise((resolve) => stream.once('close', () => resolve(Buffer.concat(chunks))));
   };
   try {
     await simpleGit({
@@ -45,20 +50,18 @@ export async function spawnGit(invocation: Invocation): Promise<GitResult> {
       timeout: { block: MAX_SILENCE_MS },
       allowEnvironment: Object.keys(env),
       allowConfig: Object.keys(config),
-      // By default it stops reading 50 ms after the exit, which cuts the output on a busy machine.
-      completion: { onClose: true, onExit: false },
+      // We wait for the output ourselves. Its default cuts that on a busy machine, and `false` leaks at every call.
+      completion: { onClose: true, onExit: true },
       input: () => input,
-      errors: (_error, { exitCode, stdOut, stdErr }) => {
+      errors: (_error, result) => {
         // A process that a signal ended has no exit code.
-        const code = Number.isInteger(exitCode) ? exitCode : 128;
-        result = { exitCode: code, stdout: Buffer.concat(stdOut), stderr: Buffer.concat(stdErr).toString() };
+        exitCode = Number.isInteger(result.exitCode) ? result.exitCode : 128;
         return undefined;
       },
     })
       .env(env)
       .outputHandler((_command, stdout, stderr) => {
-        stdout.on('data', count);
-        stderr.on('data', count);
+        outputs = [stdout, stderr].map(collect);
         // It sleeps 50 ms after a command that printed nothing, which would double the cost of a fingerprint.
         queueMicrotask(() => stderr.emit('data', Buffer.alloc(0)));
       })
@@ -66,8 +69,9 @@ export async function spawnGit(invocation: Invocation): Promise<GitResult> {
   } finally {
     signal?.removeEventListener('abort', cancel);
   }
+  const [stdout, stderr] = await Promise.all(outputs);
   stop.signal.throwIfAborted();
-  if (result.exitCode >= 0) return result;
+  if (exitCode >= 0 && stdout && stderr) return { exitCode, stdout, stderr: stderr.toString() };
   throw new DomainError(
     'git_unavailable',
     'The runner could not start git.',
