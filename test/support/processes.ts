@@ -12,9 +12,10 @@ export type Env = Record<string, string | undefined>;
 
 const running = new Set<ChildProcess>();
 
-function spawnFarhand(args: string[], env: Env, program = FARHAND) {
+function spawnFarhand(args: string[], env: Env, program = FARHAND, wrapper: string[] = []) {
   const isServer = program === FARHAND && ['server', 'share'].includes(args[0]);
-  const child = spawn(process.execPath, [...(isServer ? followUpAudit() : []), program, ...args], {
+  const [command, ...rest] = [...wrapper, process.execPath, ...(isServer ? followUpAudit() : []), program, ...args];
+  const child = spawn(command, rest, {
     env: { ...process.env, ...env },
     stdio: ['ignore', 'pipe', 'pipe'],
   });
@@ -34,11 +35,11 @@ export async function runFarhand(args: string[], env: Env = {}) {
 }
 
 /** Starts a long-running `farhand` command, and returns once it is ready, with the fields of its `--json` line. */
-export async function startFarhand(args: string[], env: Env = {}, program = FARHAND) {
+export async function startFarhand(args: string[], env: Env = {}, program = FARHAND, wrapper: string[] = []) {
   const setting = { server: 'FARHAND_DATABASE_URL', share: 'FARHAND_SHARE_DATABASE_URL' }[args[0]];
   const database = setting &&
     args.includes('--data') && { [setting]: await databaseOf(args[args.lastIndexOf('--data') + 1]) };
-  const { child, exited } = spawnFarhand([...args, '--json'], { ...database, ...env }, program);
+  const { child, exited } = spawnFarhand([...args, '--json'], { ...database, ...env }, program, wrapper);
   let log = '';
   child.stderr.setEncoding('utf8').on('data', (chunk) => (log += chunk));
   const [line] = await Promise.race([once(createInterface(child.stdout), 'line'), once(child, 'close').then(() => [])]);

@@ -35,5 +35,7 @@ export function startLogging(level = 'info'): void {
       'FARHAND_LOG_LEVEL must be error, warn or info.',
       'Correct the setting and start again.',
     );
+  // A log on a full disk, or in a pipe that nobody reads any more, must not end the process.
+  process.stderr.on('error', () => undefined);
   Logger.overrideLogger(new StderrLogger({ logLevels, prefix: 'farhand', json: !process.stderr.isTTY }));
 }

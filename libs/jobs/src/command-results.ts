@@ -37,7 +37,8 @@ export class CommandResults {
     const hasMore = fields.stdout_truncated ?? fields.stderr_truncated ?? (!end && job.startedAt !== null);
     const result = { ...fields, job_id: hasMore ? job.id : undefined };
     if (job.status === 'completed') return result;
-    throw failureOf(job, { ...result, note: result.note === job.problem ? undefined : result.note });
+    const isInError = job.exitCode === null && result.note === job.problem;
+    throw failureOf(job, { ...result, note: isInError ? undefined : result.note });
   }
 
   pending(job: Job): CommandResult {

@@ -43,6 +43,8 @@ const FORCED_FLAGS: Record<string, string[]> = {
 /** As we use them, these read no working file and run no hook, so they need not wait for the configuration. */
 const NAMES_ONLY = new Set(['config', 'rev-parse', 'ls-files', 'check-ignore', 'hash-object']);
 
+const NO_ROOM = /No space left on device|Dis[ck] quota exceeded|Out of diskspace/;
+
 interface GitOptions {
   signal?: AbortSignal;
   env?: Record<string, string>;
@@ -105,6 +107,10 @@ export class Git {
   failure([command = '']: string[], { stderr, exitCode }: GitResult): DomainError {
     const lines = stderr.replaceAll(this.dir, '.').trim().split('\n');
     const cause = lines.filter((line) => /^(fatal|error): /.test(line)).join(' ') || lines.join(' ');
+    if (NO_ROOM.test(cause)) {
+      const next = 'Ask the user to free space, then retry.';
+      return new DomainError('disk_full', `The runner's disk had no room for git ${command}.`, next);
+    }
     return new DomainError(
       'git_failed',
       `git ${command} failed: ${clip(cause || `exit code ${exitCode}`, 300)}`,

@@ -1,8 +1,8 @@
 import { DomainError, type JobState, clip, errorMessage, jobChanged, jobPrinted } from '@farhand/protocol';
 import { Injectable, Logger, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
-import { rmSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { uptime } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Subject, filter, firstValueFrom, of, timeout } from 'rxjs';
 import { RunnerConfig } from '../config/runner-config.js';
 import { Outbox } from '../connection/outbox.js';
@@ -17,6 +17,7 @@ import { claimOf, exitOf } from './supervisor/records.js';
 
 const MAX_ACTIVE_JOBS = 1000;
 const START_PATIENCE_MS = 2000;
+const STORE_AGAIN_MS = 2000;
 
 /** Takes each job from its order to its result, a few at a time, and picks up after a restart. */
 @Injectable()
@@ -46,7 +47,7 @@ export class JobQueue implements OnModuleInit, OnModuleDestroy {
       if (report.type === 'started') this.markStarted(job, report.at);
     });
     for (const order of this.files.orders()) {
-      if (this.files.result(order.jobId).read()) rmSync(this.files.order(order.jobId).path);
+      if (this.files.result(order.jobId).read()) this.files.order(order.jobId).remove();
       else this.active.set(order.jobId, Object.assign(new ActiveJob(order), { phase: 'supervised' }));
     }
     if (this.active.size > 0) this.detach(this.recover());
@@ -89,7 +90,8 @@ export class JobQueue implements OnModuleInit, OnModuleDestroy {
       job.order.stopRequested = true;
       this.supervisor.tell({ type: 'stop', id: jobId });
       this.changes.next(job.state);
-      this.files.order(jobId).write(job.order);
+      // The job may be what filled the disk.
+      this.files.order(jobId).tryToWrite(job.order);
     }
   }
 
@@ -162,16 +164,22 @@ export class JobQueue implements OnModuleInit, OnModuleDestroy {
       if (ran || ending.status === 'lost') job.startedAt ??= claimOf(this.files.dir(job.id)).read()?.startedAt;
       for (const path of job.order.mustStayAbsent ?? []) await rm(path, { recursive: true, force: true });
       if (witnessed && ran) ending.sourceAfter = await this.proof.take(job.order);
-      this.files.result(job.id).write({ ...job.state, ...ending });
-      this.active.delete(job.id);
-      rmSync(this.files.order(job.id).path, { force: true });
+      this.store(job, { ...job.state, ...ending });
     } finally {
-      // If the disk would not take the result, the job stays in memory and is reported from there.
       job.ending = ending;
       job.phase = 'ended';
       this.changes.next(job.state);
       this.fillSlots();
     }
+  }
+
+  /** Until the disk takes its result, an ended job stays in memory and is reported from there. */
+  private store(job: ActiveJob, result: JobState): void {
+    const isStored = this.files.result(job.id).tryToWrite(result);
+    if (isStored) this.active.delete(job.id);
+    else this.detach(sleep(STORE_AGAIN_MS, undefined, { ref: false }).then(() => this.store(job, result)));
+    // After a restart, the order of a job that never started would start it.
+    if (isStored || job.startedAt === undefined) this.files.order(job.id).remove();
   }
 
   private detach(work: Promise<void>): void {

@@ -28,8 +28,13 @@ export class Records<Schema extends z.ZodType> {
   async put(id: string, record: z.output<Schema>): Promise<void> {
     await mkdir(this.dir, { recursive: true, mode: 0o700 });
     const draft = join(this.dir, `${randomUUID()}.draft`);
-    await writeFile(draft, JSON.stringify(record), { flush: true });
-    await rename(draft, this.file(id));
+    try {
+      await writeFile(draft, JSON.stringify(record), { flush: true });
+      await rename(draft, this.file(id));
+    } catch (error) {
+      await rm(draft, { force: true });
+      throw error;
+    }
   }
 
   async delete(id: string): Promise<void> {

@@ -5,6 +5,12 @@ import { countNewlines } from './bytes.js';
 const SEGMENT_BYTES = 1024 * 1024;
 const TAIL_SEGMENTS = 2;
 
+/** Shared by a job's two streams. */
+export interface Quota {
+  bytesLeft: number;
+  metFullDisk?: true;
+}
+
 /**
  * Writes one stream as files named `<stream>.<offset of the first byte>.<number of the first line>`. The names are
  * the whole index, so there is none to fall out of step in a crash. Past the quota only the newest files are kept,
@@ -20,8 +26,7 @@ export class LogWriter {
   constructor(
     private readonly dir: string,
     private readonly stream: string,
-    /** Shared by a job's two streams. */
-    private readonly quota: { bytesLeft: number },
+    private readonly quota: Quota,
   ) {}
 
   write(bytes: Buffer): void {
@@ -33,6 +38,7 @@ export class LogWriter {
     } catch {
       // The disk is full. The command goes on, and these bytes become a gap.
       this.quota.bytesLeft = 0;
+      this.quota.metFullDisk = true;
       this.close();
     }
     this.offset += bytes.length;

@@ -26,7 +26,7 @@ export interface Exit {
   signal?: string;
   /** Why the supervisor ended it. */
   cause?: 'stopped' | 'timed_out';
-  /** Why it did not start. */
+  /** Why it did not start or, if it has a code, why output is missing. */
   problem?: string;
   leftRunning?: boolean;
 }

@@ -1,4 +1,4 @@
-import { readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Exit } from './messages.js';
 import type { ProcessIdentity } from './process-tree.js';
@@ -21,8 +21,28 @@ export class RecordFile<Content extends object> {
   }
 
   write(content: Content): void {
-    writeFileSync(`${this.path}.new`, JSON.stringify({ format: FORMAT, content }), { mode: 0o600 });
-    renameSync(`${this.path}.new`, this.path);
+    const draft = `${this.path}.new`;
+    try {
+      writeFileSync(draft, JSON.stringify({ format: FORMAT, content }), { mode: 0o600 });
+      renameSync(draft, this.path);
+    } catch (error) {
+      rmSync(draft, { force: true });
+      throw error;
+    }
+  }
+
+  remove(): void {
+    rmSync(this.path, { force: true });
+  }
+
+  /** For a record that its job can go on without, as it must on a full disk. False if it was not written. */
+  tryToWrite(content: Content): boolean {
+    try {
+      this.write(content);
+      return true;
+    } catch {
+      return false;
+    }
   }
 }
 

@@ -4,7 +4,7 @@ import { closeSync, openSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { constants } from 'node:os';
 import { setImmediate as afterPoll, setTimeout as sleep } from 'node:timers/promises';
-import { LogWriter } from '../logs/log-writer.js';
+import { LogWriter, type Quota } from '../logs/log-writer.js';
 import { InputFeed } from './input-feed.js';
 import { Masker } from './masker.js';
 import type { Exit, Launch, Report } from './messages.js';
@@ -21,6 +21,8 @@ const SPAWN_PROBLEMS: Record<string, string> = {
   EACCES: 'is not executable',
   E2BIG: 'was given more arguments than the system allows',
 };
+
+const OUTPUT_LOST = "The runner's disk was full, so output is missing. Ask the user to free space.";
 
 type Cause = NonNullable<Exit['cause']>;
 
@@ -41,7 +43,8 @@ export class SupervisedJob {
     this.ended = this.run()
       .catch((error: unknown): Exit => ({ endedAt: Date.now(), problem: this.explain(error) }))
       .then((exit) => {
-        ifDiskAllows(() => exitOf(launch.dir).write(exit));
+        // The runner also hears of the exit by message.
+        exitOf(launch.dir).tryToWrite(exit);
         return exit;
       });
   }
@@ -64,7 +67,7 @@ export class SupervisedJob {
     const startedAt = Date.now();
     claimOf(dir).write({ startedAt });
     const { stdout, stderr } = await outputPipes(dir);
-    const quota = { bytesLeft: maxLogBytes };
+    const quota: Quota = { bytesLeft: maxLogBytes };
     const closeLogs = [
       this.record(stdout.reader, new LogWriter(logsOf(dir), 'stdout', quota)),
       this.record(stderr.reader, new LogWriter(logsOf(dir), 'stderr', quota)),
@@ -76,7 +79,7 @@ export class SupervisedJob {
       if (child.pid === undefined) await exited;
       if (child.stdin) this.connectInput(new InputFeed(stdinOf(dir), child.stdin));
       const leader = child.pid === undefined ? undefined : await identify(child.pid);
-      ifDiskAllows(() => claimOf(dir).write({ startedAt, leader }));
+      claimOf(dir).tryToWrite({ startedAt, leader });
       this.report({ type: 'started', id: this.id, at: startedAt });
 
       const cause = await this.watch(leader, exited);
@@ -85,7 +88,7 @@ export class SupervisedJob {
       // One more poll after the pause empties the pipes, however late a busy machine ran the timer.
       const leftRunning = await Promise.race([drained.then(() => false), sleep(DRAIN_MS).then(() => afterPoll(true))]);
       const status = signal ? { code: 128 + constants.signals[signal], signal } : { code: code ?? undefined };
-      return { endedAt, ...status, cause, leftRunning };
+      return { endedAt, ...status, cause, leftRunning, problem: quota.metFullDisk && OUTPUT_LOST };
     } finally {
       for (const close of closeLogs) close();
     }
@@ -135,17 +138,9 @@ export class SupervisedJob {
 
   private explain(error: unknown): string {
     const { code = 'an unknown error', syscall, path } = error as NodeJS.ErrnoException;
+    if (code === 'ENOSPC') return "The runner's disk had no room to start the command.";
     const program = path ?? this.launch.argv[0] ?? '';
     const problem = syscall?.startsWith('spawn') ? SPAWN_PROBLEMS[code] : undefined;
     return problem ? `${program.slice(0, 200)} ${problem}.` : `The runner could not start the command (${code}).`;
-  }
-}
-
-/** A full disk must not cost a running job its supervision. The runner also hears of the exit by message. */
-function ifDiskAllows(write: () => void): void {
-  try {
-    write();
-  } catch {
-    return;
   }
 }
