@@ -1,4 +1,5 @@
 import { Drain } from '@farhand/cluster';
+import { Authenticator } from '@farhand/identity';
 import { DomainError, errorMessage } from '@farhand/protocol';
 import { RunnerSocketAdapter } from '@farhand/runners';
 import { NestFactory } from '@nestjs/core';
@@ -6,6 +7,7 @@ import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fa
 import { mkdirSync } from 'node:fs';
 import { SMALL_BODY_BYTES, allowLargeCalls } from './http/body-limits.js';
 import { ServerAddress } from './http/server-address.js';
+import { dropStalledReaders, requestTimeouts } from './http/slow-clients.js';
 import { Requests, requestId } from './operations/requests.js';
 import { ServerModule } from './server.module.js';
 import { type Sharing, accessOptions } from './settings/access-options.js';
@@ -26,7 +28,9 @@ interface RunningServer {
 export async function createServer({ settings, dataDir, sharing }: ServerOptions): Promise<NestFastifyApplication> {
   mkdirSync(dataDir, { recursive: true, mode: 0o700 });
   const root = ServerModule.forRoot(settings, dataDir, accessOptions(settings, dataDir, sharing));
+  const clientTimeoutMs = settings.CLIENT_TIMEOUT_SECS * 1000;
   const http = new FastifyAdapter({
+    ...requestTimeouts(clientTimeoutMs),
     bodyLimit: SMALL_BODY_BYTES,
     forceCloseConnections: true,
     genReqId: requestId,
@@ -34,8 +38,9 @@ export async function createServer({ settings, dataDir, sharing }: ServerOptions
     // A project's id and an OAuth client's address are path parameters.
     routerOptions: { maxParamLength: 2048 },
   });
-  allowLargeCalls(http.getInstance());
   const app = await NestFactory.create<NestFastifyApplication>(root, http, { abortOnError: false });
+  allowLargeCalls(http.getInstance(), app.get(Authenticator));
+  dropStalledReaders(http.getInstance(), clientTimeoutMs);
   return app.useWebSocketAdapter(new RunnerSocketAdapter(app)).init();
 }
 

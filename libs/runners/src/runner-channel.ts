@@ -19,6 +19,8 @@ export interface Link {
   /** Another replica holds the socket. */
   isRemote?: boolean;
   send(message: ServerMessage): void;
+  /** So much waits to be sent that no new request should join it. Only the socket's holder knows. */
+  isBehind?(): boolean;
   terminate(): void;
 }
 
@@ -46,6 +48,7 @@ export class RunnerChannel {
     const link = this.current;
     if (!link && this.move) return this.move.over.then(() => this.request(request, effect, signal));
     if (!link) return Promise.reject(this.whyUnreachable());
+    if (link.isBehind?.()) return Promise.reject(behind());
     if (signal?.aborted) return Promise.reject(unanswered('read', tooSlow()));
     return new Promise((resolve, reject) => {
       const abort = (): void => {
@@ -132,6 +135,14 @@ export function offline(): DomainError {
     'agent_offline',
     "The project's runner is offline.",
     'Retry shortly. If it stays offline, ask the user to start it (farhand share, connect or runner).',
+  );
+}
+
+function behind(): DomainError {
+  return new DomainError(
+    'service_unavailable',
+    'The runner has not yet read what it was sent earlier.',
+    'Retry shortly. If it lasts, ask the user to check the runner and its network.',
   );
 }
 

@@ -30,6 +30,7 @@ export abstract class LinkOptions {
 
 /** How soon a link is dropped once its token has expired. A revocation drops it at once. */
 const RECHECK_MS = 60_000;
+const MAX_BACKLOG_BYTES = 32 * 1024 * 1024;
 
 /** Takes a runner's socket from its greeting to its end. */
 @WebSocketGateway({ path: LINK_PATH })
@@ -89,6 +90,7 @@ export class RunnerGateway implements OnGatewayConnection<WebSocket>, OnModuleDe
         socket.send(JSON.stringify(message));
         gatherWrites(upgrade.socket);
       },
+      isBehind: () => socket.bufferedAmount > MAX_BACKLOG_BYTES,
       terminate: () => socket.terminate(),
     };
 
@@ -136,13 +138,15 @@ export class RunnerGateway implements OnGatewayConnection<WebSocket>, OnModuleDe
   /** Pings travel on the socket that carries the work, so a link that has silently died cannot look healthy. */
   private watchPulse(socket: WebSocket, { socket: transport }: RunnerUpgrade): void {
     let missed = 0;
+    let unsent = 0;
     let bytesSeen = transport.bytesRead;
     const pulse = setInterval(() => {
       // Any byte counts, since a pong may be queued behind a large message on a slow line.
       missed = transport.bytesRead > bytesSeen ? 0 : missed + 1;
       bytesSeen = transport.bytesRead;
-      if (missed >= MISSED_HEARTBEATS) socket.terminate();
-      else socket.ping();
+      // A runner that talks and does not read leaves our pings in the queue, with every request.
+      if (Math.max(missed, unsent++) >= MISSED_HEARTBEATS) socket.terminate();
+      else socket.ping(undefined, undefined, () => unsent--);
     }, this.options.heartbeatMs);
     socket.once('close', () => clearInterval(pulse));
   }

@@ -5,6 +5,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { WebSocket } from 'ws';
 import { Caller } from '../../support/caller.js';
+import { deafRunner, flood } from '../../support/deaf-runner.js';
 import { eventually } from '../../support/eventually.js';
 import { flakyLink } from '../../support/flaky-link.js';
 import { folder, repository } from '../../support/folders.js';
@@ -56,6 +57,15 @@ test('both ends notice a link that died silently, and the runner dials until it 
   await eventually(() => expect(runner.log()).toContain('The server went silent'));
   link.cut();
   expect(await eventually(() => read(runner.project))).toBe('x');
+});
+
+test('a runner that talks and does not read is dropped', async () => {
+  const runner = await connect(server.url, folder(), { clientId: 'deaf' });
+  const hangUp = await deafRunner(caller, 'deaf');
+  await runner.exited;
+  expect((await flood(caller.with({ project: runner.project }), 16)).error).toContain('offline');
+  expect(await statusOf('deaf')).toBe('offline');
+  hangUp();
 });
 
 test('an edit whose answer was lost with the link happens once, and its result arrives', async () => {

@@ -21,7 +21,10 @@ export class Requests {
   constructor(fastify: FastifyInstance, logsEach: boolean) {
     fastify.addHook('onRequest', (request, { raw: response }, done) => {
       const startedAt = performance.now();
-      this.open.add(response.setHeader('x-request-id', request.id));
+      response.setHeader('x-request-id', request.id);
+      // One that is pipelined behind another has no socket yet, and never closes unless it gets one.
+      if (response.socket) this.open.add(response);
+      else response.once('socket', () => this.open.add(response));
       response.once('close', () => {
         this.open.delete(response);
         if (logsEach) this.log(request, response, performance.now() - startedAt);

@@ -152,6 +152,12 @@ export class ServerSettings {
   @IsInt()
   HEARTBEAT_SECS = 10;
 
+  @AsNumber
+  @Max(3600)
+  @Min(1)
+  @IsInt()
+  CLIENT_TIMEOUT_SECS = 60;
+
   WORKFLOWS_DIR?: string = undefined;
 
   @IsIn(['refuse', 'warn'])
