@@ -4,7 +4,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
-import { transform } from 'sucrase';
+import { flakyLink } from './link.mjs';
 import { client, folder, start } from './product.mjs';
 
 const defaults = { jobs: '200', faults: '30', seed: '1' };
@@ -16,10 +16,6 @@ const [jobCount, faultCount, seed] = Object.keys(defaults).map((name) => Number(
 const KEY = 'key-of-the-fault-run-0123456789';
 const PATIENCE_MS = 300_000;
 const LINES = 4000;
-
-const linkSource = readFileSync(new URL('../support/flaky-link.ts', import.meta.url), 'utf8');
-const { code } = transform(linkSource, { transforms: ['typescript'], disableESTransforms: true });
-const { flakyLink } = await import(`data:text/javascript,${encodeURIComponent(code)}`);
 
 let state = seed;
 const random = (below) => Math.floor(((state = (Math.imul(state, 1664525) + 1013904223) >>> 0) / 2 ** 32) * below);
