@@ -1,7 +1,7 @@
 // node test/bench/soak.mjs [MINUTES] [SEED]: a server and a runner under a paced mix of everyday work, on Linux.
 // Exits 1 if a call fails unexpectedly, or if memory, descriptors, processes or temporary files grow past their bounds.
 import { execFileSync } from 'node:child_process';
-import { readFileSync, readdirSync, readlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, readdirSync, readlinkSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { flakyLink } from './link.mjs';
@@ -20,8 +20,10 @@ const WINDOW = ROUNDS / 5;
 const SETTLE_MS = 1500;
 const GROWTH_ALLOWED = {
   'server MB': 15,
+  'server live MB': 3,
   'server descriptors': 0,
   'runner MB': 15,
+  'runner live MB': 3,
   'runner descriptors': 0,
   'supervisor MB': 10,
   // Its stock of spare pipes rises and falls by this many.
@@ -40,10 +42,12 @@ const author = ['-c', 'user.name=Soak', '-c', 'user.email=soak@example.invalid']
 for (const args of ['init -q', 'add .', 'commit -qm Start'])
   execFileSync('git', [...author, ...args.split(' ')], { cwd: project });
 
-const server = await serve({ TMPDIR: temp });
+const probe = `--expose-gc --import ${new URL('memory-probe.mjs', import.meta.url)}`;
+const env = { TMPDIR: temp, NODE_OPTIONS: probe, MEMORY_REPORTS: folder() };
+const server = await serve(env);
 const link = { ...(await flakyLink(server.url)), cutAt: 0 };
 const key = await tokenFor(server, 'worker', 'runner');
-const runner = await start(['connect', link.url, project, '--key', key, '--data', runnerData], { TMPDIR: temp });
+const runner = await start(['connect', link.url, project, '--key', key, '--data', runnerData], env);
 const shared = { url: server.url, token: await tokenFor(server, 'worker', 'user'), project: runner.project, link };
 const users = Array.from(
   { length: USERS },
@@ -88,8 +92,21 @@ function temporaryFiles() {
 const supervisor = offspring().find((pid) => folderOf(pid)?.startsWith(runnerData));
 const pids = { server: server.pid, runner: runner.pid, supervisor };
 
-function sample() {
-  const figures = {};
+/** It also collects the garbage, without which resident size only shows when that was last done. */
+async function liveMegabytes(pid) {
+  const report = join(env.MEMORY_REPORTS, String(pid));
+  rmSync(report, { force: true });
+  process.kill(pid, 'SIGUSR2');
+  do await sleep(250);
+  while (!existsSync(report));
+  return Math.round(readFileSync(report, 'utf8') / 2 ** 20);
+}
+
+async function sample() {
+  const figures = {
+    'server live MB': await liveMegabytes(server.pid),
+    'runner live MB': await liveMegabytes(runner.pid),
+  };
   for (const [name, pid] of Object.entries(pids)) {
     figures[`${name} MB`] = megabytes(pid);
     figures[`${name} descriptors`] = readdirSync(`/proc/${pid}/fd`).length;
@@ -128,7 +145,7 @@ for (let round = 1; round <= ROUNDS; round++) {
   for (const user of users) user.agent.destroy();
   await sleep(SETTLE_MS);
   [processes, files] = [offspring().filter((pid) => pid !== supervisor), temporaryFiles()];
-  samples.push(sample());
+  samples.push(await sample());
   const rest = { processes: processes.length, files: files.length, failures };
   console.error(JSON.stringify({ round, ...samples.at(-1), ...rest }));
 }
