@@ -6,6 +6,18 @@ import { Caller } from '../../support/caller.js';
 import { folder } from '../../support/folders.js';
 import { startFarhand } from '../../support/processes.js';
 
+test('npx in a checkout runs the command without building it again, and an install builds it', () => {
+  const { name, version, bin, scripts } = JSON.parse(readFileSync('package.json', 'utf8'));
+  const manifest = { name, version, bin, scripts: { prepare: scripts.prepare, build: 'echo built >> builds' } };
+  const cwd = folder({ 'package.json': JSON.stringify(manifest), [bin.farhand]: '#!/bin/sh\necho ran\n', builds: '' });
+  const npm = (...args) =>
+    execFileSync('npm', ['--offline', '--no-audit', '--cache', folder(), ...args], { cwd, encoding: 'utf8' });
+  expect(npm('exec', 'farhand')).toBe('ran\n');
+  expect(readFileSync(join(cwd, 'builds'), 'utf8')).toBe('');
+  npm('install');
+  expect(readFileSync(join(cwd, 'builds'), 'utf8')).toBe('built\n');
+});
+
 test('the files that npm would pack are enough to share a folder, run a command and follow a workflow', async () => {
   // Packed from a copy with no scripts, because `prepare` would rebuild the files that other tests are running.
   const { scripts, ...manifest } = JSON.parse(readFileSync('package.json', 'utf8'));
