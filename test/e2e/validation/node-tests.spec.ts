@@ -198,4 +198,10 @@ needing([`test -x "${EXTRAS}/.bin/mocha"`], 'a runner that Farhand does not know
       first_failure: expect.stringContaining('broken sum'),
     });
   });
+
+  test('shows the first failure in TAP, however much passes after it', async () => {
+    const tap = `not ok 1 later # TODO\nnot ok 2 adds\n  expected: 3\n${'ok 3 fine\n'.repeat(40)}# fail 1\n`;
+    const { validate } = project({ 'package.json': manifest({ test: 'cat out.tap; exit 1' }), 'out.tap': tap });
+    expect((await validate('test')).first_failure).toBe('not ok 2 adds\n  expected: 3\n# fail 1');
+  });
 });

@@ -41,6 +41,13 @@ needing(['python3 -m pytest --version', 'ruff --version', 'mypy --version'], 'Py
     expect(result.first_failure).toContain('assert 41 < 40');
   });
 
+  test('pytest shows the last of chained exceptions, which is the one that failed the test', async () => {
+    const body = 'def test_a():\n    try: {}["key"]\n    except KeyError: int("port")\n';
+    const { first_failure } = await python({ 'test_a.py': body }).validate('test');
+    expect(first_failure).toMatch(/^E +ValueError/m);
+    expect(first_failure).not.toMatch(/^E +KeyError/m);
+  });
+
   test('pytest reports a module that does not compile as an error', async () => {
     const { validate, name } = python({ 'calc.py': '\ndef add(:\n', 'test_a.py': 'import calc\n' });
     expect(await validate('test')).toMatchObject({

@@ -7,15 +7,16 @@ import { delimiter, join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
+import { FallbackExcerpt } from './fallback-excerpt.js';
 import { type Findings, StepFindings } from './findings.js';
 import { cargo } from './formats/cargo.js';
 import { declared } from './formats/declared.js';
-import { type Format, type StepContext, lastLines, readLine } from './formats/format.js';
+import { type Format, type StepContext, readLine } from './formats/format.js';
 import { go, gofmt } from './formats/go.js';
 import { node } from './formats/node.js';
 import { mypy, pytest, ruff } from './formats/python.js';
 import { lineBatches } from './lines.js';
-import { EXCERPT_LINES, type FormatName, type Step } from './plan.js';
+import type { FormatName, Step } from './plan.js';
 
 const FORMATS: Record<FormatName, Format> = { node, pytest, ruff, mypy, cargo, go, gofmt, declared };
 const SHORT_LINE = 400;
@@ -31,7 +32,7 @@ export async function runStep(step: Step, reports: string, all: Findings, stop: 
   const context: StepContext = { step, reports, found, startedAt: Date.now(), log: console.log };
   await mkdir(reports, { recursive: true });
   const reading = format.read(context);
-  const tail: string[] = [];
+  const excerpt = new FallbackExcerpt();
   let missing: string | undefined;
 
   const tidyUp = tidier(step);
@@ -39,7 +40,7 @@ export async function runStep(step: Step, reports: string, all: Findings, stop: 
     const text = stripVTControlCharacters(raw).replace(/\r$/, '');
     const shown = readLine(reading, text);
     const short = shown?.slice(0, SHORT_LINE);
-    if (short?.trim() && tail.push(short) > EXCERPT_LINES) tail.shift();
+    if (short?.trim()) excerpt.add(short);
     if (short && format.missing?.test(short)) missing ??= short.trim();
     return shown;
   });
@@ -60,7 +61,7 @@ export async function runStep(step: Step, reports: string, all: Findings, stop: 
   if (exitCode !== 0 && missing && !testsRun) return { outcome: 'unavailable', exitCode, problem: missing };
   // A script can swallow its tool's exit code, but not the report.
   const failed = exitCode !== 0 || errors > 0 || Boolean(tests?.failed);
-  if (failed && (errors === 0 || stop.aborted)) all.offerExcerpt(lastLines(tail.join('\n')));
+  if (failed && (errors === 0 || stop.aborted)) all.offerExcerpt(excerpt.text);
   const proved: CheckOutcome = testsRun === 0 || (problem && step.junit) ? 'zero_tests' : 'passed';
   return { outcome: stop.aborted ? 'interrupted' : failed ? 'failed' : proved, exitCode, tests, errors, problem };
 }

@@ -5,6 +5,7 @@ import { type Format, firstLine, jsonLine, optionalNumber } from './format.js';
 import { type TestCase, countCase, problemOf, readTestCases } from './junit.js';
 
 const CONTEXT_LINES = 7;
+const CHAINED = /^(?:During handling of the above exception|The above exception was the direct cause).*:$/m;
 
 export const pytest: Format = {
   missing: /: No module named pytest$/,
@@ -34,10 +35,11 @@ function pytestCase(test: TestCase, found: StepFindings): void {
   const kind = /^(assert|AssertionError|Failed:)/.test(message) ? 'assertion' : 'panic';
   // pytest counts lines from zero.
   const line = test.line === undefined ? undefined : Number(test.line) + 1;
-  // The traceback ends with the error, whose first lines say the most.
-  const errorAt = Math.max(0, text.search(/^E /m));
-  const before = text.slice(0, errorAt).split('\n').slice(-CONTEXT_LINES);
-  found.failedTest({ name, kind, path: test.file, line }, before.join('\n') + text.slice(errorAt));
+  // Of chained exceptions, the last failed the test. Its traceback ends with the error, whose first lines say the most.
+  const traceback = text.split(CHAINED).at(-1) ?? text;
+  const errorAt = Math.max(0, traceback.search(/^E /m));
+  const before = traceback.slice(0, errorAt).split('\n').slice(-CONTEXT_LINES);
+  found.failedTest({ name, kind, path: test.file, line }, before.join('\n') + traceback.slice(errorAt));
 }
 
 /** A file that could not be imported is no failed test. Its traceback's own lines start with `E`. */
