@@ -114,7 +114,10 @@ describe('a coding session', () => {
 
   test('build-feature ends only with a person, who is asked again if the source changes', async () => {
     const { session, step, refused, prove, answer, runId } = await follow('build-feature');
-    await step();
+    expect((await step()).next).toContain('done: ["draft-plan"]');
+    expect((await refused({ done: ['draft-plan'], variables: { plan_summary: 'Add tax.' } })).error).toMatch(
+      /must give planned_tasks\./,
+    );
     const planned = await step({
       done: ['draft-plan'],
       variables: { plan_summary: 'Add tax.', planned_tasks: ['first', 'second'] },

@@ -7,7 +7,7 @@ import { proofsOf } from './gates.js';
 import { enter, illegalMove, legalNow } from './moving.js';
 import { isOfAnotherSource, requireProofs } from './obligations.js';
 import type { Turn } from './turn.js';
-import { assignmentsOf, reportVariables, setVariables } from './variables.js';
+import { assignmentsOf, reportVariables, requireOutputs, setVariables } from './variables.js';
 
 // Here the server walks the steps and the agent does only those that it is handed, so every gate's inputs are known.
 
@@ -39,6 +39,7 @@ export function finishSteps(turn: Turn, done: string[], variables: Bag = {}): vo
   reportVariables(turn, variables);
   for (const step of ahead.filter(({ id }) => handed.includes(id))) {
     setVariables(turn, assignmentsOf(step, turn.bag));
+    requireOutputs(turn, step);
     requireProofs(turn, proofsOf(step));
     frame.after = step.id;
   }

@@ -55,6 +55,16 @@ export function setVariables(turn: Turn, changes: Bag): void {
   turn.record('variables_set', { names });
 }
 
+/** Later steps would go on without a required variable, and a loop over it would be skipped in silence. */
+export function requireOutputs(turn: Turn, { id, writes }: Step): void {
+  const missing = (turn.workflow.definition.variables ?? [])
+    .filter(({ name, required }) => required && writes.includes(name) && (turn.state.variables[name] ?? null) === null)
+    .map(({ name }) => name);
+  if (missing.length === 0) return;
+  const cause = `Step ${id} must give ${missing.join(' and ')}.`;
+  turn.object(new DomainError('invalid_arguments', cause, 'Repeat this call with its outputs in variables.'));
+}
+
 /** What a step's `set` actions assign, where they give a value that the bag can fill in. */
 export function assignmentsOf({ actions }: Step, bag: Bag): Bag {
   const assigned: Bag = {};

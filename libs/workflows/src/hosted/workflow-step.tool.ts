@@ -17,7 +17,7 @@ import { SessionRuns } from './session-runs.js';
 const spec = defineTool({
   name: 'workflow_step',
   description:
-    "Follow the session's workflow: report the steps that are done, with their outputs as variables, and get the next ones. With no report it repeats what is due. Gates on tests and review read the session's evidence, not your word.",
+    "Follow the session's workflow: report the steps that are done, with their outputs as variables, and get the next ones. With no report it repeats what is due. Gates on tests and review read the session's evidence, not your word. Start one with work_on_project's workflow argument.",
   category: 'workflows',
   listing: 'extended',
   scopes: ['runtime:read', 'project:read'],
@@ -138,7 +138,7 @@ function whatIsDue(
     return {
       steps_due: ids,
       steps_text: text,
-      next: `Do them, then call workflow_step with done and their outputs as variables.${links}`,
+      next: `Do them, then call workflow_step with done: ${JSON.stringify(ids)}, and any outputs as variables: {name: value}.${links}`,
     };
   }
   if (choices) return { choices, next: 'Call workflow_step with one of them as activity.' };
