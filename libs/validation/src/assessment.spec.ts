@@ -72,6 +72,15 @@ describe('a needed check', () => {
     expect(verdict([running]).nextCalls[0].arguments).toEqual({ session_id: '~s1', job_id: running.jobId });
   });
 
+  test('that failed may be rerun unasked only once the source has changed', () => {
+    const runs = [check('failed', 'A')];
+    expect(verdict(runs, 'A')).toMatchObject({
+      nextCalls: [{ follow_up_kind: 'fallback_recovery' }],
+      notes: [expect.stringContaining('Mend what failed')],
+    });
+    expect(verdict(runs, 'B')).toMatchObject({ nextCalls: [{ follow_up_kind: 'mechanically_followable' }], notes: [] });
+  });
+
   test('holds again when the source returns, whatever failed in between', () => {
     const runs = [check('passed', 'A'), check('failed', 'B')];
     expect(verdict(runs, 'B').blocking).toBe(true);

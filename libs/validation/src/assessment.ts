@@ -6,6 +6,7 @@ import {
   clip,
   continuation,
   isAction,
+  recovery,
 } from '@farhand/protocol';
 import { z } from 'zod';
 import type { Evidence } from './evidence.js';
@@ -72,15 +73,24 @@ export function assess(
   for (const { id, check, standing, job_id } of open)
     calls.set(check, standing === 'running' ? { job_id } : argumentsFor(id));
 
+  // Run again with nothing changed, these would only end the same way.
+  const settled = new Set([
+    ...failures.filter(({ source }) => source === current).map(({ subject }) => subject),
+    ...open.filter(({ standing }) => standing === 'failed' || standing === 'zero_tests').map(({ check }) => check),
+  ]);
+  for (const { check, standing } of open) if (standing === 'running') settled.delete(check);
+
   const refs = [...failures.map(({ jobId }) => jobId), ...needed.flatMap(({ job_id }) => job_id ?? [])];
   return {
     needed: [...new Set([...open, ...needed])].slice(0, MAX_LISTED).map(({ id, ...shown }) => shown),
     blocking: failures.length > 0,
     reasonCodes: [...reasons],
     evidenceRefs: [...new Set(refs)].slice(0, MAX_LISTED),
-    nextCalls: [...calls.values()]
+    nextCalls: [...calls]
       .slice(0, MAX_CALLS)
-      .map((args) => continuation('project_validate', { ...selector, ...args })),
+      .map(([check, args]) =>
+        (settled.has(check) ? recovery : continuation)('project_validate', { ...selector, ...args }),
+      ),
     notes: notesOn(needs, failures, open),
   };
 }
@@ -121,6 +131,8 @@ function notesOn({ changed, uncovered, doubt }: CheckNeeds, failures: Evidence[]
       `No check covers ${list(uncovered.paths, uncovered.count)}. Tell the user that these changes are untested.`,
     commands.length > 0 &&
       `Rerun these until they pass, unchanged or under the same assertion_name: ${list(commands)}.`,
+    open.some(({ standing }) => standing === 'failed') &&
+      'Mend what failed before you run it again. If it cannot pass here, tell the user why.',
     open.some(({ standing }) => standing === 'unproven') &&
       'Files changed while a check ran. If the check writes them, add them to .gitignore.',
   ];

@@ -49,12 +49,14 @@ test('dirty paths are named only where they differ from the changes', async () =
 test("finish's own diff is no review, the call that it suggests is, and the diff is then not sent twice", async () => {
   await replace('one', 'two');
   expect((await finish()).changes.diff).toContain('+two');
-  const { acceptance, suggested_next_actions } = await finish();
+  const { acceptance, suggested_next_actions, review_url } = await finish();
   expect(acceptance.reason_codes).toContain('review_missing');
+  expect(review_url).toBeUndefined();
 
   for (const { tool, arguments: args } of suggested_next_actions) await work.ok(tool, args);
   const reviewed = await finish();
   expect(reviewed.acceptance.reason_codes).not.toContain('review_missing');
+  expect(reviewed.review_url).toBe(`${server.url}/console/sessions/${work.opened.session_id}`);
   expect(reviewed.changes).toEqual({
     total: 1,
     additions: 1,
@@ -73,6 +75,9 @@ describe('what blocks', () => {
       jobs: { active: [{ job_id }] },
     });
     expect(blocked.sealed_diff_id).toBeUndefined();
+    expect(blocked.suggested_next_actions).toMatchObject([
+      { tool: 'observe_jobs', arguments: { items: [{ job_id }], wait_secs: 60, wake_on: 'all_terminal' } },
+    ]);
     await work.ok('stop_job', { job_id, confirm: true });
     await eventually(async () => expect(await blockers()).toBeUndefined());
   });

@@ -4,6 +4,7 @@ import { brokenExpectations } from './expectations.js';
 import type { Standing } from './standing.js';
 
 const JOBS_PER_CALL = 8;
+const UNTIL_ALL_END = { wait_secs: 60, wake_on: 'all_terminal' };
 
 export const Acceptance = z.object({
   state: z.enum(['ready_for_review', 'needs_evidence', 'failed']),
@@ -82,7 +83,7 @@ function blockersOf({ workspace, hygiene, validation, jobs, events, outputs }: S
     active.length > 0 && {
       code: 'blocking_active_jobs',
       note: 'Wait for the running jobs, or end them with stop_job.',
-      calls: [continuation('observe_jobs', { items: active.map(({ id }) => ({ job_id: id })) })],
+      calls: [continuation('observe_jobs', { items: active.map(({ id }) => ({ job_id: id })), ...UNTIL_ALL_END })],
     },
     validation.blocking && { code: 'validation_failed' },
     failed.length > 0 && {

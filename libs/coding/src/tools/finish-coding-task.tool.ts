@@ -37,6 +37,8 @@ const spec = defineTool({
     include_validation_summary: included,
   }),
   output: Verdict.extend({
+    /** Where a person accepts the work. Given once no call is left to make. */
+    review_url: z.string().optional(),
     sealed_diff_id: z.string().optional(),
     workspace_clean: z.boolean().optional(),
     hygiene_clean: z.boolean().optional(),
@@ -77,8 +79,11 @@ export class FinishCodingTask {
     const active = jobs.filter((job) => !job.isFinished).slice(0, LISTED);
     const failures = events.filter(({ errorKind }) => errorKind !== null).length;
     const needed = validation.needed.length > 0 ? validation.needed : undefined;
+    const verdict = judge(standing, call.selector);
+    const isForPerson = seal && changes?.total && !verdict.suggested_next_actions;
     return {
-      ...judge(standing, call.selector),
+      ...verdict,
+      review_url: isForPerson ? `${call.publicUrl}/console/sessions/${call.session.id}` : undefined,
       sealed_diff_id: seal?.id,
       workspace_clean: workspace?.isRepository ? workspace.status === 'clean' : undefined,
       hygiene_clean: hygiene && hygiene.unavailable === undefined ? hygiene.total === 0 : undefined,
