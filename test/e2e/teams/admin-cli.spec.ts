@@ -83,7 +83,7 @@ test("on the server's machine the stored bootstrap token is found, and goes to n
   const list = (...flags: string[]) =>
     runFarhand(['admin', 'users', 'list', ...flags], { ...env, FARHAND_ADDR: new URL(url).host });
   expect((await list()).stdout).toBe('None.\n');
-  expect((await list('--url', team.url)).stderr).toContain('No token was given');
+  expect((await list('--url', team.url)).stderr).toMatch(/No token was given.*admin-token/);
   expect((await list('--url', url, '--token-file', join(env.XDG_STATE_HOME, 'farhand/server/admin-token'))).code).toBe(
     0,
   );

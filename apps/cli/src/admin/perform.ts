@@ -58,8 +58,10 @@ async function serverFor(area: string, connection: Connection): Promise<ServerCl
   const fromEnvironment = environment.get('TOKEN');
   const usesStored = area === 'admin' && !url && !fromEnvironment && existsSync(stored);
   const token_file = connection.tokenFile ?? (usesStored ? stored : undefined);
-  if (!token_file && !fromEnvironment)
-    throw new DomainError('unauthorized', 'No token was given.', 'Give --token-file, or set FARHAND_TOKEN.');
+  if (!token_file && !fromEnvironment) {
+    const hint = area === 'admin' ? " The bootstrap token is in admin-token, in the server's data folder." : '';
+    throw new DomainError('unauthorized', 'No token was given.', `Give --token-file, or set FARHAND_TOKEN.${hint}`);
+  }
   const local = (environment.get('ADDR') ?? '127.0.0.1:8080').replace(/^0\.0\.0\.0/, '127.0.0.1');
   return new ServerClient(url ?? `http://${local}`, await tokenOf({ token_file }, fromEnvironment));
 }
