@@ -55,10 +55,11 @@ export function setVariables(turn: Turn, changes: Bag): void {
   turn.record('variables_set', { names });
 }
 
-/** Later steps would go on without a required variable, and a loop over it would be skipped in silence. */
+/** A loop over a list that was never given would be skipped in silence. */
 export function requireOutputs(turn: Turn, { id, writes }: Step): void {
   const missing = (turn.workflow.definition.variables ?? [])
-    .filter(({ name, required }) => required && writes.includes(name) && (turn.state.variables[name] ?? null) === null)
+    .filter(({ required, type }) => required && type === 'array')
+    .filter(({ name }) => writes.includes(name) && (turn.state.variables[name] ?? null) === null)
     .map(({ name }) => name);
   if (missing.length === 0) return;
   const cause = `Step ${id} must give ${missing.join(' and ')}.`;
