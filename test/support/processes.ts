@@ -10,11 +10,21 @@ export const FARHAND = fileURLToPath(new URL('../../dist/bundle/farhand.js', imp
 
 export type Env = Record<string, string | undefined>;
 
+/** A process that lives for seconds spends more on optimising its code than that saves. */
+const SHORT_LIVED = ['--max-opt=1', '--single-threaded-gc'];
+
 const running = new Set<ChildProcess>();
 
 function spawnFarhand(args: string[], env: Env, program = FARHAND, wrapper: string[] = []) {
   const isServer = program === FARHAND && ['server', 'share'].includes(args[0]);
-  const [command, ...rest] = [...wrapper, process.execPath, ...(isServer ? followUpAudit() : []), program, ...args];
+  const [command, ...rest] = [
+    ...wrapper,
+    process.execPath,
+    ...SHORT_LIVED,
+    ...(isServer ? followUpAudit() : []),
+    program,
+    ...args,
+  ];
   const child = spawn(command, rest, {
     env: { ...process.env, ...env },
     stdio: ['ignore', 'pipe', 'pipe'],
