@@ -5,7 +5,7 @@ import { serve, work } from './team.mjs';
 
 const deployments = {};
 async function measure(name, calls, servers) {
-  const rate = (await callsPerSecond({ reads: calls.newReader })).reads;
+  const rate = (await callsPerSecond({ reads: calls.newReader }, 600)).reads;
   deployments[name] = {
     'read ms': +(await compare({ read: calls.tasks.read }, 501)).read.toFixed(2),
     'reads a second': rate,

@@ -10,7 +10,6 @@ import { json } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 
 const FARHAND = fileURLToPath(new URL('../../dist/bundle/farhand.js', import.meta.url));
-const BURST = 2000;
 const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'farhand-bench-')));
 const children = new Set();
 const agent = new Agent({ keepAlive: true });
@@ -66,13 +65,13 @@ export async function compare(tasks, rounds) {
 }
 
 /** For each kind of caller, the calls a second of 16 that never pause, once they are warm. The kinds take turns. */
-export async function callsPerSecond(kinds) {
+export async function callsPerSecond(kinds, burst = 2000) {
   const tasks = {};
   for (const [name, newCaller] of Object.entries(kinds)) {
     const callers = [];
     while (callers.length < 16) callers.push(await newCaller());
     tasks[name] = async () => {
-      let left = BURST;
+      let left = burst;
       await Promise.all(
         callers.map(async (call) => {
           while (left-- > 0) await call();
@@ -82,7 +81,7 @@ export async function callsPerSecond(kinds) {
   }
   await compare(tasks, 5);
   const times = Object.entries(await compare(tasks, 5));
-  return Object.fromEntries(times.map(([name, ms]) => [name, Math.round(BURST / (ms / 1000))]));
+  return Object.fromEntries(times.map(([name, ms]) => [name, Math.round(burst / (ms / 1000))]));
 }
 
 export const megabytes = (pid) =>
