@@ -3,6 +3,7 @@
 import { build } from 'esbuild';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { writeLicences } from '../../scripts/write-licences.mjs';
 
 const dist = join(import.meta.dirname, '../../dist');
 const outdir = join(dist, 'bundle');
@@ -28,8 +29,9 @@ const lazyPackagesStayOut = {
     ),
 };
 
-const { outputFiles } = await build({
+const { outputFiles, metafile } = await build({
   write: false,
+  metafile: true,
   absWorkingDir: dist,
   // The second lets a module that is loaded first, as in the tests, reach the invoker that the command will use.
   entryPoints: { farhand: 'apps/cli/src/main.js', tooling: 'libs/tooling/src/index.js' },
@@ -55,3 +57,4 @@ await rm(outdir, { recursive: true, force: true });
 await mkdir(outdir);
 for (const { path, text } of outputFiles)
   await writeFile(path, text.replace(NAMING, `${NAMING}!target.prototype ? target : `), { mode: 0o755 });
+await writeLicences({ absWorkingDir: dist, outdir }, [metafile]);

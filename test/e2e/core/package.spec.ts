@@ -34,4 +34,8 @@ test('the files that npm would pack are enough to share a folder, run a command 
   const session = await new Caller(url, token).session(project, { workflow: 'fix-bug' });
   expect((await session.ok('workflow_step')).steps_due).toEqual(['write-failing-test']);
   expect(JSON.parse(readFileSync(join(installed, 'schemas/activity.schema.json'), 'utf8')).title).toBe('activity');
+
+  const licences = (bundle) => readFileSync(join(installed, 'dist', bundle, 'LICENCES.txt'), 'utf8');
+  expect(licences('bundle')).toContain(readFileSync('node_modules/@nestjs/core/LICENSE', 'utf8').trim());
+  expect(licences('web')).toContain(readFileSync('node_modules/highlight.js/LICENSE', 'utf8').trim());
 });
