@@ -40,6 +40,8 @@ const histories = fc.array(content, { minLength: 3, maxLength: 3 }).chain((conte
   });
 });
 
+const STATUS_LINE = /^.. ("(?:[^"\\]|\\.)*"|.+?)(?: -> (.+))?$/;
+
 const namesIn = (dir: string) => readdirSync(dir).filter((name) => name !== '.git');
 const filesIn = (dir: string) =>
   Object.fromEntries(namesIn(dir).map((name) => [name, readFileSync(join(dir, name), 'utf8')]));
@@ -69,7 +71,7 @@ test('whatever the names and contents, the list and the status name each change,
     expect(listed.sort()).toEqual(changed.sort());
 
     const lines = (await project.ok('git_status')).stdout.split('\n').slice(1, -1);
-    const dirty = lines.flatMap((line) => line.slice(3).split(/ -> (?=(?:[^"\\]|"(?:[^"\\]|\\.)*"|\\)*$)/));
+    const dirty = lines.flatMap((line) => STATUS_LINE.exec(line).slice(1).filter(Boolean));
     expect(dirty.map((path) => (path.startsWith('"') ? JSON.parse(path) : path)).sort()).toEqual(changed);
 
     const copy = folder(before);
