@@ -7,6 +7,9 @@ const extrasFor = ({ job_id }: Ids): Record<string, object> => ({
   edit_project_files: { changes: [{ kind: 'create', path: 'new.txt', content: 'a' }] },
   observe_jobs: { items: [{ job_id }] },
   respond_checkpoint: { option_id: 'a' },
+  ...Object.fromEntries(
+    ['hover', 'goto_definition', 'find_references', 'rename_symbol'].map((tool) => [tool, { column: 1 }]),
+  ),
 });
 
 const TEXTS = ['a', 'a'.repeat(40), 'a'.repeat(64), 'https://files.invalid/a'];

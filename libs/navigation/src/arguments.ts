@@ -4,11 +4,17 @@ import { z } from 'zod';
 /** Left for the runner's answer to travel back. */
 const ANSWER_MS = 250;
 
-export const positionShape = {
-  path: ProjectPath,
-  line: z.int().min(1),
-  column: z.int().min(1).describe('From 1, in Unicode characters; anywhere in the name'),
-};
+export const Position = z
+  .strictObject({
+    path: ProjectPath,
+    line: z.int().min(1),
+    symbol: z.string().trim().min(1).max(200).optional().describe('The name on that line. Give this or column'),
+    column: z.int().min(1).optional().describe('From 1, in Unicode characters; anywhere in the name'),
+  })
+  .refine(({ symbol, column }) => symbol !== undefined || column !== undefined, {
+    path: ['symbol'],
+    error: 'give the name on that line, or its column',
+  });
 
 export function pagingShape(
   usual: number,
@@ -17,8 +23,8 @@ export function pagingShape(
   return { limit: clamped(1, most).default(usual), offset: rare(z.int().min(0).default(0)) };
 }
 
-export function positionSubject({ path, line, column }: { path: string; line: number; column: number }): string {
-  return `${path}:${line}:${column}`;
+export function positionSubject({ path, line, column, symbol }: z.infer<typeof Position>): string {
+  return `${path}:${line}:${column ?? symbol}`;
 }
 
 /** How long the runner may wait for a language server. */

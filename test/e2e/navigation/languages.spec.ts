@@ -103,6 +103,8 @@ for (const [language, { declares, uses, odd, files, late, library, parameter }] 
     it("goes to a definition, and only counts a library's", async () => {
       for (const place of [use, ...placesOf(dir, odd, 'total')])
         expect(places(await ask(work, 'goto_definition', place))).toEqual([declaration]);
+      const byName = placesOf(dir, odd, 'total').map(({ path, line }) => ({ path, line, symbol: 'total' }));
+      expect(places(await ask(work, 'goto_definition', byName.at(-1)))).toEqual([declaration]);
       const outside = await ask(work, 'goto_definition', placesOf(dir, uses, library)[0]);
       expect(outside.locations).toEqual([]);
       expect(outside.external_results_omitted).toBeGreaterThan(0);
@@ -162,7 +164,12 @@ for (const [language, { declares, uses, odd, files, late, library, parameter }] 
       const paths = [declares, uses, odd, late.path].sort();
       const contents = () => paths.map((path) => readFileSync(join(dir, path), 'utf8'));
       const before = contents();
-      const renamed = await ask(work, 'rename_symbol', { ...use, new_name: 'größe' });
+      const renamed = await ask(work, 'rename_symbol', {
+        path: uses,
+        line: use.line,
+        symbol: 'total',
+        new_name: 'größe',
+      });
       expect(contents()).toEqual(before.map((text) => text.replaceAll('total', 'größe')));
       expect(renamed).toEqual({
         changed: true,

@@ -39,6 +39,8 @@ describe('a server added by configuration', () => {
     expect(await work.ok('get_lsp_status')).toMatchObject({ detected_languages: ['words'], runs_project_code: false });
     expect((await write('cold.words', 'wrong\n')).new_errors).toBeUndefined();
     const refusals = [
+      [{ column: undefined }, 'invalid_arguments', /symbol.*give the name on that line, or its column/],
+      [{ column: undefined, symbol: 'absent' }, 'invalid_range', /has no "absent"/],
       [{ line: 9 }, 'invalid_range', /has 1 lines, not 9/],
       [{ column: 17 }, 'invalid_range', /has 15 characters, not 17/],
       [{ path: 'absent.words' }, 'not_found', /does not exist/],

@@ -15,7 +15,7 @@ const WORD_END = /[\p{ID_Continue}$]{0,200}$/u;
 const WORD_START = /^[\p{ID_Continue}$]*/u;
 
 /** As tools count: from 1, lines by `\n`, and columns in Unicode scalars. */
-export interface Point {
+interface Point {
   line: number;
   column: number;
 }

@@ -32,6 +32,6 @@ function classInEitherForm(composed: string): string {
   return `(?:${accented.map((letter) => escapeRegex(letter.normalize('NFD'))).join('|')}|${composed})`;
 }
 
-function escapeRegex(text: string): string {
+export function escapeRegex(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 }

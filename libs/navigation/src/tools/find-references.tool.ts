@@ -3,7 +3,7 @@ import { RunnerHub } from '@farhand/runners';
 import { type Input, type Output, type ProjectCall, Tool, defineTool } from '@farhand/tooling';
 import { z } from 'zod';
 import { Locations, locationsResult } from '../answers.js';
-import { pagingShape, positionShape, positionSubject, waitMsOf } from '../arguments.js';
+import { Position, pagingShape, positionSubject, waitMsOf } from '../arguments.js';
 
 const spec = defineTool({
   name: 'find_references',
@@ -14,7 +14,7 @@ const spec = defineTool({
   scopes: ['project:read'],
   effect: 'read',
   target: 'project',
-  input: z.strictObject({ ...positionShape, include_declaration: z.boolean().default(true), ...pagingShape(50, 200) }),
+  input: Position.safeExtend({ include_declaration: z.boolean().default(true), ...pagingShape(50, 200) }),
   output: Locations,
   subject: positionSubject,
 });

@@ -1,9 +1,8 @@
 import { findLocations } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import { type Input, type Output, type ProjectCall, Tool, defineTool } from '@farhand/tooling';
-import { z } from 'zod';
 import { Locations, locationsResult } from '../answers.js';
-import { pagingShape, positionShape, positionSubject, waitMsOf } from '../arguments.js';
+import { Position, pagingShape, positionSubject, waitMsOf } from '../arguments.js';
 
 const spec = defineTool({
   name: 'goto_definition',
@@ -15,7 +14,7 @@ const spec = defineTool({
   scopes: ['project:read'],
   effect: 'read',
   target: 'project',
-  input: z.strictObject({ ...positionShape, ...pagingShape(20, 100) }),
+  input: Position.safeExtend(pagingShape(20, 100)),
   output: Locations,
   subject: positionSubject,
 });

@@ -3,7 +3,7 @@ import { RunnerHub } from '@farhand/runners';
 import { type Input, type Output, type ProjectCall, Tool, defineTool } from '@farhand/tooling';
 import { z } from 'zod';
 import { Caveat, caveat, nothingAt } from '../answers.js';
-import { positionShape, positionSubject, waitMsOf } from '../arguments.js';
+import { Position, positionSubject, waitMsOf } from '../arguments.js';
 
 const spec = defineTool({
   name: 'hover',
@@ -14,7 +14,7 @@ const spec = defineTool({
   scopes: ['project:read'],
   effect: 'read',
   target: 'project',
-  input: z.strictObject(positionShape),
+  input: Position,
   output: Caveat.extend({ hover: z.string() }),
   subject: positionSubject,
 });

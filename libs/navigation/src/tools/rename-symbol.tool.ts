@@ -2,7 +2,7 @@ import { EditedFile, SourceProblem, firstThatFit, renameSymbol, unlessEmpty } fr
 import { RunnerHub } from '@farhand/runners';
 import { type Input, type Output, type ProjectCall, Tool, defineTool } from '@farhand/tooling';
 import { z } from 'zod';
-import { positionShape, positionSubject, waitMsOf } from '../arguments.js';
+import { Position, positionSubject, waitMsOf } from '../arguments.js';
 
 const MENTIONS_SHOWN = 20;
 
@@ -15,8 +15,7 @@ const spec = defineTool({
   scopes: ['project:write'],
   effect: 'edit',
   target: 'project',
-  input: z.strictObject({
-    ...positionShape,
+  input: Position.safeExtend({
     new_name: z
       .string()
       .min(1)

@@ -5,6 +5,9 @@ import { EditOutcome, SourceProblem } from './edits.js';
 
 /** Lines and columns count from 1, and a column counts Unicode scalars. */
 const point = { line: z.int().min(1), column: z.int().min(1) };
+/** A point as a call gives it: by its column, by the symbol that stands there, or by both. */
+const SourcePlace = z.object({ ...point, symbol: z.string().min(1) }).partial({ column: true, symbol: true });
+export type SourcePlace = z.infer<typeof SourcePlace>;
 const inFile = { path: z.string() };
 /** How long the runner may wait for a server that is starting or indexing. */
 const patience = { waitMs: z.int().min(0) };
@@ -44,7 +47,7 @@ export const findLocations = defineOperation({
   input: z.object({
     of: z.enum(['definition', 'references', 'uses']),
     ...inFile,
-    ...point,
+    ...SourcePlace.shape,
     ...paging,
     ...patience,
   }),
@@ -82,7 +85,7 @@ export const hoverAt = defineOperation({
   name: 'lsp.hover',
   scope: 'project',
   effect: 'read',
-  input: z.object({ ...inFile, ...point, ...patience }),
+  input: z.object({ ...inFile, ...SourcePlace.shape, ...patience }),
   output: z.object({ text: z.string(), word: z.string(), doubt }),
 });
 
@@ -107,7 +110,7 @@ export const renameSymbol = defineOperation({
   effect: 'once',
   input: z.object({
     ...inFile,
-    ...point,
+    ...SourcePlace.shape,
     ...patience,
     newName: z.string(),
     revision: z.string().optional(),

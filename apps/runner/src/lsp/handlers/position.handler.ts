@@ -13,6 +13,7 @@ import { ProjectRegistry } from '../../projects/project-registry.js';
 import { isWithin } from '../../projects/real-path.js';
 import { isDependency } from '../disk-scan.js';
 import { type Destination, type Inquiry, positionIn } from '../inquiry.js';
+import { offsetOfPlace } from '../place.js';
 import { ServerRefusal } from '../server/connection.js';
 import { Questions } from './questions.js';
 import { inProject, pageOf } from './placing.js';
@@ -30,7 +31,7 @@ export class PositionHandler {
   @Handles(findLocations)
   locations(input: InputOf<typeof findLocations>, request: ProjectRequest): Promise<OutputOf<typeof findLocations>> {
     return this.questions.aboutFile(input, request, async (inquiry, source) => {
-      const offset = source.offsetOfPoint(input);
+      const offset = offsetOfPlace(source, input);
       const [at, word] = [positionIn(source, offset), source.wordAt(offset)];
       const asked =
         input.of === 'definition' ? inquiry.definitions(at) : references(inquiry, at, word, input.of === 'references');
@@ -52,7 +53,7 @@ export class PositionHandler {
   @Handles(hoverAt)
   hover(input: InputOf<typeof hoverAt>, request: ProjectRequest): Promise<OutputOf<typeof hoverAt>> {
     return this.questions.aboutFile(input, request, async (inquiry, source) => {
-      const offset = source.offsetOfPoint(input);
+      const offset = offsetOfPlace(source, input);
       const at = positionIn(source, offset);
       const text = textOf(await inquiry.request('textDocument/hover', at).catch(nothingThere));
       if (text === '') await inquiry.doubtIfOverlooked(source);

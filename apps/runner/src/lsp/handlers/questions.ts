@@ -1,10 +1,12 @@
+import type { SourcePlace } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
 import type { ProjectRequest } from '../../connection/handles.js';
 import { deadline } from '../../pacing/time-limits.js';
 import type { Answer, Inquiry } from '../inquiry.js';
 import { Languages } from '../languages/languages.js';
 import { ServerPool } from '../server/server-pool.js';
-import { type Point, Source } from '../source.js';
+import { offsetOfPlace } from '../place.js';
+import { Source } from '../source.js';
 
 @Injectable()
 export class Questions {
@@ -15,13 +17,13 @@ export class Questions {
 
   /** Asks the server of a file's language. A bad path or position is refused before any server is started. */
   async aboutFile<Result>(
-    { path, waitMs, line, column }: { path: string; waitMs: number } & Partial<Point>,
+    { path, waitMs, line, column, symbol }: { path: string; waitMs: number } & Partial<SourcePlace>,
     { project, signal }: ProjectRequest,
     work: (inquiry: Inquiry, source: Source) => Promise<Result>,
   ): Promise<Answer<Result>> {
     const language = this.languages.of((await project.resolve(path)).realPath);
     const source = await Source.read(project, language, path);
-    if (line && column) source.offsetOfPoint({ line, column });
+    if (line) offsetOfPlace(source, { line, column, symbol });
     return this.pool.ask(project, language, deadline(waitMs, signal), async (inquiry) =>
       work(inquiry, await inquiry.open(path)),
     );

@@ -8,6 +8,7 @@ import { revisionOf, staleRevision } from '../../files/revision.js';
 import { type Scan, changesBetween, isDependency, scanProject } from '../disk-scan.js';
 import { Questions } from '../handlers/questions.js';
 import { type Inquiry, positionIn } from '../inquiry.js';
+import { offsetOfPlace } from '../place.js';
 import type { Language } from '../languages/language.js';
 import { filesMentioning } from '../mentions.js';
 import { ServerRefusal } from '../server/connection.js';
@@ -69,12 +70,12 @@ export class RenameHandler {
   }
 }
 
-async function propose(inquiry: Inquiry, source: Source, { line, column, newName }: Input): Promise<Proposal> {
+async function propose(inquiry: Inquiry, source: Source, { newName, ...place }: Input): Promise<Proposal> {
   const { project, server, signal } = inquiry;
   const { language, scan } = server;
-  const offset = source.offsetOfPoint({ line, column });
+  const offset = offsetOfPlace(source, place);
   const oldName = source.wordAt(offset);
-  if (oldName === '') throw renameRefused(`No name is at ${line}:${column}.`, 'Give a position inside the name.');
+  if (oldName === '') throw renameRefused('No name is at that position.', 'Give the name as symbol.');
   if (oldName === newName) throw renameRefused(`It is already called ${newName}.`, 'Give another new_name.');
   // Some servers write whatever they are given.
   if (language.identifier?.test(newName) === false)
