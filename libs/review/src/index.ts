@@ -1,4 +1,4 @@
-export type { Decision } from './decisions/decision.entity.js';
+export { Decision } from './decisions/decision.entity.js';
 export { Decisions } from './decisions/decisions.js';
 export { type ReviewAssessment, ReviewEvidence } from './review-evidence.js';
 export { ReviewModule } from './review.module.js';

@@ -10,6 +10,7 @@ import { CompleteSessionMessage } from './messages/tools/complete-session-messag
 import { GetSessionAssignment } from './messages/tools/get-session-assignment.tool.js';
 import { ListSessionMessages } from './messages/tools/list-session-messages.tool.js';
 import { PostSessionMessage } from './messages/tools/post-session-message.tool.js';
+import { SessionCloser } from './session-closer.js';
 import { SessionEvent } from './session-event.entity.js';
 import { Session } from './session.entity.js';
 import { Sessions } from './sessions.js';
@@ -17,12 +18,14 @@ import { CloseSession } from './tools/close-session.tool.js';
 import { ListSessions } from './tools/list-sessions.tool.js';
 import { SessionSummary } from './tools/session-summary.tool.js';
 import { StartSession } from './tools/start-session.tool.js';
+import { UnreleasedBaseline } from './unreleased-baseline.entity.js';
 
 @Global()
 @Module({
-  imports: [TypeOrmModule.forFeature([Session, SessionEvent, SessionMessage])],
+  imports: [TypeOrmModule.forFeature([Session, SessionEvent, SessionMessage, UnreleasedBaseline])],
   providers: [
     Sessions,
+    SessionCloser,
     Ledger,
     LedgerWriter,
     { provide: SessionAccess, useExisting: Sessions },
@@ -37,6 +40,6 @@ import { StartSession } from './tools/start-session.tool.js';
     GetSessionAssignment,
     CompleteSessionMessage,
   ],
-  exports: [Sessions, Ledger, Messages, SessionAccess],
+  exports: [Sessions, SessionCloser, Ledger, Messages, SessionAccess],
 })
 export class SessionsModule {}

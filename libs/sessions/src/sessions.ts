@@ -1,5 +1,5 @@
 import { Database, Lookups, type Reader } from '@farhand/database';
-import { DomainError, clip, newId, openBaseline, redact, releaseBaseline } from '@farhand/protocol';
+import { DomainError, clip, newId, openBaseline, redact } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import {
   type Owner,
@@ -116,13 +116,6 @@ export class Sessions implements SessionAccess {
     if (project) await this.hub.call(project, openBaseline, { sessionId: session.id }, signal);
     await this.database.write((manager) => manager.insert(Session, session));
     return asOwn(session);
-  }
-
-  /** Closing works while the runner is away. Closing again then lets go of the opening snapshot. */
-  async close({ id }: Pick<Session, 'id'>, project: ProjectHandle | undefined, signal: AbortSignal): Promise<void> {
-    await this.database.write((manager) => manager.update(Session, { id }, { closed: true }));
-    if (project && this.hub.isOnline(project.runnerKey))
-      await this.hub.call(project, releaseBaseline, { sessionId: id }, signal);
   }
 
   async addInstruction({ id }: SessionHandle, instruction: string): Promise<void> {

@@ -11,6 +11,7 @@ import { Goals1798200000010 } from './0010-goals.js';
 import { Approvals1798200000011 } from './0011-approvals.js';
 import { Workflows1798200000013 } from './0013-workflows.js';
 import { Replicas1798200000014 } from './0014-replicas.js';
+import { UnreleasedBaselines1798200000015 } from './0015-unreleased-baselines.js';
 
 /** TypeORM orders these by the number that ends each name. Never edit one that has been released: add another. */
 export const MIGRATIONS = [
@@ -27,4 +28,5 @@ export const MIGRATIONS = [
   Approvals1798200000011,
   Workflows1798200000013,
   Replicas1798200000014,
+  UnreleasedBaselines1798200000015,
 ];

@@ -1,18 +1,25 @@
-import { AuditEntry } from '@farhand/audit';
+import { AgentWork, AuditEntry } from '@farhand/audit';
 import { Drain } from '@farhand/cluster';
 import { Database } from '@farhand/database';
 import { Job } from '@farhand/jobs';
-import { DomainError, errorMessage } from '@farhand/protocol';
-import { Session, Sessions } from '@farhand/sessions';
-import { ProjectAccess } from '@farhand/tooling';
+import { errorMessage } from '@farhand/protocol';
+import { Decision } from '@farhand/review';
+import { Session, SessionCloser, SessionMessage } from '@farhand/sessions';
 import { PinnedSource, WorkflowRun } from '@farhand/workflows';
 import { Injectable, Logger, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
-import { DataSource, type EntityTarget, type FindOptionsWhere, In, IsNull, LessThan } from 'typeorm';
+import { DataSource, type EntityTarget, type FindManyOptions, In, IsNull, LessThan, MoreThanOrEqual } from 'typeorm';
 import { ServerSettings } from '../settings/server-settings.js';
 
 const HOUR_MS = 3_600_000;
 /** Small, since other writes wait meanwhile. */
 const BATCH = 100;
+
+interface Steps<Row> {
+  /** The ids that must stay. The query then needs an order. */
+  spare?: (rows: Row[]) => Promise<unknown[]>;
+  /** Runs before the others go. */
+  first?: (rows: Row[]) => Promise<void>;
+}
 
 /** Deletes what is older than the settings keep. Replicas may all do so: a second pass finds nothing. */
 @Injectable()
@@ -24,8 +31,8 @@ export class Retention implements OnApplicationBootstrap, OnModuleDestroy {
     private readonly settings: ServerSettings,
     private readonly source: DataSource,
     private readonly database: Database,
-    private readonly sessions: Sessions,
-    private readonly projects: ProjectAccess,
+    private readonly closer: SessionCloser,
+    private readonly agentWork: AgentWork,
     private readonly drain: Drain,
   ) {}
 
@@ -42,14 +49,42 @@ export class Retention implements OnApplicationBootstrap, OnModuleDestroy {
 
   private async sweep(): Promise<void> {
     const { AUDIT_RETENTION_DAYS: auditDays, SESSION_RETENTION_DAYS: sessionDays } = this.settings;
-    const before = (days: number): ReturnType<typeof LessThan<number>> => LessThan(Date.now() - days * 24 * HOUR_MS);
-    if (auditDays !== undefined) await this.inBatches(AuditEntry, { at: before(auditDays) });
-    if (sessionDays === undefined) return;
-    await this.inBatches(Session, { lastActiveAt: before(sessionDays) }, (sessions) => this.forget(sessions));
-    await this.inBatches(Job, { sessionId: IsNull(), endedAt: before(sessionDays) });
-    const idleRuns = { sessionId: IsNull(), updatedAt: before(sessionDays) };
-    await this.inBatches(WorkflowRun, idleRuns, (runs) => this.deleteBy('runId', runs));
+    const ago = (days: number): number => Date.now() - days * 24 * HOUR_MS;
+    if (sessionDays !== undefined) await this.sweepSessions(ago(sessionDays));
+    if (auditDays !== undefined) await this.sweepAudit(ago(auditDays));
+  }
+
+  private async sweepSessions(cutoff: number): Promise<void> {
+    await this.inBatches(
+      Session,
+      { where: { lastActiveAt: LessThan(cutoff) }, order: { lastActiveAt: 'ASC', id: 'ASC' } },
+      { spare: (sessions) => this.usedSince(cutoff, sessions), first: (sessions) => this.forget(sessions) },
+    );
+    await this.inBatches(Job, { where: { sessionId: IsNull(), endedAt: LessThan(cutoff) } });
+    await this.deleteRuns({ where: { sessionId: IsNull(), updatedAt: LessThan(cutoff) } });
     await this.dropUnusedDefinitions();
+  }
+
+  /** The second-person rule must still know whose agents have worked since any open session began. */
+  private async sweepAudit(cutoff: number): Promise<void> {
+    const openSince = (await this.source.manager.minimum(Session, 'createdAt', { closed: false })) ?? Infinity;
+    await this.inBatches(
+      AuditEntry,
+      { where: { at: LessThan(cutoff) }, order: { at: 'ASC', id: 'ASC' } },
+      { spare: (entries) => this.agentWork.lastAmong(entries.filter(({ at }) => at >= openSince)) },
+    );
+  }
+
+  /** These leave no entry in a session's ledger, and so do not move its `lastActiveAt`. */
+  private async usedSince(time: number, sessions: Session[]): Promise<(string | null)[]> {
+    const { manager } = this.source;
+    const [sessionId, since] = [In(sessions.map(({ id }) => id)), MoreThanOrEqual(time)];
+    const select = { id: true, sessionId: true } as const;
+    return [
+      ...(await manager.find(WorkflowRun, { select, where: { sessionId, updatedAt: since } })),
+      ...(await manager.find(SessionMessage, { select, where: { sessionId, createdAt: since } })),
+      ...(await manager.find(Decision, { select, where: { sessionId, decidedAt: since } })),
+    ].map((use) => use.sessionId);
   }
 
   private async dropUnusedDefinitions(): Promise<void> {
@@ -67,12 +102,15 @@ export class Retention implements OnApplicationBootstrap, OnModuleDestroy {
 
   private async inBatches<Row extends { id: string | number }>(
     entity: EntityTarget<Row>,
-    where: FindOptionsWhere<Row>,
-    first?: (rows: Row[]) => Promise<void>,
+    query: FindManyOptions<Row>,
+    { spare, first }: Steps<Row> = {},
   ): Promise<void> {
-    while (!this.drain.hasBegun) {
-      const rows = await this.source.manager.find(entity, { where, take: BATCH });
-      if (rows.length === 0) return;
+    for (let skip = 0; !this.drain.hasBegun;) {
+      const found = await this.source.manager.find(entity, { ...query, skip, take: BATCH });
+      if (found.length === 0) return;
+      const spared = new Set(await spare?.(found));
+      const rows = found.filter(({ id }) => !spared.has(id));
+      skip += found.length - rows.length;
       await first?.(rows);
       await this.database.write((manager) => manager.delete(entity, { id: In(rows.map(({ id }) => id)) }));
     }
@@ -80,10 +118,14 @@ export class Retention implements OnApplicationBootstrap, OnModuleDestroy {
 
   /** Every domain's rows of these sessions go with them, but for the audit's, which has a term of its own. */
   private async forget(sessions: Session[]): Promise<void> {
-    for (const session of sessions.filter(({ closed }) => !closed)) await this.releaseSnapshot(session);
-    const sessionId = In(sessions.map(({ id }) => id));
-    await this.inBatches(WorkflowRun, { sessionId }, (runs) => this.deleteBy('runId', runs));
+    for (const session of sessions.filter(({ closed }) => !closed))
+      await this.closer.close(session, AbortSignal.timeout(10_000));
+    await this.deleteRuns({ where: { sessionId: In(sessions.map(({ id }) => id)) } });
     await this.deleteBy('sessionId', sessions);
+  }
+
+  private deleteRuns(query: FindManyOptions<WorkflowRun>): Promise<void> {
+    return this.inBatches(WorkflowRun, query, { first: (runs) => this.deleteBy('runId', runs) });
   }
 
   private async deleteBy(column: string, owners: { id: string }[]): Promise<void> {
@@ -91,15 +133,6 @@ export class Retention implements OnApplicationBootstrap, OnModuleDestroy {
     for (const metadata of this.source.entityMetadatas) {
       if (metadata.target === AuditEntry || !metadata.hasColumnWithPropertyPath(column)) continue;
       await this.database.write((manager) => manager.delete(metadata.target, where));
-    }
-  }
-
-  private async releaseSnapshot(session: Session): Promise<void> {
-    try {
-      const project = session.projectKey === null ? undefined : await this.projects.byKey(session, session.projectKey);
-      await this.sessions.close(session, project, AbortSignal.timeout(10_000));
-    } catch (error) {
-      if (!(error instanceof DomainError)) throw error;
     }
   }
 }

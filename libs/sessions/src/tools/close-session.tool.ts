@@ -9,6 +9,7 @@ import {
   requireSessionControl,
 } from '@farhand/tooling';
 import { z } from 'zod';
+import { SessionCloser } from '../session-closer.js';
 import { Sessions } from '../sessions.js';
 
 const spec = defineTool({
@@ -30,6 +31,7 @@ export class CloseSession {
   constructor(
     private readonly projects: ProjectAccess,
     private readonly sessions: Sessions,
+    private readonly closer: SessionCloser,
   ) {}
 
   async run({ session_id }: Input<typeof spec>, call: ToolCall): Promise<Output<typeof spec>> {
@@ -43,7 +45,7 @@ export class CloseSession {
       ? await this.projects.byKey(principal, session.projectKey).catch(() => undefined)
       : undefined;
     Object.assign(call, { project, evidenceSession: session });
-    await this.sessions.close(session, project, signal);
+    await this.closer.close(session, signal);
     return { lifecycle: 'closed' };
   }
 }
