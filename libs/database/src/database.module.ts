@@ -5,6 +5,7 @@ import { Database } from './database.js';
 import { type Location, connectionOptions } from './driver.js';
 import { Lookups } from './lookups.js';
 import { type Migrations, connect, migrate } from './migrate.js';
+import { giveUpOnSilence } from './silence.js';
 
 @Module({ providers: [Database, Lookups], exports: [Database, Lookups] })
 export class DatabaseModule {
@@ -14,7 +15,9 @@ export class DatabaseModule {
       // Through a connection of its own, since a migration may take longer than any call's query is allowed.
       const migrating = await connect({ ...connectionOptions(location), migrations });
       await migrate(migrating).finally(() => migrating.destroy());
-      return connect(options);
+      const source = await connect(options);
+      if (location.url) giveUpOnSilence(source);
+      return source;
     };
     const connection = TypeOrmModule.forRootAsync({
       useFactory: () => ({ ...serving, autoLoadEntities: true, toRetry: () => false }),

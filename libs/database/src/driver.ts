@@ -19,18 +19,27 @@ export function sqliteFile(dataDir: string): string {
 
 /** The only place that names a driver. docs/architecture.md has the way to better-sqlite3. */
 export function connectionOptions({ dataDir, url }: Location, { isServing = false } = {}): DataSourceOptions {
+  // TypeORM's usual logger prints a failed migration on stdout, whatever its level.
+  const logger = isServing ? undefined : 'debug';
   if (!url)
     return {
       type: 'sqlite',
+      logger,
       driver: QUIET_SQLITE,
       database: sqliteFile(dataDir),
       enableWAL: true,
       busyTimeout: PATIENCE_MS,
     };
-  // A call fails rather than waits on a database that has gone silent, and a frozen replica cannot keep its locks.
-  const limits = { query_timeout: 2 * PATIENCE_MS, idle_in_transaction_session_timeout: PATIENCE_MS };
+  const limits = {
+    // PostgreSQL gives up on a slow statement first, so ours is reached only if it has gone silent.
+    statement_timeout: 2 * PATIENCE_MS - 1000,
+    query_timeout: 2 * PATIENCE_MS,
+    // A frozen replica cannot keep its locks.
+    idle_in_transaction_session_timeout: PATIENCE_MS,
+  };
   return {
     type: 'postgres',
+    logger,
     url,
     applicationName: 'farhand',
     connectTimeoutMS: PATIENCE_MS,

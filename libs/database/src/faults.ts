@@ -1,9 +1,9 @@
 import { DomainError } from '@farhand/protocol';
 
 const FULL = /^(SQLITE_FULL|53100)$/;
-/** PostgreSQL's classes for a lost connection and for a server that is going down, and the network's own errors. */
+/** PostgreSQL's classes for a lost connection, a statement out of time and a server that is going down, and the network's own errors. */
 const AWAY =
-  /^(08...|57P0.|53300|25P03|ECONNREFUSED|ECONNRESET|EPIPE|ETIMEDOUT|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|SQLITE_(BUSY|IOERR))$/;
+  /^(08...|57P0.|57014|53300|25P03|ECONNREFUSED|ECONNRESET|EPIPE|ETIMEDOUT|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|SQLITE_(BUSY|IOERR))$/;
 /** What node-postgres and TypeORM say, with no code, of the same. */
 const AWAY_IN_WORDS =
   /Connection terminated|timeout exceeded when|Query read timeout|not queryable|runner already released|queue of writes/;
