@@ -126,7 +126,7 @@ export class RunnerGateway implements OnGatewayConnection<WebSocket>, OnModuleDe
   /** It also looks once now, for a revocation that came while the connection was being upgraded. */
   private watchCredential(socket: WebSocket, { headers, credential }: RunnerUpgrade): void {
     const revoked = this.revocations.owners.pipe(filter((ownerId) => ownerId === credential.principal.ownerId));
-    const checks = merge(revoked, timer(0, RECHECK_MS)).subscribe(() => {
+    const checks = merge(revoked, this.revocations.mayHaveMissed, timer(0, RECHECK_MS)).subscribe(() => {
       this.authenticator.authenticate(headers.authorization, 'runner').catch((error: unknown) => {
         if (error instanceof DomainError) socket.terminate();
         else if (!this.stopping) this.logger.error(error);

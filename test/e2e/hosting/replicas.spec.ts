@@ -192,7 +192,7 @@ describeWithServers('two replicas', (servers) => {
   });
 
   test('with NATS down a call says so, and a local runner still works; it recovers unaided', async () => {
-    const runner = await runnerOnB();
+    const [runner, revoked] = [await runnerOnB(), await runnerOnB()];
     await servers.nats.stop();
     await eventually(async () => expect((await api(a.url).send('GET readyz')).body.problems).toEqual(['nats']));
     expect(await runner.read()).toMatchObject({
@@ -200,8 +200,10 @@ describeWithServers('two replicas', (servers) => {
       error: expect.stringContaining('lost NATS'),
     });
     expect((await runner.read(onB)).success).toBe(true);
+    await a.admin.ok(`DELETE tokens/${revoked.issued.id}`);
     await servers.nats.start();
     await eventually(async () => expect((await runner.read()).success).toBe(true));
+    await eventually(() => expect(revoked.log()).toContain('This token is revoked'), 30_000);
   });
 
   test('with the database down a call says so; a job that ends meanwhile is recorded afterwards', async () => {
