@@ -19,7 +19,7 @@ function spawnFarhand(args: string[], env: Env, program = FARHAND, wrapper: stri
   const isServer = program === FARHAND && ['server', 'share'].includes(args[0]);
   const [command, ...rest] = [
     ...wrapper,
-    process.execPath,
+    env.TEST_NODE ?? process.env.TEST_NODE ?? process.execPath,
     ...SHORT_LIVED,
     ...(isServer ? followUpAudit() : []),
     program,

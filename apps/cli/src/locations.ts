@@ -1,4 +1,4 @@
-import { DomainError, slug } from '@farhand/protocol';
+import { DomainError, fromHome, slug } from '@farhand/protocol';
 import { createHash } from 'node:crypto';
 import { realpathSync, statSync } from 'node:fs';
 import { homedir, hostname } from 'node:os';
@@ -16,11 +16,11 @@ export function stateHome(): string {
 
 /** One for all of this user's runners, except those that were given a `--data`. */
 export function skillsDir(data: string | undefined): string {
-  return join(data ? resolve(data) : xdg('XDG_DATA_HOME', '.local/share'), 'skills');
+  return join(data ? resolve(fromHome(data)) : xdg('XDG_DATA_HOME', '.local/share'), 'skills');
 }
 
 export function serverData(chosen: string | undefined): string {
-  return resolve(chosen ?? join(stateHome(), 'server'));
+  return resolve(fromHome(chosen ?? join(stateHome(), 'server')));
 }
 
 /** Worktrees hold people's work and are projects, so they stand apart from the state, which is hidden from tools. */
@@ -28,7 +28,7 @@ export function runnerLocations(
   data: string | undefined,
   name: string,
 ): { home: string; dataDir: string; worktreesDir: string; skillsDir: string } {
-  const home = data ? resolve(data) : join(stateHome(), name);
+  const home = data ? resolve(fromHome(data)) : join(stateHome(), name);
   const worktreesDir = data ? join(home, 'worktrees') : join(xdg('XDG_DATA_HOME', '.local/share'), 'worktrees', name);
   return { home, dataDir: join(home, 'runner'), worktreesDir, skillsDir: skillsDir(data) };
 }

@@ -1,10 +1,9 @@
 import { Drain } from '@farhand/cluster';
 import { Authenticator } from '@farhand/identity';
-import { DomainError, errorMessage } from '@farhand/protocol';
+import { DomainError, errorCode, errorMessage, makeDataFolder } from '@farhand/protocol';
 import { RunnerSocketAdapter } from '@farhand/runners';
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
-import { mkdirSync } from 'node:fs';
 import { SMALL_BODY_BYTES, allowLargeCalls } from './http/body-limits.js';
 import { ServerAddress } from './http/server-address.js';
 import { dropStalledReaders, requestTimeouts } from './http/slow-clients.js';
@@ -26,7 +25,7 @@ interface RunningServer {
 
 /** The server with its database open and migrated, not yet listening. */
 export async function createServer({ settings, dataDir, sharing }: ServerOptions): Promise<NestFastifyApplication> {
-  mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+  makeDataFolder(dataDir);
   const root = ServerModule.forRoot(settings, dataDir, accessOptions(settings, dataDir, sharing));
   const clientTimeoutMs = settings.CLIENT_TIMEOUT_SECS * 1000;
   const http = new FastifyAdapter({
@@ -53,7 +52,8 @@ export async function startServer(options: ServerOptions & { host: string; port:
   } catch (error) {
     await app.close();
     throw new DomainError(
-      'io_error',
+      // Its holder may be the server that this one replaces.
+      errorCode(error) === 'EADDRINUSE' ? 'service_unavailable' : 'io_error',
       `Cannot listen on ${host}:${port} (${errorMessage(error)}).`,
       'Choose another with --port or --host; --port 0 takes any free port.',
     );

@@ -1,6 +1,13 @@
 import { DomainError, VERSION, errorMessage } from '@farhand/protocol';
-import { DataSource, type DataSourceOptions, MigrationExecutor, type MigrationInterface } from 'typeorm';
+import {
+  DataSource,
+  type DataSourceOptions,
+  MigrationExecutor,
+  type MigrationInterface,
+  QueryFailedError,
+} from 'typeorm';
 import { SQLITE_SETUP, isPostgres } from './driver.js';
+import { databaseFault } from './faults.js';
 
 export type Migrations = (new () => MigrationInterface)[];
 
@@ -14,8 +21,7 @@ export async function connect(options: DataSourceOptions): Promise<DataSource> {
     if (!isPostgres(source)) await source.query(SQLITE_SETUP);
     return source;
   } catch (error) {
-    const what = isPostgres(source) ? 'connect to FARHAND_DATABASE_URL' : `open ${String(options.database)}`;
-    const cause = `Cannot ${what} (${errorMessage(error) || String((error as { code?: unknown }).code)}).`;
+    const cause = cannot(isPostgres(source) ? 'connect to' : 'open', source, error);
     throw new DomainError('service_unavailable', cause, 'Check the setting and the database, and start again.');
   }
 }
@@ -34,9 +40,23 @@ export async function migrate(source: DataSource): Promise<void> {
     );
     await executor.executePendingMigrations();
     if (isPostgres(source)) await runner.query(`SELECT pg_advisory_unlock(${MIGRATION_LOCK}, 0)`);
+  } catch (error) {
+    throw refusedBy(source, 'set up', error);
   } finally {
     await runner.release();
   }
+}
+
+/** For the failure of a transaction that makes the tables. */
+export function refusedBy(source: DataSource, doing: string, error: unknown): unknown {
+  if (!(error instanceof QueryFailedError)) return error;
+  const next = 'Nothing was changed. Farhand needs a database of its own, with room, in which it may create tables.';
+  return new DomainError(databaseFault(error, false)?.kind ?? 'io_error', cannot(doing, source, error), next);
+}
+
+function cannot(doing: string, source: DataSource, error: unknown): string {
+  const name = isPostgres(source) ? 'FARHAND_DATABASE_URL' : String(source.options.database);
+  return `Cannot ${doing} ${name} (${errorMessage(error) || String((error as { code?: unknown }).code)}).`;
 }
 
 export function refuseNewer(applied: string[], known: string[], what: string): void {

@@ -1,3 +1,4 @@
+export * from './data-folder.js';
 export * from './errors/domain-error.js';
 export { type ErrorKind, isErrorKind } from './errors/error-kinds.js';
 export * from './errors/describe-issues.js';
@@ -7,6 +8,7 @@ export * from './ids.js';
 export * from './installation.js';
 export * from './json-shape.js';
 export * from './link.js';
+export * from './lines.js';
 export * from './lists.js';
 export * from './operation.js';
 export * from './operations/acceptance.js';

@@ -42,10 +42,14 @@ describe('share', () => {
     expect((await new Caller(url, SHARED_KEY).rpc('tools/list')).status).toBe(401);
     const { items } = await inProject.ok('read_files', { items: [{ path: 'state/server/admin-token' }] });
     expect(items[0].reason_code).toBe('sensitive_path');
-    expect(await refusal(['share', dir, '--port', new URL(url).port, '--data', folder()])).toMatch(
-      /Cannot listen.*--port/,
+    expect(await runFarhand(['share', dir, '--port', new URL(url).port, '--data', folder()])).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/Cannot listen.*--port/),
+    });
+    expect(await refusal(['share', dir, '--port', '0', '--data', data])).toContain('Another server is using');
+    expect(await refusal(['connect', url, dir, '--key', SHARED_KEY, '--data', data])).toContain(
+      'Another runner is using',
     );
-    expect(await refusal(['share', dir, '--port', '0', '--data', data])).toContain('Another runner is using');
   });
 
   test('names a folder that is not there', async () => {

@@ -7,6 +7,7 @@ import { eventually } from '../../support/eventually.js';
 import { folder } from '../../support/folders.js';
 import { runFarhand, startFarhand } from '../../support/processes.js';
 import { ADMIN_TOKEN } from '../../support/product.js';
+import { queryPostgres } from '../../support/servers.mjs';
 import { api, startTeam } from '../../support/team.js';
 import { describeWithServers } from './support.js';
 
@@ -112,6 +113,23 @@ describeWithServers('a backup', (servers) => {
     writeFileSync(file, gzipSync(lines.map((line) => JSON.stringify(line)).join('\n')));
     await run('restore', file, target);
     expect((await (await startTeam(target.env)).admin.ok('GET users')).items).toMatchObject([{ username: 'early' }]);
+  });
+
+  test('and a start both name a database in which they may not create tables', async () => {
+    const { data, env } = await place('PostgreSQL');
+    await queryPostgres(
+      env.FARHAND_DATABASE_URL,
+      'CREATE ROLE guest LOGIN; REVOKE CREATE ON SCHEMA public FROM PUBLIC',
+    );
+    const asGuest = { FARHAND_DATABASE_URL: env.FARHAND_DATABASE_URL.replace('farhand@', 'guest@') };
+    const refused = (cause: RegExp) => ({ code: 78, stdout: '', stderr: expect.stringMatching(cause) });
+    expect(await run('restore', taken.SQLite.file, { data, env: asGuest })).toEqual(
+      refused(/^farhand: Cannot restore into FARHAND_DATABASE_URL \(permission denied.*may create tables/),
+    );
+    await queryPostgres(env.FARHAND_DATABASE_URL, 'CREATE TABLE users (id text)');
+    expect(await runFarhand(['server', '--port', '0', '--data', data], env)).toEqual(
+      refused(/farhand: Cannot set up FARHAND_DATABASE_URL \(.*"users" already exists.*a database of its own/),
+    );
   });
 
   test('is private, overwrites nothing, and is never of an empty place', async () => {

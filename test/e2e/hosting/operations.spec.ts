@@ -2,31 +2,21 @@ import { beforeAll, expect, test } from '@jest/globals';
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Caller } from '../../support/caller.js';
-import { age, query } from '../../support/database.js';
+import { query } from '../../support/database.js';
 import { eventually } from '../../support/eventually.js';
-import { folder, writeFiles } from '../../support/folders.js';
-import { runFarhand } from '../../support/processes.js';
+import { folder } from '../../support/folders.js';
+import { runFarhand, startFarhand } from '../../support/processes.js';
 import { ADMIN_TOKEN, share } from '../../support/product.js';
 import { type Team, api, startTeam } from '../../support/team.js';
-import { workflow } from '../workflows/press.js';
 
 const METRICS_TOKEN = 'the-token-of-the-scraper';
-const DAY = 86_400_000;
 let team: Team;
 let caller: Caller;
 let project: string;
 let dir: string;
-const restart = async () => {
-  await team.start();
-  await eventually(() => caller.ok('list_project_files', { project }));
-};
 
 beforeAll(async () => {
-  team = await startTeam({
-    FARHAND_METRICS_TOKEN: METRICS_TOKEN,
-    FARHAND_SESSION_RETENTION_DAYS: '30',
-    FARHAND_AUDIT_RETENTION_DAYS: '90',
-  });
+  team = await startTeam({ FARHAND_METRICS_TOKEN: METRICS_TOKEN });
   caller = await team.user('lead');
   ({ project, dir } = await team.runner('lead', 'box'));
 });
@@ -65,54 +55,28 @@ test('on SIGTERM a waiting call is answered with its job, which goes on', async 
   const stopped = team.stop();
   const { execution_state, job_id } = await waiting;
   expect([execution_state, await stopped]).toEqual(['pending', 0]);
-  await restart();
+  await team.start();
+  await eventually(() => caller.ok('list_project_files', { project }));
   writeFileSync(join(dir, 'go'), '');
   expect(
     (await caller.ok('wait_for_job_readiness', { job_ids: [job_id], mode: 'all', wait_secs: 20 })).ready,
   ).toMatchObject([{ status: 'completed' }]);
 });
 
-test('retention deletes an old session with all that is its, and keeps the audit for its own term', async () => {
-  const work = async (title: string) => {
-    writeFiles(dir, { '.farhand/workflows/ours/workflow.yaml': workflow('ours', { title }) });
-    const session = await caller.session(project, { workflow: 'fix-bug' });
-    await session.ok('workflow_step');
-    await session.ok('run_shell', { command: `touch ${session.opened.session_id}.md` });
-    await session.ok('post_session_message', { kind: 'note', message: 'a' });
-    await session.ok('finish_coding_task');
-    return session.opened.session_id;
-  };
-  const [old, recent] = [await work('Old'), await work('Recent')];
-  await team.stop();
-  await age(team, 'sessions', 'lastActiveAt', 31 * DAY, `id = '${old}'`);
-  await age(team, 'audit_entries', 'at', 31 * DAY);
-  await age(team, 'audit_entries', 'at', 60 * DAY, "action = 'user.create'");
-  await restart();
-  await eventually(async () => expect((await caller.ok('list_sessions', { project })).count).toBe(1));
-  await eventually(async () =>
-    expect(await query(team, 'SELECT files FROM workflow_sources')).toEqual([
-      { files: expect.stringContaining('Recent') },
-    ]),
-  );
-  const holders = async (table: string) =>
-    (await query(team, `SELECT DISTINCT "sessionId" FROM ${table} WHERE "sessionId" IS NOT NULL`))
-      .map(({ sessionId }) => sessionId)
-      .sort();
-  for (const table of [
-    'session_events',
-    'session_messages',
-    'jobs',
-    'sealed_diffs',
-    'review_requests',
-    'workflow_runs',
-  ])
-    expect([table, await holders(table)]).toEqual([table, [recent]]);
-  for (const table of ['workflow_events', 'workflow_contexts'])
-    expect(await query(team, `SELECT DISTINCT "runId" FROM ${table}`)).toHaveLength(1);
-  expect([await holders('audit_entries'), await team.audit({ action: 'user.create' })]).toEqual([
-    [old, recent].sort(),
-    [],
-  ]);
+test('a second server on the same SQLite file is refused', async () => {
+  const data = folder();
+  const args = ['server', '--port', '0', '--data', data];
+  await startFarhand(args, { FARHAND_DATABASE_URL: '' });
+  expect(await runFarhand(args)).toMatchObject({
+    code: 78,
+    stderr: expect.stringContaining('Another server is using'),
+  });
+});
+
+test('a data folder may start with ~, and may not be a file', async () => {
+  const HOME = folder({ file: '' });
+  const { code, stderr } = await runFarhand(['server', '--port', '0'], { HOME, FARHAND_DATA: '~/file' });
+  expect([code, stderr]).toEqual([78, expect.stringContaining(`Cannot make the data folder ${join(HOME, 'file')}`)]);
 });
 
 test('a database from a newer version is refused', async () => {

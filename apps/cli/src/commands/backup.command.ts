@@ -22,8 +22,13 @@ export function addBackupCommands(program: Command): void {
   add('backup', "write the server's database to a file; safe while it runs").action(
     async (file: string, options: Options) => {
       const { backUp } = await import('@farhand/database');
-      const totals = await backUp(await databaseOf(options), resolve(file));
-      announce(options.json, totals, `Wrote ${totals.rows} rows of ${totals.tables} tables to ${file}.`);
+      const database = await databaseOf(options);
+      const totals = await backUp(database, resolve(file));
+      announce(
+        options.json,
+        totals,
+        `Wrote ${totals.rows} rows of ${totals.tables} tables from ${nameOf(database)} to ${file}.`,
+      );
     },
   );
 
@@ -33,10 +38,19 @@ export function addBackupCommands(program: Command): void {
         import('@farhand/database'),
         import('../../../server/src/migrations/index.js'),
       ]);
-      const totals = await restore(await databaseOf(options), resolve(file), MIGRATIONS);
-      announce(options.json, totals, `Restored ${totals.rows} rows of ${totals.tables} tables. Start the server.`);
+      const database = await databaseOf(options);
+      const totals = await restore(database, resolve(file), MIGRATIONS);
+      announce(
+        options.json,
+        totals,
+        `Restored ${totals.rows} rows of ${totals.tables} tables into ${nameOf(database)}. Start the server.`,
+      );
     },
   );
+}
+
+function nameOf({ url, dataDir }: Location): string {
+  return url ? 'the PostgreSQL database of FARHAND_DATABASE_URL' : dataDir;
 }
 
 async function databaseOf({ data }: Options): Promise<Location> {

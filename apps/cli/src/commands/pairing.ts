@@ -1,4 +1,4 @@
-import { DomainError, errorMessage } from '@farhand/protocol';
+import { DomainError, errorMessage, fromHome } from '@farhand/protocol';
 import { existsSync } from 'node:fs';
 import { access, constants, mkdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
@@ -18,7 +18,7 @@ export class PairingFile {
     folder: Folder,
     data: string | undefined,
   ) {
-    const home = data ? resolve(data, 'runner') : stateHome();
+    const home = data ? resolve(fromHome(data), 'runner') : stateHome();
     this.path = join(home, 'pairings', `${digest(`${serverUrl(url)} ${folder.path}`, 16)}.json`);
   }
 

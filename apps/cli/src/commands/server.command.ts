@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { join } from 'node:path';
+import { claimDataDir } from '../../../runner/src/config/claim-data-dir.js';
 import { announce, runInForeground } from '../foreground.js';
 import { serverData } from '../locations.js';
 import { type ListenOptions, listenAddress, withListenOptions } from './listen-options.js';
@@ -16,6 +17,8 @@ export function addServerCommand(program: Command): void {
         const { startServer } = await import('../../../server/src/start-server.js');
         const settings = readSettings((name) => environment.get(name));
         const dataDir = serverData(options.data ?? settings.DATA);
+        // Its cache and its queue of writes count on being alone with a SQLite file.
+        if (!settings.DATABASE_URL) await claimDataDir(dataDir, 'server');
         const { address } = keep(await startServer({ settings, dataDir, ...listenAddress(options, settings.ADDR) }));
         const tokenFile = settings.TOKEN ? '' : ` --token-file ${join(dataDir, 'admin-token')}`;
         const lines = [

@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
 import { join } from 'node:path';
+import { claimDataDir } from '../../../runner/src/config/claim-data-dir.js';
 import { type Foreground, announce, runInForeground } from '../foreground.js';
 import { describeFolder, digest, runnerLocations } from '../locations.js';
 import { clientSnippets, oauthSnippet } from './client-snippets.js';
@@ -33,6 +34,8 @@ async function share(dir: string, options: Options, foreground: Foreground): Pro
   ]);
   const places = runnerLocations(options.data, `share-${folder.projectId}-${digest(folder.path)}`);
   const dataDir = join(places.home, 'server');
+  // Before the server starts, which would end the sign-ins of a share that is running.
+  await claimDataDir(dataDir, 'server');
 
   const token = newToken('wc_pat_');
   const runnerToken = newToken('wc_agent_');

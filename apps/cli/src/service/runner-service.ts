@@ -1,4 +1,4 @@
-import { DomainError, PROGRAMS, installed } from '@farhand/protocol';
+import { DomainError, PROGRAMS, fromHome, installed } from '@farhand/protocol';
 import { resolve } from 'node:path';
 import { tokenOf } from '../../../runner/src/config/load-config.js';
 import type { RunnerSettings } from '../../../runner/src/config/runner-settings.js';
@@ -48,7 +48,7 @@ function connectArguments(choice: RunnerChoice, settings: RunnerSettings): strin
   const options = [
     `--client-id=${settings.client_id}`,
     settings.token_file && `--key-file=${settings.token_file}`,
-    choice.data && `--data=${resolve(choice.data)}`,
+    choice.data && `--data=${resolve(fromHome(choice.data))}`,
     choice.worktreeSetup && `--worktree-setup=${choice.worktreeSetup}`,
     choice.extensions && `--extensions=${resolve(choice.extensions)}`,
     choice.sandbox && '--sandbox',

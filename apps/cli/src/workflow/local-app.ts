@@ -1,10 +1,10 @@
 import { ClusterModule } from '@farhand/cluster';
 import { DatabaseModule } from '@farhand/database';
+import { fromHome, makeDataFolder } from '@farhand/protocol';
 import { ToolingModule } from '@farhand/tooling';
 import { type LocalOptions, LocalWorkflowsModule } from '@farhand/workflows';
 import { type INestApplicationContext, Module } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
-import { mkdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { MIGRATIONS } from '../../../server/src/migrations/index.js';
 import { stateHome } from '../locations.js';
@@ -13,12 +13,12 @@ import { stateHome } from '../locations.js';
 class LocalApp {}
 
 export function dataDirOf(data: string | undefined): string {
-  return resolve(data ?? join(stateHome(), 'workflows'));
+  return resolve(fromHome(data ?? join(stateHome(), 'workflows')));
 }
 
 /** The workflow tools behind the same invoker and on the same schema as a server's, with no network. */
 export function openLocalApp(dataDir: string, options: LocalOptions): Promise<INestApplicationContext> {
-  mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+  makeDataFolder(dataDir);
   const imports = [
     DatabaseModule.forRoot({ dataDir }, MIGRATIONS),
     ClusterModule.forRoot(undefined),

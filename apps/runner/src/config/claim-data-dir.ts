@@ -5,11 +5,11 @@ import { rm } from 'node:fs/promises';
 import { type Server, connect, createServer } from 'node:net';
 
 /**
- * Makes this process the only runner on a data folder, until the returned server is closed. The claim is a listening
+ * Makes this process the only runner, or server, on a data folder, until the returned server is closed. The claim is a listening
  * socket because the system releases that however the process ends, which it does not do for a file holding a pid.
  */
-export async function claimDataDir(dataDir: string): Promise<Server> {
-  const name = `farhand-${createHash('sha256').update(dataDir).digest('hex').slice(0, 24)}`;
+export async function claimDataDir(dataDir: string, holder: 'runner' | 'server' = 'runner'): Promise<Server> {
+  const name = `farhand-${holder === 'server' ? 'server-' : ''}${createHash('sha256').update(dataDir).digest('hex').slice(0, 24)}`;
   // Linux has sockets with no file. Elsewhere a killed runner leaves its file behind, which nothing answers on.
   const address = process.platform === 'linux' ? `\0${name}` : `/tmp/${name}.lock`;
   if (process.platform !== 'linux' && !(await answers(address))) await rm(address, { force: true });
@@ -21,7 +21,7 @@ export async function claimDataDir(dataDir: string): Promise<Server> {
     if (errorCode(error) !== 'EADDRINUSE') throw error;
     throw new DomainError(
       'already_exists',
-      `Another runner is using ${dataDir}.`,
+      `Another ${holder} is using ${dataDir}.`,
       'Stop it first, or give this one its own --data folder.',
     );
   }

@@ -1,5 +1,5 @@
-import { DomainError, errorMessage } from '@farhand/protocol';
-import { mkdir, readFile } from 'node:fs/promises';
+import { DomainError, errorMessage, fromHome, makeDataFolder } from '@farhand/protocol';
+import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { followPath } from '../projects/real-path.js';
@@ -24,10 +24,6 @@ export interface Surroundings {
 /** A path as a person writes it in a file: `~` is their home, and a relative one starts at the file's folder. */
 export function pathFrom(file: string, path: string): string {
   return resolve(dirname(file), fromHome(path));
-}
-
-function fromHome(path: string): string {
-  return path.replace(/^~(?=\/|$)/, () => homedir());
 }
 
 /** The settings in a TOML file, with their paths made absolute. */
@@ -93,7 +89,7 @@ export async function tokenOf(
 export async function resolveConfig(settings: RunnerSettings, surroundings: Surroundings): Promise<RunnerConfig> {
   const real = async (path: string): Promise<string> => (await followPath(resolve(path))).real;
   const token = await tokenOf(settings, surroundings.token);
-  await mkdir(surroundings.dataDir, { recursive: true, mode: 0o700 });
+  makeDataFolder(surroundings.dataDir);
   const dataDir = await real(surroundings.dataDir);
   const registryDir = await real(settings.project_registry_dir ?? join(dataDir, 'registry'));
   const { allowed_roots: roots } = settings.policy;

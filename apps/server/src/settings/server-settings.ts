@@ -20,7 +20,16 @@ import {
   validateSync,
 } from 'class-validator';
 import 'reflect-metadata';
-import { AsList, AsNumber, IsAddressOf, IsAddressRanges, IsSwitch, WEB_ADDRESS } from './setting-types.js';
+import {
+  AsList,
+  AsNumber,
+  AsPath,
+  IsAddressOf,
+  IsAddressRanges,
+  IsBearerToken,
+  IsSwitch,
+  WEB_ADDRESS,
+} from './setting-types.js';
 
 /** Optional for a server that is alone. Replicas must all be given the same. */
 const NeededByReplicas = (): PropertyDecorator =>
@@ -41,7 +50,7 @@ export class ServerSettings {
   DATABASE_URL?: string = undefined;
 
   @IsOptional()
-  @IsAddressOf(['nats', 'tls'], 'nats://host:4222')
+  @IsAddressOf(['nats', 'tls'], 'nats://user:password@host:4222', { isList: true })
   NATS_URL?: string = undefined;
 
   @NeededByReplicas()
@@ -49,6 +58,10 @@ export class ServerSettings {
   PUBLIC_URL?: string = undefined;
 
   @AsList
+  @Matches(/^(\[[\da-f:.]+\]|[\w.-]+)(:\d+)?$/, {
+    each: true,
+    message: '$property must list names such as farhand.example.com',
+  })
   ALLOWED_HOSTS: string[] = [];
 
   @AsList
@@ -56,6 +69,7 @@ export class ServerSettings {
   ALLOWED_ORIGINS: string[] = [];
 
   @NeededByReplicas()
+  @IsBearerToken
   @MinLength(MIN_KEY_LENGTH)
   TOKEN?: string = undefined;
 
@@ -64,6 +78,7 @@ export class ServerSettings {
     { name: 'isOwn', validator: { validate: (token, field) => token !== (field?.object as ServerSettings).TOKEN } },
     { message: '$property must differ from FARHAND_TOKEN' },
   )
+  @IsBearerToken
   @MinLength(MIN_KEY_LENGTH)
   METRICS_TOKEN?: string = undefined;
 
@@ -158,6 +173,7 @@ export class ServerSettings {
   @IsInt()
   CLIENT_TIMEOUT_SECS = 60;
 
+  @AsPath
   WORKFLOWS_DIR?: string = undefined;
 
   @IsIn(['refuse', 'warn'])

@@ -1,6 +1,7 @@
+import { fromHome } from '@farhand/protocol';
 import { applyDecorators } from '@nestjs/common';
 import { Transform, Type } from 'class-transformer';
-import { IsBoolean, ValidateBy } from 'class-validator';
+import { IsBoolean, Matches, ValidateBy } from 'class-validator';
 import { isIP } from 'node:net';
 import 'reflect-metadata';
 
@@ -18,6 +19,7 @@ export const AsList = Transform(({ value }: { value: string }) =>
     .split(/[\s,]+/)
     .filter(Boolean),
 );
+export const AsPath = Transform(({ value }: { value: string }) => fromHome(value));
 export const AsNumber = Type(() => Number);
 export const IsAddressRanges = ValidateBy(
   { name: 'isAddressRanges', validator: { validate: (range: string) => isAddressRange(...range.split('/')) } },
@@ -25,14 +27,27 @@ export const IsAddressRanges = ValidateBy(
 );
 
 /** The message never repeats the value, which holds a password. */
-export const IsAddressOf = (schemes: string[], example: string): PropertyDecorator => {
-  const isOne = (url: string): boolean => schemes.includes(URL.parse(url.trim())?.protocol.slice(0, -1) ?? '');
-  const validate = (urls: string): boolean => urls.split(/,(?=\s*\w+:\/\/)/).every(isOne);
+export const IsAddressOf = (schemes: string[], example: string, { isList = false } = {}): PropertyDecorator => {
+  const isOne = (url: string): boolean =>
+    schemes.includes(URL.parse(url.trim())?.protocol.slice(0, -1) ?? '') && !url.includes('#') && isDecodable(url);
+  const validate = (text: string): boolean => (isList ? text.split(',') : [text]).every(isOne);
   return ValidateBy(
     { name: 'isAddressOf', validator: { validate } },
-    { message: `$property must be an address such as ${example}` },
+    { message: `$property must be an address such as ${example}, with its password percent-encoded` },
   );
 };
+
+/** It travels in an Authorization header. */
+export const IsBearerToken = Matches(/^[!-~]*$/, { message: '$property must be ASCII, with no space' });
+
+function isDecodable(text: string): boolean {
+  try {
+    decodeURIComponent(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
 
 function isAddressRange(address = '', bits = '1', ...rest: string[]): boolean {
   const most = { 0: 0, 4: 32, 6: 128 }[isIP(address)] ?? 0;

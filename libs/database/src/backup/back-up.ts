@@ -33,7 +33,11 @@ export async function backUp(location: Location, file: string): Promise<Totals> 
   } catch (error) {
     await rm(draft, { force: true });
     if (error instanceof DomainError) throw error;
-    throw new DomainError('io_error', `The backup failed (${errorMessage(error)}).`, 'Nothing was written. Try again.');
+    throw new DomainError(
+      'io_error',
+      `The backup failed (${errorMessage(error)}).`,
+      'Nothing was written. Check that its folder exists and has room, and try again.',
+    );
   } finally {
     await source.destroy();
   }

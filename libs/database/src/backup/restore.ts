@@ -1,19 +1,19 @@
-import { DomainError, errorMessage } from '@farhand/protocol';
-import { createReadStream, mkdirSync } from 'node:fs';
-import { createInterface } from 'node:readline';
+import { DomainError, errorMessage, linesOf, makeDataFolder } from '@farhand/protocol';
+import { createReadStream, existsSync } from 'node:fs';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { MigrationExecutor, type QueryRunner } from 'typeorm';
 import type { z } from 'zod';
 import { type Location, connectionOptions, isPostgres } from '../driver.js';
-import { type Migrations, connect, refuseNewer } from '../migrate.js';
+import { type Migrations, connect, refuseNewer, refusedBy } from '../migrate.js';
 import { End, Header, Heading, type Totals, dialectOf, tablesOf } from './format.js';
 
 const BATCH = { rows: 200, characters: 4 * 1024 * 1024 };
 
 /** Fills an empty database, whole or not at all, with the schema that the backup had. The server's next start upgrades it. */
 export async function restore(location: Location, file: string, known: Migrations): Promise<Totals> {
-  const lines = linesOf(file);
+  if (!existsSync(file)) throw new DomainError('not_found', `There is no file ${file}.`, 'Check the path.');
+  const lines = unpacked(file);
   const header = Header.safeParse(parse((await lines.next()).value ?? '')).data;
   if (!header) throw damaged(file, 'it has no header of a known format');
   refuseNewer(
@@ -22,7 +22,7 @@ export async function restore(location: Location, file: string, known: Migration
     'backup',
   );
 
-  if (!location.url) mkdirSync(location.dataDir, { recursive: true, mode: 0o700 });
+  if (!location.url) makeDataFolder(location.dataDir);
   const migrations = known.filter(({ name }) => header.migrations.includes(name));
   const source = await connect({ ...connectionOptions(location), migrations });
   try {
@@ -36,6 +36,8 @@ export async function restore(location: Location, file: string, known: Migration
       if (isPostgres(source)) await continueSerials(runner);
       return totals;
     });
+  } catch (error) {
+    throw refusedBy(source, 'restore into', error);
   } finally {
     await source.destroy();
   }
@@ -93,12 +95,9 @@ async function continueSerials(runner: QueryRunner): Promise<void> {
   }
 }
 
-async function* linesOf(file: string): AsyncGenerator<string, undefined> {
+async function* unpacked(file: string): AsyncGenerator<string, undefined> {
   try {
-    yield* createInterface({
-      input: pipeline(createReadStream(file), createGunzip(), () => undefined),
-      crlfDelay: Infinity,
-    });
+    yield* linesOf(pipeline(createReadStream(file), createGunzip(), () => undefined));
   } catch (error) {
     throw damaged(file, errorMessage(error));
   }

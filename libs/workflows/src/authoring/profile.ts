@@ -1,7 +1,6 @@
-import { DomainError } from '@farhand/protocol';
+import { DomainError, linesOf } from '@farhand/protocol';
 import { createReadStream, existsSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { createInterface } from 'node:readline';
 import { z } from 'zod';
 
 const FIELDS = ['input_tokens', 'cache_creation_input_tokens', 'cache_read_input_tokens', 'output_tokens'] as const;
@@ -58,7 +57,7 @@ export async function profileTranscript(transcript: string): Promise<Profile> {
       .sort()
       .map((name) => join(workersDir, name)),
   ]) {
-    for await (const line of createInterface({ input: createReadStream(file), crlfDelay: Infinity })) {
+    for await (const line of linesOf(createReadStream(file))) {
       try {
         const record = AssistantRecord.safeParse(JSON.parse(line.trim() || '{}')).data;
         if (record) merge(responses, record, file === transcript ? undefined : basename(file, '.jsonl'));

@@ -45,7 +45,9 @@ export type Report =
   | { type: 'ended'; id: string; exit: Exit };
 
 export function send(socket: Socket, message: Instruction | Report): void {
-  socket.write(`${JSON.stringify(message)}\n`);
+  // From Node 24, `readline` ends a line at these two as well.
+  const line = JSON.stringify(message).replaceAll('\u2028', '\\u2028').replaceAll('\u2029', '\\u2029');
+  socket.write(`${line}\n`);
 }
 
 /** Hears a message a line. A peer that is killed in mid-line has said nothing. */
