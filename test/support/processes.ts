@@ -8,6 +8,8 @@ import { followUpAudit } from './follow-ups.js';
 
 export const FARHAND = fileURLToPath(new URL('../../dist/bundle/farhand.js', import.meta.url));
 
+export const NODE = process.env.TEST_NODE ?? process.execPath;
+
 export type Env = Record<string, string | undefined>;
 
 /** A process that lives for seconds spends more on optimising its code than that saves. */
@@ -19,7 +21,7 @@ function spawnFarhand(args: string[], env: Env, program = FARHAND, wrapper: stri
   const isServer = program === FARHAND && ['server', 'share'].includes(args[0]);
   const [command, ...rest] = [
     ...wrapper,
-    env.TEST_NODE ?? process.env.TEST_NODE ?? process.execPath,
+    env.TEST_NODE ?? NODE,
     ...SHORT_LIVED,
     ...(isServer ? followUpAudit() : []),
     program,

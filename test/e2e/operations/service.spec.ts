@@ -5,7 +5,7 @@ import { appendFileSync, chmodSync, readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { eventually } from '../../support/eventually.js';
 import { folder } from '../../support/folders.js';
-import { FARHAND, runFarhand } from '../../support/processes.js';
+import { FARHAND, NODE, runFarhand } from '../../support/processes.js';
 import { SHARED_KEY, connect, startServer } from '../../support/product.js';
 
 const AWKWARD = `a b "c" 'd' \\e %h $HOME \${X} <&> ; é`;
@@ -67,7 +67,7 @@ describe('systemd', () => {
     // The dump quotes the words for a shell. systemd turns $$ into $ only when it runs them.
     const commandLine = /Command Line: (.*)/.exec(dump)[1];
     const words = execFileSync('sh', ['-c', `printf '%s\\n' ${commandLine}`], { encoding: 'utf8' });
-    expect(words.split('$$').join('$')).toBe(`${process.execPath}\n${FARHAND}\nrunner\n--config=${config}\n`);
+    expect(words.split('$$').join('$')).toBe(`${NODE}\n${FARHAND}\nrunner\n--config=${config}\n`);
   });
 });
 
@@ -80,7 +80,7 @@ describe('launchd', () => {
       KeepAlive: { SuccessfulExit: false },
       AbandonProcessGroup: true,
     });
-    expect(plist.ProgramArguments.slice(-4)).toEqual([process.execPath, FARHAND, 'runner', `--config=${config}`]);
+    expect(plist.ProgramArguments.slice(-4)).toEqual([NODE, FARHAND, 'runner', `--config=${config}`]);
     expect(JSON.stringify(plist)).not.toContain(SHARED_KEY);
 
     const [shell, ...wrapper] = plist.ProgramArguments.slice(0, -4);
