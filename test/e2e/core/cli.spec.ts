@@ -44,6 +44,7 @@ describe('share', () => {
     expect(items[0].reason_code).toBe('sensitive_path');
     expect(await runFarhand(['share', dir, '--port', new URL(url).port, '--data', folder()])).toMatchObject({
       code: 1,
+      stdout: '',
       stderr: expect.stringMatching(/Cannot listen.*--port/),
     });
     expect(await refusal(['share', dir, '--port', '0', '--data', data])).toContain('Another server is using');

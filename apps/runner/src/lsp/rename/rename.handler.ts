@@ -75,7 +75,10 @@ async function propose(inquiry: Inquiry, source: Source, { newName, ...place }: 
   const { language, scan } = server;
   const offset = offsetOfPlace(source, place);
   const oldName = source.wordAt(offset);
-  if (oldName === '') throw renameRefused('No name is at that position.', 'Give the name as symbol.');
+  if (oldName === '') {
+    const { line, column } = source.pointAt(offset);
+    throw renameRefused(`No name is at ${line}:${column}.`, 'Give the name as symbol.');
+  }
   if (oldName === newName) throw renameRefused(`It is already called ${newName}.`, 'Give another new_name.');
   // Some servers write whatever they are given.
   if (language.identifier?.test(newName) === false)
