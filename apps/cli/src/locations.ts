@@ -14,13 +14,18 @@ export function stateHome(): string {
   return xdg('XDG_STATE_HOME', '.local/state');
 }
 
+/** The absolute path of a `--data`, or of its setting. */
+export function chosenData(data: string): string {
+  return resolve(fromHome(data));
+}
+
 /** One for all of this user's runners, except those that were given a `--data`. */
 export function skillsDir(data: string | undefined): string {
-  return join(data ? resolve(fromHome(data)) : xdg('XDG_DATA_HOME', '.local/share'), 'skills');
+  return join(data ? chosenData(data) : xdg('XDG_DATA_HOME', '.local/share'), 'skills');
 }
 
 export function serverData(chosen: string | undefined): string {
-  return resolve(fromHome(chosen ?? join(stateHome(), 'server')));
+  return chosenData(chosen ?? join(stateHome(), 'server'));
 }
 
 /** Worktrees hold people's work and are projects, so they stand apart from the state, which is hidden from tools. */
@@ -28,7 +33,7 @@ export function runnerLocations(
   data: string | undefined,
   name: string,
 ): { home: string; dataDir: string; worktreesDir: string; skillsDir: string } {
-  const home = data ? resolve(fromHome(data)) : join(stateHome(), name);
+  const home = data ? chosenData(data) : join(stateHome(), name);
   const worktreesDir = data ? join(home, 'worktrees') : join(xdg('XDG_DATA_HOME', '.local/share'), 'worktrees', name);
   return { home, dataDir: join(home, 'runner'), worktreesDir, skillsDir: skillsDir(data) };
 }

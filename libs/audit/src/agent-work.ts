@@ -19,13 +19,14 @@ export class AgentWork {
 
   /** The ids of the entries among these that `wasDoneBy` rests on: each actor's last work in a project. */
   async lastAmong(entries: AuditEntry[]): Promise<number[]> {
-    const where = { ...this.work(), id: In(entries.map(({ id }) => id)) };
+    const work = this.work();
+    const where = { ...work, id: In(entries.map(({ id }) => id)) };
     const works = await this.entries.find({ where, order: { at: 'ASC', id: 'ASC' } });
     const latest = new Map(works.map((entry) => [JSON.stringify([entry.actor, entry.project]), entry]));
     const ids: number[] = [];
     for (const { id, actor, project, at } of latest.values()) {
       if (actor === null || project === null) continue;
-      const later = { ...this.work(), actor, project, id: MoreThan(id), at: MoreThanOrEqual(at) };
+      const later = { ...work, actor, project, id: MoreThan(id), at: MoreThanOrEqual(at) };
       if (!(await this.entries.existsBy(later))) ids.push(id);
     }
     return ids;

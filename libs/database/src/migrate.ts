@@ -1,4 +1,4 @@
-import { DomainError, VERSION, errorMessage } from '@farhand/protocol';
+import { DomainError, VERSION, errorCode, errorMessage } from '@farhand/protocol';
 import {
   DataSource,
   type DataSourceOptions,
@@ -56,7 +56,7 @@ export function refusedBy(source: DataSource, doing: string, error: unknown): un
 
 function cannot(doing: string, source: DataSource, error: unknown): string {
   const name = isPostgres(source) ? 'FARHAND_DATABASE_URL' : String(source.options.database);
-  return `Cannot ${doing} ${name} (${errorMessage(error) || String((error as { code?: unknown }).code)}).`;
+  return `Cannot ${doing} ${name} (${errorMessage(error) || String(errorCode(error))}).`;
 }
 
 export function refuseNewer(applied: string[], known: string[], what: string): void {

@@ -14,7 +14,7 @@ const REFUSAL_MS = 1000;
  */
 export function giveUpOnSilence(source: DataSource): void {
   let last: { error: unknown; at: number } | undefined;
-  const isSilence = (error: unknown): boolean => {
+  const noteSilence = (error: unknown): boolean => {
     if (!SILENCE.test(errorMessage(error))) return false;
     last = { error, at: performance.now() };
     return true;
@@ -22,7 +22,7 @@ export function giveUpOnSilence(source: DataSource): void {
 
   source.subscribers.push({
     async afterQuery({ error, queryRunner }) {
-      if (error && isSilence(error)) void ((await queryRunner.connect()) as Client).end();
+      if (error && noteSilence(error)) void ((await queryRunner.connect()) as Client).end();
     },
   });
 
@@ -31,7 +31,7 @@ export function giveUpOnSilence(source: DataSource): void {
   driver.obtainMasterConnection = async () => {
     if (last && performance.now() - last.at < REFUSAL_MS) throw last.error;
     return obtain().catch((error: unknown) => {
-      isSilence(error);
+      noteSilence(error);
       throw error;
     });
   };

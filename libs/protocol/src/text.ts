@@ -13,6 +13,11 @@ export function caseless(text: string): string {
   return text.normalize().toLowerCase();
 }
 
+/** The same in JavaScript's, ripgrep's and Go's syntax. */
+export function escapeRegex(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+}
+
 /** Such as "1 error" or "2 errors". */
 export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;

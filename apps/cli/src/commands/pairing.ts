@@ -1,9 +1,9 @@
-import { DomainError, errorMessage, fromHome } from '@farhand/protocol';
+import { DomainError, errorMessage } from '@farhand/protocol';
 import { existsSync } from 'node:fs';
 import { access, constants, mkdir, readFile, rename, writeFile } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, join } from 'node:path';
 import { z } from 'zod';
-import { type Folder, digest, stateHome } from '../locations.js';
+import { type Folder, chosenData, digest, stateHome } from '../locations.js';
 import { ServerClient, serverUrl } from '../server-client.js';
 
 const Pairing = z.object({ client_id: z.string(), token: z.string(), code_digest: z.string() });
@@ -18,7 +18,7 @@ export class PairingFile {
     folder: Folder,
     data: string | undefined,
   ) {
-    const home = data ? resolve(fromHome(data), 'runner') : stateHome();
+    const home = data ? join(chosenData(data), 'runner') : stateHome();
     this.path = join(home, 'pairings', `${digest(`${serverUrl(url)} ${folder.path}`, 16)}.json`);
   }
 

@@ -1,9 +1,10 @@
-import { DomainError, PROGRAMS, fromHome, installed } from '@farhand/protocol';
+import { DomainError, PROGRAMS, installed } from '@farhand/protocol';
 import { resolve } from 'node:path';
 import { tokenOf } from '../../../runner/src/config/load-config.js';
 import type { RunnerSettings } from '../../../runner/src/config/runner-settings.js';
 import { type RunnerChoice, settingsOf } from '../doctor/runner-choice.js';
 import { Environment } from '../environment.js';
+import { chosenData } from '../locations.js';
 import type { Service } from './service.js';
 
 /** With these the service finds the same programs, state and certificates as this terminal. None holds a secret. */
@@ -48,7 +49,7 @@ function connectArguments(choice: RunnerChoice, settings: RunnerSettings): strin
   const options = [
     `--client-id=${settings.client_id}`,
     settings.token_file && `--key-file=${settings.token_file}`,
-    choice.data && `--data=${resolve(fromHome(choice.data))}`,
+    choice.data && `--data=${chosenData(choice.data)}`,
     choice.worktreeSetup && `--worktree-setup=${choice.worktreeSetup}`,
     choice.extensions && `--extensions=${resolve(choice.extensions)}`,
     choice.sandbox && '--sandbox',

@@ -1,19 +1,19 @@
 import { ClusterModule } from '@farhand/cluster';
 import { DatabaseModule } from '@farhand/database';
-import { fromHome, makeDataFolder } from '@farhand/protocol';
+import { makeDataFolder } from '@farhand/protocol';
 import { ToolingModule } from '@farhand/tooling';
 import { type LocalOptions, LocalWorkflowsModule } from '@farhand/workflows';
 import { type INestApplicationContext, Module } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { MIGRATIONS } from '../../../server/src/migrations/index.js';
-import { stateHome } from '../locations.js';
+import { chosenData, stateHome } from '../locations.js';
 
 @Module({ imports: [ToolingModule] })
 class LocalApp {}
 
 export function dataDirOf(data: string | undefined): string {
-  return resolve(fromHome(data ?? join(stateHome(), 'workflows')));
+  return chosenData(data ?? join(stateHome(), 'workflows'));
 }
 
 /** The workflow tools behind the same invoker and on the same schema as a server's, with no network. */

@@ -1,5 +1,4 @@
-import { DomainError, type SourcePlace, clip } from '@farhand/protocol';
-import { escapeRegex } from '../search/pattern.js';
+import { DomainError, type SourcePlace, clip, escapeRegex } from '@farhand/protocol';
 import type { Source } from './source.js';
 
 const LETTER = String.raw`[\p{ID_Continue}$]`;

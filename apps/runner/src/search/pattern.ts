@@ -1,4 +1,4 @@
-import { DomainError } from '@farhand/protocol';
+import { DomainError, escapeRegex } from '@farhand/protocol';
 
 // An escape, a group's name, a character class, or one character with its accents (a Hangul syllable's are letters).
 const TOKEN =
@@ -30,8 +30,4 @@ function classInEitherForm(composed: string): string {
   const accented = Array.from(composed).filter((letter) => letter !== letter.normalize('NFD'));
   if (!isPlain || accented.length === 0) return composed;
   return `(?:${accented.map((letter) => escapeRegex(letter.normalize('NFD'))).join('|')}|${composed})`;
-}
-
-export function escapeRegex(text: string): string {
-  return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 }

@@ -1,8 +1,7 @@
-import { DomainError, clip, errorMessage } from '@farhand/protocol';
+import { DomainError, clip, errorMessage, fromHome } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
 import { execFile } from 'node:child_process';
 import { mkdir } from 'node:fs/promises';
-import { homedir } from 'node:os';
 import { basename, delimiter, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { RunnerConfig } from '../../config/runner-config.js';
@@ -41,7 +40,7 @@ export class Launcher {
     const [name] = language.command;
     const runnable = (paths: string[]): Promise<string[]> => this.runnable(paths);
     const folders = await runnable(pathFolders(language.custom?.env.PATH));
-    const given = name.replace(/^~/, homedir);
+    const given = fromHome(name);
     // A whole path is the owner's own choice, wherever it leads.
     const [program] = given.includes('/')
       ? [await findProgram(basename(given), [dirname(given)])]

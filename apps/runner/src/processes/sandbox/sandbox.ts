@@ -1,4 +1,4 @@
-import { DomainError, installed } from '@farhand/protocol';
+import { DomainError, fromHome, installed } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
 import { mkdir, readdir } from 'node:fs/promises';
 import { homedir } from 'node:os';
@@ -92,7 +92,7 @@ export class Sandbox {
     const mounts: Mount[] = [
       ...(await this.machineMounts(root)),
       { path: '/tmp', access: 'writable', source: temp },
-      ...(await mountsAt([...scratch, ...writable_paths.map(expandHome)], 'writable')),
+      ...(await mountsAt([...scratch, ...writable_paths.map(fromHome)], 'writable')),
       ...(await mountsAt(own, mayWrite ? 'writable' : 'readable')),
       ...controls,
       ...secrets,
@@ -132,14 +132,10 @@ export class Sandbox {
     const elsewhere = [
       ...[...inHome, ...HOME_CREDENTIALS].map((name) => join(home, name)),
       ...this.config.privatePaths,
-      ...this.config.settings.policy.hidden_paths.map(expandHome),
+      ...this.config.settings.policy.hidden_paths.map(fromHome),
     ];
     return [...inProject, ...(await mountsAt(elsewhere, 'secret'))];
   }
-}
-
-function expandHome(path: string): string {
-  return path.replace(/^~/, homedir);
 }
 
 function unavailable(reason: string): DomainError {

@@ -1,3 +1,4 @@
+import { escapeRegex } from '@farhand/protocol';
 import { type Adapter, unsupported } from './adapter.js';
 
 const WHOLE_MODULE = './...';
@@ -44,7 +45,7 @@ export const go: Adapter = {
     const packages = targets.length > 0 ? targets : [WHOLE_MODULE];
     const selection = { filter, targets: packages.includes(WHOLE_MODULE) ? [] : packages };
     const subcommand = action === 'test' ? 'test' : 'vet';
-    const named = filter ? [`-run=${filter.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')}`] : [];
+    const named = filter ? [`-run=${escapeRegex(filter)}`] : [];
     const argv = ['go', subcommand, ...(action === 'test' ? ['-json', ...named] : []), ...packages];
     return { format: 'go', command: `go ${subcommand} ${packages.join(' ')}`, argv, env: ENV, selection };
   },
