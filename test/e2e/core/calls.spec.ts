@@ -115,6 +115,14 @@ describe('arguments', () => {
 
   test('null is the same as absent, and an oversized limit is lowered', async () => {
     expect((await caller.ok('list_projects', { query: null, limit: 1e6 })).count).toBe(1);
+    const filledIn = {
+      items: [{ path: 'a.txt', start_line: null, limit: null }],
+      _wc: { record: null, context: null },
+    };
+    expect(await inProject.ok('read_files', filledIn)).toEqual(await inProject.ok('read_files', readA));
+    expect((await inProject.fails('read_files', { items: [{ path: null }] })).error).toContain(
+      'items[0].path: required',
+    );
   });
 
   test("call_runtime_tool returns the inner tool's result as it is, and does not nest", async () => {

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import type { ToolHandler, ToolSpec } from '../declaration/tool.js';
 import { type CommonArguments, FLAT_WRAPPER_KEYS, commonArgumentsOf } from '../invocation/common-arguments.js';
 import { type ObjectSchema, toJsonSchema } from './json-schema.js';
+import { withoutNulls } from './without-nulls.js';
 
 const MAX_DEPTH = 100;
 const MAX_VALUES = 50_000;
@@ -41,8 +42,7 @@ export class RegisteredTool {
       const cause = `An argument holds over ${MAX_VALUES} values, or is nested over ${MAX_DEPTH} deep.`;
       throw new DomainError('invalid_arguments', cause, 'Send less in one call.');
     }
-    // Hosts that make a model fill in every argument send null for those it has no use for.
-    const given = Object.entries(args).filter(([, value]) => value !== null);
+    const given = Object.entries(args);
     const isCommon = ([name]: [string, unknown]): boolean => Object.hasOwn(this.common.shape, name);
     return {
       input: this.check(
@@ -61,7 +61,7 @@ export class RegisteredTool {
   }
 
   private check(schema: z.ZodObject, entries: [string, unknown][]): Record<string, unknown> {
-    const parsed = schema.safeParse(Object.fromEntries(entries));
+    const parsed = schema.safeParse(withoutNulls(schema, Object.fromEntries(entries)));
     if (parsed.success) return parsed.data;
     const { name, input, suite = 'coding' } = this.spec;
     const unknownAtRoot = parsed.error.issues.some(
