@@ -8,6 +8,7 @@ import { parse, stringify } from 'smol-toml';
 import { folder, repository } from '../../support/folders.js';
 import { runFarhand } from '../../support/processes.js';
 import { ADMIN_TOKEN, SHARED_KEY, connect, share, startRunner, startServer } from '../../support/product.js';
+import { api } from '../../support/team.js';
 
 const app = repository({ 'a.txt': '' });
 const stubs = folder({ node: '#!/bin/sh\n', bwrap: '#!/bin/sh\necho "no user namespaces" >&2; exit 1\n' });
@@ -92,6 +93,14 @@ test("takes connect's arguments, and a runner with commands off is no failure", 
   await connect(server.url, dir, { flags: ['--no-commands'] });
   const report = await doctor([`${server.url}/mcp`, dir, '--client-id', 'laptop'], { FARHAND_KEY: SHARED_KEY });
   expect(report).toMatchObject({ failure: undefined, mcp: { status: 'ok' }, commands: { status: 'skip' } });
+});
+
+test.each(['ask', 'deny'])('nor is a project whose policy for commands is %s', async (commands) => {
+  const policy = (rule) =>
+    api(`${server.url}/api/admin`, ADMIN_TOKEN).ok('PATCH projects/agent:workstation:app/policy', { commands: rule });
+  await policy(commands);
+  const report = await doctor(['--config', runner.config]).finally(() => policy('auto'));
+  expect(report).toMatchObject({ failure: undefined, commands: { status: 'skip' } });
 });
 
 test('takes the token that share prints', async () => {

@@ -1,4 +1,4 @@
-import { DomainError } from '@farhand/protocol';
+import { DomainError, type ErrorKind } from '@farhand/protocol';
 import { z } from 'zod';
 import { findProgram } from '../../../runner/src/processes/launch/find-program.js';
 import { type Finding, fail, ok, warn } from './report.js';
@@ -7,6 +7,8 @@ import type { ServerClient } from '../server-client.js';
 // Through sh, because the project's shell profile may name a shell with another syntax.
 const SHOW_PATH = `/bin/sh -c 'printf "\\nPATH=%s\\nnode=%s\\ngit=%s\\n" "$PATH" "$(command -v node)" "$(command -v git)"'`;
 const PROGRAMS = ['node', 'git'];
+/** Somebody chose these, so they are no fault of the setup. */
+const HELD_BACK: ErrorKind[] = ['permission_denied', 'insufficient_scope', 'policy_denied', 'approval_pending'];
 
 const Ran = z.object({ exit_code: z.int().nullish(), stdout_tail: z.string().default('') });
 
@@ -16,7 +18,7 @@ const Ran = z.object({ exit_code: z.int().nullish(), stdout_tail: z.string().def
  */
 export async function checkCommands(server: ServerClient, project: string, isLocal: boolean): Promise<Finding> {
   const ran = await server.call('run_shell', { project, command: SHOW_PATH }, Ran).catch((error: unknown) => {
-    if (error instanceof DomainError && ['permission_denied', 'insufficient_scope'].includes(error.kind)) return error;
+    if (error instanceof DomainError && HELD_BACK.includes(error.kind)) return error;
     throw error;
   });
   const here = await terminalFacts();
