@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from '@jest/globals';
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Caller } from '../../support/caller.js';
 import { query } from '../../support/database.js';
@@ -63,11 +63,11 @@ test('on SIGTERM a waiting call is answered with its job, which goes on', async 
   ).toMatchObject([{ status: 'completed' }]);
 });
 
-test('a second server on the same SQLite file is refused', async () => {
-  const data = folder();
-  const args = ['server', '--port', '0', '--data', data];
-  await startFarhand(args, { FARHAND_DATABASE_URL: '' });
-  expect(await runFarhand(args)).toMatchObject({
+test('a second server on the same SQLite file is refused, by whatever path', async () => {
+  const [data, link] = [folder(), join(folder(), 'link')];
+  symlinkSync(data, link);
+  await startFarhand(['server', '--port', '0', '--data', data], { FARHAND_DATABASE_URL: '' });
+  expect(await runFarhand(['server', '--port', '0', '--data', link])).toMatchObject({
     code: 78,
     stderr: expect.stringContaining('Another server is using'),
   });

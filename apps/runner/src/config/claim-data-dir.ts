@@ -1,7 +1,7 @@
-import { DomainError, errorCode } from '@farhand/protocol';
+import { DomainError, errorCode, makeDataFolder } from '@farhand/protocol';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { rm } from 'node:fs/promises';
+import { realpath, rm } from 'node:fs/promises';
 import { type Server, connect, createServer } from 'node:net';
 
 /**
@@ -9,7 +9,11 @@ import { type Server, connect, createServer } from 'node:net';
  * socket because the system releases that however the process ends, which it does not do for a file holding a pid.
  */
 export async function claimDataDir(dataDir: string, holder: 'runner' | 'server' = 'runner'): Promise<Server> {
-  const name = `farhand-${holder === 'server' ? 'server-' : ''}${createHash('sha256').update(dataDir).digest('hex').slice(0, 24)}`;
+  makeDataFolder(dataDir);
+  const digest = createHash('sha256')
+    .update(await realpath(dataDir))
+    .digest('hex');
+  const name = `farhand-${holder === 'server' ? 'server-' : ''}${digest.slice(0, 24)}`;
   // Linux has sockets with no file. Elsewhere a killed runner leaves its file behind, which nothing answers on.
   const address = process.platform === 'linux' ? `\0${name}` : `/tmp/${name}.lock`;
   if (process.platform !== 'linux' && !(await answers(address))) await rm(address, { force: true });
