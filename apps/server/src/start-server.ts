@@ -40,7 +40,7 @@ export async function createServer({ settings, dataDir, sharing }: ServerOptions
   const app = await NestFactory.create<NestFastifyApplication>(root, http, { abortOnError: false });
   allowLargeCalls(http.getInstance(), app.get(Authenticator));
   dropStalledReaders(http.getInstance(), clientTimeoutMs);
-  return app.useWebSocketAdapter(new RunnerSocketAdapter(app)).init();
+  return app.useWebSocketAdapter(new RunnerSocketAdapter(app, settings.TRUSTED_PROXIES)).init();
 }
 
 export async function startServer(options: ServerOptions & { host: string; port: number }): Promise<RunningServer> {

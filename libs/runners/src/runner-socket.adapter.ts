@@ -1,6 +1,7 @@
 import { Authenticator, type Credential, Denials } from '@farhand/identity';
 import { DomainError, LINK_PATH, MAX_MESSAGE_BYTES } from '@farhand/protocol';
 import { failure } from '@farhand/tooling';
+import proxyAddr from '@fastify/proxy-addr';
 import type { INestApplicationContext } from '@nestjs/common';
 import { WsAdapter } from '@nestjs/platform-ws';
 import type { IncomingMessage } from 'node:http';
@@ -15,7 +16,10 @@ export class RunnerSocketAdapter extends WsAdapter {
   private readonly authenticator: Authenticator;
   private readonly denials: Denials;
 
-  constructor(app: INestApplicationContext) {
+  constructor(
+    app: INestApplicationContext,
+    private readonly trustedProxies: string[],
+  ) {
     super(app, { maxPayload: MAX_MESSAGE_BYTES });
     this.authenticator = app.get(Authenticator);
     this.denials = app.get(Denials);
@@ -38,7 +42,8 @@ export class RunnerSocketAdapter extends WsAdapter {
   }
 
   private async admit(request: IncomingMessage): Promise<DomainError | undefined> {
-    const address = request.socket.remoteAddress;
+    // An upgrade does not pass through Fastify, which finds every other request's address this way.
+    const address = proxyAddr(request, this.trustedProxies);
     try {
       const credential = await this.authenticator.authenticate(request.headers.authorization, 'runner', address);
       Object.assign(request, { credential });

@@ -1,4 +1,6 @@
 import { beforeAll, expect, test } from '@jest/globals';
+import { once } from 'node:events';
+import { WebSocket } from 'ws';
 import { type Team, startTeam } from '../../support/team.js';
 import { PASSWORD, Visitor, signedIn } from '../../support/visitor.js';
 
@@ -50,6 +52,12 @@ test('guessing locks out the address that guesses, and not the user', async () =
     text: expect.stringContaining('Too many failed sign-ins'),
   });
   expect((await signIn('target', PASSWORD)).text).toContain('You are signed in');
+});
+
+test("behind a proxy, the audit has a refused runner's own address", async () => {
+  const headers = { authorization: 'Bearer wc_agent_wrong', 'x-forwarded-for': '192.0.2.8' };
+  await once(new WebSocket(`${team.url}/api/agents/ws`, { headers }), 'error');
+  expect(await team.audit({ target: 'GET /api/agents/ws' })).toMatchObject([{ address: '192.0.2.8' }]);
 });
 
 test('a new password, a sign-out and disabling each end a sign-in', async () => {
