@@ -56,7 +56,7 @@ export async function startPostgres({ durable = false } = {}) {
   const port = await freePort();
   const settings = [
     'listen_addresses=127.0.0.1',
-    'unix_socket_directories=',
+    `unix_socket_directories=${dir}`,
     `port=${port}`,
     `fsync=${durable}`,
     'max_connections=300',
@@ -68,7 +68,7 @@ export async function startPostgres({ durable = false } = {}) {
     options,
   });
   const remove = () => server.stop().then(() => rmSync(dir, { recursive: true }));
-  return { ...server, remove, url: `postgres://farhand@127.0.0.1:${port}` };
+  return { ...server, remove, socketDir: dir, url: `postgres://farhand@127.0.0.1:${port}` };
 }
 
 export async function startNats() {

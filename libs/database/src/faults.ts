@@ -18,7 +18,7 @@ export function ifDiskFull(error: unknown): void {
 /** What to tell a caller of an error that is the database's circumstances, and not a bug. */
 export function databaseFault(error: unknown, stateChanged: false | null): DomainError | undefined {
   if (!(error instanceof Error)) return undefined;
-  const code = String((error as { code?: unknown }).code);
+  const { code = '', syscall } = error as NodeJS.ErrnoException;
   if (FULL.test(code))
     return new DomainError('disk_full', "The disk of the server's database is full.", 'Tell an admin, then retry.', {
       stateChanged,
@@ -30,7 +30,7 @@ export function databaseFault(error: unknown, stateChanged: false | null): Domai
       'Correct it.',
       { stateChanged },
     );
-  if (!AWAY.test(code) && !AWAY_IN_WORDS.test(error.message)) return undefined;
+  if (syscall !== 'connect' && !AWAY.test(code) && !AWAY_IN_WORDS.test(error.message)) return undefined;
   const next = `${stateChanged === false ? 'Retry shortly' : 'Shortly, look whether the call took effect'}. If it lasts, tell an admin.`;
   return new DomainError('service_unavailable', 'The server cannot reach its database.', next, { stateChanged });
 }

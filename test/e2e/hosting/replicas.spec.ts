@@ -61,7 +61,9 @@ describeWithServers('two replicas', (servers) => {
     database = await servers.newDatabase();
     people = await front();
     const env = { FARHAND_DATABASE_URL: database, FARHAND_NATS_URL: servers.nats.url, FARHAND_PUBLIC_URL: people.url };
-    [a, b] = await Promise.all([startTeam(env), startTeam(env)]);
+    const { pathname, port } = new URL(database);
+    const bySocket = `postgres://farhand@${pathname}?host=${servers.postgres.socketDir}&port=${port}`;
+    [a, b] = await Promise.all([startTeam({ ...env, FARHAND_DATABASE_URL: bySocket }), startTeam(env)]);
     people.to = a.url;
     onA = await a.user('lead');
     onB = new Caller(b.url, onA.token);

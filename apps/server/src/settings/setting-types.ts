@@ -28,8 +28,10 @@ export const IsAddressRanges = ValidateBy(
 
 /** The message never repeats the value, which holds a password. */
 export const IsAddressOf = (schemes: string[], example: string, { isList = false } = {}): PropertyDecorator => {
-  const isOne = (url: string): boolean =>
-    schemes.includes(URL.parse(url.trim())?.protocol.slice(0, -1) ?? '') && !url.includes('#') && isDecodable(url);
+  // The address of a PostgreSQL socket has a user and no host, which is no URL.
+  const schemeOf = (url: string): string =>
+    URL.parse(url.trim().replace(/^(postgres.*@)\//, '$1socket/'))?.protocol.slice(0, -1) ?? '';
+  const isOne = (url: string): boolean => schemes.includes(schemeOf(url)) && !url.includes('#') && isDecodable(url);
   const validate = (text: string): boolean => (isList ? text.split(',') : [text]).every(isOne);
   return ValidateBy(
     { name: 'isAddressOf', validator: { validate } },
