@@ -10,10 +10,8 @@ import { addShareCommand } from './commands/share.command.js';
 import { addSkillCommand } from './commands/skill.command.js';
 import { addDoctorCommand } from './doctor/doctor.command.js';
 import { addServiceCommand } from './service/service.command.js';
+import { NEEDS_A_PERSON } from './service/service.js';
 import { addWorkflowCommands } from './workflow/workflow.command.js';
-
-/** sysexits' EX_CONFIG: starting again will not help until a person acts, so a service manager should not. */
-const NEEDS_A_PERSON = 78;
 
 const program = new Command('farhand')
   .description('Let ChatGPT, Claude and IDE agents work in your repositories.')

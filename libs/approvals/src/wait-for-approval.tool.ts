@@ -41,20 +41,11 @@ export class WaitForApproval {
 
   async run({ approval_id: id, wait_secs }: Input<typeof spec>, call: ToolCall): Promise<Output<typeof spec>> {
     const deadline = Math.min(Date.now() + wait_secs * 1000, call.waitUntil);
-    const done = new AbortController();
-    const signal = AbortSignal.any([call.signal, done.signal]);
-    try {
-      for (let mayWait = true; ;) {
-        // Armed before the look, so that an answer which comes during it is not missed.
-        const news = this.activity.next(new Set([id]), deadline, signal);
-        const approval = await this.ownApproval(id, call);
-        const isOpen = approval.status === 'waiting' || approval.status === 'approved';
-        if (!isOpen || !mayWait) return await this.outcomeOf(approval, call);
-        mayWait = await news;
-      }
-    } finally {
-      done.abort();
-    }
+    await this.activity.until(new Set([id]), deadline, call.signal, async () => {
+      const { status } = await this.ownApproval(id, call);
+      return status !== 'waiting' && status !== 'approved';
+    });
+    return this.outcomeOf(await this.ownApproval(id, call), call);
   }
 
   private async ownApproval(id: string, { principal }: ToolCall): Promise<Approval> {

@@ -14,7 +14,7 @@ export interface Unit {
   instructions: [purpose: string, command: string][];
 }
 
-/** The exit code of a runner that was refused or superseded, for which starting again would be a loop. */
+/** sysexits' EX_CONFIG: starting again will not help until a person acts, so a service manager should not. */
 export const NEEDS_A_PERSON = 78;
 
 export function shellWord(text: string): string {
