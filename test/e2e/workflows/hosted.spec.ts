@@ -11,7 +11,7 @@ import { commitAll, folder, git, writeFiles } from '../../support/folders.js';
 import { ADMIN_TOKEN, connect } from '../../support/product.js';
 import { api } from '../../support/team.js';
 import { FIX, brokenShop } from '../coding/shop.js';
-import { PRESS, activity, checkpoint, is, option, workflow } from './press.js';
+import { PRESS, activity, checkpoint, is, option, technique, use, workflow } from './press.js';
 
 let app, url, admin, dir, project, people: WorkflowConsole;
 const users = {};
@@ -19,7 +19,8 @@ const users = {};
 // The server runs in this process, so that the tests can act as the console does.
 beforeAll(async () => {
   Logger.overrideLogger(['error']);
-  const settings = { TOKEN: ADMIN_TOKEN, WORKFLOWS_DIR: folder(PRESS) };
+  const team = workflow('team', { activities: ['farhand/08-prove.yaml'] });
+  const settings = { TOKEN: ADMIN_TOKEN, WORKFLOWS_DIR: folder({ ...PRESS, 'team.yaml': team }) };
   app = await createServer({ settings: readSettings((name) => settings[name]), dataDir: folder() });
   await app.listen(0, '127.0.0.1');
   url = await app.getUrl();
@@ -53,6 +54,21 @@ async function follow(id: string) {
     await session.ok('show_changes', { since: 'session', include_diff: true });
   };
   return { session, step, runId, answer, prove, refused: (args) => session.fails('workflow_step', args) };
+}
+
+/** A workflow of the project's, which begins with these steps and may go on to `release`. */
+function define(id: string, steps: object[], transitions: object[] = [], more = {}) {
+  const activities = [
+    { id: 'a', version: '1.0.0', name: 'a', steps, transitions },
+    { id: 'release', version: '1.0.0', name: 'release', steps: [{ kind: 'action', id: 'publish' }] },
+  ];
+  const files = { 'workflow.yaml': workflow(id, { initialActivity: 'a', activities }), ...more };
+  writeFiles(join(dir, '.farhand/workflows', id), files);
+}
+
+async function answerIn(runId: string, option: string) {
+  const { person } = users.owner;
+  await people.answer(person, runId, { ticket: (await people.describe(person, runId)).checkpoint.ticket, option });
 }
 
 const PROOF = { done: ['run-checks', 'read-diff'] };
@@ -232,6 +248,7 @@ describe('a coding session', () => {
       'press',
       'Review a change',
       'shop',
+      'team',
     ]);
     expect(
       (await users.owner.caller.fails('work_on_project', { project, instruction: 'x', workflow: 'our' })).error,
@@ -255,6 +272,94 @@ describe('a coding session', () => {
     const edited = await users.owner.caller.session(project, { workflow: 'ours' });
     expect((await edited.ok('workflow_step')).status).toBe('completed');
   });
+});
+
+describe('an answer', () => {
+  const byPerson = { answeredBy: 'person' };
+
+  test('that names a way out ends its activity, even if it closes its own gate', async () => {
+    const stop = option('stop', { setVariable: { is_asked: true }, transitionTo: '__terminal__' });
+    define('halt', [checkpoint('go', [option('on'), stop], { when: '!is_asked' }), { kind: 'action', id: 'deploy' }]);
+    const { step } = await follow('halt');
+    await step();
+    expect((await step({ option: 'stop' })).status).toBe('completed');
+  });
+
+  test.each([undefined, '!is_approved'])('about another source is taken back with what it set (%s)', async (when) => {
+    const options = [option('yes', { setVariable: { is_approved: true }, skipActivities: ['release'] }), option('no')];
+    const transitions = [{ to: 'release', condition: is('is_approved', true) }];
+    define('stale', [checkpoint('approve', options, { ...byPerson, when })], transitions);
+    const { session, step, runId } = await follow('stale');
+    const { flows } = users.owner;
+    const { session_id } = session.opened;
+    const { session_index } = await flows.ok('start_session', { workflow_id: 'stale', session_id });
+    const run = flows.with({ session_index });
+    await run.ok('next_activity', { activity_id: 'a' });
+    for (const given of ['yes', 'no']) {
+      expect((await step()).status).toBe('blocked');
+      await run.ok('yield_checkpoint', { checkpoint_id: 'approve' });
+      for (const id of [runId, session_index]) await answerIn(id, given);
+      writeFiles(dir, { 'cart.js': 'exports.total = () => 5;\n' });
+      expect((await run.fails('next_activity', { activity_id: 'release' })).legal_activities).toEqual(['__terminal__']);
+    }
+    expect((await step()).status).toBe('completed');
+    expect(await flows.ok('inspect_session', { session_index: runId, view: 'activities' })).toMatchObject({
+      skipped_activities: [],
+    });
+  });
+
+  test("of a person's is not overruled at another checkpoint", async () => {
+    define('veto', [
+      checkpoint('approve', [option('yes'), option('no', { transitionTo: '__terminal__' })], byPerson),
+      checkpoint('when', [option('now', { transitionTo: 'release' })]),
+    ]);
+    const { flows } = users.owner;
+    const { session_index } = await flows.ok('start_session', { workflow_id: 'veto', project });
+    const run = flows.with({ session_index });
+    await run.ok('next_activity', { activity_id: 'a' });
+    await run.ok('yield_checkpoint', { checkpoint_id: 'approve' });
+    await answerIn(session_index, 'no');
+    await run.ok('yield_checkpoint', { checkpoint_id: 'when' });
+    await run.ok('respond_checkpoint', { option_id: 'now' });
+    expect((await run.fails('next_activity', { activity_id: 'release' })).legal_activities).toEqual(['__terminal__']);
+  });
+
+  test("in the console leaves a child's report for the agent", async () => {
+    define('parent', [checkpoint('approve', [option('yes')], byPerson)]);
+    const { flows } = users.owner;
+    const { session_index } = await flows.ok('start_session', { workflow_id: 'parent', project });
+    const run = flows.with({ session_index });
+    await run.ok('next_activity', { activity_id: 'a' });
+    const child = (await run.ok('dispatch_child', { workflow_id: 'shop' })).session_index;
+    await run.ok('yield_checkpoint', { checkpoint_id: 'approve' });
+    for (const activity_id of ['print', 'complete'])
+      await run.ok('next_activity', { session_index: child, activity_id });
+    await answerIn(session_index, 'yes');
+    expect((await run.ok('resume_checkpoint')).children_completed).toMatchObject([{ session_index: child }]);
+  });
+});
+
+test("steps that are due together neither undo nor misquote one another's results", async () => {
+  const act = (id, action) => ({ kind: 'action', id, actions: [action] });
+  const steps = [
+    act('reset', { action: 'set', target: 'fault_count', value: 0 }),
+    use('count'),
+    act('tell', { action: 'message', message: 'Found {fault_count} faults.' }),
+  ];
+  define('tally', steps, [{ to: 'release', condition: is('fault_count', 3) }], {
+    'techniques/count.md': technique('Count.', '## Outputs\n### fault_count\nHow many.\n'),
+  });
+  const { step } = await follow('tally');
+  await step();
+  const due = await step({ variables: { fault_count: 7 } });
+  expect(due.steps_due).toEqual(['reset', 'count', 'tell']);
+  expect(due.steps_text).toContain('Found {fault_count} faults.');
+  expect((await step({ done: due.steps_due, variables: { fault_count: 3 } })).activity).toBe('release');
+});
+
+test("a project cannot replace what a workflow of the server's borrows", async () => {
+  writeFiles(dir, { '.farhand/workflows/farhand/activities/08-prove.yaml': activity('prove') });
+  expect((await (await follow('team')).step()).steps_due).toEqual(PROOF.done);
 });
 
 describe('/mcp/workflows', () => {

@@ -2,6 +2,7 @@ import { type Bag, lookUp, rootOf } from '../conditions/expression.js';
 import { fillText, placeholdersOf } from '../conditions/templates.js';
 import type { Step } from '../definitions/model.js';
 import type { Turn } from '../engine/turn.js';
+import { assignmentsOf } from '../engine/variables.js';
 import { listedFor } from './pack-activity.js';
 import { packBundle, packPlainRules } from './pack-bundle.js';
 import { linkedResources } from './pack-resources.js';
@@ -29,9 +30,11 @@ export function packSteps(turn: Turn, parcel: Parcel, due: Step[], budget: numbe
 
   let room = budget - toYaml(head).length;
   const steps = new Map<string, object>();
+  let { bag } = turn;
   for (const step of due) {
-    const packed = parcel.within(steps.size === 0 ? Infinity : room, () => packOne(turn, parcel, step));
+    const packed = parcel.within(steps.size === 0 ? Infinity : room, () => packOne(turn, parcel, step, bag));
     if (!packed) break;
+    bag = bagAfter(step, bag);
     steps.set(step.id, packed.part);
     room -= packed.size;
   }
@@ -40,9 +43,14 @@ export function packSteps(turn: Turn, parcel: Parcel, due: Step[], budget: numbe
   return { ids: [...steps.keys()], text: parcel.send(toYaml({ ...body, resource_refs })) };
 }
 
+/** The steps that are handed out with it must not be given a value that it is about to replace. */
+function bagAfter(step: Step, bag: Bag): Bag {
+  const known = { ...bag, ...Object.fromEntries(step.writes.map((name) => [name, undefined])) };
+  return { ...known, ...assignmentsOf(step, known) };
+}
+
 /** The agent does not hold the variables here, so a step comes with the values that it reads. */
-function packOne(turn: Turn, parcel: Parcel, step: Step): object {
-  const { bag } = turn;
+function packOne(turn: Turn, parcel: Parcel, step: Step, bag: Bag): object {
   const actions = step.actions.map((action) => ({
     ...action,
     message: action.message && fillText(action.message, bag),

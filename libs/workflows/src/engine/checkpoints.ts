@@ -1,5 +1,5 @@
 import { DomainError } from '@farhand/protocol';
-import type { Bag } from '../conditions/expression.js';
+import { type Bag, lookUp } from '../conditions/expression.js';
 import { fillText, fillValue } from '../conditions/templates.js';
 import type { CheckpointBody } from '../format/activity.schema.js';
 import type { Answer, OpenCheckpoint } from '../runs/run-state.js';
@@ -62,7 +62,9 @@ export function answer(turn: Turn, optionId: string | undefined, person?: string
   }
   const assigned = option?.effect?.setVariable && filled(turn, option.effect.setVariable);
   const effect = option?.effect && { ...option.effect, setVariable: assigned };
-  const given: Answer = { checkpoint: id, option: optionId, effect, person, source };
+  const replaced = Object.keys(assigned ?? {}).map((path) => [path, lookUp(state.variables, path)] as const);
+  const before = source === undefined ? undefined : { variables: Object.fromEntries(replaced), skipped: state.skipped };
+  const given: Answer = { checkpoint: id, option: optionId, effect, person, source, before };
   if (state.visit) state.visit.answers = [...state.visit.answers.filter(({ checkpoint }) => checkpoint !== id), given];
   state.waiting = undefined;
   state.skipped = [...new Set([...state.skipped, ...(effect?.skipActivities ?? [])])];

@@ -12,26 +12,13 @@ export function owedCheckpoints(turn: Turn): CheckpointStep[] {
   return reached(turn, checkpointsOf(activity)).filter((step) => {
     const verdict = verdictBehind(activity, step, turn.bag);
     const answers = visit.answers.filter(({ checkpoint }) => baseId(checkpoint) === baseId(step.id));
-    const isSettled = answers.some((answer) => settles(turn, step, answer));
+    const isSettled = answers.some((answer) => settles(step, answer));
     return !isSettled && (verdict ?? step.answeredBy === 'person');
   });
 }
 
-export function settles(turn: Turn, step: CheckpointStep, answer: Answer): boolean {
-  const isTheirs = step.answeredBy === undefined || answer.person !== undefined;
-  return answer.option !== undefined && isTheirs && !isOutdated(turn, step, answer);
-}
-
-/** A person was asked about a source that has changed since, and no later step was there to change it. */
-function isOutdated(turn: Turn, step: Step, answer: Answer): boolean {
-  const isLastWord =
-    step.loops.length === 0 &&
-    !turn.current.activity.allSteps.some((later) => later.order > step.order && later.kind === 'technique');
-  return isLastWord && isOfAnotherSource(turn, answer);
-}
-
-export function isOfAnotherSource({ circumstances: { evidence } }: Turn, { source }: Answer): boolean {
-  return source !== undefined && evidence !== undefined && source !== evidence.fingerprint;
+export function settles(step: CheckpointStep, answer: Answer): boolean {
+  return answer.option !== undefined && (step.answeredBy === undefined || answer.person !== undefined);
 }
 
 /** The proofs of the steps that were reached, up to `before` if it is given. */

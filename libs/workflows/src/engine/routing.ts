@@ -13,10 +13,13 @@ export function entryPoints({ definition, activities }: Workflow): string[] {
   return definition.initialActivity === undefined ? [...activities.keys()] : [definition.initialActivity];
 }
 
-/** The answer that says where to go next, if there is one. Of a checkpoint asked twice, the later answer counts. */
+/** The answer that says where to go next, if there is one: a person's before any other, and then the latest. */
 export function decidingAnswer(answers: Answer[]): Answer | undefined {
   const latest = new Map(answers.map((answer) => [baseId(answer.checkpoint), answer]));
-  return answers.findLast((answer) => answer.effect?.transitionTo && latest.get(baseId(answer.checkpoint)) === answer);
+  const ways = answers.filter(
+    (answer) => answer.effect?.transitionTo && latest.get(baseId(answer.checkpoint)) === answer,
+  );
+  return ways.findLast(({ person }) => person !== undefined) ?? ways.at(-1);
 }
 
 /** Where a run may go from this activity, the likeliest first. Empty while every way out lacks its evidence. */

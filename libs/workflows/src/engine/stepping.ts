@@ -1,13 +1,14 @@
 import { DomainError } from '@farhand/protocol';
-import { type Bag, holds, lookUp } from '../conditions/expression.js';
+import { type Bag, holds, lookUp, rootOf } from '../conditions/expression.js';
 import { type CheckpointStep, type LoopStep, type Step, TERMINAL, baseId, targetsOf } from '../definitions/model.js';
 import type { Frame } from '../runs/run-state.js';
 import { ask } from './checkpoints.js';
 import { proofsOf } from './gates.js';
 import { enter, illegalMove, legalNow } from './moving.js';
-import { isOfAnotherSource, requireProofs } from './obligations.js';
+import { requireProofs } from './obligations.js';
 import type { Turn } from './turn.js';
 import { assignmentsOf, reportVariables, requireOutputs, setVariables } from './variables.js';
+import { withdrawIfOutdated } from './withdrawal.js';
 
 // Here the server walks the steps and the agent does only those that it is handed, so every gate's inputs are known.
 
@@ -36,8 +37,19 @@ export function finishSteps(turn: Turn, done: string[], variables: Bag = {}): vo
     const next = 'Report exactly those once they are done. A call with no arguments shows them again.';
     turn.object(new DomainError('step_out_of_order', cause, next, { details: { steps_due: handed } }));
   }
-  reportVariables(turn, variables);
-  for (const step of ahead.filter(({ id }) => handed.includes(id))) {
+  const steps = ahead.filter(({ id }) => handed.includes(id));
+  const reported = (isWanted: (name: string) => boolean): Bag =>
+    Object.fromEntries(Object.entries(variables).filter(([path]) => isWanted(rootOf(path))));
+  // A value takes effect at the step that gives it: after what earlier steps set, and before later ones read it.
+  reportVariables(
+    turn,
+    reported((name) => !steps.some((step) => givesValueOf(step, name))),
+  );
+  for (const step of steps) {
+    reportVariables(
+      turn,
+      reported((name) => givesValueOf(step, name)),
+    );
     setVariables(turn, assignmentsOf(step, turn.bag));
     requireOutputs(turn, step);
     requireProofs(turn, proofsOf(step));
@@ -45,6 +57,13 @@ export function finishSteps(turn: Turn, done: string[], variables: Bag = {}): vo
   }
   visit.handed = [];
   turn.record('steps_done', { steps: handed });
+}
+
+function givesValueOf({ writes, actions }: Step, name: string): boolean {
+  const isFixed = actions.some(
+    ({ action, target, value }) => action === 'set' && target === name && value !== undefined,
+  );
+  return writes.includes(name) && !isFixed;
 }
 
 /** Goes on until the run needs the agent or a person. `choice` is for the first way out that leaves one. */
@@ -56,8 +75,8 @@ export function advance(turn: Turn, choice?: string): Due {
     const step = cursor?.ahead[0];
     if (cursor && step) {
       const isHanded = state.visit?.handed.includes(step.id);
-      if (!isHanded && !holds(step.gate, turn.bag)) cursor.frame.after = step.id;
-      else if (step.kind === 'checkpoint') passCheckpoint(turn, step, cursor.frame);
+      if (step.kind === 'checkpoint') passCheckpoint(turn, step, cursor.frame);
+      else if (!isHanded && !holds(step.gate, turn.bag)) cursor.frame.after = step.id;
       else if (step.kind === 'loop') beginPass(turn, step, 1);
       else return { steps: batchOf(cursor.ahead) };
     } else if (cursor?.loop) {
@@ -98,11 +117,11 @@ function passCheckpoint(turn: Turn, step: CheckpointStep, frame: Frame): void {
   const { activity, visit } = turn.current;
   const passes = visit.frames.slice(1).map(({ pass }) => pass);
   const id = passes.length > 0 ? `${baseId(step.key)}#${passes.join('.')}` : step.id;
-  const given = visit.answers.find(({ checkpoint }) => checkpoint === id);
-  if (given && isOfAnotherSource(turn, given))
-    turn.warnings.push(`The source changed after ${id} was asked, so it is asked again.`);
-  if (!given || isOfAnotherSource(turn, given)) ask(turn, id, step, true);
-  else if (given.effect?.transitionTo) visit.frames = [{ pass: 1, after: activity.steps.at(-1)?.id }];
+  const earlier = visit.answers.find(({ checkpoint }) => checkpoint === id);
+  const given = earlier && !withdrawIfOutdated(turn, earlier) ? earlier : undefined;
+  // An answer may have closed the gate of its own checkpoint.
+  if (!given && holds(step.gate, turn.bag)) ask(turn, id, step, true);
+  else if (given?.effect?.transitionTo) visit.frames = [{ pass: 1, after: activity.steps.at(-1)?.id }];
   else frame.after = step.id;
 }
 

@@ -25,7 +25,7 @@ export function yieldCheckpoint(
   const earlier = visit.answers.filter(({ checkpoint }) => baseId(checkpoint) === baseId(given));
   const id = step && step.loops.length > 0 ? passId(turn, given, earlier) : given;
   const known = earlier.find(({ checkpoint }) => checkpoint === id);
-  if (known && (!step || settles(turn, step, known))) return known;
+  if (known && (!step || settles(step, known))) return known;
 
   if (!step) {
     if (adHoc) return ask(turn, id, adHoc);

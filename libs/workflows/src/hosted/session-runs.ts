@@ -48,7 +48,7 @@ export class SessionRuns implements SessionWorkflows, CallListener {
 
     const source = await this.host.placeOfCall({ ...call, project });
     const offered = await this.definitions.offeredAt(source);
-    const slug = wantsFolder(offered.library.workflow(workflowId)) || undefined;
+    const slug = wantsFolder(offered.libraryOf(workflowId).workflow(workflowId)) || undefined;
     if (slug) await source.admitFolder?.();
     return async (selector) => {
       const place = await this.host.placeOfCall(call);

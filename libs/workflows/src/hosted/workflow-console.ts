@@ -79,7 +79,7 @@ export class WorkflowConsole {
         'A viewer may not answer for a project.',
         'Ask one of its developers.',
       );
-    const circumstances = { library: await this.definitions.pinnedAs(run.sourceDigest), enforce: this.options.enforce };
+    const circumstances = { library: await this.definitions.libraryOfRun(run), enforce: this.options.enforce };
     const { checkpoint } = await this.store.change(run.id, circumstances, (turn) => {
       const waiting = openCheckpoint(turn);
       if (ticketOf(waiting) !== ticket)
@@ -105,12 +105,9 @@ export class WorkflowConsole {
     throw new DomainError('unknown_run', 'You have no such run.', 'Choose one from the list.');
   }
 
-  private async workflowOf({
-    sourceDigest,
-    workflowId,
-  }: WorkflowRun): Promise<{ workflow?: Workflow; problem?: string }> {
+  private async workflowOf(run: WorkflowRun): Promise<{ workflow?: Workflow; problem?: string }> {
     try {
-      return { workflow: (await this.definitions.pinnedAs(sourceDigest)).workflow(workflowId) };
+      return { workflow: (await this.definitions.libraryOfRun(run)).workflow(run.workflowId) };
     } catch (error) {
       if (error instanceof DomainError) return { problem: error.message };
       throw error;

@@ -19,9 +19,14 @@ interface Layer {
   files: Files;
 }
 
+export interface Joined {
+  ids: string[];
+  /** A workflow of the server's sees none of the project's files, so nothing that it borrows can be replaced. */
+  libraryOf: (workflowId: string) => Library;
+}
+
 /** The definitions that a caller sees, with the way for a run to keep to them. */
-export interface Offered {
-  library: Library;
+export interface Offered extends Joined {
   /** Of the project's part. */
   digest: string | null;
   /** Stores that part. Do so in the write that makes a run refer to it, or retention may find it unused. */
@@ -32,7 +37,7 @@ export interface Offered {
 @Injectable()
 export class Definitions implements OnModuleInit {
   private readonly folders = new Map<string, Layer>();
-  private readonly libraries = new Recent<Library>(8);
+  private readonly libraries = new Recent<Joined>(8);
 
   constructor(
     @InjectRepository(PinnedSource) private readonly sources: Reader<PinnedSource>,
@@ -53,18 +58,19 @@ export class Definitions implements OnModuleInit {
       if (digest && !(await manager.existsBy(PinnedSource, { digest })))
         await manager.upsert(PinnedSource, { digest, files }, ['digest']);
     };
-    return { library: await this.join(digest, () => Promise.resolve(own)), digest, pin };
+    return { ...(await this.join(digest, () => Promise.resolve(own))), digest, pin };
   }
 
-  async pinnedFor({ sourceDigest }: WorkflowRun): Promise<Offered> {
-    return { library: await this.pinnedAs(sourceDigest), digest: sourceDigest, pin: () => Promise.resolve() };
+  async pinnedFor({ sourceDigest: digest }: WorkflowRun): Promise<Offered> {
+    const files = async (): Promise<Files> => new Map(digest ? (await this.sources.findOneBy({ digest }))?.files : []);
+    return { ...(await this.join(digest, files)), digest, pin: () => Promise.resolve() };
   }
 
-  pinnedAs(digest: string | null): Promise<Library> {
-    return this.join(digest, async () => new Map(digest ? (await this.sources.findOneBy({ digest }))?.files : []));
+  async libraryOfRun(run: WorkflowRun): Promise<Library> {
+    return (await this.pinnedFor(run)).libraryOf(run.workflowId);
   }
 
-  private async join(digest: string | null, projectFiles: () => Promise<Files>): Promise<Library> {
+  private async join(digest: string | null, projectFiles: () => Promise<Files>): Promise<Joined> {
     const [shipped, served] = await Promise.all([this.read(this.options.shippedRoot), this.read(this.options.root)]);
     const key = [shipped.stamp, digest, served.stamp].join();
     const known = this.libraries.get(key);
@@ -76,7 +82,13 @@ export class Definitions implements OnModuleInit {
       const replaced = new Set([...above.keys()].map(workflowIdOf));
       return new Map([...[...below].filter(([file]) => !replaced.has(workflowIdOf(file))), ...above]);
     });
-    return this.libraries.set(key, new Library(files));
+    const library = new Library(files);
+    const servedIds = new Set([...served.files.keys()].map(workflowIdOf));
+    const withoutProject = digest === null ? undefined : await this.join(null, () => Promise.resolve(NO_FILES.files));
+    return this.libraries.set(key, {
+      ids: library.ids,
+      libraryOf: (id) => (withoutProject && servedIds.has(id) ? withoutProject.libraryOf(id) : library),
+    });
   }
 
   private async read(root: string | undefined): Promise<Layer> {

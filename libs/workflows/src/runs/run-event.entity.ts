@@ -13,6 +13,7 @@ export type EventType =
   | 'variables_set'
   | 'checkpoint_asked'
   | 'checkpoint_answered'
+  | 'answer_withdrawn'
   | 'child_started'
   | 'child_completed'
   | 'violation'

@@ -9,6 +9,7 @@ import { needsEvidence } from '../engine/gates.js';
 import type { Turn } from '../engine/turn.js';
 import { defaultsOf } from '../engine/variables.js';
 import { AgentContext } from './agent-context.entity.js';
+import { hearFromChildren } from './child-reports.js';
 import { Definitions, type Offered } from './definitions.js';
 import { type Place, WorkflowOptions } from './run-host.js';
 import type { RunState } from './run-state.js';
@@ -49,7 +50,8 @@ export class RunStarter {
 
   async start({ principal }: ToolCall, start: Start): Promise<Turn> {
     const { place, offered, workflowId, parent, request } = start;
-    const workflow = offered.library.workflow(workflowId);
+    const library = offered.libraryOf(workflowId);
+    const workflow = library.workflow(workflowId);
     const lacksEvidence = needsEvidence(workflow) && !place.evidence && noEvidence(workflowId);
     if (lacksEvidence && this.options.enforce) throw lacksEvidence;
 
@@ -100,7 +102,7 @@ export class RunStarter {
         ...{ changed: [], path: [], skipped: [], artifacts: [], children: [], ended: false },
       },
     };
-    return this.store.create(run, this.circumstances(offered.library), async (turn, manager) => {
+    return this.store.create(run, this.circumstances(library), async (turn, manager) => {
       await offered.pin(manager);
       turn.record('started', { version: run.version });
       if (lacksEvidence) turn.object(lacksEvidence);
@@ -114,11 +116,13 @@ export class RunStarter {
     start: Pick<Start, 'offered' | 'agentId' | 'contextMode' | 'repo' | 'parent'>,
   ): Promise<Turn> {
     const pinned = await this.definitions.pinnedFor(run);
-    const isBound = run.sessionId !== null || asksPeople(pinned.library.workflow(run.workflowId));
-    const { library, digest: sourceDigest, pin } = isBound ? pinned : start.offered;
+    const isBound = run.sessionId !== null || asksPeople(pinned.libraryOf(run.workflowId).workflow(run.workflowId));
+    const { libraryOf, digest: sourceDigest, pin } = isBound ? pinned : start.offered;
+    const library = libraryOf(run.workflowId);
     const workflow = library.workflow(run.workflowId);
     return this.store.change(run.id, this.circumstances(library), async (turn, manager) => {
       await pin(manager);
+      await hearFromChildren(turn, manager);
       const { state } = turn;
       const seeded = Object.entries(defaultsOf(workflow)).filter(([name]) => !Object.hasOwn(state.variables, name));
       const { version } = workflow.definition;

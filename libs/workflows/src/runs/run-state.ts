@@ -12,6 +12,8 @@ const Answer = z.object({
   person: z.string().optional(),
   /** The fingerprint of the source that the person was asked about. */
   source: z.string().optional(),
+  /** With `source`: what its effect replaced, for taking it back. */
+  before: z.object({ variables: Variables, skipped: z.array(z.string()) }).optional(),
 });
 export type Answer = z.infer<typeof Answer>;
 

@@ -2,12 +2,10 @@ import { Database, type Reader } from '@farhand/database';
 import { DomainError } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
-import { type EntityManager, In } from 'typeorm';
-import { CHILD_RUN } from '../definitions/model.js';
+import type { EntityManager } from 'typeorm';
 import { type Circumstances, Turn } from '../engine/turn.js';
 import { AgentContext } from './agent-context.entity.js';
 import { RunEvent } from './run-event.entity.js';
-import type { ChildReport } from './run-state.js';
 import { WorkflowRun } from './run.entity.js';
 
 /** SQLite takes only so many values in one statement. */
@@ -40,9 +38,8 @@ export class RunStore {
         return apply(manager, new Turn(await manager.findOneByOrFail(WorkflowRun, { id }), circumstances), use);
       });
     try {
-      return await locked(async (turn, manager) => {
+      return await locked((turn, manager) => {
         if (tool) turn.recordCall(tool);
-        await hearFromChildren(turn, manager);
         return work(turn, manager);
       });
     } catch (error) {
@@ -74,25 +71,6 @@ async function apply<Result>(manager: EntityManager, turn: Turn, work: Work<Resu
   for (let at = 0; at < events.length; at += EVENTS_PER_INSERT)
     await manager.insert(RunEvent, events.slice(at, at + EVENTS_PER_INSERT).map(columnsOf));
   return result;
-}
-
-/** The parent fetches the reports, so none can be lost between two runs' transactions. */
-async function hearFromChildren(turn: Turn, manager: EntityManager): Promise<void> {
-  const silent = turn.state.children.filter(({ reported }) => !reported);
-  if (silent.length === 0) return;
-  const where = { id: In(silent.map(({ index }) => index)), status: 'completed' as const };
-  for (const child of await manager.find(WorkflowRun, { where, order: { updatedAt: 'ASC' } })) {
-    const report = reportOf(child);
-    for (const entry of silent) entry.reported ||= entry.index === child.id;
-    turn.state.variables[CHILD_RUN] = report;
-    turn.childReports.push(report);
-    turn.record('child_completed', { child: child.id, workflow: child.workflowId });
-  }
-}
-
-export function reportOf({ id, workflowId, state: { variables, changed, artifacts } }: WorkflowRun): ChildReport {
-  const set = Object.entries(variables).filter(([name]) => changed.includes(name));
-  return { session_index: id, workflow: workflowId, variables: Object.fromEntries(set), artifacts };
 }
 
 /** TypeORM's type for a partial row cannot follow a JSON column that holds unknown values. */

@@ -4,7 +4,9 @@ import { Injectable } from '@nestjs/common';
 import { requireNoCheckpoint } from '../engine/checkpoints.js';
 import { needsEvidence } from '../engine/gates.js';
 import type { Circumstances, Turn } from '../engine/turn.js';
+import { withdrawLastWords } from '../engine/withdrawal.js';
 import { asksPeople } from '../definitions/model.js';
+import { hearFromChildren } from './child-reports.js';
 import { Definitions } from './definitions.js';
 import { RunHost, WorkflowOptions } from './run-host.js';
 import type { ChildReport } from './run-state.js';
@@ -69,7 +71,9 @@ export class Runs {
   ): Promise<Result & Remarks> {
     const circumstances = await this.circumstancesOf(call, run, act);
     const remarked: Work<Result & Remarks> = async (turn, manager) => {
+      await hearFromChildren(turn, manager);
       if (act.locked) requireNoCheckpoint(turn);
+      if (act.drives && !run.stepped) withdrawLastWords(turn);
       const version = act.drives ? turn.workflow.definition.version : run.version;
       if (version !== run.version)
         turn.warnings.push(
@@ -82,7 +86,7 @@ export class Runs {
 
   private async circumstancesOf(call: ToolCall, run: WorkflowRun, { drives, agentId }: Act): Promise<Circumstances> {
     const place = await this.host.placeOfRun(run, call);
-    const library = await this.definitions.pinnedAs(run.sourceDigest);
+    const library = await this.definitions.libraryOfRun(run);
     const workflow = drives && !run.state.ended ? library.workflow(run.workflowId) : undefined;
     const evidence =
       workflow && (asksPeople(workflow) || needsEvidence(workflow)) ? await place.evidence?.() : undefined;

@@ -2,10 +2,9 @@ import { VERSION, unlessEmpty } from '@farhand/protocol';
 import { type Output, Tool, type ToolCall, defineTool } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
-import type { Library } from '../definitions/library.js';
 import { META } from '../definitions/model.js';
 import { DefinitionError } from '../definitions/problems.js';
-import { Definitions } from '../runs/definitions.js';
+import { Definitions, type Joined } from '../runs/definitions.js';
 import { RunHost, WorkflowOptions } from '../runs/run-host.js';
 import { Delivered, IN_SUITE } from './declaration.js';
 
@@ -28,10 +27,10 @@ export class Catalogue {
     private readonly host: RunHost,
   ) {}
 
-  async seenBy(call: ToolCall): Promise<{ library: Library; ids: string[]; hasFolders: boolean }> {
+  async seenBy(call: ToolCall): Promise<Joined & { hasFolders: boolean }> {
     const place = await this.host.placeOfCall(call);
-    const { library } = await this.definitions.offeredAt(place);
-    return { library, ids: library.ids.filter((id) => id !== META), hasFolders: place.makeFolder !== undefined };
+    const { ids, libraryOf } = await this.definitions.offeredAt(place);
+    return { libraryOf, ids: ids.filter((id) => id !== META), hasFolders: place.makeFolder !== undefined };
   }
 }
 
@@ -50,8 +49,9 @@ export class Discover {
   constructor(private readonly catalogue: Catalogue) {}
 
   async run(_: unknown, call: ToolCall): Promise<Output<typeof discover>> {
-    const { library, hasFolders } = await this.catalogue.seenBy(call);
-    const bootstrap = library.resources.has(BOOTSTRAP) ? library.resources.get(BOOTSTRAP, META).blocks : [WITHOUT_META];
+    const { libraryOf, hasFolders } = await this.catalogue.seenBy(call);
+    const { resources } = libraryOf(META);
+    const bootstrap = resources.has(BOOTSTRAP) ? resources.get(BOOTSTRAP, META).blocks : [WITHOUT_META];
     const project = hasFolders ? '' : "\n- Give start_session the `project` that is to hold the run's planning folder.";
     return { text: [...bootstrap, ON_THIS_SERVER + project].join('\n\n') };
   }
@@ -77,8 +77,8 @@ export class ListWorkflows {
   constructor(private readonly catalogue: Catalogue) {}
 
   async run(_: unknown, call: ToolCall): Promise<Output<typeof listWorkflows>> {
-    const { library, ids } = await this.catalogue.seenBy(call);
-    const loaded = ids.map(library.load);
+    const { libraryOf, ids } = await this.catalogue.seenBy(call);
+    const loaded = ids.map((id) => libraryOf(id).load(id));
     const errors = loaded.flatMap((workflow) => (workflow instanceof DefinitionError ? workflow.message : []));
     return {
       workflows: loaded.flatMap((workflow) =>

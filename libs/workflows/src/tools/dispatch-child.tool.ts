@@ -2,7 +2,7 @@ import { DomainError } from '@farhand/protocol';
 import { type Input, type Output, Tool, type ToolCall, defineTool } from '@farhand/tooling';
 import { z } from 'zod';
 import { lookUp } from '../conditions/expression.js';
-import { CHILD_RUN, EVIDENCE } from '../definitions/model.js';
+import { CHILD_RUN, EVIDENCE, type Workflow } from '../definitions/model.js';
 import type { Turn } from '../engine/turn.js';
 import { decidedByPeople } from '../engine/variables.js';
 import { Definitions } from '../runs/definitions.js';
@@ -55,10 +55,10 @@ export class DispatchChild {
         run.workflowId === workflowId && run.id !== parent.id && run.parentId !== null && isResumable(run, parent),
     );
     const { variables, visit } = parent.state;
-    const triggers =
-      offered.library.workflow(parent.workflowId).activities.get(visit?.activity ?? '')?.definition.triggers ?? [];
+    const workflowOf = (id: string): Workflow => offered.libraryOf(id).workflow(id);
+    const triggers = workflowOf(parent.workflowId).activities.get(visit?.activity ?? '')?.definition.triggers ?? [];
     // What a person decides in the child cannot be decided for them by passing it in.
-    const kept = new Set([...decidedByPeople(offered.library.workflow(workflowId)), EVIDENCE, CHILD_RUN]);
+    const kept = new Set([...decidedByPeople(workflowOf(workflowId)), EVIDENCE, CHILD_RUN]);
     const names = triggers
       .filter(({ workflow }) => workflow === workflowId)
       .flatMap(({ passContext = [] }) => passContext);
