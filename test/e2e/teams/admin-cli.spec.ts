@@ -1,8 +1,11 @@
 import { beforeAll, expect, test } from '@jest/globals';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { ACCOUNT, ADMIN } from '../../../apps/cli/src/admin/actions.js';
 import { folder } from '../../support/folders.js';
-import { runFarhand, startFarhand } from '../../support/processes.js';
+import { FARHAND, NODE, runFarhand, startFarhand } from '../../support/processes.js';
 import { ADMIN_TOKEN } from '../../support/product.js';
 import { type Team, api, startTeam } from '../../support/team.js';
 
@@ -64,6 +67,13 @@ test('a team is set up from the terminal', async () => {
 test('a list goes on past one page', async () => {
   await Promise.all(Array.from({ length: 210 }, (_, n) => team.admin.ok('POST users', { username: `many-${n}` })));
   expect((await json('admin users list')).filter(({ username }) => username.startsWith('many-'))).toHaveLength(210);
+});
+
+test('an export ends quietly when its reader has gone', async () => {
+  const env = { ...process.env, FARHAND_URL: team.url, FARHAND_TOKEN: ADMIN_TOKEN };
+  const child = spawn(NODE, [FARHAND, 'admin', 'audit', 'export'], { env });
+  child.stdout.destroy();
+  expect(await Promise.all([text(child.stderr), once(child, 'exit')])).toEqual(['', [0, null]]);
 });
 
 test('a refusal names the cause, and fails the command', async () => {

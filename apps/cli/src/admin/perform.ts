@@ -1,4 +1,4 @@
-import { DomainError } from '@farhand/protocol';
+import { DomainError, errorCode } from '@farhand/protocol';
 import type { Command } from 'commander';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
@@ -43,7 +43,10 @@ export async function perform(area: 'admin' | 'account', action: Action, command
   }
   const response = await server.request(method, path, fields);
   if (action.isDownload) {
-    await pipeline(response.body ?? [], process.stdout);
+    await pipeline(response.body ?? [], process.stdout).catch((error: unknown) => {
+      // A reader such as `head` may have had enough.
+      if (errorCode(error) !== 'EPIPE') throw error;
+    });
     return;
   }
   const answer = response.status === 204 ? undefined : ((await response.json()) as Row);
