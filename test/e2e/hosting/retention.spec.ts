@@ -4,7 +4,8 @@ import { basename } from 'node:path';
 import type { Caller } from '../../support/caller.js';
 import { age, query } from '../../support/database.js';
 import { eventually } from '../../support/eventually.js';
-import { writeFiles } from '../../support/folders.js';
+import { folder, writeFiles } from '../../support/folders.js';
+import { startRunner } from '../../support/product.js';
 import { type Team, startTeam } from '../../support/team.js';
 import { signedIn } from '../../support/visitor.js';
 import { workflow } from '../workflows/press.js';
@@ -106,4 +107,30 @@ test('what is still in use stays: a session by its run or a review, and the work
   const kept = (await query(team, 'SELECT id FROM sessions')).map(({ id }) => id);
   expect([running, reviewed, idle].map((id) => kept.includes(id))).toEqual([true, true, false]);
   expect((await review()).cannot_accept).toContain('second person');
+});
+
+test('a task that nobody has looked at still ends as its job did', async () => {
+  const { token } = await team.token('lead', { kind: 'runner' });
+  await startRunner(
+    team.url,
+    { shop: folder() },
+    { token, coding_agents: [{ id: 'slow', command: ['sleep', '0.3'] }] },
+  );
+  const keyed = (tool: string, args: object) => caller.ok(tool, { idempotency_key: tool, ...args });
+  const { agent_id } = await keyed('create_agent_identity', { handle: 'builder', display_name: 'Builder' });
+  const { task_id } = (await keyed('create_agent_task', { title: 'Do it', instruction: 'Do it' })).task;
+  const { attempt_ref } = await keyed('start_agent_task_attempt', { task_id, assignee_agent_id: agent_id });
+  const { job_id } = await caller.ok('start_agent_task_coding_run', {
+    project: 'shop',
+    attempt_ref,
+    provider_id: 'slow',
+  });
+  await caller.ok('wait_for_job_readiness', { job_ids: [job_id], mode: 'all', wait_secs: 20 });
+
+  await team.stop();
+  await age(team, 'jobs', 'endedAt', 31 * DAY, `id = '${job_id}'`);
+  await age(team, 'task_attempts', 'leaseExpiresAt', 31 * DAY);
+  await restart();
+  await eventually(async () => expect(await query(team, `SELECT id FROM jobs WHERE id = '${job_id}'`)).toEqual([]));
+  expect((await caller.ok('read_agent_task', { task_id })).task.state).toBe('succeeded');
 });

@@ -1,6 +1,7 @@
 import { AgentWork, AuditEntry } from '@farhand/audit';
 import { Drain } from '@farhand/cluster';
 import { Database } from '@farhand/database';
+import { Attempts } from '@farhand/goals';
 import { Job } from '@farhand/jobs';
 import { errorMessage } from '@farhand/protocol';
 import { Decision } from '@farhand/review';
@@ -33,6 +34,7 @@ export class Retention implements OnApplicationBootstrap, OnModuleDestroy {
     private readonly database: Database,
     private readonly closer: SessionCloser,
     private readonly agentWork: AgentWork,
+    private readonly attempts: Attempts,
     private readonly drain: Drain,
   ) {}
 
@@ -55,6 +57,8 @@ export class Retention implements OnApplicationBootstrap, OnModuleDestroy {
   }
 
   private async sweepSessions(cutoff: number): Promise<void> {
+    // A task learns its outcome from its job, so it must do that before the job goes.
+    await this.attempts.settle();
     await this.inBatches(
       Session,
       { where: { lastActiveAt: LessThan(cutoff) }, order: { lastActiveAt: 'ASC', id: 'ASC' } },

@@ -114,8 +114,9 @@ export class Attempts {
     });
   }
 
-  async settle({ ownerId }: Owner): Promise<void> {
-    for (const attempt of await this.attempts.findBy({ ownerId, state: 'active' })) {
+  /** With no owner, everybody's. */
+  async settle(owner?: Owner): Promise<void> {
+    for (const attempt of await this.attempts.findBy({ ...(owner && { ownerId: owner.ownerId }), state: 'active' })) {
       const job = attempt.route === 'runner' ? await this.jobs.find(jobIdOf(attempt)) : null;
       const ending = job ? endingOf(job) : attempt.leaseExpiresAt <= Date.now() && { state: 'expired' as const };
       if (!ending) continue;

@@ -69,7 +69,6 @@ export class Connection {
   }
 
   /** Resolves once a change of tools that the plugin has announced is known here. */
-
   async listed(): Promise<void> {
     await Promise.allSettled([this.listing]);
   }
