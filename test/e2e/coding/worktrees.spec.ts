@@ -108,6 +108,20 @@ test('removal loses no job, change or commit unasked', async () => {
   expect((await work.fails('git_status')).error_kind).toBe('unknown_project');
 });
 
+test("removal keeps a submodule's commits that exist nowhere else", async () => {
+  const library = repository({ 'l.txt': 'one\n' });
+  const work = await worktree();
+  const top = (await work.ok('run_shell', { command: 'pwd' })).stdout_tail.trim();
+  git(top, '-c', 'protocol.file.allow=always', 'submodule', 'add', '--quiet', library, 'lib');
+  git(join(top, 'lib'), 'switch', '--quiet', '--detach');
+  commitAll(join(top, 'lib'));
+  commitAll(top);
+  expect(await remove(work)).toMatchObject({ success: false, output: { paths: ['lib'] } });
+
+  git(join(top, 'lib'), 'push', '--quiet', 'origin', 'HEAD:refs/heads/work');
+  expect((await remove(work)).success).toBe(true);
+});
+
 test('an unused branch goes with its worktree, and no other project can be removed', async () => {
   expect((await remove(await worktree({ branch: 'unused' }))).success).toBe(true);
   expect(branches()).not.toContain('unused');

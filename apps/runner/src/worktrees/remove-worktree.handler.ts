@@ -3,8 +3,10 @@ import { Injectable } from '@nestjs/common';
 import { rm } from 'node:fs/promises';
 import { Handles, type ProjectRequest } from '../connection/handles.js';
 import { Git } from '../git/git.js';
+import { shown } from '../git/raw-path.js';
 import { findCommit } from '../git/repository.js';
 import { readStatus } from '../git/status.js';
+import { submodules } from '../git/submodules.js';
 import { JobFiles } from '../processes/job-files.js';
 import type { Project } from '../projects/project.js';
 import { RegistryFiles } from '../projects/registry-files.js';
@@ -62,6 +64,7 @@ export class RemoveWorktreeHandler {
           'Put them on one: git switch -c NAME.',
         );
       }
+      await requireSubmodulesPushed(checkout, worktree.base);
 
       const repository = checkout.at(worktree.git_dir);
       const branch = `refs/heads/${worktree.branch}`;
@@ -84,6 +87,28 @@ async function requireClean(git: Git, project: Project): Promise<void> {
     'worktree_has_work',
     `The worktree has uncommitted changes in ${entries.length} file(s).`,
     'Commit them, or pass discard_changes: true if the user agrees to lose them.',
+    { details: { paths: paths.slice(0, NAMED_PATHS) } },
+  );
+}
+
+/** A worktree's submodules have repositories of their own, which go with it. */
+async function requireSubmodulesPushed(checkout: Git, base: string): Promise<void> {
+  const paths: string[] = [];
+  for (const { git, mount } of await submodules({ git: checkout, prefix: '', mount: '' })) {
+    const path = shown(mount.slice(0, -1));
+    // The commit that the base names was fetched, even if no remote branch leads to it.
+    const pinned = (await checkout.attempt(['rev-parse', '--quiet', '--verify', `${base}:${path}`])).stdout
+      .toString()
+      .trim();
+    const elsewhere = pinned === '' ? ['--remotes'] : ['--remotes', pinned];
+    if (await git.text(['rev-list', '-1', '--ignore-missing', 'HEAD', '--branches', '--not', ...elsewhere, '--']))
+      paths.push(path);
+  }
+  if (paths.length === 0) return;
+  throw new DomainError(
+    'worktree_has_work',
+    `${paths.length} submodule(s) of the worktree hold commits that are on no remote branch.`,
+    'Push them or, if the user agrees to lose them, run git submodule deinit.',
     { details: { paths: paths.slice(0, NAMED_PATHS) } },
   );
 }
