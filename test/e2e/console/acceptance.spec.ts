@@ -246,6 +246,20 @@ describe('a commit', () => {
       expect((await commit(branch)).body.error).toContain(cause);
   });
 
+  test('keeps CRLF in a file that was committed so before text=auto was set', async () => {
+    const dir = repository({ 'old.txt': 'a\r\nb\r\n' });
+    writeFiles(dir, { '.gitattributes': '* text=auto\n', 'new.txt': 'a\r\nb\r\n' });
+    commitAll(dir);
+    const { commit, replace } = await work(dir);
+    await replace('old.txt', 'b', 'c');
+    await replace('new.txt', 'b', 'c');
+    expect((await commit()).text).toBe('');
+    expect(['old.txt', 'new.txt'].map((name) => git(dir, 'show', `accepted:${name}`))).toEqual([
+      'a\r\nc\r\n',
+      'a\nc\n',
+    ]);
+  });
+
   test('can be the first of a repository, on any branch but the one checked out', async () => {
     const dir = folder();
     git(dir, 'init', '--quiet', '--initial-branch=main');

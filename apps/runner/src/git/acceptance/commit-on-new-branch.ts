@@ -5,11 +5,12 @@ import { join } from 'node:path';
 import type { ObjectStore } from '../../snapshots/object-store.js';
 import { ABSENT, type Change, type Version } from '../changes.js';
 import type { Git } from '../git.js';
-import { fields, isSpellable, nulTerminated, shown } from '../raw-path.js';
+import { type RawPath, fields, isSpellable, nulTerminated, shown } from '../raw-path.js';
 import { findCommit, findRepository } from '../repository.js';
 import { submodulePaths } from '../submodules.js';
 
 const LINK = '120000';
+const PATHS_PER_COMMAND = 500;
 
 interface Work {
   objects: ObjectStore;
@@ -38,10 +39,12 @@ export async function commitOnNewBranch(inProject: Git, work: Work): Promise<str
     after: { ...after, path: prefix + after.path },
   }));
 
-  const treeWith = async (versions: Version[]): Promise<string> => {
+  const treeWith = async (versions: Version[], unconverted: Set<RawPath>): Promise<string> => {
     const entries: string[] = [];
-    for (const version of versions)
-      entries.push(`${version.mode} ${await store(git, work.objects, version, noId)}\t${version.path}`);
+    for (const version of versions) {
+      const id = version.mode === ABSENT ? noId : await store(git, work.objects, version, unconverted);
+      entries.push(`${version.mode} ${id}\t${version.path}`);
+    }
     await git.run(['read-tree', '--empty'], { env });
     await git.run(['update-index', '-z', '--index-info'], { env, input: nulTerminated(entries) });
     return git.text(['write-tree'], { env });
@@ -54,9 +57,20 @@ export async function commitOnNewBranch(inProject: Git, work: Work): Promise<str
       env,
       changes.map(({ after }) => after),
     );
+    const unconverted = await committedWithCrlf(
+      git,
+      env,
+      changes.map(({ before }) => before.path),
+    );
     const sides = [
-      await treeWith(changes.map(({ before }) => before)),
-      await treeWith(changes.map(({ after }) => after)),
+      await treeWith(
+        changes.map(({ before }) => before),
+        unconverted,
+      ),
+      await treeWith(
+        changes.map(({ after }) => after),
+        unconverted,
+      ),
     ];
     const input = await git.run(['diff-tree', '-r', '--patch', '--binary', '--no-renames', ...sides]);
     if (input.length === 0) throw refusal('To Git, nothing has changed.');
@@ -87,12 +101,27 @@ export async function commitOnNewBranch(inProject: Git, work: Work): Promise<str
 }
 
 /** With the path, Git gives the file the line endings that the repository wants. */
-async function store(git: Git, objects: ObjectStore, { mode, id, path }: Version, noId: string): Promise<string> {
-  if (mode === ABSENT) return noId;
+async function store(
+  git: Git,
+  objects: ObjectStore,
+  { mode, id, path }: Version,
+  unconverted: Set<RawPath>,
+): Promise<string> {
   const input = (await objects.read([id])).get(id);
-  return git.text(['hash-object', '-w', '--stdin', mode === LINK ? '--no-filters' : `--path=${shown(path)}`], {
-    input,
-  });
+  const conversion = mode === LINK || unconverted.has(path) ? '--no-filters' : `--path=${shown(path)}`;
+  return git.text(['hash-object', '-w', '--stdin', conversion], { input });
+}
+
+/** `git add` lets these keep their CRLF under `text=auto` or `core.autocrlf`, but `hash-object` does not look at the index. */
+async function committedWithCrlf(git: Git, env: Record<string, string>, paths: RawPath[]): Promise<Set<RawPath>> {
+  const found = new Set<RawPath>();
+  for (let at = 0; at < paths.length; at += PATHS_PER_COMMAND) {
+    const within = paths.slice(at, at + PATHS_PER_COMMAND).map(shown);
+    for (const record of fields(await git.run(['ls-files', '--eol', '-z', '--', ...within], { env }))) {
+      if (/^i\/(crlf|mixed) /.test(record)) found.add(record.slice(record.indexOf('\t') + 1));
+    }
+  }
+  return found;
 }
 
 async function refuseUncommittable(git: Git, env: Record<string, string>, versions: Version[]): Promise<void> {
