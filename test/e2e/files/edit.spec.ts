@@ -61,6 +61,8 @@ describe('edit kinds', () => {
     ['a\r\nb\r\nc\r\n', [range(2, 2, 'x\ny')], 'a\r\nx\r\ny\r\nc\r\n'],
     ['a\nb\nc\n', [range(1, 2, '')], 'c\n'],
     ['a\nb', [range(2, 2, 'B\n')], 'a\nB'],
+    ['a\nb', [range(2, 2, '')], 'a'],
+    ['a\r\nb\r\nc', [range(2, 2, 'B'), range(3, 3, '')], 'a\r\nB'],
     ['a\nb\nc\n', [range(1, 1, '1\n1\n'), range(3, 3, '3'), { old_text: 'b', new_text: 'a' }], '1\n1\na\n3\n'],
   ])('%j with %j', async (before, edits, after) => {
     put({ f: before });

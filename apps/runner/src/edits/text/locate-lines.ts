@@ -13,7 +13,8 @@ export function locateLines(file: TextFile, edit: LineEdit, label: string): Spli
   requireGuards(file, edit, label);
   const [start, end] = [file.lineStart(edit.start), file.lineStart(edit.start + edit.length)];
   const units = file.encoding.encode(edit.text);
-  if (units === '') return { start, end, units };
+  if (units === '')
+    return { start, end, units, unterminated: end === file.view.length && start < end && file.lacksFinalNewline };
   if (end < file.view.length || !file.lacksFinalNewline) {
     return { start, end, units: units.endsWith('\n') ? units : `${units}\n` };
   }

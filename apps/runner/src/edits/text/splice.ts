@@ -1,6 +1,6 @@
 import { diffArrays } from 'diff';
 import { characterStart } from '../../files/encoding.js';
-import { endingOf, soleEnding, splitLines, withEnding, withLf } from './lines.js';
+import { endingOf, soleEnding, splitLines, withEnding, withLf, withoutEnding } from './lines.js';
 import type { TextFile } from './text-file.js';
 
 /** Beyond this many differing lines, telling which ones stayed would hold up other calls. */
@@ -13,6 +13,8 @@ export interface Splice {
   units: string;
   /** The caller has shown that it knows the file's line endings, so its own are not adapted. */
   verbatim?: boolean;
+  /** It removes a last line that had no ending, so whichever line is last afterwards gives up its own. */
+  unterminated?: boolean;
 }
 
 /** The file after splices that are in order and do not overlap. */
@@ -27,7 +29,8 @@ export function applySplices(file: TextFile, splices: readonly Splice[]): Buffer
     done = end;
   }
   file.admit(fresh);
-  return file.bytesWith(parts.join('') + file.raw(done));
+  const result = parts.join('') + file.raw(done);
+  return file.bytesWith(splices.at(-1)?.unterminated ? withoutEnding(result) : result);
 }
 
 /** Leaves out what the old and new text share at either end, so that those bytes are not written at all. */
