@@ -36,6 +36,18 @@ describe('undo_session_changes', () => {
     expect(await mine.undo()).toEqual({ changed: false, reverted: [] });
   });
 
+  it('gives a file that it deleted and made again its old mode, unless someone set another', async () => {
+    put({ later: 'a\n', atOnce: 'a\n' });
+    chmodSync(at('later'), 0o755);
+    const mine = await session();
+    await mine.change({ kind: 'delete', ...(await seen('later')) });
+    await mine.change({ path: 'later', content: 'b\n' });
+    await mine.caller.ok('apply_patch', { patch: codex('*** Delete File: atOnce', '*** Add File: atOnce', '+b') });
+    chmodSync(at('atOnce'), 0o755);
+    await mine.undo();
+    expect(tree()).toEqual({ later: '*a\n', atOnce: '*a\n' });
+  });
+
   it("leaves another session's file, and earlier uncommitted work", async () => {
     put({ x: 'dirty\n', y: 'dirty\n' });
     const [first, second] = [await session(), await session()];

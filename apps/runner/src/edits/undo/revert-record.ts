@@ -48,5 +48,7 @@ export async function revertRecord(draft: Draft, store: UndoStore, record: UndoR
 /** A mode that someone set after the session stays. */
 function modeAfterUndo(entry: Entry, current: Entry | undefined, { before, after }: UndoRecord): number | undefined {
   if (entry.link) return undefined;
-  return current?.mode === undefined || current.mode === after?.mode ? (before?.mode ?? current?.mode) : current.mode;
+  // A file that the session made anew has no mode on record, as the umask chose it.
+  const left = after && (after.mode ?? current?.mode);
+  return current?.mode === undefined || current.mode === left ? (before?.mode ?? current?.mode) : current.mode;
 }

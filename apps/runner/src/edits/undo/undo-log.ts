@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { DraftChange } from '../draft.js';
 import { type Entry, sameContent, sameEntry } from '../entry.js';
+import { withExecutable } from '../transaction/steps.js';
 
 const MAX_RECORDS = 5000;
 
@@ -49,9 +50,10 @@ export function withChanges(log: UndoLog, changes: readonly DraftChange[], madeF
     const at = records.findLastIndex((record) => pathsOf(record).includes(path));
     const last = records[at];
     const continues = last && last.to === undefined && to === undefined && isAsLeft(before, last.after);
-    if (!continues) records.push({ path, to, before: stateOf(before), after: stateOf(after) });
-    else if (sameEntry(last.before, after)) records.splice(at, 1);
-    else records[at] = { ...last, after: stateOf(after) };
+    const left = stateOf(to === undefined ? asWrittenOver(before, after) : after);
+    if (!continues) records.push({ path, to, before: stateOf(before), after: left });
+    else if (sameEntry(last.before, left)) records.splice(at, 1);
+    else records[at] = { ...last, after: left };
   }
   const dropped = records.splice(0, Math.max(records.length - MAX_RECORDS, 0));
   return {
@@ -65,6 +67,12 @@ export function withChanges(log: UndoLog, changes: readonly DraftChange[], madeF
 /** A file that the session made has no mode on record, as the umask chose it. */
 function isAsLeft(entry: Entry | undefined, left: Entry | undefined): boolean {
   return sameContent(entry, left) && (left?.mode === undefined || left.mode === entry?.mode);
+}
+
+/** A file that one call deletes and makes again takes on the old one's mode. */
+function asWrittenOver(before: Entry | undefined, after: Entry | undefined): Entry | undefined {
+  if (!after || after.link || before?.mode === undefined) return after;
+  return { ...after, mode: after.mode ?? withExecutable(before.mode, after.executable) };
 }
 
 function stateOf(entry: Entry | undefined): Entry | undefined {
