@@ -1,5 +1,5 @@
 import { describe, expect, it } from '@jest/globals';
-import { appendFileSync, chmodSync, rmSync, symlinkSync } from 'node:fs';
+import { appendFileSync, chmodSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { numbered } from '../../support/texts.js';
 import { codex, raw, replacing, workbench } from './workbench.js';
 
@@ -111,6 +111,17 @@ describe('undo_session_changes', () => {
     expect(tree().d).toBe('-> elsewhere');
     await mine.undo();
     expect(tree()).toEqual(before);
+  });
+
+  it('removes, once, a folder that it made for a file which it has deleted since', async () => {
+    const mine = await session();
+    await mine.change({ path: 'scratch/deep/f', content: 'a' });
+    await mine.change({ kind: 'delete', ...(await seen('scratch/deep/f')) });
+    await mine.undo();
+    expect(tree()).toEqual({});
+    mkdirSync(at('scratch'));
+    await mine.undo();
+    expect(tree()).toEqual({ scratch: 'folder' });
   });
 
   it('lists what its edit tools did not write', async () => {

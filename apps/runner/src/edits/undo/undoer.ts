@@ -31,10 +31,13 @@ export class Undoer {
       const draft = new Draft(project);
       const { undone, merged, notUndone } = await revertAll(draft, store, chosen(log.records, scope));
 
-      if (undone.size > 0) {
-        const remaining = { ...log, records: log.records.filter((record) => !undone.has(record)) };
-        const emptied = new Set([...undone].flatMap(pathsOf).flatMap(foldersAbove));
-        const prune = log.madeFolders.filter((folder) => emptied.has(folder));
+      const records = log.records.filter((record) => !undone.has(record));
+      const [emptied, inUse] = [foldersOf([...undone]), foldersOf(records)];
+      // A file that the session made and deleted again has no record, but its folders are still there.
+      const prune = log.madeFolders.filter((folder) => emptied.has(folder) || isIn(scope, folder));
+      if (undone.size > 0 || prune.length > 0) {
+        const settled = new Set(prune.filter((folder) => !inUse.has(folder)));
+        const remaining = { ...log, records, madeFolders: log.madeFolders.filter((folder) => !settled.has(folder)) };
         await this.transactions.commit(project, await stepsOf(draft), { prune, record: await store.stage(remaining) });
         await store.sweep(remaining);
       }
@@ -67,6 +70,10 @@ async function scopeOf(project: Project, paths: string[]): Promise<string[]> {
 
 function isIn(scope: string[] | undefined, path: string): boolean {
   return scope?.some((named) => named === '.' || named === path || path.startsWith(`${named}/`)) ?? true;
+}
+
+function foldersOf(records: UndoRecord[]): Set<string> {
+  return new Set(records.flatMap(pathsOf).flatMap(foldersAbove));
 }
 
 /** The records within the scope, and those tied to them by renames. */
