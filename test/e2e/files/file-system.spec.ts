@@ -115,6 +115,19 @@ describe('names', () => {
     expect(tree()).toEqual({ [onDisk]: '2' });
   });
 
+  it('renames a file to an equivalent spelling, and back at an undo', async () => {
+    put({ 'e\u0301.md': '1', 'at 9\u202fAM.txt': '2' });
+    const before = tree();
+    const mine = await bench.product.session();
+    await mine.ok('apply_patch', { patch: 'diff --git a/x b/y\nrename from e\u0301.md\nrename to \u00e9.md\n' });
+    expect(Object.keys(tree())).toContain('\u00e9.md');
+    const changes = [{ ...(await seen('at 9\u202fAM.txt')), to_path: 'at 9 AM.txt' }];
+    await mine.ok('edit_project_files', { changes });
+    expect(tree()).toEqual({ '\u00e9.md': '1', 'at 9 AM.txt': '2' });
+    await mine.ok('undo_session_changes');
+    expect(tree()).toEqual(before);
+  });
+
   (process.platform === 'linux' ? it : it.skip)('prefers the exact name to an equivalent one', async () => {
     put({ 'e\u0301': '1', '\u00e9': '1' });
     await change(replacing('\u00e9', '1', '2'));

@@ -65,6 +65,12 @@ export class Draft {
     return this.slot(relative(this.project.root, entry));
   }
 
+  /** Where `source` is to move. Another spelling of its own name, which would otherwise stand for it, is taken as given. */
+  async destination(given: string, source: Slot): Promise<Slot> {
+    const slot = await this.name(given);
+    return slot === source ? this.recorded(posix.join(posix.dirname(slot.path), posix.basename(given))) : slot;
+  }
+
   /** A path that was real when it was recorded. If one of its folders is a link by now, nothing is there. */
   async recorded(path: string): Promise<Slot> {
     admit(this.project, path);

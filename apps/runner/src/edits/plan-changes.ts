@@ -22,7 +22,7 @@ export async function planChanges(draft: Draft, changes: readonly FileChange[]):
     const before = slot.entry;
     if (change.kind === 'rename') {
       const entry = guarded(draft, slot, change);
-      const destination = claim(await draft.name(change.to), change.to);
+      const destination = claim(await draft.destination(change.to, slot), change.to);
       draft.requireFree(destination, slot);
       [slot.entry, destination.entry] = [undefined, entry];
       draft.renamed(slot, destination);

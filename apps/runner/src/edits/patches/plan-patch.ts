@@ -76,8 +76,8 @@ async function planFile(draft: Draft, patch: FilePatch, source: Source | undefin
     source.slot.entry = after;
     return editedFile({ kind: 'edit', path: to }, before, after);
   }
-  const destination = await draft.name(to);
   const moved = copy ? undefined : source?.slot;
+  const destination = await (moved ? draft.destination(to, moved) : draft.name(to));
   draft.requireFree(destination, moved);
   destination.entry = after;
   if (!moved) return editedFile({ kind: 'create', path: to }, undefined, after);

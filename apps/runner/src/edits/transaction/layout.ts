@@ -6,7 +6,7 @@ import { requireRegular, stampOf } from '../../files/open-file.js';
 import { inBatches } from '../../pacing/batches.js';
 import { fileError } from '../../projects/file-errors.js';
 import type { Project } from '../../projects/project.js';
-import { statEntry } from './disk.js';
+import { folded, statEntry } from './disk.js';
 import { type FileStep, foldersAbove } from './steps.js';
 
 /** How a set of steps meets what is on the disk. Paths are project-relative. */
@@ -111,11 +111,11 @@ async function emptiedFolders(root: string, folder: string, deleted: Set<string>
   return [...folders, folder];
 }
 
-/** Where the disk ignores letter case, a new name seems taken by the very file that is giving up the old one. */
+/** Where the disk ignores letter case or Unicode form, a new name seems taken by the very file that is giving up the old one. */
 function forgetOtherSpellings(existing: Map<string, BigIntStats>, leaving: Set<string>, arriving: string[]): void {
-  const vacated = new Map([...leaving].map((path) => [path.toLowerCase(), existing.get(path)]));
+  const vacated = new Map([...leaving].map((path) => [folded(path), existing.get(path)]));
   for (const path of arriving) {
-    const stats = vacated.get(path.toLowerCase());
+    const stats = vacated.get(folded(path));
     if (stats?.nlink === 1n && stats.ino === existing.get(path)?.ino) existing.delete(path);
   }
 }
