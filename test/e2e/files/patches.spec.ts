@@ -146,6 +146,12 @@ describe('unified diffs', () => {
     expect(bytes('f')).toBe('2\n');
   });
 
+  it('sets the mode of a file that an earlier commit of the same patch made', async () => {
+    const made = 'diff --git a/f b/f\nnew file mode 100644\n--- /dev/null\n+++ b/f\n@@ -0,0 +1 @@\n+a\n';
+    await bench.caller.ok('apply_patch', { patch: `${made}diff --git a/f b/f\nold mode 100644\nnew mode 100755\n` });
+    expect(tree()).toEqual({ f: '*a\n' });
+  });
+
   it('finds the next file in a diff without Git headers', async () => {
     put({ f: 'a\n', gone: 'x\n' });
     const epoch = '1970-01-01 00:00:00.000000000 +0000';

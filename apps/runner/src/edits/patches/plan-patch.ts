@@ -67,6 +67,8 @@ async function planFile(draft: Draft, patch: FilePatch, source: Source | undefin
     after = entryOf(await about(from, before, () => patchText(from, bytesOf(before, from), patch, rules)), before);
   }
   if (after.mode !== undefined) after = { ...after, mode: withExecutable(after.mode, executable) };
+  // A file that this patch made has no mode yet.
+  else if (executable !== undefined) after = { ...after, executable };
 
   if (to === undefined) {
     if (rules.format === 'unified') requireAllRemoved(from, patch, before, after);
