@@ -142,6 +142,14 @@ describe('what is searched', () => {
     expect(files.map(({ path }) => path)).toEqual(expected);
   });
 
+  test('brackets in a glob fit themselves too, whether it includes or excludes', async () => {
+    writeFiles(root, { 'pages/[id]/a.tsx': 'slug\n', 'pages/[id].test.tsx': 'slug\n', 'pages/b.tsx': 'slug\n' });
+    const found = async (globs) =>
+      (await search({ pattern: 'slug', result_mode: 'files_with_matches', ...globs })).files.map(({ path }) => path);
+    expect(await found({ exclude_globs: ['pages/[id]/**', '[id]*.tsx'] })).toEqual(['pages/b.tsx']);
+    expect(await found({ include_globs: ['[id]*.tsx'] })).toEqual(['pages/[id].test.tsx']);
+  });
+
   test('globs that fit no file are named as the cause', async () => {
     expect((await search({ pattern: 'shared', include_globs: ['deep/*.ts'] })).note).toMatch(/fits include_globs/);
     expect((await search({ pattern: 'absent', include_globs: ['*.ts'] })).note).not.toMatch(/include_globs/);

@@ -22,7 +22,7 @@ export class Globs {
     const wanted = include.filter((glob) => !isNegated(glob)).map(tidy);
     const unwanted = [...exclude, ...include.filter(isNegated)].map((glob) => tidy(glob.replace(/^!/, '')));
     this.narrows = wanted.length > 0;
-    this.excludeFlags = unwanted.flatMap(bothForms).map((glob) => `--glob=!${glob}`);
+    this.excludeFlags = unwanted.flatMap(spellings).map((glob) => `--glob=!${glob}`);
     this.includeFlags = typeFlags(wanted);
     this.included = picomatch(wanted.flatMap(withContents).map(fromRoot), {
       dot: true,
@@ -62,9 +62,11 @@ function typeFlags(globs: string[]): string[] {
   const names = globs.map((glob) => glob.slice(glob.lastIndexOf('/') + 1));
   const fitsNoType = (glob: string): boolean => PLAIN_NAME.test(glob) || /\{[^}]*\/|:|\*\*[^/]*$|\/$/.test(glob);
   if (globs.length === 0 || globs.some(fitsNoType)) return [];
-  return [...names.flatMap(bothForms).map((name) => `--type-add=wanted:${name}`), '--type=wanted'];
+  return [...names.flatMap(spellings).map((name) => `--type-add=wanted:${name}`), '--type=wanted'];
 }
 
-function bothForms(glob: string): string[] {
-  return [...new Set([glob, glob.normalize('NFD')])];
+/** Makes ripgrep match as picomatch does here: in either Unicode form, and with `[id]` as a class or as it stands. */
+function spellings(glob: string): string[] {
+  const literal = glob.replace(/\\.|[[\]]/g, (text) => (text.length > 1 ? text : `\\${text}`));
+  return [...new Set([glob, literal].flatMap((spelling) => [spelling, spelling.normalize('NFD')]))];
 }
