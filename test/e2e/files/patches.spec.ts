@@ -152,6 +152,13 @@ describe('unified diffs', () => {
     expect(tree()).toEqual({ f: '*a\n' });
   });
 
+  it('renames a file that an earlier commit of the same patch edited', async () => {
+    put({ f: 'a\n' });
+    const edited = 'diff --git a/f b/f\n--- a/f\n+++ b/f\n@@ -1 +1 @@\n-a\n+b\n';
+    await bench.caller.ok('apply_patch', { patch: `${edited}diff --git a/f b/g\nrename from f\nrename to g\n` });
+    expect(tree()).toEqual({ g: 'b\n' });
+  });
+
   it('finds the next file in a diff without Git headers', async () => {
     put({ f: 'a\n', gone: 'x\n' });
     const epoch = '1970-01-01 00:00:00.000000000 +0000';

@@ -26,11 +26,13 @@ export async function planPatch(
   const rules = { format, matching, warnings: draft.warnings };
 
   // Git's renames, copies and deletions all speak of the tree as it was, wherever they stand in the diff.
+  // What no single diff can say, such as an edit and then a rename of one file, is a series of commits.
   const sources = new Map<FilePatch, Source | undefined>();
   if (format === 'unified') {
+    const follows = (patch: FilePatch, { from, to }: FilePatch): boolean =>
+      to === patch.from && (patch.to === undefined || (from === to && !patch.copy));
     const readsEarly = (patch: FilePatch, index: number): boolean =>
-      patch.from !== patch.to &&
-      (patch.to !== undefined || !patches.slice(0, index).some(({ to }) => to === patch.from));
+      patch.from !== patch.to && !patches.slice(0, index).some((earlier) => follows(patch, earlier));
     const early = patches.filter(readsEarly).sort((a, b) => Number(b.copy ?? false) - Number(a.copy ?? false));
     for (const patch of early) sources.set(patch, await takeSource(draft, patch));
   }
