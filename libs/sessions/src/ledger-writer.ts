@@ -83,10 +83,16 @@ function insert(manager: EntityManager, events: NewEvent[]): Promise<void> {
   });
 }
 
+/** The verdict rests on the calls that made a claim and on their reruns, so those stay. */
 function trim(manager: EntityManager, id: string): Promise<void> {
   return run(manager, (bind) => {
     const session = bind(id);
-    return `DELETE FROM session_events WHERE "sessionId" = ${session} AND number <= ${lastNumber(session)} - ${MAX_EVENTS}`;
+    const identity = `tool || ' ' || COALESCE(subject, '')`;
+    return `DELETE FROM session_events
+      WHERE "sessionId" = ${session} AND number <= ${lastNumber(session)} - ${MAX_EVENTS} AND "assertionName" IS NULL
+      AND ${identity} NOT IN (
+        SELECT ${identity} FROM session_events WHERE "sessionId" = ${session} AND "expectedFailure" IS NOT NULL
+      )`;
   });
 }
 

@@ -26,6 +26,12 @@ export class Ledger implements CallListener {
     return (await this.events.find({ where: { sessionId }, order: { number: 'DESC' }, take: limit })).reverse();
   }
 
+  /** Oldest first: the latest calls, and however old, each that made a claim or reran one. */
+  async kept(sessionId: string): Promise<SessionEvent[]> {
+    await this.writer.settled();
+    return this.events.find({ where: { sessionId }, order: { number: 'ASC' } });
+  }
+
   async afterCall({
     spec,
     call,

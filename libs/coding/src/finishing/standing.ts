@@ -29,6 +29,8 @@ export interface Standing {
   validation: ValidationAssessment;
   jobs: Job[];
   events: SessionEvent[];
+  /** Goes further back than `events`, for the calls that made a claim. */
+  history: SessionEvent[];
   outputs?: Outputs;
   /** The source moved while it was being looked at. */
   sourceMoved?: boolean;
@@ -55,16 +57,17 @@ export class Standings {
     };
     // Jobs come first: one that ends in between is then reported as running, never as done with its writes unseen.
     const jobs = await this.jobs.ofSession(session.id);
-    const [workspace, hygiene, changes, events] = await Promise.all([
+    const [workspace, hygiene, changes, events, history] = await Promise.all([
       this.hub.call(project, workspaceSummary, { maxPaths: DIRTY_PATHS }, signal).catch(orAbsent),
       this.hub.call(project, checkHygiene, {}, signal).catch(orAbsent),
       this.hub.call(project, sessionChanges, { sessionId: session.id }, signal).catch(orAbsent),
       this.ledger.latest(session.id),
+      this.ledger.kept(session.id),
     ]);
     const [validation, review] = await Promise.all([
       this.validation.assess(call, changes?.fingerprint),
       changes && this.review.assess(call, changes),
     ]);
-    return { workspace, hygiene, changes, unobserved, review, validation, jobs, events, outputs };
+    return { workspace, hygiene, changes, unobserved, review, validation, jobs, events, history, outputs };
   }
 }

@@ -70,9 +70,9 @@ export function judge(standing: Standing, selector: object): Verdict {
 }
 
 /** What is wrong, as opposed to not yet shown to be right. */
-function blockersOf({ workspace, hygiene, validation, jobs, events, outputs }: Standing, selector: object): Findings {
+function blockersOf({ workspace, hygiene, validation, jobs, history, outputs }: Standing, selector: object): Findings {
   const active = jobs.filter((job) => !job.isFinished).slice(0, JOBS_PER_CALL);
-  const { failed, mismatched } = brokenExpectations(events, jobs);
+  const { failed, mismatched } = brokenExpectations(history, jobs);
   const staged = hygiene?.exposedSecrets.filter(({ state }) => state === 'staged').map(({ path }) => path) ?? [];
   const unverified = outputs?.files.filter(({ status }) => status !== 'verified').map(({ path }) => path) ?? [];
   return [
