@@ -126,6 +126,18 @@ describe("a project's own script", () => {
     expect(await project(files).validate('test')).toMatchObject({ success: false, tests_failed: 1 });
   });
 
+  test('does not pass when a test ends Jest with exit code 0', async () => {
+    const files = {
+      'package.json': manifest({ pretest: 'jest --version', test: 'jest' }),
+      'a.test.js': `test('fails', () => expect(1).toBe(2)); test('quits', () => process.exit(0));`,
+    };
+    expect(await project(files, OURS).validate('test')).toMatchObject({
+      error_kind: 'validation_failed',
+      errors_count: 1,
+      diagnostics: [{ message: expect.stringContaining('Jest ended before') }],
+    });
+  });
+
   test('does not count a file without tests, or the runs that a test starts itself', async () => {
     const files = {
       'package.json': manifest({ test: 'node --test' }),

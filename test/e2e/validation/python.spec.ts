@@ -57,6 +57,14 @@ needing(['python3 -m pytest --version', 'ruff --version', 'mypy --version'], 'Py
     });
   });
 
+  test('pytest does not pass when a test ends it with exit code 0', async () => {
+    const body = 'import os\ndef test_fails(): assert False\ndef test_quits(): os._exit(0)\n';
+    expect(await python({ 'test_a.py': body }).validate('test')).toMatchObject({
+      error_kind: 'validation_failed',
+      diagnostics: [{ message: expect.stringContaining('pytest ended before') }],
+    });
+  });
+
   test('pytest with no tests proves nothing', async () => {
     expect(await python({ 'calc.py': '' }).validate('test')).toMatchObject({
       error_kind: 'tests_missing',

@@ -47,6 +47,12 @@ export async function readReport(path: string): Promise<string> {
   return readFile(path, 'utf8');
 }
 
+/** A test runner that left no report did not get to its end, so an exit code of 0 is not its verdict. */
+export function unreported(tool: string, exitCode: number, found: StepFindings): void {
+  const message = `${tool} ended before it wrote its report. A test may have exited the process.`;
+  if (exitCode === 0) found.diagnostic({ severity: 'error', message });
+}
+
 /** Tools mix their JSON lines with plain ones, and with whatever the tests print. */
 export function jsonLine(text: string): object | undefined {
   if (!text.startsWith('{')) return undefined;

@@ -39,6 +39,9 @@ export function preload(require: NodeJS.Require, { reports, option, pattern, tar
   if (tool === 'eslint') {
     rewrite(/^--(fix|cache)$/, /^(-f|--format|-o|--output-file|--fix-type)$/, ['--format=json', '-o', report]);
   } else if (tool === 'jest') {
+    // Jest runs tests in its own process, which they can end. The mark shows that a report is due.
+    if (!process.argv.some((arg) => /^(--(clear-?cache|list-?tests|show-?config|version|help)|-[vh])$/i.test(arg)))
+      (require('node:fs') as typeof import('node:fs')).writeFileSync(`${report}.due`, '');
     rewrite(/^(--(watch|watchAll|json|ci|updateSnapshot|passWithNoTests)|-u)$/, /^--(outputFile|coverageDirectory)$/, [
       ...['--json', `--outputFile=${report}`, `--coverageDirectory=${reports}/coverage`, '--passWithNoTests', '--ci'],
       ...named('--testNamePattern'),

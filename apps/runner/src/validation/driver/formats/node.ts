@@ -1,7 +1,7 @@
 import { readdir, writeFile } from 'node:fs/promises';
-import { extname, join } from 'node:path';
+import { basename, extname, join } from 'node:path';
 import type { StepFindings } from '../findings.js';
-import { type Format, type StepContext, optionalNumber } from './format.js';
+import { type Format, type StepContext, optionalNumber, unreported } from './format.js';
 import { type PreloadSettings, preload, reporter } from './node-preload.js';
 import { readEslint, readJest, readNodeTest } from './node-reports.js';
 
@@ -43,8 +43,10 @@ export const node: Format = {
         return text;
       },
       async finish(exitCode) {
-        for (const name of (await readdir(reports)).sort())
-          await READERS[extname(name)]?.(join(reports, name), context);
+        const names = (await readdir(reports)).sort();
+        if (names.some((name) => name.endsWith('.jest.due') && !names.includes(basename(name, '.due'))))
+          unreported('Jest', exitCode, found);
+        for (const name of names) await READERS[extname(name)]?.(join(reports, name), context);
         // Tests may print anything, so such lines are a compiler's only if the script never got as far as its tests.
         if (!found.tests && exitCode !== 0) for (const text of beforeTests) tscLine(text, found);
       },

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { StepFindings } from '../findings.js';
-import { type Format, firstLine, jsonLine, optionalNumber } from './format.js';
+import { type Format, firstLine, jsonLine, optionalNumber, unreported } from './format.js';
 import { type TestCase, countCase, problemOf, readTestCases } from './junit.js';
 
 const CONTEXT_LINES = 7;
@@ -11,9 +11,12 @@ export const pytest: Format = {
   missing: /: No module named pytest$/,
   noTestsExit: 5,
   read: ({ reports, found }) => ({
-    async finish() {
+    async finish(exitCode) {
       const report = join(reports, 'junit.xml');
-      if (!existsSync(report)) return;
+      if (!existsSync(report)) {
+        unreported('pytest', exitCode, found);
+        return;
+      }
       const cases = await readTestCases(report);
       found.count();
       for (const test of cases) {
