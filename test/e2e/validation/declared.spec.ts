@@ -17,7 +17,7 @@ const strictDir = repository({ [FILE]: '[checks.test]\r\ncommand = "true"\r\n' }
 
 beforeAll(async () => {
   const server = await startServer();
-  const first = await startRunner(server.url, { dir });
+  const first = await startRunner(server.url, { dir }, { max_concurrent_jobs: 1 });
   const second = await startRunner(
     server.url,
     { strictDir },
@@ -86,6 +86,19 @@ test('a check that changes the source says so', async () => {
   expect(await run('[checks.mine]\ncommand = "echo more >> sub/marker"')).toMatchObject({
     success: true,
     source_unproven: true,
+  });
+});
+
+test('a check whose command changed while it was queued proves nothing', async () => {
+  const busy = await open.ok('run_job', { command: 'sleep 300' });
+  writeFiles(dir, { [FILE]: '[checks.mine]\ncommand = "true"' });
+  const impatient = open.withHeaders({ 'x-webcodex-mcp-budget-secs': '6' });
+  const { job_id } = await impatient.ok('project_validate', { check: 'mine' });
+  writeFiles(dir, { [FILE]: '[checks.mine]\ncommand = "false"' });
+  await open.ok('stop_job', { job_id: busy.job_id, confirm: true });
+  expect(await finished(open, { job_id })).toMatchObject({
+    error_kind: 'check_interrupted',
+    note: `${FILE} changed before it started.`,
   });
 });
 

@@ -8,7 +8,7 @@ import { RunnerConfig } from '../config/runner-config.js';
 import { Git } from '../git/git.js';
 import { fileError } from '../projects/file-errors.js';
 import type { Project } from '../projects/project.js';
-import { CHECKS_FILE, type DeclaredCheck, commandLine, parseChecksFile, readChecksFile } from './checks-file.js';
+import { CHECKS_FILE, type DeclaredCheck, commandLine, parseChecksFile } from './checks-file.js';
 import type { Step } from './driver/plan.js';
 import { ADAPTERS, Packages } from './packages.js';
 import { choosePackages } from './selection.js';
@@ -30,11 +30,12 @@ export class Planner {
     const request = { ...given, cwd, files };
     const { action, adapter } = request;
     const source = new WorkingSource(project);
-    const { checks } = await readChecksFile(source);
+    const text = (await source.text(CHECKS_FILE)) ?? '';
+    const { checks } = parseChecksFile(text);
 
     const declared = checks.get(action);
     const narrowed = cwd !== '.' || (adapter ?? request.filter ?? files ?? request.packages) !== undefined;
-    if (declared && !narrowed) return this.planDeclared(project, action, declared);
+    if (declared && !narrowed) return this.planDeclared(project, action, declared, text);
     if (!isAction(action)) {
       throw declared
         ? unsupported(
@@ -66,7 +67,7 @@ export class Planner {
     return { steps: await Promise.all(steps) };
   }
 
-  private async planDeclared(project: Project, name: string, declared: DeclaredCheck): Promise<Planned> {
+  private async planDeclared(project: Project, name: string, declared: DeclaredCheck, text: string): Promise<Planned> {
     if (!this.config.settings.policy.allow_raw_shell && !(await isCommitted(project, name, declared))) {
       throw new DomainError(
         'permission_denied',
@@ -83,6 +84,7 @@ export class Planner {
       cwd: join(project.root, cwd),
       env: { FARHAND_JUNIT: '{reports}/junit.xml' },
       format: 'declared',
+      declaredIn: { path: join(project.root, CHECKS_FILE), text },
       junit: junit && (await project.resolve(posix.join(cwd, junit))).real,
     };
     return { steps: [step], timeoutSecs };

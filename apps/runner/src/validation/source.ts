@@ -5,6 +5,7 @@ import { join, posix } from 'node:path';
 import { parse } from 'smol-toml';
 import type { Project } from '../projects/project.js';
 import type { SnapshotStore } from '../snapshots/snapshot-store.js';
+import { manifestText } from './driver/plan.js';
 
 const MAX_MANIFEST_BYTES = 2 * 1024 * 1024;
 const MAX_WALKED_FILES = 200_000;
@@ -29,7 +30,7 @@ export abstract class Source {
     const path = posix.join(...segments);
     return this.once(`text ${path}`, async () => {
       const bytes = await this.bytes(path);
-      return bytes && new TextDecoder().decode(bytes).replaceAll('\r\n', '\n');
+      return bytes && manifestText(bytes);
     });
   }
 

@@ -22,6 +22,8 @@ export interface Step extends PlannedCheck {
   base?: string;
   /** A JUnit file, or a folder of them, that the command writes in the project. */
   junit?: string;
+  /** The file that declares the command, and its text when the step was planned. */
+  declaredIn?: { path: string; text: string };
   /** A file to remove afterwards, if this run created it. */
   discard?: string;
   /** A folder to hide from Git afterwards, if this run created it. */
@@ -34,4 +36,9 @@ export interface Plan {
   steps: Step[];
   requireTests: boolean;
   minTests?: number;
+}
+
+/** Without its BOM, and with `\n` for line endings. */
+export function manifestText(bytes: Uint8Array): string {
+  return new TextDecoder().decode(bytes).replaceAll('\r\n', '\n');
 }

@@ -2,7 +2,7 @@ import type { CheckOutcome, PlannedCheck, StepResult } from '@farhand/protocol';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -16,7 +16,7 @@ import { go, gofmt } from './formats/go.js';
 import { node } from './formats/node.js';
 import { mypy, pytest, ruff } from './formats/python.js';
 import { lineBatches } from './lines.js';
-import type { FormatName, Step } from './plan.js';
+import { type FormatName, type Step, manifestText } from './plan.js';
 
 const FORMATS: Record<FormatName, Format> = { node, pytest, ruff, mypy, cargo, go, gofmt, declared };
 const SHORT_LINE = 400;
@@ -27,6 +27,12 @@ type Ending = Omit<StepResult, keyof PlannedCheck> & { exitCode: number };
 
 /** Runs one step, echoing its output to the job's log and reading it as it comes. */
 export async function runStep(step: Step, reports: string, all: Findings, stop: AbortSignal): Promise<Ending> {
+  if (await isOutdated(step))
+    return {
+      outcome: 'interrupted',
+      exitCode: 1,
+      problem: `${step.declaredIn?.path ?? ''} changed before it started.`,
+    };
   const format = FORMATS[step.format];
   const found = new StepFindings(all, step.base ?? step.cwd);
   const context: StepContext = { step, reports, found, startedAt: Date.now(), log: console.log };
@@ -64,6 +70,12 @@ export async function runStep(step: Step, reports: string, all: Findings, stop: 
   if (failed && (errors === 0 || stop.aborted)) all.offerExcerpt(excerpt.text);
   const proved: CheckOutcome = testsRun === 0 || (problem && step.junit) ? 'zero_tests' : 'passed';
   return { outcome: stop.aborted ? 'interrupted' : failed ? 'failed' : proved, exitCode, tests, errors, problem };
+}
+
+/** A check is bound to the source at its start, which after a wait in the queue may declare another command. */
+async function isOutdated({ declaredIn }: Step): Promise<boolean> {
+  if (!declaredIn) return false;
+  return manifestText(await readFile(declaredIn.path).catch(() => new Uint8Array())) !== declaredIn.text;
 }
 
 /** Resolves with the exit code, or with the reason why the program could not start. */
