@@ -91,7 +91,10 @@ describe('ESLint', () => {
 });
 
 describe('Prettier', () => {
-  const formatted = (code: string) => project({ 'package.json': '{}\n', '.prettierrc': '{}\n', 'a b.js': code }, OURS);
+  // Prettier warns of this deprecated option in the form in which it lists files.
+  const settings = '{ "jsxBracketSameLine": true }\n';
+  const formatted = (code: string) =>
+    project({ 'package.json': '{}\n', '.prettierrc': settings, 'a b.js': code }, OURS);
 
   test('passes, lists what it would change, and reports what does not parse', async () => {
     expect(await formatted('f(1);\n').validate('format_check')).toMatchObject({ success: true });

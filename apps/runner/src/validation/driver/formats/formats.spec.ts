@@ -82,6 +82,14 @@ test.each(Object.entries(SAMPLES))('odd output of %s still gives a report', asyn
   );
 });
 
+test("the C compiler's warning under cgo is no error", () => {
+  const { all, found, reading } = start(go);
+  for (const line of ['./a.go:3:3: warning: #warning "old" [-Wcpp]', './a.go:2:1: note: declared here'])
+    readLine(reading, line);
+  expect(found.errors).toBe(0);
+  expect(all.diagnostics).toMatchObject([{ severity: 'warning', path: 'a.go', line: 3 }]);
+});
+
 test('JSON that a Rust test prints stays in the log', () => {
   const printed = '{"reason":"timeout","message":{"rendered":"late"}}';
   expect(readLine(start(cargo).reading, printed)).toBe(printed);

@@ -62,9 +62,12 @@ function failedTest(name: string, folder: string, output: string, found: StepFin
 }
 
 function compilerLine(text: string, found: StepFindings): string {
-  const [, path, line, column, message] = /^(?:vet: )?(\S.*?\.go):(\d+)(?::(\d+))?: (.+)/.exec(text) ?? [];
-  if (message)
-    found.diagnostic({ severity: 'error', path, line: Number(line), column: optionalNumber(column), message });
+  // Go itself has only errors. A warning or a note is the C compiler's, under cgo.
+  const [, path, line, column, level, message] =
+    /^(?:vet: )?(\S.*?\.go):(\d+)(?::(\d+))?: (?:(warning|note): )?(.+)/.exec(text) ?? [];
+  const severity = level ? 'warning' : 'error';
+  if (message && level !== 'note')
+    found.diagnostic({ severity, path, line: Number(line), column: optionalNumber(column), message });
   return text;
 }
 

@@ -70,7 +70,7 @@ function tscLine(text: string, found: StepFindings): void {
 }
 
 function prettierLine(text: string, found: StepFindings): void {
-  const [, unformatted] = /^\[warn\] (?!Code style issues|Ignored unknown)(.+)/.exec(text) ?? [];
+  const [, unformatted] = /^\[warn\] (?!Code style issues|Ignored unknown|\S+ is deprecated)(.+)/.exec(text) ?? [];
   if (unformatted) found.diagnostic({ severity: 'error', path: unformatted, message: 'Not formatted' });
   const [, path, message, line, column] = /^\[error\] (.{1,1000}?): (\w*Error: .+) \((\d+):(\d+)\)$/.exec(text) ?? [];
   if (message) found.diagnostic({ severity: 'error', path, line: Number(line), column: Number(column), message });
