@@ -33,7 +33,7 @@ needing(['cargo fmt --version', 'cargo clippy --version'], 'Rust', () => {
   });
 
   test('lists a compile error once, although each target reports it', async () => {
-    const { validate, name } = crate('pub fn one() -> u8 { "one" }\n');
+    const { validate, name } = crate('pub fn one() -> u8 { "offline mode" }\n');
     for (const result of [await validate('test'), await validate('check', {}, 'cargo_check')]) {
       expect(result).toMatchObject({ error_kind: 'validation_failed', errors_count: 1 });
       expect(result.diagnostics).toEqual([

@@ -18,7 +18,7 @@ interface CargoMessage {
 
 export const cargo: Format = {
   missing:
-    /^error: (no such command|.* is not installed|rustup could not choose)|offline mode|--offline was specified|--locked was passed/,
+    /^error: (no such command|.* is not installed|rustup could not choose)|offline mode \((via `)?--offline|--offline was specified|--locked was passed/,
   read({ found }) {
     const tests = libtest(found);
     return {
