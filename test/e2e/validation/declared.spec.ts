@@ -61,7 +61,9 @@ test('JUnit XML gives counts and names, and outweighs an exit code of 0', async 
 
 test('a folder of reports counts only as far as this run wrote it', async () => {
   const check = (command: string) => run(`[checks.mine]\njunit = "reports"\ncommand = "${command}"`);
-  const both = await check('mkdir reports; cp sample.xml reports/a.xml; cp sample.xml reports/b.xml');
+  const both = await check(
+    "mkdir reports; cp sample.xml reports/a.xml; cp sample.xml reports/b.xml; echo '<coverage/>' > reports/c.xml",
+  );
   expect(both.tests_run_count).toBe(6);
   expect((await check('touch -t 200001010000 reports/*; cp sample.xml reports/b.xml')).tests_run_count).toBe(3);
   expect(await check('touch -t 200001010000 reports/*')).toMatchObject({
@@ -71,6 +73,9 @@ test('a folder of reports counts only as far as this run wrote it', async () => 
   expect(await check('head -c 150 sample.xml > reports/a.xml')).toMatchObject({
     error_kind: 'tests_missing',
     error: expect.stringContaining('could not be read'),
+  });
+  expect(await check('cp sample.xml reports/a.xml; head -c 150 sample.xml > reports/b.xml')).toMatchObject({
+    error_kind: 'validation_failed',
   });
 });
 

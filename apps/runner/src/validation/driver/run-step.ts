@@ -59,7 +59,8 @@ export async function runStep(step: Step, reports: string, all: Findings, stop: 
     await reading.finish?.(exitCode);
   } catch (error) {
     problem = `Its report could not be read: ${(error as Error).message.slice(0, SHORT_LINE)}`;
-    found.tests = undefined;
+    // What was read so far cannot show a pass, but its failures stand.
+    if (!found.tests?.failed) found.tests = undefined;
   }
 
   const { tests, errors } = found;

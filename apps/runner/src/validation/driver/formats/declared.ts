@@ -10,8 +10,10 @@ const CLOCK_SLACK_MS = 20;
 export const declared: Format = {
   read: ({ step, reports, startedAt, found }) => ({
     async finish() {
-      for (const file of await xmlSince(step.junit ?? reports, startedAt - CLOCK_SLACK_MS)) {
+      const files = await xmlSince(step.junit ?? reports, startedAt - CLOCK_SLACK_MS);
+      for (const file of files) {
         const cases = await readTestCases(file);
+        if (!cases) continue;
         found.count();
         for (const test of cases) {
           countCase(test, found);
@@ -25,7 +27,7 @@ export const declared: Format = {
           );
         }
       }
-      if (step.junit && !found.tests) throw new Error('this run wrote no JUnit XML at the declared path');
+      if ((step.junit ?? files[0]) && !found.tests) throw new Error('this run wrote no JUnit XML at the declared path');
     },
   }),
 };

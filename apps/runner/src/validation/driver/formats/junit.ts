@@ -23,7 +23,8 @@ interface Suite {
   testcase?: TestCase[];
 }
 
-export async function readTestCases(path: string): Promise<TestCase[]> {
+/** Nothing for XML of another kind. */
+export async function readTestCases(path: string): Promise<TestCase[] | undefined> {
   const { XMLParser } = await import('fast-xml-parser');
   const parser = new XMLParser({
     ignoreAttributes: false,
@@ -38,8 +39,7 @@ export async function readTestCases(path: string): Promise<TestCase[]> {
   });
   // eslint-disable-next-line @typescript-eslint/no-deprecated -- Unvalidated, a report that was cut short would pass.
   const document = parser.parse(await readReport(path), true) as Suite;
-  if (!document.testsuites && !document.testsuite) throw new Error('it has no <testsuite>');
-  return casesOf(document);
+  return (document.testsuites ?? document.testsuite) ? casesOf(document) : undefined;
 }
 
 function casesOf({ testsuites = [], testsuite = [], testcase = [] }: Suite): TestCase[] {

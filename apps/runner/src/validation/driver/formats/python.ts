@@ -17,7 +17,7 @@ export const pytest: Format = {
         unreported('pytest', exitCode, found);
         return;
       }
-      const cases = await readTestCases(report);
+      const cases = (await readTestCases(report)) ?? [];
       found.count();
       for (const test of cases) {
         if (problemOf(test)?.message === 'collection failure') collectionError(test, found);
