@@ -142,6 +142,23 @@ describe('a check has changed', () => {
     expect(await after(files, changes)).toMatchObject({ changed: [], needed: [expect.any(String)] });
   });
 
+  const styled = { 'package.json': pkg({ lint: 'eslint .', 'format:check': 'prettier --check .' }) };
+  const member = { 'Cargo.toml': '[workspace]', 'a/Cargo.toml': '[package]\nname = "a"\n[lints]\nworkspace = true' };
+  const tasks = { [CHECKS]: '[checks.all]\ncommand = "just test && make test"' };
+
+  test.each([
+    ['Justfile', 'test:', tasks, { action: 'all' }],
+    ['GNUmakefile', 'test:', tasks, { action: 'all' }],
+    ['.prettierrc.yml', 'requirePragma: true', styled, { action: 'format_check', adapter: 'node' }],
+    ['src/.prettierrc', 'requirePragma: true', styled, { action: 'format_check', adapter: 'node' }],
+    ['src/.eslintrc.yaml', 'root: true', styled, { action: 'lint', adapter: 'node' }],
+    ['src/ruff.toml', 'lint.select = []', { ...python, 'ruff.toml': '' }, { action: 'lint', adapter: 'python' }],
+    ['Cargo.toml', '[workspace.lints.clippy]\nall = "allow"', member, { action: 'lint', adapter: 'rust', dir: 'a' }],
+  ])('by the settings in %s', async (path, text, files, check) => {
+    const { changed } = await after(files, { [path]: text }, [{ dir: '.', ...check }]);
+    expect(changed).toContainEqual(expect.stringContaining(path));
+  });
+
   test('if it was run, although it is not needed', async () => {
     const lint = { action: 'lint', adapter: 'node', dir: '.' };
     const changes = { 'package.json': pkg({ test: 'jest', lint: 'true' }) };

@@ -57,6 +57,12 @@ export abstract class Source {
     return Object.fromEntries(files.filter(([, text]) => text !== undefined)) as Record<string, string>;
   }
 
+  /** The text of the files of these names in a folder and all below it, by their paths from the root. */
+  async contentsUnder(dir: string, names: readonly string[]): Promise<Record<string, string>> {
+    const paths = (await this.pathsUnder(dir)).filter((path) => names.includes(posix.basename(path)));
+    return this.contents('.', paths);
+  }
+
   pathsUnder(dir: string): Promise<string[]> {
     return this.once(`paths ${dir}`, async () =>
       dir === '.' ? this.list() : (await this.pathsUnder('.')).filter((path) => path.startsWith(`${dir}/`)),

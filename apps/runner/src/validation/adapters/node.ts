@@ -18,19 +18,23 @@ const CONVENTIONS: Record<Action, { scripts: string[]; files: string[]; keys: st
     scripts: ['test'],
     files: [
       ...variants('jest.config', 'vitest.config', 'vitest.workspace', 'vite.config', '.mocharc', 'ava.config'),
-      ...['.mocharc.yml', '.mocharc.yaml', 'node.config.json'],
+      ...['.mocharc.yml', '.mocharc.yaml', '.mocharc.jsonc', 'node.config.json'],
     ],
     keys: ['jest', 'mocha', 'ava', 'config'],
   },
   check: { scripts: ['typecheck', 'type-check', 'check:types', 'check-types'], files: ['tsconfig.json'], keys: [] },
   lint: {
     scripts: ['lint'],
-    files: [...variants('eslint.config', '.eslintrc'), '.eslintrc', '.eslintrc.yml', '.eslintignore'],
+    files: [...variants('eslint.config', '.eslintrc'), '.eslintrc', '.eslintrc.yml', '.eslintrc.yaml', '.eslintignore'],
     keys: ['eslintConfig'],
   },
   format_check: {
     scripts: ['format:check', 'format-check', 'check:format', 'fmt:check', 'prettier:check'],
-    files: [...variants('prettier.config', '.prettierrc'), '.prettierrc', '.prettierrc.yaml', '.prettierignore'],
+    files: [
+      ...variants('prettier.config', '.prettierrc'),
+      ...['.prettierrc', '.prettierrc.yaml', '.prettierrc.yml', '.prettierrc.json5', '.prettierrc.toml'],
+      '.prettierignore',
+    ],
     keys: ['prettier'],
   },
 };
@@ -88,6 +92,8 @@ export const node: Adapter = {
         : { [`the ${action} tool of ${path}`]: await toolFor(place, action) }),
       ...Object.fromEntries(keys.map((key) => [`"${key}" in ${path}`, manifest[key]])),
       ...Object.fromEntries(inherited.flatMap((contents) => Object.entries(contents))),
+      // ESLint and Prettier take each file's settings from the nearest folder that has some.
+      ...((action === 'lint' || action === 'format_check') && (await source.contentsUnder(dir, files))),
     };
   },
 

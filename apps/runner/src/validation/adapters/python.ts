@@ -36,6 +36,8 @@ export const python: Adapter = {
   async definition(place, action) {
     const { source, dir } = place;
     const found = await settings(place, action);
+    // ruff takes each file's settings from the nearest folder that has some.
+    if (TOOLS[action] === RUFF) Object.assign(found, await source.contentsUnder(dir, RUFF.files));
     if (action !== 'test') return found;
     // `python -m pytest` would run a module of that name in the package's folder.
     Object.assign(found, await source.contents(dir, ['pytest.py', 'pytest/__main__.py']));

@@ -4,9 +4,9 @@ import type { Place } from './adapter.js';
 const WORD = /[^\s"'`;&|()=<>]+/g;
 const NOT_A_DEFINITION = /^\.\.\/|node_modules\/|(^|\/)package\.json$|[._-](test|spec)\.[cm]?[jt]sx?$/;
 const TASK_FILES = new Map([
-  ['make', 'Makefile'],
-  ['just', 'justfile'],
-  ['turbo', 'turbo.json'],
+  ['make', ['GNUmakefile', 'makefile', 'Makefile']],
+  ['just', ['justfile', 'Justfile', 'JUSTFILE', '.justfile']],
+  ['turbo', ['turbo.json', 'turbo.jsonc']],
 ]);
 
 /**
@@ -32,12 +32,13 @@ export async function reachedBy({ source, dir }: Place, commandLine: string): Pr
     const callsScripts = /\b(npm|pnpm|yarn|bun|run-[sp]|npm-run-all|concurrently|turbo)\b|--run\b/.test(text);
     for (const word of new Set(text.match(WORD))) {
       if (callsScripts) Object.keys(scripts).filter(namedBy(word)).forEach(reachScript);
-      const file = TASK_FILES.get(word) ?? word;
-      const path = posix.join(dir, file);
-      if ((file === word && !/[./]/.test(word)) || word.startsWith('/') || NOT_A_DEFINITION.test(path)) continue;
-      const content = (await source.text(path)) ?? (await source.text(`${path}.js`));
-      if (content !== undefined)
-        reach(path, content, /(\.sh|Makefile|justfile)$/.test(path) || /^#!.*\b(ba|z)?sh\b/.test(content));
+      for (const file of TASK_FILES.get(word) ?? (/[./]/.test(word) ? [word] : [])) {
+        const path = posix.join(dir, file);
+        if (word.startsWith('/') || NOT_A_DEFINITION.test(path)) continue;
+        const content = (await source.text(path)) ?? (await source.text(`${path}.js`));
+        if (content !== undefined)
+          reach(path, content, /(\.sh|makefile|justfile)$/i.test(path) || /^#!.*\b(ba|z)?sh\b/.test(content));
+      }
     }
   }
   return Object.fromEntries(reached);

@@ -6,7 +6,7 @@ import { type Adapter, type Place, strings, unsupported } from './adapter.js';
 
 type Manifest = Record<'lib' | 'bin' | 'test' | 'lints', unknown> & {
   package: { name?: unknown; autotests?: unknown };
-  workspace: { members?: unknown; exclude?: unknown };
+  workspace: { members?: unknown; exclude?: unknown; lints?: unknown };
   features: { default?: unknown };
 };
 
@@ -41,9 +41,12 @@ export const rust: Adapter = {
     const files = ['.cargo/config.toml', '.cargo/config', ...CONFIGURATION[action]];
     const inherited = await Promise.all(upwards(place.dir).map((folder) => place.source.contents(folder, files)));
     const path = posix.join(place.dir, 'Cargo.toml');
+    const root = await workspaceOf(place);
+    const { workspace } = await manifestOf({ ...place, dir: root });
     return {
       [`the targets or default features in ${path}`]: [lib, bin, test, crate?.autotests, features?.default],
       [`[lints] in ${path}`]: action === 'lint' ? lints : undefined,
+      [`[workspace.lints] in ${posix.join(root, 'Cargo.toml')}`]: action === 'lint' ? workspace?.lints : undefined,
       ...Object.fromEntries(inherited.flatMap((contents) => Object.entries(contents))),
     };
   },
