@@ -188,3 +188,8 @@ test('validation has no objection only if the last whole run on this very source
   );
   expect(accepted).toBeGreaterThan(20);
 });
+
+test('a pass while files changed does not resolve a failure on the current source', () => {
+  const runs = [check('failed', 'A'), check('passed', 'A', { proven: false })];
+  expect(verdict(runs, 'A', { needed: [] })).toMatchObject({ blocking: true, reasonCodes: ['validation_failed'] });
+});

@@ -21,7 +21,7 @@ export function unresolvedFailures(runs: Evidence[], current?: string): Evidence
       isFailure(failure) &&
       !runs.some((pass, passedAt) => {
         if (pass.outcome !== 'passed' || !answers(pass, failure)) return false;
-        if (isCurrent(failure)) return passedAt > failedAt && isCurrent(pass);
+        if (isCurrent(failure)) return passedAt > failedAt && isCurrent(pass) && (pass.proven || !failure.proven);
         return passedAt > failedAt || (isCurrent(pass) && pass.proven);
       }),
   );
