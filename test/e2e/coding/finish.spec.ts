@@ -106,6 +106,8 @@ describe('what blocks', () => {
     expect(await blockers()).toBeUndefined();
     await work.fails('run_shell', { command: 'exit 4', assertion_name: 'smoke' });
     expect(await blockers()).toEqual(['unexpected_tool_failures']);
+    await work.fails('run_shell', { command: 'exit 4' });
+    expect(await blockers()).toEqual(['unexpected_tool_failures']);
     await work.ok('run_shell', { command: 'true', assertion_name: 'smoke' });
     expect(await blockers()).toBeUndefined();
   });

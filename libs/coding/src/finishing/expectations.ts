@@ -34,10 +34,11 @@ export function brokenExpectations(events: SessionEvent[], jobs: Job[]): BrokenE
   for (const attempt of attempts.sort((a, b) => a.at - b.at).reverse()) {
     const { identity, label, assertionName, expected, failureKind, isCheck } = attempt;
     const name = assertionName && `assertion ${assertionName}`;
-    const isLatest = !rerunSince.has(identity) && !(name && rerunSince.has(name));
+    const isSuperseded = name && rerunSince.has(name);
+    const wasRerun = rerunSince.has(identity);
     rerunSince.add(identity).add(name);
-    if (!isLatest) continue;
-    if (expected && !(failureKind && (isCheck || expected === 'any' || expected === failureKind)))
+    if (isSuperseded) continue;
+    if (expected && !wasRerun && !(failureKind && (isCheck || expected === 'any' || expected === failureKind)))
       broken.mismatched.push(assertionName ?? label);
     if (!expected && assertionName && failureKind && !isCheck) broken.failed.push(assertionName);
   }
