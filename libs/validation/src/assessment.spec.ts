@@ -35,6 +35,8 @@ function verdict(runs: Evidence[], current = 'A', needs: Partial<CheckNeeds> = {
 }
 
 const only = (filter: string, assertionName?: string) => ({ selection: { filter }, expectation: { assertionName } });
+const inGo = (outcome, source, filter) =>
+  check(outcome, source, { check: { ...TEST, adapter: 'go' }, ...only(filter) });
 
 describe('a needed check', () => {
   test.each([
@@ -108,6 +110,8 @@ describe('a failure', () => {
     ['the whole check after a part', check('failed', 'B', only('adds')), check('passed', 'A'), false],
     ['a wider filter', check('failed', 'B', only('adds two')), check('passed', 'A', only('adds')), false],
     ['a narrower filter', check('failed', 'B', only('adds')), check('passed', 'A', only('adds two')), true],
+    ["in Go, a subtest's name alone", inGo('failed', 'B', 'Adds/Two'), inGo('passed', 'A', 'Two'), true],
+    ["in Go, the subtest's parent", inGo('failed', 'B', 'Adds/Two'), inGo('passed', 'A', 'Add'), false],
     ['a part after the whole', check('failed', 'B'), check('passed', 'A', only('adds')), true],
     [
       'one file after the whole',

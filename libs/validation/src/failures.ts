@@ -33,16 +33,17 @@ function answers(pass: Evidence, failure: Evidence): boolean {
   const linked = name !== undefined && name === pass.expectation.assertionName;
   if (!failure.check) return linked || pass.subject === failure.subject;
   if (pass.subject !== failure.subject) return false;
-  if (includes(pass.selection, failure.selection)) return true;
+  if (includes(pass, failure)) return true;
   // A name links a rerun whose test was renamed or moved, but never excuses running less.
-  return (
-    linked && pass.selection?.options === failure.selection?.options && !includes(failure.selection, pass.selection)
-  );
+  return linked && pass.selection?.options === failure.selection?.options && !includes(failure, pass);
 }
 
 /** Whether every test that `inner` selects is also selected by `outer`. Filters are parts of names. */
-function includes(outer: Selection = {}, inner: Selection = {}): boolean {
-  const { targets, filter = '', options } = outer;
+function includes({ check, selection: outer = {} }: Evidence, { selection: inner = {} }: Evidence): boolean {
+  const { targets, options } = outer;
+  // Go matches each level of a filter against that level of a test's name.
+  const levelsOf = ({ filter = '' }: Selection): string[] => (check?.adapter === 'go' ? filter.split('/') : [filter]);
+  const hasNames = levelsOf(outer).every((part, level) => (levelsOf(inner)[level] ?? '').includes(part));
   const hasTargets = !targets || (inner.targets?.every((target) => targets.includes(target)) ?? false);
-  return hasTargets && (inner.filter ?? '').includes(filter) && options === inner.options;
+  return hasTargets && hasNames && options === inner.options;
 }

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { needing, workbench } from './workbench.js';
+import { finished, needing, workbench } from './workbench.js';
 
 needing(['cargo fmt --version', 'cargo clippy --version'], 'Rust', () => {
   const project = workbench();
@@ -30,6 +30,18 @@ needing(['cargo fmt --version', 'cargo clippy --version'], 'Rust', () => {
       { name: 'crashes', kind: 'panic', path: `${name}/tests/outer.rs`, line: 2 },
     ]);
     expect(result.first_failure).toContain('left: 41');
+  });
+
+  test("a plain run does not resolve the failure of an example's test, which it leaves out", async () => {
+    const { caller, name } = crate('#[test] fn works() {}\n', {
+      'examples/demo.rs': 'fn main() {}\n#[test] fn shows() { panic!() }\n',
+    });
+    const session = caller.with({
+      session_id: (await caller.ok('work_on_project', { instruction: 'Test' })).session_id,
+    });
+    expect((await finished(session, { cwd: name, all_targets: true }, 'cargo_test')).tests_failed).toBe(1);
+    expect((await finished(session, { cwd: name }, 'cargo_test')).success).toBe(true);
+    expect(JSON.stringify(await session.ok('finish_coding_task'))).toContain('validation_failed');
   });
 
   test('lists a compile error once, although each target reports it', async () => {

@@ -79,9 +79,11 @@ export const rust: Adapter = {
     const argv = [...shown, ...crate, '--message-format=json', '--offline'];
     if (locked || existsSync(lock)) argv.push('--locked');
     if (action === 'test') argv.push('--no-fail-fast', ...(filter ? ['--', '--', filter] : []));
-    // `cargo test --all-targets` leaves out the doc tests, and a plain `cargo check` leaves out the tests.
-    const narrowed = action === 'test' ? allTargets : allTargets.length > 0 ? [] : ['--lib --bins'];
-    const selection = { filter, targets: [...narrowed, ...lib], options: options.join(' ') };
+    // A plain `cargo check` leaves out the tests.
+    const narrowed = action !== 'test' && allTargets.length === 0 ? ['--lib --bins'] : [];
+    // `cargo test --all-targets` adds examples and benches but leaves out doc tests, so neither run stands for the other.
+    const differing = action === 'test' ? allTargets : [];
+    const selection = { filter, targets: [...narrowed, ...lib], options: [...differing, ...options].join(' ') };
     return { ...common, argv, command: shown.join(' '), selection };
   },
 };
