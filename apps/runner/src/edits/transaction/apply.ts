@@ -1,10 +1,11 @@
+import { caseless } from '@farhand/protocol';
 import { dirname, relative } from 'node:path';
 import { flush } from '../../files/flush.js';
 import { stampOf } from '../../files/open-file.js';
 import { mkdir, rename, rmdir, unlink } from '../../files/quick-fs.js';
 import { inBatches, together } from '../../pacing/batches.js';
 import { fileError } from '../../projects/file-errors.js';
-import { duplicate, folded, hasRealParent, ifAbsent, overwrite, statEntry } from './disk.js';
+import { duplicate, hasRealParent, ifAbsent, overwrite, statEntry } from './disk.js';
 import type { Change, Journal, WorkFolder } from './journal.js';
 import { changedMeanwhile } from './layout.js';
 
@@ -60,7 +61,7 @@ export async function apply(journal: Journal, work: WorkFolder, alsoFlush: strin
   for (const { from, to } of moves) {
     await at(from, async () => {
       await Promise.all([requireReachable(from), requireReachable(to)]);
-      if (folded(from) !== folded(to)) await requireUnchanged({ path: to });
+      if (caseless(from) !== caseless(to)) await requireUnchanged({ path: to });
       await rename(from, to);
     });
   }

@@ -18,11 +18,6 @@ export function statEntry(path: string): Promise<BigIntStats | undefined> {
   return lstat(path).catch(ifAbsent);
 }
 
-/** What is left of a path on a disk that ignores letter case and Unicode form. */
-export function folded(path: string): string {
-  return path.normalize().toLowerCase();
-}
-
 export function attributesOf({ mode, uid, gid }: BigIntStats): Required<Attributes> {
   return { mode: Number(mode) & 0o7777, uid: Number(uid), gid: Number(gid) };
 }

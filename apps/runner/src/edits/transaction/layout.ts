@@ -1,4 +1,4 @@
-import { DomainError, clip } from '@farhand/protocol';
+import { DomainError, caseless, clip } from '@farhand/protocol';
 import type { BigIntStats } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -6,7 +6,7 @@ import { requireRegular, stampOf } from '../../files/open-file.js';
 import { inBatches } from '../../pacing/batches.js';
 import { fileError } from '../../projects/file-errors.js';
 import type { Project } from '../../projects/project.js';
-import { folded, statEntry } from './disk.js';
+import { statEntry } from './disk.js';
 import { type FileStep, foldersAbove } from './steps.js';
 
 /** How a set of steps meets what is on the disk. Paths are project-relative. */
@@ -113,9 +113,9 @@ async function emptiedFolders(root: string, folder: string, deleted: Set<string>
 
 /** Where the disk ignores letter case or Unicode form, a new name seems taken by the very file that is giving up the old one. */
 function forgetOtherSpellings(existing: Map<string, BigIntStats>, leaving: Set<string>, arriving: string[]): void {
-  const vacated = new Map([...leaving].map((path) => [folded(path), existing.get(path)]));
+  const vacated = new Map([...leaving].map((path) => [caseless(path), existing.get(path)]));
   for (const path of arriving) {
-    const stats = vacated.get(folded(path));
+    const stats = vacated.get(caseless(path));
     if (stats?.nlink === 1n && stats.ino === existing.get(path)?.ino) existing.delete(path);
   }
 }
