@@ -7,6 +7,7 @@ import { isUtf8 } from 'node:buffer';
 export type RawPath = string;
 
 const ASCII = /^[ -~]*$/;
+const PATHS_PER_COMMAND = 500;
 
 /** The fields of NUL-terminated output. */
 export function fields(output: Buffer): RawPath[] {
@@ -32,6 +33,11 @@ export function isSpellable(path: RawPath): boolean {
 
 export function onDisk(root: string, path: RawPath): string | Buffer {
   return ASCII.test(path) ? `${root}/${path}` : Buffer.concat([Buffer.from(`${root}/`), Buffer.from(path, 'latin1')]);
+}
+
+/** The paths in groups that each fit on a command line. */
+export function* perCommand(paths: RawPath[]): Generator<RawPath[]> {
+  for (let at = 0; at < paths.length; at += PATHS_PER_COMMAND) yield paths.slice(at, at + PATHS_PER_COMMAND);
 }
 
 /** The run options for a command that is given `pathspecs`. */

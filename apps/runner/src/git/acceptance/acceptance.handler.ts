@@ -7,11 +7,10 @@ import { isStandIn } from '../../snapshots/stand-in.js';
 import { type Change, diffCommand, listChanges } from '../changes.js';
 import { Comparisons } from '../diffs/comparisons.js';
 import { Git } from '../git.js';
-import { BY_MAGIC, type RawPath, pathspecs } from '../raw-path.js';
+import { BY_MAGIC, type RawPath, pathspecs, perCommand } from '../raw-path.js';
 import { commitOnNewBranch } from './commit-on-new-branch.js';
 
 const MAX_PATCH_BYTES = 8 * 1024 * 1024;
-const PATHS_PER_COMMAND = 500;
 const STAND_IN_BYTES = 200;
 
 /** What a person has accepted, as a patch and as a commit. Neither touches the working files. */
@@ -87,8 +86,8 @@ async function patchOf(
   const parts: Buffer[] = [];
   let maxBytes = MAX_PATCH_BYTES;
   try {
-    for (let at = 0; at < paths.length; at += PATHS_PER_COMMAND) {
-      const within = pathspecs(paths.slice(at, at + PATHS_PER_COMMAND));
+    for (const group of perCommand(paths)) {
+      const within = pathspecs(group);
       const part = await source.git.run([...diffCommand(source, ['--patch', '--binary']), '--', ...within], {
         ...BY_MAGIC,
         maxBytes,

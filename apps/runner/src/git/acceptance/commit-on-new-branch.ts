@@ -5,12 +5,11 @@ import { join } from 'node:path';
 import type { ObjectStore } from '../../snapshots/object-store.js';
 import { ABSENT, type Change, type Version } from '../changes.js';
 import type { Git } from '../git.js';
-import { type RawPath, fields, isSpellable, nulTerminated, shown } from '../raw-path.js';
+import { type RawPath, fields, isSpellable, nulTerminated, perCommand, shown } from '../raw-path.js';
 import { findCommit, findRepository } from '../repository.js';
 import { submodulePaths } from '../submodules.js';
 
 const LINK = '120000';
-const PATHS_PER_COMMAND = 500;
 
 interface Work {
   objects: ObjectStore;
@@ -115,8 +114,8 @@ async function store(
 /** `git add` lets these keep their CRLF under `text=auto` or `core.autocrlf`, but `hash-object` does not look at the index. */
 async function committedWithCrlf(git: Git, env: Record<string, string>, paths: RawPath[]): Promise<Set<RawPath>> {
   const found = new Set<RawPath>();
-  for (let at = 0; at < paths.length; at += PATHS_PER_COMMAND) {
-    const within = paths.slice(at, at + PATHS_PER_COMMAND).map(shown);
+  for (const group of perCommand(paths)) {
+    const within = group.map(shown);
     for (const record of fields(await git.run(['ls-files', '--eol', '-z', '--', ...within], { env }))) {
       if (/^i\/(crlf|mixed) /.test(record)) found.add(record.slice(record.indexOf('\t') + 1));
     }

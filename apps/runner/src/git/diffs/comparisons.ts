@@ -9,14 +9,12 @@ import { SnapshotStore } from '../../snapshots/snapshot-store.js';
 import { MB } from '../../snapshots/source-index.js';
 import { type Change, type Version, listChanges } from '../changes.js';
 import { Git } from '../git.js';
-import { fields, shown } from '../raw-path.js';
+import { fields, perCommand, shown } from '../raw-path.js';
 import { type Repository, findCommit, findRepository } from '../repository.js';
 import { submodules } from '../submodules.js';
 import { UNTRACKED_SOURCE } from '../tool-caches.js';
 import { withoutTouched } from './patches.js';
 import { secretsMoved, withholdSecrets } from './withhold-secrets.js';
-
-const PATHS_PER_COMMAND = 500;
 
 interface Compared {
   /** Safe to show. */
@@ -110,10 +108,7 @@ export class Comparisons {
     }
     if (fingerprint !== undefined) {
       const source = this.store.of(project).objects.since(EMPTY_TREE, fingerprint, signal);
-      for (let at = 0; at < untracked.length; at += PATHS_PER_COMMAND) {
-        const paths = untracked.slice(at, at + PATHS_PER_COMMAND);
-        lists.push(await listChanges(source, paths));
-      }
+      for (const paths of perCommand(untracked)) lists.push(await listChanges(source, paths));
     }
     const secrets = await filterInTurns(untracked, (path) => project.secrets.hides(shown(path)));
     return { changes: lists.flat(), hidden: secrets.length, fingerprint, caveat };
