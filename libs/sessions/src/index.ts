@@ -1,4 +1,5 @@
 export { Ledger } from './ledger.js';
+export { MAX_EVENTS } from './ledger-writer.js';
 export { awaitsAck } from './messages/message-view.js';
 export { Messages } from './messages/messages.js';
 export { SessionMessage } from './messages/session-message.entity.js';

@@ -10,7 +10,7 @@ import {
 } from '@farhand/protocol';
 import { type ReviewAssessment, ReviewEvidence } from '@farhand/review';
 import { RunnerHub } from '@farhand/runners';
-import { Ledger, type SessionEvent } from '@farhand/sessions';
+import { Ledger, MAX_EVENTS, type SessionEvent } from '@farhand/sessions';
 import type { SessionCall } from '@farhand/tooling';
 import { type ValidationAssessment, ValidationEvidence } from '@farhand/validation';
 import { Injectable } from '@nestjs/common';
@@ -57,17 +57,17 @@ export class Standings {
     };
     // Jobs come first: one that ends in between is then reported as running, never as done with its writes unseen.
     const jobs = await this.jobs.ofSession(session.id);
-    const [workspace, hygiene, changes, events, history] = await Promise.all([
+    const [workspace, hygiene, changes, history] = await Promise.all([
       this.hub.call(project, workspaceSummary, { maxPaths: DIRTY_PATHS }, signal).catch(orAbsent),
       this.hub.call(project, checkHygiene, {}, signal).catch(orAbsent),
       this.hub.call(project, sessionChanges, { sessionId: session.id }, signal).catch(orAbsent),
-      this.ledger.latest(session.id),
       this.ledger.kept(session.id),
     ]);
     const [validation, review] = await Promise.all([
       this.validation.assess(call, changes?.fingerprint),
       changes && this.review.assess(call, changes),
     ]);
+    const events = history.slice(-MAX_EVENTS);
     return { workspace, hygiene, changes, unobserved, review, validation, jobs, events, history, outputs };
   }
 }
