@@ -44,11 +44,7 @@ async function follow(id: string) {
   const session = await users.owner.caller.session(project, { workflow: id });
   const step = (args = {}) => session.ok('workflow_step', args);
   const runId = (await people.list(users.owner.person, { sessionId: session.opened.session_id }))[0].id;
-  const answer = async (option, { person } = users.developer) =>
-    people.answer(person, runId, {
-      ticket: (await people.describe(users.owner.person, runId)).checkpoint.ticket,
-      option,
-    });
+  const answer = (option, user = users.developer) => answerIn(runId, option, user);
   const prove = async () => {
     await session.ok('project_validate', { action: 'test' });
     await session.ok('show_changes', { since: 'session', include_diff: true });
@@ -66,9 +62,9 @@ function define(id: string, steps: object[], transitions: object[] = [], more = 
   writeFiles(join(dir, '.farhand/workflows', id), files);
 }
 
-async function answerIn(runId: string, option: string) {
-  const { person } = users.owner;
-  await people.answer(person, runId, { ticket: (await people.describe(person, runId)).checkpoint.ticket, option });
+async function answerIn(runId: string, option: string, { person } = users.owner) {
+  const { ticket } = (await people.describe(users.owner.person, runId)).checkpoint;
+  return people.answer(person, runId, { ticket, option });
 }
 
 const PROOF = { done: ['run-checks', 'read-diff'] };
