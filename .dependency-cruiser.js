@@ -1,7 +1,7 @@
 // A lib may import only those before it in this list.
 const libs = [
   'protocol',
-  'views',
+  'view-models',
   'cluster',
   'database',
   'tooling',
@@ -20,8 +20,8 @@ const libs = [
   'extensions',
   'goals',
   'approvals',
-  'coding',
-  'apps',
+  'session-lifecycle',
+  'mcp-apps',
   'workflows',
   'admin',
   'console',
@@ -34,9 +34,9 @@ export default {
     forbid('no-cycles', {}, { circular: true }),
     forbid('resolvable', {}, { couldNotResolve: true }),
     forbid(
-      'web-needs-only-views',
+      'web-needs-only-view-models',
       { path: '^apps/web/' },
-      { path: '^(libs|apps)/', pathNot: '^(libs/views|apps/web)/' },
+      { path: '^(libs|apps)/', pathNot: '^(libs/view-models|apps/web)/' },
     ),
     // What the bundled web app and the command's build script import is not needed at run time.
     forbid(

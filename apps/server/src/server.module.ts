@@ -1,19 +1,19 @@
 import { AdminModule } from '@farhand/admin';
 import { ApprovalsModule } from '@farhand/approvals';
-import { AppsModule } from '@farhand/apps';
 import { AuditModule } from '@farhand/audit';
 import { ClusterModule } from '@farhand/cluster';
-import { CodingModule } from '@farhand/coding';
 import { ConsoleModule } from '@farhand/console';
 import { DatabaseModule } from '@farhand/database';
 import { GoalsModule } from '@farhand/goals';
 import { BearerGuard, IdentityModule } from '@farhand/identity';
 import { JobsModule } from '@farhand/jobs';
+import { McpAppsModule } from '@farhand/mcp-apps';
 import { NavigationModule } from '@farhand/navigation';
 import { OAuthModule } from '@farhand/oauth';
 import { ProjectsModule } from '@farhand/projects';
 import { ReviewModule } from '@farhand/review';
 import { RunnersModule } from '@farhand/runners';
+import { SessionLifecycleModule } from '@farhand/session-lifecycle';
 import { SessionsModule } from '@farhand/sessions';
 import { SignInModule } from '@farhand/sign-in';
 import { ToolingModule } from '@farhand/tooling';
@@ -54,8 +54,8 @@ import { SettingsModule } from './settings/settings.module.js';
     ReviewModule,
     GoalsModule,
     ApprovalsModule,
-    CodingModule,
-    AppsModule,
+    SessionLifecycleModule,
+    McpAppsModule,
     AdminModule,
     ConsoleModule,
   ],

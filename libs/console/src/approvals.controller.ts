@@ -3,7 +3,7 @@ import { type Approval, Approvals, ApprovedCalls } from '@farhand/approvals';
 import { ProjectDirectory, type UsableProject } from '@farhand/projects';
 import { DomainError } from '@farhand/protocol';
 import { renderText } from '@farhand/tooling';
-import type { ApprovalDetail } from '@farhand/views';
+import type { ApprovalDetail } from '@farhand/view-models';
 import { objectionTo } from './person-calls.js';
 import { Rows } from './rows.js';
 import { view } from './view.js';

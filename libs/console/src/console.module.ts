@@ -1,7 +1,7 @@
-import { CodingModule } from '@farhand/coding';
 import { GoalsModule } from '@farhand/goals';
 import { JobsModule } from '@farhand/jobs';
 import { ReviewModule } from '@farhand/review';
+import { SessionLifecycleModule } from '@farhand/session-lifecycle';
 import { Module } from '@nestjs/common';
 import { ApprovalsController } from './approvals.controller.js';
 import { Changes } from './changes.js';
@@ -17,7 +17,7 @@ import { WorkflowsController } from './workflows.controller.js';
 
 /** The routes behind the console, for a signed-in person only. Its pages are in apps/web. */
 @Module({
-  imports: [CodingModule, GoalsModule, JobsModule, ReviewModule],
+  imports: [SessionLifecycleModule, GoalsModule, JobsModule, ReviewModule],
   controllers: [
     PagesController,
     HomeController,

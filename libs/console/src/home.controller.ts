@@ -1,13 +1,13 @@
 import { type Call, FromText, IsWholeNumber, Operation, Operations } from '@farhand/admin';
 import { Approvals } from '@farhand/approvals';
-import { InstanceName } from '@farhand/apps';
 import { Goals, Tasks, viewGoal } from '@farhand/goals';
 import { PublicAddress } from '@farhand/identity';
 import { Jobs } from '@farhand/jobs';
+import { InstanceName } from '@farhand/mcp-apps';
 import { ProjectDirectory } from '@farhand/projects';
 import { Decisions } from '@farhand/review';
 import { Sessions } from '@farhand/sessions';
-import type { GoalsPage, Me, Overview } from '@farhand/views';
+import type { GoalsPage, Me, Overview } from '@farhand/view-models';
 import { WorkflowConsole } from '@farhand/workflows';
 import { Changes } from './changes.js';
 import { PersonCalls } from './person-calls.js';

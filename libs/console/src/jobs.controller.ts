@@ -4,7 +4,7 @@ import { ProjectDirectory } from '@farhand/projects';
 import { DomainError, type LogPosition, LogStream, readJobLog, readJobOutput } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import { type ToolCall, isAtLeast } from '@farhand/tooling';
-import type { JobOutput } from '@farhand/views';
+import type { JobOutput } from '@farhand/view-models';
 import { StreamableFile } from '@nestjs/common';
 import { IsIn } from 'class-validator';
 import { Readable } from 'node:stream';

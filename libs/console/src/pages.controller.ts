@@ -1,4 +1,4 @@
-import { webFile } from '@farhand/apps';
+import { webFile } from '@farhand/mcp-apps';
 import { DomainError } from '@farhand/protocol';
 import { Links, PageController, SignIns, html } from '@farhand/sign-in';
 import { Get, Param, Res } from '@nestjs/common';

@@ -15,7 +15,7 @@ import { ProjectDirectory } from '@farhand/projects';
 import { RunnerDirectory, RunnerHub } from '@farhand/runners';
 import { Sessions } from '@farhand/sessions';
 import { requireRole } from '@farhand/tooling';
-import type { ProjectDetail, ProjectRow, RunnerRow } from '@farhand/views';
+import type { ProjectDetail, ProjectRow, RunnerRow } from '@farhand/view-models';
 import { Rows, refTo } from './rows.js';
 import { view } from './view.js';
 

@@ -1,15 +1,15 @@
 import { type Call, IsLine, MayBeLeftOut, Operation, Operations } from '@farhand/admin';
 import { Policies } from '@farhand/approvals';
 import { AgentWork } from '@farhand/audit';
-import { WorkResults } from '@farhand/coding';
 import { Users } from '@farhand/identity';
 import { ProjectCatalogue } from '@farhand/projects';
 import { DomainError, acceptChanges, commitAccepted, slug } from '@farhand/protocol';
 import { type Decision, Decisions } from '@farhand/review';
 import { RunnerHub } from '@farhand/runners';
+import { WorkResults } from '@farhand/session-lifecycle';
 import { Messages } from '@farhand/sessions';
 import { Activity, isAtLeast, requireRole } from '@farhand/tooling';
-import type { DiffView, Review, Undone } from '@farhand/views';
+import type { DiffView, Review, Undone } from '@farhand/view-models';
 import { StreamableFile } from '@nestjs/common';
 import { ArrayMaxSize, ArrayNotEmpty, IsArray, IsString, Matches, MaxLength } from 'class-validator';
 import { type InSession, PersonCalls, objectionTo } from './person-calls.js';

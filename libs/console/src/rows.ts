@@ -4,7 +4,7 @@ import { type Job, Jobs } from '@farhand/jobs';
 import type { Project, UsableProject } from '@farhand/projects';
 import { RunnerHub } from '@farhand/runners';
 import type { Session } from '@farhand/sessions';
-import type { ApprovalRow, JobRow, ProjectRef, ProjectRow, SessionRow } from '@farhand/views';
+import type { ApprovalRow, JobRow, ProjectRef, ProjectRow, SessionRow } from '@farhand/view-models';
 import { Injectable } from '@nestjs/common';
 
 /** Entities as the console lists them. `among` must hold the project of each. */

@@ -3,7 +3,7 @@ import { Approvals } from '@farhand/approvals';
 import { Jobs } from '@farhand/jobs';
 import { Decisions } from '@farhand/review';
 import { Ledger, Messages } from '@farhand/sessions';
-import type { SessionDetail, SessionRow, TimelineEntry } from '@farhand/views';
+import type { SessionDetail, SessionRow, TimelineEntry } from '@farhand/view-models';
 import { WorkflowConsole } from '@farhand/workflows';
 import { type InSession, PersonCalls } from './person-calls.js';
 import { Rows } from './rows.js';

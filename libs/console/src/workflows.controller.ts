@@ -1,5 +1,5 @@
 import { type Call, IsLine, Operation, Operations } from '@farhand/admin';
-import type { RunDetail, RunSummary } from '@farhand/views';
+import type { RunDetail, RunSummary } from '@farhand/view-models';
 import { WorkflowConsole } from '@farhand/workflows';
 import { view } from './view.js';
 

@@ -1,4 +1,4 @@
-import { APP_MEDIA_TYPE } from '@farhand/apps';
+import { APP_MEDIA_TYPE } from '@farhand/mcp-apps';
 import { CLIENT_CAPABILITIES_META_KEY } from '@modelcontextprotocol/server';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';

@@ -1,4 +1,4 @@
-import { APP_MEDIA_TYPE, APP_RESOURCES, RESOURCE_SCHEME, readApp } from '@farhand/apps';
+import { APP_MEDIA_TYPE, APP_RESOURCES, RESOURCE_SCHEME, readApp } from '@farhand/mcp-apps';
 import { type Caller, type ToolInvoker, renderText } from '@farhand/tooling';
 import { ResourceNotFoundError, type Server } from '@modelcontextprotocol/server';
 

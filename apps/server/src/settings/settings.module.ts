@@ -1,5 +1,5 @@
-import { InstanceName } from '@farhand/apps';
 import { PublicAddress } from '@farhand/identity';
+import { InstanceName } from '@farhand/mcp-apps';
 import { type DynamicModule, Module } from '@nestjs/common';
 import { ServerAddress } from '../http/server-address.js';
 import { ServerSettings } from './server-settings.js';

@@ -1,4 +1,4 @@
-import type { Me, Overview } from '@farhand/views';
+import type { Me, Overview } from '@farhand/view-models';
 import { type JSX, render } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { Badge, Empty, Notice } from '../shared/elements.js';

@@ -1,4 +1,4 @@
-import type { CheckStanding, CheckView, WorkResult } from '@farhand/views';
+import type { CheckStanding, CheckView, WorkResult } from '@farhand/view-models';
 import type { JSX } from 'preact';
 import { Badge, Empty, type Tone, inWords } from './elements.js';
 

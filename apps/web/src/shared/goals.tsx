@@ -1,4 +1,4 @@
-import type { GoalView, TaskView } from '@farhand/views';
+import type { GoalView, TaskView } from '@farhand/view-models';
 import type { ComponentChildren, JSX } from 'preact';
 import { Badge, Empty, inWords } from './elements.js';
 

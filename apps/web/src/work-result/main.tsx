@@ -1,4 +1,4 @@
-import type { DiffView, WorkResult } from '@farhand/views';
+import type { DiffView, WorkResult } from '@farhand/view-models';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { type Selection, app, callTool, usePolled } from '../host/host.js';

@@ -1,4 +1,4 @@
-import type { WorkbenchState } from '@farhand/views';
+import type { WorkbenchState } from '@farhand/view-models';
 import type { JSX } from 'preact';
 import { Badge, Empty, Time } from '../shared/elements.js';
 

@@ -1,4 +1,4 @@
-import type { ResourceView } from '@farhand/views';
+import type { ResourceView } from '@farhand/view-models';
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { callTool } from '../host/host.js';

@@ -1,8 +1,8 @@
 import { Policies } from '@farhand/approvals';
-import { Standings, judge } from '@farhand/coding';
 import { ProjectDirectory } from '@farhand/projects';
 import { DomainError, PLANNING_FOLDERS, Recent, makePlanningFolder, readWorkflowDefinitions } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
+import { Standings, judge } from '@farhand/session-lifecycle';
 import { Sessions } from '@farhand/sessions';
 import { type ProjectCall, type SessionCall, type ToolCall, requireRole, requireScopes } from '@farhand/tooling';
 import { ValidationEvidence } from '@farhand/validation';

@@ -1,4 +1,4 @@
-import type { RunGraph, RunSummary } from '@farhand/views';
+import type { RunGraph, RunSummary } from '@farhand/view-models';
 import { describe } from '../conditions/expression.js';
 import { type Edge, TERMINAL, type Workflow, checkpointsOf, targetsOf } from '../definitions/model.js';
 import type { WorkflowRun } from '../runs/run.entity.js';

@@ -1,5 +1,5 @@
-import { type SessionWorkflows, type WorkflowStart } from '@farhand/coding';
 import { DomainError, continuation } from '@farhand/protocol';
+import { type SessionWorkflows, type WorkflowStart } from '@farhand/session-lifecycle';
 import {
   type CallListener,
   CallObserver,

@@ -1,7 +1,7 @@
 import { ProjectDirectory } from '@farhand/projects';
 import { DomainError } from '@farhand/protocol';
 import { Activity, type Principal, type Role, isAtLeast } from '@farhand/tooling';
-import type { RunDetail, RunSummary } from '@farhand/views';
+import type { RunDetail, RunSummary } from '@farhand/view-models';
 import { Injectable } from '@nestjs/common';
 import { In, IsNull } from 'typeorm';
 import type { Workflow } from '../definitions/model.js';

@@ -1,5 +1,5 @@
-import { CodingModule, SessionWorkflows } from '@farhand/coding';
 import { installed } from '@farhand/protocol';
+import { SessionLifecycleModule, SessionWorkflows } from '@farhand/session-lifecycle';
 import { ValidationModule } from '@farhand/validation';
 import { type DynamicModule, Module } from '@nestjs/common';
 import { RunHost, WorkflowOptions } from '../runs/run-host.js';
@@ -11,7 +11,7 @@ import { WorkflowStep } from './workflow-step.tool.js';
 
 /** Workflows on a server, joined to its projects, sessions and people. */
 @Module({
-  imports: [WorkflowToolsModule, CodingModule, ValidationModule],
+  imports: [WorkflowToolsModule, SessionLifecycleModule, ValidationModule],
   providers: [
     { provide: RunHost, useClass: ProjectHost },
     { provide: SessionWorkflows, useExisting: SessionRuns },

@@ -1,4 +1,4 @@
-import type { ApprovalDetail } from '@farhand/views';
+import type { ApprovalDetail } from '@farhand/view-models';
 import type { JSX } from 'preact';
 import { Ask, useAction } from '../../shared/actions.js';
 import { Badge, Card, Exact, Field, Notice, Problem, Time, type Tone } from '../../shared/elements.js';

@@ -1,4 +1,4 @@
-import type { GoalView, GoalsPage as Goals } from '@farhand/views';
+import type { GoalView, GoalsPage as Goals } from '@farhand/view-models';
 import type { JSX } from 'preact';
 import { Card } from '../../shared/elements.js';
 import { GoalList, TaskList } from '../../shared/goals.js';

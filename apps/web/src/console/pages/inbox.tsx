@@ -1,4 +1,4 @@
-import type { Me, Overview } from '@farhand/views';
+import type { Me, Overview } from '@farhand/view-models';
 import type { JSX } from 'preact';
 import { Badge, Card, Empty } from '../../shared/elements.js';
 import { type Live, Loaded } from '../live.js';

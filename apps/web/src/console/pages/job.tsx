@@ -1,4 +1,4 @@
-import type { JobOutput } from '@farhand/views';
+import type { JobOutput } from '@farhand/view-models';
 import type { JSX, TargetedEvent } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Ask, messageOf } from '../../shared/actions.js';

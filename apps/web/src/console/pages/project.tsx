@@ -1,4 +1,4 @@
-import type { Me, PolicyView, ProjectDetail } from '@farhand/views';
+import type { Me, PolicyView, ProjectDetail } from '@farhand/view-models';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { useAction } from '../../shared/actions.js';

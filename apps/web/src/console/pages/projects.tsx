@@ -1,4 +1,4 @@
-import type { Me, ProjectRow } from '@farhand/views';
+import type { Me, ProjectRow } from '@farhand/view-models';
 import type { JSX } from 'preact';
 import { Loaded, useLive } from '../live.js';
 import { NoProjects } from '../parts/connect-runner.js';

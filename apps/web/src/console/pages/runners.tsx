@@ -1,4 +1,4 @@
-import type { Me, RunnerRow } from '@farhand/views';
+import type { Me, RunnerRow } from '@farhand/view-models';
 import type { JSX } from 'preact';
 import { Badge, Empty, Time } from '../../shared/elements.js';
 import { Loaded, useLive } from '../live.js';

@@ -1,4 +1,4 @@
-import type { SessionDetail } from '@farhand/views';
+import type { SessionDetail } from '@farhand/view-models';
 import type { JSX } from 'preact';
 import { Badge, Card, Time } from '../../shared/elements.js';
 import { route } from '../api.js';

@@ -1,4 +1,4 @@
-import type { SessionDetail, TimelineEntry } from '@farhand/views';
+import type { SessionDetail, TimelineEntry } from '@farhand/view-models';
 import type { JSX } from 'preact';
 import { Badge, Card, Empty, inWords } from '../../shared/elements.js';
 import { JobBadge, jobPage } from '../parts/lists.js';

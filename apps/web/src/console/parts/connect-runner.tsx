@@ -1,4 +1,4 @@
-import type { Me } from '@farhand/views';
+import type { Me } from '@farhand/view-models';
 import type { JSX } from 'preact';
 import { Ask, type Fields } from '../../shared/actions.js';
 import { Empty, Field } from '../../shared/elements.js';

@@ -1,4 +1,4 @@
-import type { ApprovalRow, JobRow, RunSummary, SessionRow } from '@farhand/views';
+import type { ApprovalRow, JobRow, RunSummary, SessionRow } from '@farhand/view-models';
 import type { JSX } from 'preact';
 import { Badge, Time, type Tone, inWords } from '../../shared/elements.js';
 

@@ -1,4 +1,4 @@
-import type { ChangedFileView, ChangesView, DiffView } from '@farhand/views';
+import type { ChangedFileView, ChangesView, DiffView } from '@farhand/view-models';
 import type { ComponentChildren, JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { useAction } from '../actions.js';

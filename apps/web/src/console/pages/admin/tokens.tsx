@@ -1,4 +1,4 @@
-import type { Me } from '@farhand/views';
+import type { Me } from '@farhand/view-models';
 import type { JSX } from 'preact';
 import { Heading } from '../../parts/layout.js';
 import { Tokens } from '../../parts/tokens.js';

@@ -1,4 +1,4 @@
-import type { ChangedFileView, DiffView, Review, Undone } from '@farhand/views';
+import type { ChangedFileView, DiffView, Review, Undone } from '@farhand/view-models';
 import type { JSX } from 'preact';
 import { useRef, useState } from 'preact/hooks';
 import { Ask } from '../../../shared/actions.js';

@@ -1,4 +1,4 @@
-import type { DecisionView, Review } from '@farhand/views';
+import type { DecisionView, Review } from '@farhand/view-models';
 import type { JSX } from 'preact';
 import { Ask, type Fields } from '../../../shared/actions.js';
 import { Card, Field, Notice, Time, count } from '../../../shared/elements.js';

@@ -1,4 +1,4 @@
-import type { RunGraph } from '@farhand/views';
+import type { RunGraph } from '@farhand/view-models';
 import type { JSX } from 'preact';
 
 const BOX = { width: 230, height: 34 };

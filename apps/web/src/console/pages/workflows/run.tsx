@@ -1,4 +1,4 @@
-import type { RunDetail, WaitingCheckpoint } from '@farhand/views';
+import type { RunDetail, WaitingCheckpoint } from '@farhand/view-models';
 import { Fragment, type JSX } from 'preact';
 import { useAction } from '../../../shared/actions.js';
 import { Card, Empty, Exact, Notice, Problem, Time } from '../../../shared/elements.js';

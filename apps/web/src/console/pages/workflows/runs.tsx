@@ -1,4 +1,4 @@
-import type { RunSummary } from '@farhand/views';
+import type { RunSummary } from '@farhand/view-models';
 import type { JSX } from 'preact';
 import { Card, Empty } from '../../../shared/elements.js';
 import { Loaded, useLive } from '../../live.js';

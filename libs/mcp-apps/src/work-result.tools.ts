@@ -1,4 +1,5 @@
-import { WorkResults } from '@farhand/coding';
+import { DomainError } from '@farhand/protocol';
+import { WorkResults } from '@farhand/session-lifecycle';
 import { Sessions } from '@farhand/sessions';
 import {
   type Input,
@@ -9,8 +10,7 @@ import {
   Tool,
   defineTool,
 } from '@farhand/tooling';
-import type { DiffView, WorkResult } from '@farhand/views';
-import { DomainError } from '@farhand/protocol';
+import type { DiffView, WorkResult } from '@farhand/view-models';
 import { z } from 'zod';
 import { WORK_RESULT_URI } from './app-resources.js';
 

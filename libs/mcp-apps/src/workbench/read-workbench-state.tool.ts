@@ -5,7 +5,7 @@ import { DomainError, listCodingAgents } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import { Messages, Sessions } from '@farhand/sessions';
 import { type Input, type ProjectHandle, Tool, type ToolCall, clamped, defineTool } from '@farhand/tooling';
-import type { WorkbenchState } from '@farhand/views';
+import type { WorkbenchState } from '@farhand/view-models';
 import { InjectRepository } from '@nestjs/typeorm';
 import { z } from 'zod';
 import { InstanceName } from '../instance-name.js';

@@ -1,4 +1,4 @@
-export { CodingModule } from './coding.module.js';
+export { SessionLifecycleModule } from './session-lifecycle.module.js';
 export { OutputReceipts } from './finishing/output-receipts.js';
 export { WorkResults } from './finishing/work-results.js';
 export { Standings } from './finishing/standing.js';

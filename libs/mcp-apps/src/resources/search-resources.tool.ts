@@ -1,10 +1,10 @@
-import { OutputReceipts } from '@farhand/coding';
 import { Goals } from '@farhand/goals';
 import { ProjectDirectory } from '@farhand/projects';
 import { DomainError, caseless, findFiles, firstThatFit } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
+import { OutputReceipts } from '@farhand/session-lifecycle';
 import { type Input, type Output, Tool, type ToolCall, clamped, defineTool, requireScopes } from '@farhand/tooling';
-import type { ResourceView } from '@farhand/views';
+import type { ResourceView } from '@farhand/view-models';
 import { z } from 'zod';
 import { RESOURCE_KINDS, resourceUri } from './resource-uri.js';
 

@@ -44,4 +44,4 @@ import { WorkOnProject } from './tools/work-on-project.tool.js';
     ReadSessionHandoff,
   ],
 })
-export class CodingModule {}
+export class SessionLifecycleModule {}

@@ -1,5 +1,5 @@
-import { CodingModule } from '@farhand/coding';
 import { GoalsModule } from '@farhand/goals';
+import { SessionLifecycleModule } from '@farhand/session-lifecycle';
 import { Module } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
 import { ReadResource } from './resources/read-resource.tool.js';
@@ -14,7 +14,7 @@ import { WorkbenchSettings } from './workbench/workbench-settings.entity.js';
 
 /** The tools behind the two MCP Apps. Their pages are in apps/web. */
 @Module({
-  imports: [TypeOrmModule.forFeature([WorkbenchSettings]), CodingModule, GoalsModule],
+  imports: [TypeOrmModule.forFeature([WorkbenchSettings]), SessionLifecycleModule, GoalsModule],
   providers: [
     PresentWorkResult,
     GetWorkResultState,
@@ -28,4 +28,4 @@ import { WorkbenchSettings } from './workbench/workbench-settings.entity.js';
     ReadResource,
   ],
 })
-export class AppsModule {}
+export class McpAppsModule {}

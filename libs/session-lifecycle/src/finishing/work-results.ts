@@ -4,7 +4,7 @@ import { RunnerHub } from '@farhand/runners';
 import type { Session } from '@farhand/sessions';
 import type { SessionCall } from '@farhand/tooling';
 import { type NeededCheck, ValidationEvidence, type ValidationSummary } from '@farhand/validation';
-import type { CheckView, DecisionView, DiffView, WorkResult } from '@farhand/views';
+import type { CheckView, DecisionView, DiffView, WorkResult } from '@farhand/view-models';
 import { Injectable } from '@nestjs/common';
 import { viewWorkspace } from '../opening/workspace-view.js';
 import { OutputReceipts, TaskOutputs, viewOutputs } from './output-receipts.js';
