@@ -27,7 +27,53 @@ const libs = [
   'console',
 ];
 
+const runner = 'apps/runner/src';
+
+// A folder of the runner may import only those before it in this list.
+const runnerFolders = [
+  'pacing',
+  'files',
+  'config',
+  'projects',
+  'connection',
+  'git',
+  'programs',
+  'registration',
+  'reading',
+  'search',
+  'artifacts',
+  'edits',
+  'snapshots',
+  'review',
+  'jobs',
+  'validation',
+  'worktrees',
+  'lsp',
+  'extensions',
+  'workflows',
+];
+
 const forbid = (name, from, to) => ({ name, severity: 'error', from, to });
+
+const within = (parent, folders) => `^${parent}/(${folders.join('|')})/`;
+
+/** Of all that lies under `parent`, a folder may import only itself and those before it. */
+const inOrder = (name, parent, folders) =>
+  folders.map((folder, at) =>
+    forbid(
+      name,
+      { path: within(parent, [folder]) },
+      { path: `^${parent}/`, pathNot: within(parent, folders.slice(0, at + 1)) },
+    ),
+  );
+
+/** No import has an empty path, so every file of a folder that the list lacks breaks this rule. */
+const allListed = (name, parent, folders) => ({
+  name,
+  severity: 'error',
+  module: { path: `^${parent}/[^/]+/`, pathNot: within(parent, folders) },
+  to: { path: '^$' },
+});
 
 export default {
   forbidden: [
@@ -53,11 +99,12 @@ export default {
       { path: '^((?:apps|libs)/[^/]+)/' },
       { path: '^libs/', pathNot: ['^$1/', '^libs/[^/]+/src/index\\.ts$'] },
     ),
-    ...libs
-      .slice(0, -1)
-      .map((lib, at) =>
-        forbid('lib-order', { path: `^libs/${lib}/` }, { path: `^libs/(${libs.slice(at + 1).join('|')})/` }),
-      ),
+    ...inOrder('lib-order', 'libs', libs),
+    ...inOrder('runner-folder-order', runner, runnerFolders),
+  ],
+  required: [
+    allListed('lib-missing-from-order', 'libs', libs),
+    allListed('runner-folder-missing-from-order', runner, runnerFolders),
   ],
   options: {
     doNotFollow: { path: 'node_modules' },

@@ -1,14 +1,16 @@
 import { type DynamicModule, Module } from '@nestjs/common';
 import { ArtifactsModule } from './artifacts/artifacts.module.js';
-import { RunnerConfig } from './config/runner-config.js';
+import { ConfigModule } from './config/config.module.js';
+import type { RunnerConfig } from './config/runner-config.js';
 import { ConnectionModule } from './connection/connection.module.js';
 import { EditsModule } from './edits/edits.module.js';
 import { ExtensionsModule } from './extensions/extensions.module.js';
-import { FilesModule } from './files/files.module.js';
-import { GitModule } from './git/git.module.js';
+import { JobsModule } from './jobs/jobs.module.js';
 import { LspModule } from './lsp/lsp.module.js';
-import { ProcessesModule } from './processes/processes.module.js';
 import { ProjectsModule } from './projects/projects.module.js';
+import { ReadingModule } from './reading/reading.module.js';
+import { RegistrationModule } from './registration/registration.module.js';
+import { ReviewModule } from './review/review.module.js';
 import { SearchModule } from './search/search.module.js';
 import { SnapshotsModule } from './snapshots/snapshots.module.js';
 import { ValidationModule } from './validation/validation.module.js';
@@ -19,13 +21,14 @@ import { WorktreesModule } from './worktrees/worktrees.module.js';
   imports: [
     ConnectionModule,
     ProjectsModule,
-    FilesModule,
+    RegistrationModule,
+    ReadingModule,
     EditsModule,
     SearchModule,
     ArtifactsModule,
-    GitModule,
+    ReviewModule,
     SnapshotsModule,
-    ProcessesModule,
+    JobsModule,
     ExtensionsModule,
     LspModule,
     ValidationModule,
@@ -35,11 +38,6 @@ import { WorktreesModule } from './worktrees/worktrees.module.js';
 })
 export class RunnerModule {
   static forRoot(config: RunnerConfig): DynamicModule {
-    return {
-      module: RunnerModule,
-      global: true,
-      providers: [{ provide: RunnerConfig, useValue: config }],
-      exports: [RunnerConfig],
-    };
+    return { module: RunnerModule, imports: [ConfigModule.forRoot(config)] };
   }
 }

@@ -1,6 +1,6 @@
 import { DomainError, type ErrorKind } from '@farhand/protocol';
 import { z } from 'zod';
-import { findProgram } from '../../../runner/src/processes/launch/find-program.js';
+import { findProgram } from '../../../runner/src/programs/find-program.js';
 import { type Finding, fail, ok, warn } from './report.js';
 import type { ServerClient } from '../server-client.js';
 

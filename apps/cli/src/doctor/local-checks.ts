@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { resolveConfig, tokenOf } from '../../../runner/src/config/load-config.js';
 import type { RunnerSettings } from '../../../runner/src/config/runner-settings.js';
-import { probeSandbox } from '../../../runner/src/processes/sandbox/probe-sandbox.js';
+import { probeSandbox } from '../../../runner/src/programs/sandbox/probe-sandbox.js';
 import { loadProjects } from '../../../runner/src/projects/project-loader.js';
 import { Environment } from '../environment.js';
 import { runnerLocations, stateHome } from '../locations.js';

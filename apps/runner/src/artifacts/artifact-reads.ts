@@ -13,8 +13,8 @@ import {
 } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
 import { Handles, type ProjectRequest } from '../connection/handles.js';
+import { fileError } from '../files/file-errors.js';
 import { type OpenFile, isSettled, versionOf, withFile } from '../files/open-file.js';
-import { fileError } from '../projects/file-errors.js';
 import type { Project } from '../projects/project.js';
 import { type Digest, digest, mimeTypeOf } from './digest.js';
 

@@ -5,7 +5,7 @@ import { mkdir, readFile, readdir, rename, rm, stat, writeFile } from 'node:fs/p
 import { join } from 'node:path';
 import { z } from 'zod';
 import { RunnerConfig } from '../config/runner-config.js';
-import { ifMissing } from '../projects/file-errors.js';
+import { ifMissing } from '../files/file-errors.js';
 
 const ABANDONED_AFTER_MS = 24 * 60 * 60 * 1000;
 const SWEEP_EVERY_MS = 60 * 60 * 1000;

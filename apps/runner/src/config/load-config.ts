@@ -2,7 +2,7 @@ import { DomainError, errorMessage, fromHome, makeDataFolder } from '@farhand/pr
 import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import { followPath } from '../projects/real-path.js';
+import { followPath } from '../files/real-path.js';
 import { ExtensionSettings } from './extension-settings.js';
 import type { RunnerConfig } from './runner-config.js';
 import { RunnerSettings } from './runner-settings.js';

@@ -1,9 +1,9 @@
-import { Global, Module } from '@nestjs/common';
+import { Module } from '@nestjs/common';
 import { DiscoveryModule } from '@nestjs/core';
+import { ProjectsModule } from '../projects/projects.module.js';
 import { Dispatcher } from './dispatcher.js';
 import { Outbox } from './outbox.js';
 import { ServerLink } from './server-link.js';
 
-@Global()
-@Module({ imports: [DiscoveryModule], providers: [Dispatcher, Outbox, ServerLink], exports: [Outbox] })
+@Module({ imports: [DiscoveryModule, ProjectsModule], providers: [Dispatcher, Outbox, ServerLink], exports: [Outbox] })
 export class ConnectionModule {}

@@ -1,9 +1,9 @@
 import { clip } from '@farhand/protocol';
 import { constants } from 'node:fs';
 import { join } from 'node:path';
+import { fileError } from '../files/file-errors.js';
 import { requireUnlocked } from '../files/open-file.js';
 import { access } from '../files/quick-fs.js';
-import { fileError } from '../projects/file-errors.js';
 import { type Draft, sameFile } from './draft.js';
 import { type Entry, type HardLinks, bytesOf, sameContent, sameEntry } from './entry.js';
 import { twinsInProject } from './hard-links.js';

@@ -1,6 +1,6 @@
 import { DomainError, clip } from '@farhand/protocol';
 import { join, posix, relative } from 'node:path';
-import { fileError } from '../projects/file-errors.js';
+import { fileError } from '../files/file-errors.js';
 import type { Project } from '../projects/project.js';
 import { type Entry, type Original, loadOriginal, sameEntry } from './entry.js';
 import { hasRealParent } from './transaction/disk.js';

@@ -10,7 +10,7 @@ import {
 } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
 import { Handles, type ProjectRequest } from '../connection/handles.js';
-import { fileError } from '../projects/file-errors.js';
+import { fileError } from '../files/file-errors.js';
 import type { Project } from '../projects/project.js';
 import { stepsOf } from './draft-steps.js';
 import { Draft, type DraftChange } from './draft.js';

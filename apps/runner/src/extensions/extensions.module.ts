@@ -1,6 +1,7 @@
 import { Module } from '@nestjs/common';
-import { FilesModule } from '../files/files.module.js';
-import { ProcessesModule } from '../processes/processes.module.js';
+import { JobsModule } from '../jobs/jobs.module.js';
+import { ProjectsModule } from '../projects/projects.module.js';
+import { ReadingModule } from '../reading/reading.module.js';
 import { PluginCalls } from './plugins/plugin-calls.js';
 import { PluginDiscovery } from './plugins/plugin-discovery.js';
 import { Providers } from './plugins/providers.js';
@@ -9,7 +10,7 @@ import { SkillReader } from './skills/skill-reader.js';
 import { SkillScripts } from './skills/skill-scripts.js';
 
 @Module({
-  imports: [FilesModule, ProcessesModule],
+  imports: [JobsModule, ProjectsModule, ReadingModule],
   providers: [SkillLibrary, SkillReader, SkillScripts, Providers, PluginDiscovery, PluginCalls],
 })
 export class ExtensionsModule {}

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
+import { ifMissing } from '../files/file-errors.js';
 import { realpath } from '../files/quick-fs.js';
-import { ifMissing } from '../projects/file-errors.js';
 import type { Git } from './git.js';
 import { type RawPath, isSpellable, shown } from './raw-path.js';
 

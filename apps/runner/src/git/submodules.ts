@@ -1,8 +1,8 @@
 import { Recent } from '@farhand/protocol';
 import { join } from 'node:path';
+import { ifMissing } from '../files/file-errors.js';
 import { isSettled, versionOf } from '../files/open-file.js';
 import { stat } from '../files/quick-fs.js';
-import { ifMissing } from '../projects/file-errors.js';
 import type { Git } from './git.js';
 import type { RawPath } from './raw-path.js';
 import { type Repository, findRepository, realFolder } from './repository.js';

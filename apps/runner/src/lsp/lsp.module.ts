@@ -1,6 +1,7 @@
 import { Module } from '@nestjs/common';
 import { EditsModule } from '../edits/edits.module.js';
-import { ProcessesModule } from '../processes/processes.module.js';
+import { ProgramsModule } from '../programs/programs.module.js';
+import { ProjectsModule } from '../projects/projects.module.js';
 import { EditCheck } from './edit-check.js';
 import { DiagnosticsHandler } from './handlers/diagnostics.handler.js';
 import { PositionHandler } from './handlers/position.handler.js';
@@ -9,14 +10,14 @@ import { StatusHandler } from './handlers/status.handler.js';
 import { SymbolsHandler } from './handlers/symbols.handler.js';
 import { Languages } from './languages/languages.js';
 import { RenameHandler } from './rename/rename.handler.js';
-import { Launcher } from './server/launcher.js';
+import { ServerLauncher } from './server/server-launcher.js';
 import { ServerPool } from './server/server-pool.js';
 
 @Module({
-  imports: [EditsModule, ProcessesModule],
+  imports: [EditsModule, ProgramsModule, ProjectsModule],
   providers: [
     Languages,
-    Launcher,
+    ServerLauncher,
     ServerPool,
     Questions,
     StatusHandler,

@@ -6,7 +6,7 @@ import type { Position } from 'vscode-languageserver-protocol';
 import { bytesOf, loadOriginal } from '../edits/entry.js';
 import { countBelow } from '../edits/text/lines.js';
 import { TextFile } from '../edits/text/text-file.js';
-import { fileError } from '../projects/file-errors.js';
+import { fileError } from '../files/file-errors.js';
 import type { Project } from '../projects/project.js';
 import type { Language } from './languages/language.js';
 

@@ -6,9 +6,9 @@ import { pathFrom } from '../config/load-config.js';
 import type { RunnerConfig } from '../config/runner-config.js';
 import { ProjectEntry } from '../config/runner-settings.js';
 import { readTomlFile } from '../config/toml-file.js';
-import { ifMissing } from './file-errors.js';
-import { ProjectRegistry } from './project-registry.js';
+import { ifMissing } from '../files/file-errors.js';
 import { allowedRoot } from './allowed-root.js';
+import { ProjectRegistry } from './project-registry.js';
 
 /** The projects of the settings, where a fault stops the start, and then those of the registry folder. */
 export async function loadProjects(config: RunnerConfig): Promise<ProjectRegistry> {

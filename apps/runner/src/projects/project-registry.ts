@@ -4,10 +4,10 @@ import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import type { RunnerConfig } from '../config/runner-config.js';
 import type { ProjectEntry } from '../config/runner-settings.js';
+import { ifMissing } from '../files/file-errors.js';
 import { realpath } from '../files/quick-fs.js';
-import { ifMissing } from './file-errors.js';
+import { isWithin } from '../files/real-path.js';
 import { Project } from './project.js';
-import { isWithin } from './real-path.js';
 import { SecretsPolicy } from './secrets-policy.js';
 
 /** The projects that this runner serves. It is filled before any other provider's `onModuleInit`. */

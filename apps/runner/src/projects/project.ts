@@ -2,8 +2,8 @@ import { DomainError, clip } from '@farhand/protocol';
 import type { Mutex } from 'async-mutex';
 import { basename, dirname, join, posix, relative } from 'node:path';
 import type { ProjectEntry } from '../config/runner-settings.js';
-import { fileError } from './file-errors.js';
-import { followPath, isWithin, nameOnDisk } from './real-path.js';
+import { fileError } from '../files/file-errors.js';
+import { followPath, isWithin, nameOnDisk } from '../files/real-path.js';
 import type { SecretsPolicy } from './secrets-policy.js';
 
 interface ResolvedPath {

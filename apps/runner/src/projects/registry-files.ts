@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { stringify } from 'smol-toml';
 import { RunnerConfig } from '../config/runner-config.js';
 import type { ProjectEntry } from '../config/runner-settings.js';
-import { ifMissing } from './file-errors.js';
+import { ifMissing } from '../files/file-errors.js';
 import { ProjectRegistry } from './project-registry.js';
 import type { Project } from './project.js';
 

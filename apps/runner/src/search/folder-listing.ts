@@ -4,7 +4,7 @@ import type { Dirent } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { posix } from 'node:path';
 import { Handles, type ProjectRequest } from '../connection/handles.js';
-import { fileError } from '../projects/file-errors.js';
+import { fileError } from '../files/file-errors.js';
 import { comparePaths } from './path-order.js';
 
 @Injectable()

@@ -1,9 +1,9 @@
 import { DomainError, clip } from '@farhand/protocol';
 import { access, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { fileError } from '../files/file-errors.js';
 import { Git } from '../git/git.js';
 import { findRepository } from '../git/repository.js';
-import { fileError } from '../projects/file-errors.js';
 import type { Project } from '../projects/project.js';
 
 /** Where ripgrep is to look, and which ignore files bind it there. */

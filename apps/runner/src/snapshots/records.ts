@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdir, readFile, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { z } from 'zod';
-import { ifMissing } from '../projects/file-errors.js';
+import { ifMissing } from '../files/file-errors.js';
 
 /** A folder of JSON files, each written whole or not at all. Ids are `OpaqueId`s, so they are safe as names. */
 export class Records<Schema extends z.ZodType> {

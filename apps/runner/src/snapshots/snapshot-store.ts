@@ -3,8 +3,8 @@ import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { setMaxListeners } from 'node:events';
 import { RunnerConfig } from '../config/runner-config.js';
 import { listChanges } from '../git/changes.js';
-import { withholdSecrets } from '../git/diffs/withhold-secrets.js';
 import { fields, raw, shown } from '../git/raw-path.js';
+import { withholdSecrets } from '../git/withhold-secrets.js';
 import type { Project } from '../projects/project.js';
 import { ProjectSnapshots } from './project-snapshots.js';
 

@@ -12,8 +12,8 @@ import {
 import { Injectable } from '@nestjs/common';
 import { RunnerConfig } from '../config/runner-config.js';
 import { Handles, type ProjectRequest } from '../connection/handles.js';
-import { JobFiles } from '../processes/job-files.js';
-import { JobLauncher } from '../processes/job-launcher.js';
+import { JobFiles } from '../jobs/job-files.js';
+import { JobLauncher } from '../jobs/job-launcher.js';
 import { Baselines } from '../snapshots/baselines.js';
 import { SnapshotStore } from '../snapshots/snapshot-store.js';
 import { PLAN_FILE, type Plan, REPORT_FILE } from './driver/plan.js';

@@ -12,7 +12,7 @@ import {
 import { Injectable } from '@nestjs/common';
 import { join } from 'node:path';
 import { Handles, type ProjectRequest } from '../connection/handles.js';
-import { fileError } from '../projects/file-errors.js';
+import { fileError } from '../files/file-errors.js';
 
 @Injectable()
 export class WorkflowsHandler {

@@ -14,12 +14,12 @@ import { mkdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { RunnerConfig } from '../config/runner-config.js';
 import { Handles, type ProjectRequest } from '../connection/handles.js';
+import { followPath } from '../files/real-path.js';
 import { Git } from '../git/git.js';
 import { shown } from '../git/raw-path.js';
 import { findCommit, findRepository } from '../git/repository.js';
-import { JobLauncher } from '../processes/job-launcher.js';
+import { JobLauncher } from '../jobs/job-launcher.js';
 import type { Project } from '../projects/project.js';
-import { followPath } from '../projects/real-path.js';
 import { RegistryFiles } from '../projects/registry-files.js';
 
 const SETUP_TIMEOUT_SECS = 1800;

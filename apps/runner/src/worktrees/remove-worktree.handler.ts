@@ -7,7 +7,7 @@ import { shown } from '../git/raw-path.js';
 import { findCommit } from '../git/repository.js';
 import { readStatus } from '../git/status.js';
 import { submodules } from '../git/submodules.js';
-import { JobFiles } from '../processes/job-files.js';
+import { JobFiles } from '../jobs/job-files.js';
 import type { Project } from '../projects/project.js';
 import { RegistryFiles } from '../projects/registry-files.js';
 

@@ -1,7 +1,8 @@
 import { Module } from '@nestjs/common';
-import { ProcessesModule } from '../processes/processes.module.js';
+import { JobsModule } from '../jobs/jobs.module.js';
+import { ProjectsModule } from '../projects/projects.module.js';
 import { CreateWorktreeHandler } from './create-worktree.handler.js';
 import { RemoveWorktreeHandler } from './remove-worktree.handler.js';
 
-@Module({ imports: [ProcessesModule], providers: [CreateWorktreeHandler, RemoveWorktreeHandler] })
+@Module({ imports: [JobsModule, ProjectsModule], providers: [CreateWorktreeHandler, RemoveWorktreeHandler] })
 export class WorktreesModule {}

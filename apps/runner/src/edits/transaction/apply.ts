@@ -1,10 +1,10 @@
 import { caseless } from '@farhand/protocol';
 import { dirname, relative } from 'node:path';
+import { fileError } from '../../files/file-errors.js';
 import { flush } from '../../files/flush.js';
 import { stampOf } from '../../files/open-file.js';
 import { mkdir, rename, rmdir, unlink } from '../../files/quick-fs.js';
 import { inBatches, together } from '../../pacing/batches.js';
-import { fileError } from '../../projects/file-errors.js';
 import { duplicate, hasRealParent, ifAbsent, overwrite, statEntry } from './disk.js';
 import type { Change, Journal, WorkFolder } from './journal.js';
 import { changedMeanwhile } from './layout.js';

@@ -1,9 +1,9 @@
 import { basename, dirname, join } from 'node:path';
 import { z } from 'zod';
+import { ifMissing } from '../../files/file-errors.js';
 import { flush } from '../../files/flush.js';
 import { readRecord, unlink, writeFile } from '../../files/quick-fs.js';
 import { together } from '../../pacing/batches.js';
-import { ifMissing } from '../../projects/file-errors.js';
 
 const Attributes = z.object({ mode: z.int(), uid: z.int().optional(), gid: z.int().optional() });
 

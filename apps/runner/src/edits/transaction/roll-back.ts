@@ -1,9 +1,9 @@
 import { errorCode, ignoring } from '@farhand/protocol';
 import { mkdir, readFile, readdir, readlink, rename, rmdir, unlink } from 'node:fs/promises';
 import { basename, dirname } from 'node:path';
+import { ifMissing } from '../../files/file-errors.js';
 import { stampOf } from '../../files/open-file.js';
 import { inBatches } from '../../pacing/batches.js';
-import { ifMissing } from '../../projects/file-errors.js';
 import { flushFolders } from './apply.js';
 import { duplicate, hasRealParent, overwrite, sha256Of, statEntry } from './disk.js';
 import type { Change, Journal, WorkFolder } from './journal.js';

@@ -1,8 +1,8 @@
 import { readFile, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { ifMissing } from '../../files/file-errors.js';
 import { mkdir, readRecord, readdir, stat, unlink, writeFile } from '../../files/quick-fs.js';
 import { inBatches } from '../../pacing/batches.js';
-import { ifMissing } from '../../projects/file-errors.js';
 import type { Project } from '../../projects/project.js';
 import { type Entry, entryOf } from '../entry.js';
 import type { CommitOptions } from '../transaction/steps.js';

@@ -4,8 +4,8 @@ import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { within } from '../../pacing/time-limits.js';
-import { MASK, Masker } from '../../processes/supervisor/masker.js';
-import { type ProcessIdentity, endTree, identify } from '../../processes/supervisor/process-tree.js';
+import { MASK, Masker } from '../../programs/masker.js';
+import { type ProcessIdentity, endTree, identify } from '../../programs/process-tree.js';
 
 const MAX_MESSAGE_MB = 8;
 const STDERR_TAIL_BYTES = 2000;

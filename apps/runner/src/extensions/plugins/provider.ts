@@ -5,8 +5,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { ProviderSettings } from '../../config/extension-settings.js';
 import type { RunnerConfig } from '../../config/runner-config.js';
 import { within } from '../../pacing/time-limits.js';
-import { commandLine } from '../../processes/launch/command-line.js';
-import { commandEnvironment, secretValues } from '../../processes/launch/environment.js';
+import { commandLine } from '../../programs/command-line.js';
+import { commandEnvironment, secretValues } from '../../programs/environment.js';
 import type { Connection } from './connection.js';
 import type { PluginLaunch } from './plugin-process.js';
 

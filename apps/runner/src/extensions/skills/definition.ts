@@ -3,8 +3,8 @@ import { createHash } from 'node:crypto';
 import { readdir } from 'node:fs/promises';
 import { z } from 'zod';
 import { encodingOf } from '../../files/encoding.js';
+import { ifMissing } from '../../files/file-errors.js';
 import { withFile } from '../../files/open-file.js';
-import { ifMissing } from '../../projects/file-errors.js';
 
 const MAX_BYTES = 64 * 1024;
 const MAX_DESCRIPTION = 512;

@@ -14,7 +14,7 @@ import { readdir, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import { RunnerConfig } from '../../config/runner-config.js';
 import { Handles, type ProjectRequest } from '../../connection/handles.js';
-import { fileError, ifMissing } from '../../projects/file-errors.js';
+import { fileError, ifMissing } from '../../files/file-errors.js';
 import { Project } from '../../projects/project.js';
 import { SecretsPolicy } from '../../projects/secrets-policy.js';
 import { definitionFileIn, readDefinition, sameName } from './definition.js';

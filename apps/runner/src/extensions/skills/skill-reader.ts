@@ -1,8 +1,8 @@
 import { DomainError, type InputOf, type OutputOf, firstThatFit, readSkill } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
 import { Handles, type ProjectRequest } from '../../connection/handles.js';
-import { FileReader } from '../../files/file-reader.js';
-import { fileError } from '../../projects/file-errors.js';
+import { fileError } from '../../files/file-errors.js';
+import { FileReader } from '../../reading/file-reader.js';
 import { filesOf } from './skill-files.js';
 import { type FoundSkill, SkillLibrary, resolveIn } from './skill-library.js';
 

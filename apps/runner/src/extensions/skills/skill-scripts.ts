@@ -3,12 +3,12 @@ import { Injectable } from '@nestjs/common';
 import { RunnerConfig } from '../../config/runner-config.js';
 import { Handles, type ProjectRequest } from '../../connection/handles.js';
 import { HEAD_BYTES } from '../../files/encoding.js';
+import { fileError } from '../../files/file-errors.js';
 import { withFile } from '../../files/open-file.js';
-import { JobLauncher } from '../../processes/job-launcher.js';
-import { findProgram } from '../../processes/launch/find-program.js';
-import { fileError } from '../../projects/file-errors.js';
+import { isWithin } from '../../files/real-path.js';
+import { JobLauncher } from '../../jobs/job-launcher.js';
+import { findProgram } from '../../programs/find-program.js';
 import { ProjectRegistry } from '../../projects/project-registry.js';
-import { isWithin } from '../../projects/real-path.js';
 import { type FoundSkill, SkillLibrary, resolveIn } from './skill-library.js';
 import { packageRevisionOf } from './skill-store.js';
 

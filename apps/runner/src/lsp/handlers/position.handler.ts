@@ -9,14 +9,14 @@ import {
 import { Injectable } from '@nestjs/common';
 import type { Hover, Location, TextDocumentPositionParams } from 'vscode-languageserver-protocol';
 import { Handles, type ProjectRequest } from '../../connection/handles.js';
+import { isWithin } from '../../files/real-path.js';
 import { ProjectRegistry } from '../../projects/project-registry.js';
-import { isWithin } from '../../projects/real-path.js';
 import { isDependency } from '../disk-scan.js';
 import { type Destination, type Inquiry, positionIn } from '../inquiry.js';
 import { offsetOfPlace } from '../place.js';
 import { ServerRefusal } from '../server/connection.js';
-import { Questions } from './questions.js';
 import { inProject, pageOf } from './placing.js';
+import { Questions } from './questions.js';
 
 const MAX_HOVER_LENGTH = 4000;
 

@@ -6,7 +6,7 @@ import { Handles, type ProjectRequest } from '../../connection/handles.js';
 import type { Project } from '../../projects/project.js';
 import type { Language } from '../languages/language.js';
 import { Languages } from '../languages/languages.js';
-import { Launcher } from '../server/launcher.js';
+import { ServerLauncher } from '../server/server-launcher.js';
 import { ServerPool } from '../server/server-pool.js';
 
 const FOLDERS_AT_A_GLANCE = 16;
@@ -17,7 +17,7 @@ export class StatusHandler {
   constructor(
     private readonly config: RunnerConfig,
     private readonly languages: Languages,
-    private readonly launcher: Launcher,
+    private readonly launcher: ServerLauncher,
     private readonly pool: ServerPool,
   ) {}
 

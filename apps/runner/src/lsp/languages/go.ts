@@ -1,5 +1,5 @@
 import { basename, dirname, join } from 'node:path';
-import { findProgram } from '../../processes/launch/find-program.js';
+import { findProgram } from '../../programs/find-program.js';
 import type { Language } from './language.js';
 
 export const go: Language = {

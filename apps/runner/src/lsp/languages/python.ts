@@ -1,5 +1,5 @@
 import { basename, join } from 'node:path';
-import { findProgram } from '../../processes/launch/find-program.js';
+import { findProgram } from '../../programs/find-program.js';
 import type { Language, Surroundings } from './language.js';
 
 const MAX_LOADED_FILES = 200;

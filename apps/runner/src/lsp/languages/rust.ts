@@ -4,8 +4,8 @@ import { readFile, readdir, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { parse } from 'smol-toml';
-import { findProgram } from '../../processes/launch/find-program.js';
-import { isWithin } from '../../projects/real-path.js';
+import { isWithin } from '../../files/real-path.js';
+import { findProgram } from '../../programs/find-program.js';
 import type { Language, Setup, Surroundings } from './language.js';
 
 /** Cargo hands its `[env]` to rustc, where these decide what is loaded or started. */

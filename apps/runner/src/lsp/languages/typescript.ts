@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Range } from 'vscode-languageserver-protocol';
-import { findProgram } from '../../processes/launch/find-program.js';
+import { findProgram } from '../../programs/find-program.js';
 import type { Conversation, Installation, Language } from './language.js';
 
 const MAX_LOADED_FILES = 200;

@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import { PassThrough } from 'node:stream';
 import type { MessageConnection } from 'vscode-jsonrpc/node';
 import { untilAborted } from '../../pacing/time-limits.js';
-import { type ProcessIdentity, endTree, identify } from '../../processes/supervisor/process-tree.js';
+import { type ProcessIdentity, endTree, identify } from '../../programs/process-tree.js';
 import type { HeardNotifications, ProgressStep, Requests, SentNotifications } from './messages.js';
 
 type JsonRpc = typeof import('vscode-jsonrpc/node');

@@ -8,9 +8,9 @@ import { type Language, extensionOf } from '../languages/language.js';
 import { Source, uriOf } from '../source.js';
 import type { Connection } from './connection.js';
 import { Documents } from './documents.js';
-import type { Launch } from './launcher.js';
 import { CLIENT_CAPABILITIES } from './messages.js';
 import { Readiness } from './readiness.js';
+import type { Launch } from './server-launcher.js';
 
 const EVENT_TYPES = { created: 1, changed: 2, deleted: 3 } as const;
 const INITIALIZE_MS = 120_000;

@@ -10,7 +10,7 @@ import type { Language } from '../languages/language.js';
 import { Languages } from '../languages/languages.js';
 import { Connection, ServerEnded, ServerRefusal } from './connection.js';
 import { LanguageServer } from './language-server.js';
-import { Launcher } from './launcher.js';
+import { ServerLauncher } from './server-launcher.js';
 
 const METHOD_NOT_FOUND = -32601;
 const BY_TEXT = 'Use search_project_texts';
@@ -35,7 +35,7 @@ export class ServerPool implements OnModuleDestroy {
   constructor(
     private readonly config: RunnerConfig,
     private readonly languages: Languages,
-    private readonly launcher: Launcher,
+    private readonly launcher: ServerLauncher,
   ) {}
 
   get isEmpty(): boolean {

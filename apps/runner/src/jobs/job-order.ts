@@ -1,0 +1,23 @@
+import type { ProgramCommand } from '../programs/command-line.js';
+import type { Launch } from './supervisor/messages.js';
+
+/** All that is needed to start a job or to carry on with it. It is stored until the job ends. */
+export interface JobOrder {
+  jobId: string;
+  createdAt: number;
+  project: { id: string; root: string };
+  /** A script has been written to its file by now. */
+  command: ProgramCommand;
+  /** Absolute. */
+  cwd: string;
+  env: Record<string, string>;
+  /** Put in front of Python's module path. */
+  pythonPath?: string;
+  stdin: Launch['stdin'];
+  timeoutSecs: number;
+  proof: boolean;
+  sourceBefore?: string;
+  stopRequested?: boolean;
+  /** Paths through which a confined command could redirect Git, deleted when it ends. */
+  mustStayAbsent?: string[];
+}

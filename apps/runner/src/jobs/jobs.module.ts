@@ -1,0 +1,33 @@
+import { Module } from '@nestjs/common';
+import { ConnectionModule } from '../connection/connection.module.js';
+import { ProgramsModule } from '../programs/programs.module.js';
+import { ProjectsModule } from '../projects/projects.module.js';
+import { SnapshotsModule } from '../snapshots/snapshots.module.js';
+import { CodingAgentsHandler } from './coding-agents.handler.js';
+import { JobFiles } from './job-files.js';
+import { JobHandlers } from './job-handlers.js';
+import { JobInput } from './job-input.js';
+import { JobLauncher } from './job-launcher.js';
+import { JobQueue } from './job-queue.js';
+import { JobRetention } from './job-retention.js';
+import { LaunchPlanner } from './launch-planner.js';
+import { SourceProof } from './source-proof.js';
+import { SupervisorLink } from './supervisor-link.js';
+
+@Module({
+  imports: [ConnectionModule, ProgramsModule, ProjectsModule, SnapshotsModule],
+  providers: [
+    CodingAgentsHandler,
+    JobFiles,
+    JobHandlers,
+    JobInput,
+    JobLauncher,
+    JobQueue,
+    JobRetention,
+    LaunchPlanner,
+    SourceProof,
+    SupervisorLink,
+  ],
+  exports: [JobFiles, JobLauncher],
+})
+export class JobsModule {}

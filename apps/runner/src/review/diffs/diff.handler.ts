@@ -1,0 +1,125 @@
+import {
+  DiffPage,
+  type DiffResult,
+  DomainError,
+  type InputOf,
+  type ReviewedPart,
+  isSelected,
+  listingFor,
+  readDiff,
+  totalsOf,
+} from '@farhand/protocol';
+import { Injectable } from '@nestjs/common';
+import { createHash } from 'node:crypto';
+import { relative } from 'node:path';
+import { Handles, type ProjectRequest } from '../../connection/handles.js';
+import { type Change, isUnhashed, listChanges } from '../../git/changes.js';
+import type { Project } from '../../projects/project.js';
+import { Baselines } from '../../snapshots/baselines.js';
+import { SnapshotStore } from '../../snapshots/snapshot-store.js';
+import { survey } from '../../snapshots/survey.js';
+import { Comparisons } from './comparisons.js';
+import { Coverage } from './coverage.js';
+import { patches } from './patches.js';
+
+type Request = InputOf<typeof readDiff>;
+
+/** The part of a file's diff that a page holds. */
+interface Delivery {
+  change: Change;
+  diff: string;
+  from: number;
+  to: number;
+}
+
+@Injectable()
+export class DiffHandler {
+  constructor(
+    private readonly comparisons: Comparisons,
+    private readonly store: SnapshotStore,
+    private readonly baselines: Baselines,
+  ) {}
+
+  @Handles(readDiff)
+  async read(input: Request, request: ProjectRequest): Promise<DiffResult> {
+    const { project } = request;
+    const paths = await Promise.all(input.paths.map((path) => selector(project, path)));
+    const { changes: all, ...compared } = await this.comparisons.compare(input.comparison, request);
+    const changes = all.filter(({ file }) => isSelected(file, paths));
+    const snapshot = await snapshotOf(project, changes, compared.fingerprint);
+    if (input.from && input.from.snapshot !== snapshot) {
+      throw new DomainError('snapshot_changed', 'The files have changed since the first page.', 'Start again from it.');
+    }
+    const listed = changes.map(({ file }) => file);
+    const { files, textBytes, next } = listingFor(listed, snapshot, input);
+    const result: DiffResult = { ...compared, ...totalsOf(listed), files, next, sections: [], hunks: 0, reviewed: [] };
+    if (!input.withText) return result;
+
+    const page = new DiffPage({ ...input, maxBytes: textBytes });
+    const deliveries: Delivery[] = [];
+    let { file, offset } = input.from ?? { file: 0, offset: 0 };
+    for await (const [change, diff] of patches(changes.slice(file))) {
+      const { text, reached } = page.take(diff, offset);
+      if (text !== '') {
+        result.sections.push({ path: change.file.path, from: change.file.from, text });
+        deliveries.push({ change, diff, from: offset, to: reached });
+      }
+      [file, offset] = reached < diff.length ? [file, reached] : [file + 1, 0];
+      if (page.isFull) break;
+    }
+    return {
+      ...result,
+      hunks: page.hunks,
+      next: file < changes.length ? { snapshot, file, offset } : undefined,
+      ...(await this.evidence(input, deliveries, compared.fingerprint, request)),
+    };
+  }
+
+  /** Which deliveries count as a review of the session's changes, and of which source. */
+  private async evidence(
+    { comparison, reviewFor }: Request,
+    deliveries: Delivery[],
+    readAt: string | undefined,
+    { project, signal }: ProjectRequest,
+  ): Promise<Partial<DiffResult>> {
+    if (reviewFor === undefined || deliveries.length === 0) return {};
+    if (comparison.kind === 'session' && comparison.sessionId === reviewFor)
+      return { reviewed: deliveries.map(partOf) };
+    const { tree } = await this.baselines.of(project, reviewFor);
+    if (tree === undefined) return {};
+    const fingerprint = await this.store.fingerprint(project).catch((error: unknown) => {
+      if (error instanceof DomainError && error.kind === 'snapshot_too_large') return undefined;
+      throw error;
+    });
+    if (fingerprint === undefined || (comparison.kind === 'workspace' && fingerprint !== readAt)) return {};
+    const source = this.store.of(project).objects.since(tree, fingerprint, signal);
+    const coverage = new Coverage(await listChanges({ ...source, noRenames: true }));
+    const reviewed: ReviewedPart[] = [];
+    for (const delivery of deliveries) {
+      if (await coverage.isCoveredBy(delivery.change, delivery.diff)) reviewed.push(partOf(delivery));
+    }
+    return { fingerprint, reviewed };
+  }
+}
+
+/** A link is selected itself, since that is what Git compares. */
+async function selector(project: Project, path: string): Promise<string> {
+  return /^\.\/*$/.test(path) ? '.' : relative(project.root, await project.resolveEntry(path));
+}
+
+/** Names the content of a comparison, so that its pages cannot come from different states. */
+async function snapshotOf({ root }: Project, changes: Change[], fingerprint: string | undefined): Promise<string> {
+  const unhashed = changes.filter(({ after }) => isUnhashed(after)).map(({ after }) => after.path);
+  const workingFiles =
+    unhashed.length === 0 ? [] : (fingerprint ?? (await survey(root, unhashed)).map(({ stats }) => stats));
+  return digest(JSON.stringify([changes.map(({ before, after }) => [before, after]), workingFiles]));
+}
+
+function partOf({ change: { file }, diff, from, to }: Delivery): ReviewedPart {
+  const paths = file.from === undefined ? [file.path] : [file.from, file.path];
+  return { paths, diffId: digest(diff), from, to, isLast: to === diff.length };
+}
+
+function digest(text: string): string {
+  return createHash('sha256').update(text).digest('base64url').slice(0, 12);
+}

@@ -1,0 +1,13 @@
+import { Module } from '@nestjs/common';
+import { SnapshotsModule } from '../snapshots/snapshots.module.js';
+import { AcceptanceHandler } from './acceptance/acceptance.handler.js';
+import { Comparisons } from './diffs/comparisons.js';
+import { DiffHandler } from './diffs/diff.handler.js';
+import { HygieneHandler } from './hygiene.handler.js';
+import { SummaryHandler } from './summary.handler.js';
+
+@Module({
+  imports: [SnapshotsModule],
+  providers: [SummaryHandler, HygieneHandler, Comparisons, DiffHandler, AcceptanceHandler],
+})
+export class ReviewModule {}
