@@ -23,12 +23,12 @@ export class JobAccess {
   }
 
   /** For a call that stops or feeds the job, and which then belongs to the job's project. */
-  async jobToControl(call: ToolCall, selector: string): Promise<Job> {
+  async jobToControl(call: ToolCall, selector: string): Promise<{ job: Job; project: ProjectHandle }> {
     const job = await this.job(call, selector);
-    call.jobId = job.id;
-    call.project ??= await this.projects.byKey(call.principal, job.projectKey);
-    requireRole(call.project, 'developer');
-    return job;
+    const project = call.project ?? (await this.projects.byKey(call.principal, job.projectKey));
+    call.report({ jobId: job.id, project });
+    requireRole(project, 'developer');
+    return { job, project };
   }
 
   /** A ref also stands for a place in the job's output, which is returned as its token. */

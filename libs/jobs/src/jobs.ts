@@ -50,7 +50,8 @@ export class Jobs {
 
   /** Records the job, then has `dispatch` hand it to the runner, unless the runner already has it. */
   start(call: ProjectCall, description: JobDescription, dispatch: (jobId: string) => Promise<JobState>): Promise<Job> {
-    const id = (call.jobId = jobIdOf(call));
+    const id = jobIdOf(call);
+    call.report({ jobId: id });
     const { runnerKey } = call.project;
     const started = this.tracker.whileDispatching(id, async () => {
       const earlier = await this.record(id, call, description);

@@ -1,4 +1,4 @@
-import { type ContextProvider, ContextSource, type ToolCall, ToolRegistry, toolsFor } from '@farhand/tooling';
+import { type ContextProvider, ContextSource, type ReportedCall, ToolRegistry, toolsFor } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { strategyFor } from './strategies.js';
 
@@ -30,7 +30,7 @@ const ROLES = {
 export class WorkflowGuidance implements ContextProvider {
   constructor(private readonly registry: ToolRegistry) {}
 
-  provide({ principal, profile, guidanceProfile = profile }: ToolCall): Promise<unknown> {
+  provide({ principal, profile, guidanceProfile = profile }: ReportedCall): Promise<unknown> {
     return Promise.resolve({
       guidance: GUIDANCE,
       model_protocol: MODEL_PROTOCOL,

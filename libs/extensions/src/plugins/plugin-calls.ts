@@ -65,7 +65,7 @@ function present(progress: PluginProgress, id: string, call: ToolCall): PluginRe
   });
   if (progress === 'pending') return { execution_state: 'pending', ...collect() };
   const { isError, text, structured, images, nextOffset } = progress;
-  call.attachments.push(...images.map((image) => ({ type: 'image' as const, ...image })));
+  call.report({ attachments: images.map((image) => ({ type: 'image', ...image })) });
   const result: PluginResult = {
     structured_content: structured,
     text: text === '' && structured ? undefined : text,

@@ -40,10 +40,9 @@ export class CodingRuns {
       const cause = `That attempt already went to ${known.providerId ?? 'a chat'}.`;
       throw new DomainError('attempt_already_dispatched', cause, 'read_agent_task shows how it stands.');
     });
-    call.effectId = attempt.effectId;
     try {
       await this.jobs.start(
-        call,
+        { ...call, effectId: attempt.effectId },
         { tool: 'start_agent_task_coding_run', summary: `${providerId}: ${title}` },
         (jobId) => this.hub.call(project, startCodingAgent, { jobId, providerId, instruction, timeoutSecs }, signal),
       );

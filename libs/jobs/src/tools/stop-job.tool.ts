@@ -33,7 +33,7 @@ export class StopJob {
   ) {}
 
   async run({ job_id, confirm }: Input<typeof spec>, call: ToolCall): Promise<Output<typeof spec>> {
-    let job = await this.access.jobToControl(call, job_id);
+    let { job } = await this.access.jobToControl(call, job_id);
     if (!confirm) throw new DomainError('confirmation_required', 'Nothing was stopped.', 'Repeat with confirm=true.');
     if (!job.isFinished) {
       const state = await this.hub.callRunner(job.runnerKey, stopJob, { jobId: job.id }, call.signal);

@@ -42,8 +42,7 @@ export class WriteJobInput {
   ) {}
 
   async reach({ job_id }: Input<typeof spec>, call: ToolCall): Promise<ProjectHandle[]> {
-    await this.access.jobToControl(call, job_id);
-    return call.project ? [call.project] : [];
+    return [(await this.access.jobToControl(call, job_id)).project];
   }
 
   async background({ job_id }: Input<typeof spec>, call: ToolCall): Promise<Background> {
@@ -51,7 +50,7 @@ export class WriteJobInput {
   }
 
   async run({ job_id, input_id, data, close }: Input<typeof spec>, call: ToolCall): Promise<Output<typeof spec>> {
-    const job = await this.access.jobToControl(call, job_id);
+    const { job } = await this.access.jobToControl(call, job_id);
     const request = { jobId: job.id, inputId: input_id, data, close };
     const { state, replayed } = await this.hub.callRunner(job.runnerKey, writeJobInput, request, call.signal);
     return { state, replayed: replayed || undefined };

@@ -50,8 +50,7 @@ export class StartCodingTask {
           'Leave resume_session_id out to open a guarded one.',
         );
       }
-      call.session = resumed;
     }
-    return this.opener.open(call, call.project, input.title, guards);
+    return (await this.opener.open({ ...call, session: resumed }, input.title, guards)).opened;
   }
 }

@@ -4,7 +4,7 @@ import { ProjectDirectory } from '@farhand/projects';
 import { DomainError, lspStatus, workspaceSummary } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import { type Guards, Sessions, ShownGuards, showGuards } from '@farhand/sessions';
-import type { ProjectCall, ProjectHandle, ToolCall } from '@farhand/tooling';
+import type { ProjectCall, SessionCall } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { JobView, viewJob } from '../finishing/views.js';
@@ -46,23 +46,27 @@ export class SessionOpener {
     private readonly hub: RunnerHub,
   ) {}
 
-  /** Resumes `call.session` if there is one. Afterwards the call belongs to the session, whichever it is. */
-  async open(call: ToolCall, project: ProjectHandle, instruction: string, guards?: Guards): Promise<OpenedSession> {
-    const { principal, signal, session: resumed } = call;
-    const inProject: ProjectCall = Object.assign(call, { project });
+  /** Resumes `call.session` if there is one. The rest of the call is then `inSession`, whichever session that is. */
+  async open(
+    call: ProjectCall,
+    instruction: string,
+    guards?: Guards,
+  ): Promise<{ opened: OpenedSession; inSession: SessionCall }> {
+    const { principal, project, signal, session: resumed } = call;
+    call.report({ project, session: resumed });
     const [session, workspace, navigation, instructions] = await Promise.all([
       resumed
         ? this.sessions.addInstruction(resumed, instruction).then(() => resumed)
         : this.sessions.open(principal, { project, instruction, guards }, signal),
-      this.observe(inProject, () => this.workspace(inProject)),
-      this.observe(inProject, () => this.navigation(inProject)),
-      this.observe(inProject, () => this.instructions(inProject)),
+      this.observe(call, () => this.workspace(call)),
+      this.observe(call, () => this.navigation(call)),
+      this.observe(call, () => this.instructions(call)),
     ]);
-    call.session = call.evidenceSession = session;
+    call.report({ session });
 
     const { allowPatch } = await this.projects.byKey(principal, project.key);
     const running = resumed ? (await this.jobs.ofSession(session.id)).filter((job) => !job.isFinished) : [];
-    return {
+    const opened: OpenedSession = {
       session_id: session.id,
       session_ref: await this.sessions.refOf(principal, session),
       project_ref: await this.projects.refOf(principal, project),
@@ -75,6 +79,7 @@ export class SessionOpener {
       jobs: running.length > 0 ? running.slice(0, JOBS_SHOWN).map((job) => viewJob(job, this.jobs)) : undefined,
       instructions,
     };
+    return { opened, inSession: { ...call, session, evidenceSession: session } };
   }
 
   private async workspace({ project, signal }: ProjectCall): Promise<WorkspaceView> {

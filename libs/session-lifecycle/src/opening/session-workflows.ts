@@ -1,5 +1,5 @@
 import { FollowUp } from '@farhand/protocol';
-import type { ProjectHandle, ToolCall } from '@farhand/tooling';
+import type { ProjectHandle, SessionCall, ToolCall } from '@farhand/tooling';
 import { z } from 'zod';
 
 export const WorkflowPointer = z.object({
@@ -10,7 +10,10 @@ export const WorkflowPointer = z.object({
 });
 
 /** Call it once the session is open, with the arguments that name that session. */
-export type WorkflowStart = (selector: { session_id: string }) => Promise<z.infer<typeof WorkflowPointer> | undefined>;
+export type WorkflowStart = (
+  inSession: SessionCall,
+  selector: { session_id: string },
+) => Promise<z.infer<typeof WorkflowPointer> | undefined>;
 
 /** Starts a workflow on a session, or resumes the one that it follows. */
 export abstract class SessionWorkflows {

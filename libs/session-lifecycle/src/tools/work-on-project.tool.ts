@@ -1,5 +1,5 @@
 import { ExtensionCatalogue, ExtensionsView } from '@farhand/extensions';
-import { ProjectCatalogue, ProjectDirectory } from '@farhand/projects';
+import { ProjectCatalogue, ProjectDirectory, type UsableProject } from '@farhand/projects';
 import { DomainError, Provenance, createWorktree, projectAtPath } from '@farhand/protocol';
 import { RunnerDirectory, RunnerHub } from '@farhand/runners';
 import {
@@ -87,40 +87,34 @@ export class WorkOnProject {
     const { instruction, mode, base_ref, branch } = input;
     if (mode === 'checkout' && (base_ref ?? branch))
       throw invalid('base_ref and branch are for a worktree.', 'Add mode: "worktree", or leave them out.');
-    call.guidanceProfile = input.guidance_profile;
+    call.report({ guidanceProfile: input.guidance_profile });
 
     const source = await this.chooseProject(input, call);
     const startWorkflow = await this.workflows.prepare(call, source, instruction, input.workflow);
-    const opened = await this.openIn(input, call, source);
-    return { ...opened, workflow: await startWorkflow({ session_id: opened.session_ref }) };
-  }
-
-  private async openIn(input: Input<typeof spec>, call: ToolCall, source: ProjectHandle): Promise<Output<typeof spec>> {
-    const { instruction, mode, base_ref, branch } = input;
-    if (mode === 'checkout') return this.open(input, call, source);
-
-    const { id, hasSetup } = await this.hub.call(
-      source,
-      createWorktree,
-      { baseRef: base_ref ?? 'HEAD', branch, topic: instruction },
-      call.signal,
-    );
-    const { key } = await this.catalogue.adopt(source.runnerKey, id);
-    const project = await this.projects.byKey(call.principal, key);
-    const opened = await this.open(input, call, project);
+    const added = mode === 'worktree' ? await this.addWorktree(input, call, source) : undefined;
+    const inProject = { ...call, project: added?.project ?? source };
+    const [{ opened, inSession }, extensions] = await Promise.all([
+      this.opener.open(inProject, instruction),
+      input.include_extension_catalog ? this.extensions.of(inProject) : undefined,
+    ]);
     return {
       ...opened,
-      worktree: project.worktree ?? undefined,
-      setup: hasSetup ? await this.setup.run({ ...call, project }) : undefined,
+      extensions,
+      worktree: added?.project.worktree ?? undefined,
+      setup: added?.hasSetup ? await this.setup.run(inSession) : undefined,
+      workflow: await startWorkflow(inSession, { session_id: opened.session_ref }),
     };
   }
 
-  private async open(input: Input<typeof spec>, call: ToolCall, project: ProjectHandle): Promise<Output<typeof spec>> {
-    const [opened, extensions] = await Promise.all([
-      this.opener.open(call, project, input.instruction),
-      input.include_extension_catalog ? this.extensions.of({ ...call, project }) : undefined,
-    ]);
-    return { ...opened, extensions };
+  private async addWorktree(
+    { instruction, base_ref, branch }: Input<typeof spec>,
+    { principal, signal }: ToolCall,
+    source: ProjectHandle,
+  ): Promise<{ project: UsableProject; hasSetup: boolean }> {
+    const order = { baseRef: base_ref ?? 'HEAD', branch, topic: instruction };
+    const { id, hasSetup } = await this.hub.call(source, createWorktree, order, signal);
+    const { key } = await this.catalogue.adopt(source.runnerKey, id);
+    return { project: await this.projects.byKey(principal, key), hasSetup };
   }
 
   private async chooseProject({ client_id, path }: Input<typeof spec>, call: ToolCall): Promise<ProjectHandle> {

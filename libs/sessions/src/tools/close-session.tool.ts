@@ -44,7 +44,7 @@ export class CloseSession {
     const project = session.projectKey
       ? await this.projects.byKey(principal, session.projectKey).catch(() => undefined)
       : undefined;
-    Object.assign(call, { project, evidenceSession: session });
+    call.report({ project, evidenceSession: session });
     await this.closer.close(session, signal);
     return { lifecycle: 'closed' };
   }

@@ -46,7 +46,7 @@ export class StartSession {
       },
       signal,
     );
-    Object.assign(call, { project, session });
+    call.report({ project, session });
     return {
       session_id: session.id,
       session_ref: await this.sessions.refOf(principal, session),

@@ -1,7 +1,7 @@
 import type { DomainError } from '@farhand/protocol';
 import { DiscoveryService } from '@nestjs/core';
 import type { Owner, Principal, Role } from './principal.js';
-import type { ProjectHandle, SessionHandle, ToolCall } from './tool-call.js';
+import type { ProjectHandle, ReportedCall, SessionHandle, ToolCall } from './tool-call.js';
 import type { Background, ToolSpec } from './tool.js';
 
 /** Finds projects for a caller. One that the caller may not use is reported exactly as one that does not exist. */
@@ -20,7 +20,7 @@ export abstract class SessionAccess {
 
 /** Material that a caller can ask for beside any result, by naming its key in `_wc.context`. */
 export interface ContextProvider {
-  provide(call: ToolCall, maxBytes: number): Promise<unknown>;
+  provide(call: ReportedCall, maxBytes: number): Promise<unknown>;
 }
 
 export const ContextSource = DiscoveryService.createDecorator<string>();
@@ -46,7 +46,7 @@ export interface FinishedCall {
   /** `_wc`'s answers to a session's messages. */
   replies: { ack?: string[]; resolve?: { message_id: string; resolution: string } };
   spec: ToolSpec;
-  call: ToolCall;
+  call: ReportedCall;
   /** The sessions whose ledgers hold this call: the one it names and the one in `_wc.record`. */
   sessions: SessionHandle[];
   subject?: string;

@@ -52,53 +52,68 @@ export interface Expectation {
   expectedFailureKind?: string;
 }
 
+/** What a tool found out as it ran. It holds even if the tool then fails, and a later report of a field replaces it. */
+export interface CallReport {
+  /** The project that the call turned out to act on, where its arguments named none or another. */
+  project?: ProjectHandle;
+  /** The session that the call opened or resumed, whose ledger then holds it. */
+  session?: SessionHandle;
+  /** A session that the audit names for the call, and whose ledger does not hold it. */
+  evidenceSession?: SessionHandle;
+  /** The project that the call writes to, where that need not be `project`. */
+  destination?: ProjectHandle;
+  /** The job that the call started or acted on. */
+  jobId?: string;
+  /** The caller asked for the advice of another profile than its own. */
+  guidanceProfile?: GuidanceProfile;
+  attachments?: Attachment[];
+}
+
 /** One call, as its tool sees it: the scope, arguments, project and guards have been checked. */
 export interface ToolCall {
-  principal: Principal;
-  profile: Profile;
-  /** Set by a tool whose caller asks for the advice of another profile. It changes nothing else. */
-  guidanceProfile?: GuidanceProfile;
+  readonly principal: Principal;
+  readonly profile: Profile;
   /** The result goes to a code cell, and the model may never see it. */
-  inCell?: boolean;
+  readonly inCell?: boolean;
   /** The address at which the caller reaches this server, without a final slash. */
-  publicUrl: string;
-  project?: ProjectHandle;
-  /** The session that `session_id` named. A tool that opens one sets this and `project`, so that the call is its first. */
-  session?: SessionHandle;
+  readonly publicUrl: string;
+  readonly project?: ProjectHandle;
+  /** The session that `session_id` named. */
+  readonly session?: SessionHandle;
   /** Whose evidence this call's edits, jobs and checks are: `session`, else `_wc.record`'s if on the same project. */
-  evidenceSession?: SessionHandle;
+  readonly evidenceSession?: SessionHandle;
   /** The session that `_wc.record` named. */
-  recorder?: SessionHandle;
+  readonly recorder?: SessionHandle;
   /** Names the HTTP request in the server's log. */
-  requestId?: string;
+  readonly requestId?: string;
   /** The host shows MCP Apps. */
-  hasApps?: boolean;
+  readonly hasApps?: boolean;
   /** The keys of the projects for which a person has approved exactly this call. */
-  approvedFor?: readonly string[];
+  readonly approvedFor?: readonly string[];
   /** The caller's own `project` and `session_id` arguments, to spread into a follow-up. */
-  selector: { project?: string; session_id?: string };
-  expectation: Expectation;
+  readonly selector: Readonly<{ project?: string; session_id?: string }>;
+  readonly expectation: Readonly<Expectation>;
   /** Names this call's effect, and is the same when a call is repeated under one `idempotency_key`. */
-  effectId: string;
-  /** The job that the call started or acted on, for the audit. */
-  jobId?: string;
-  /** The project that the call writes to, for the audit, where that need not be `project`. */
-  destination?: ProjectHandle;
+  readonly effectId: string;
   /** When any waiting must end for the answer to reach the host in time, in epoch milliseconds. */
-  waitUntil: number;
+  readonly waitUntil: number;
   /** How long a command may run before the call answers `pending`. */
-  graceMs: number;
+  readonly graceMs: number;
   /** Fires a little after `waitUntil` and, for a tool that only reads, when the caller hangs up. */
-  signal: AbortSignal;
+  readonly signal: AbortSignal;
   /** The default budget for the result. What is cut says so and gives a continuation. */
-  maxResultBytes: number;
-  attachments: Attachment[];
+  readonly maxResultBytes: number;
+  /** Tells the observers and the gateway what only the tool can know. The call itself stays as it is. */
+  readonly report: (facts: CallReport) => void;
 }
 
 export interface ProjectCall extends ToolCall {
-  project: ProjectHandle;
+  readonly project: ProjectHandle;
 }
 
 export interface SessionCall extends ProjectCall {
-  session: SessionHandle;
+  readonly session: SessionHandle;
 }
+
+/** A call that has run, as observers and context sources see it: with its tool's report laid over it. */
+export type ReportedCall = ToolCall & Readonly<CallReport>;

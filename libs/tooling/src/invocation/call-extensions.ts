@@ -10,7 +10,7 @@ import {
   type FinishedCall,
   type RefusedCall,
 } from '../declaration/extensions.js';
-import type { ToolCall } from '../declaration/tool-call.js';
+import type { ReportedCall } from '../declaration/tool-call.js';
 
 const MAX_CONTEXT_BYTES = 20 * 1024;
 
@@ -37,7 +37,7 @@ export class CallExtensions implements OnModuleInit {
 
   // The tool has run by the time either of these is called, so neither may turn its result into a failure.
 
-  async context(keys: string[], call: ToolCall): Promise<Record<string, unknown>> {
+  async context(keys: string[], call: ReportedCall): Promise<Record<string, unknown>> {
     const material = new Map<string, unknown>();
     let bytesLeft = MAX_CONTEXT_BYTES;
     for (const key of new Set(keys)) {

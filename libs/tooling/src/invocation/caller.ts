@@ -19,7 +19,7 @@ export interface Caller extends Pick<
   suite?: Suite;
 }
 
-/** A call that has no target yet. */
+/** A call that has no target yet, and whose reports nobody hears. */
 export function callFrom(
   { principal, profile, publicUrl, requestId, hasApps, inCell, approvedFor, budgetSecs }: Caller,
   signal: AbortSignal,
@@ -41,6 +41,6 @@ export function callFrom(
     graceMs: Math.min(GRACE_MS[profile], waitMs),
     signal,
     maxResultBytes: MAX_RESULT_BYTES,
-    attachments: [],
+    report: () => undefined,
   };
 }

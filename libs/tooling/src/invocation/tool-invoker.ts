@@ -5,7 +5,7 @@ import { servesApp } from '../catalogue/catalogue.js';
 import type { ParsedArguments, RegisteredTool } from '../catalogue/registered-tool.js';
 import { ToolRegistry } from '../catalogue/tool-registry.js';
 import { CallGate, type GuardedCall } from '../declaration/extensions.js';
-import type { Attachment, SessionHandle, ToolCall } from '../declaration/tool-call.js';
+import type { Attachment, CallReport, ReportedCall, SessionHandle, ToolCall } from '../declaration/tool-call.js';
 import type { Background, ToolHandler, ToolSpec } from '../declaration/tool.js';
 import { GATEWAY_TOOL, unwrapGatewayCall } from '../tools/call-runtime-tool.tool.js';
 import { CallExtensions } from './call-extensions.js';
@@ -40,7 +40,6 @@ export class ToolInvoker {
 
   /** Never rejects: every failure is a result. */
   async invoke(name: string, args: Record<string, unknown>, caller: Caller): Promise<Reply> {
-    const attachments: Attachment[] = [];
     let tool: RegisteredTool | undefined;
     let isForApp = false;
     try {
@@ -49,20 +48,15 @@ export class ToolInvoker {
       tool = this.registry.get(inner.name, caller.suite);
       isForApp = name !== GATEWAY_TOOL && servesApp(tool.spec, caller.hasApps);
       requireScopes(caller.principal, tool.spec.scopesOf?.(inner.args) ?? tool.spec.scopes);
-      return { result: await this.perform(tool, inner.args, caller, attachments), attachments, isForApp };
+      return { ...(await this.perform(tool, inner.args, caller)), isForApp };
     } catch (error) {
       if (tool && error instanceof DomainError)
         await this.extensions.announceRefusal({ spec: tool.spec, principal: caller.principal, error });
-      return { result: this.failed(error, false, caller), attachments, isForApp };
+      return { result: this.failed(error, false, caller), attachments: [], isForApp };
     }
   }
 
-  private async perform(
-    tool: RegisteredTool,
-    args: Record<string, unknown>,
-    caller: Caller,
-    attachments: Attachment[],
-  ): Promise<ToolResult> {
+  private async perform(tool: RegisteredTool, args: Record<string, unknown>, caller: Caller): Promise<Reply> {
     const parsed = tool.parse(args);
     const { input, common } = parsed;
     const effect = tool.spec.effectOf?.(input);
@@ -73,7 +67,10 @@ export class ToolInvoker {
     const giveUp = new AbortController();
     // A change goes on when its caller hangs up, so that a repeat under the same key finds its result.
     if (spec.effect === 'read') caller.onHangUp?.(() => giveUp.abort());
-    const call: ToolCall = Object.assign(callFrom(caller, giveUp.signal, startedAt), targets, {
+    const report: CallReport = {};
+    const call: ToolCall = {
+      ...callFrom(caller, giveUp.signal, startedAt),
+      ...targets,
       selector: common.session_id
         ? { session_id: common.session_id }
         : common.project
@@ -84,19 +81,20 @@ export class ToolInvoker {
         expectedFailure: common.expected_failure,
         expectedFailureKind: common.expected_failure_kind,
       },
-      attachments,
-    });
+      report: (facts) => void Object.assign(report, facts),
+    };
     const overrun = setTimeout(() => giveUp.abort(), call.waitUntil - startedAt + OVERRUN_MS);
 
     try {
       const result = await this.runGuarded(spec, tool.handler, { ...parsed, args }, call).catch((error: unknown) =>
         this.failed(error, common.idempotency_key === undefined ? false : null, call),
       );
+      const reported: ReportedCall = { ...call, ...report };
       const additions = await this.extensions.announce({
         spec,
-        call,
+        call: reported,
         // An App's polling is no part of a session, but the work that it starts is.
-        sessions: spec.listing === 'app' && spec.effect === 'read' ? [] : ledgersOf(call),
+        sessions: spec.listing === 'app' && spec.effect === 'read' ? [] : ledgersOf(reported),
         replies: common._wc ?? {},
         subject: spec.subject?.(input),
         errorKind: result.success ? undefined : result.output.error_kind,
@@ -104,9 +102,9 @@ export class ToolInvoker {
         startedAt,
       });
       const contextKeys = common._wc?.context ?? common.context_request;
-      if (contextKeys?.length) additions.context = await this.extensions.context(contextKeys, call);
+      if (contextKeys?.length) additions.context = await this.extensions.context(contextKeys, reported);
       Object.assign(result.output, additions);
-      return result;
+      return { result, attachments: report.attachments ?? [] };
     } finally {
       clearTimeout(overrun);
     }
@@ -116,29 +114,32 @@ export class ToolInvoker {
     spec: ToolSpec,
     handler: ToolHandler,
     { input, common, args }: ParsedArguments & Pick<GuardedCall, 'args'>,
-    call: ToolCall,
+    checked: ToolCall,
   ): Promise<ToolResult> {
-    if (call.project) requireRole(call.project, roleNeededFor(spec));
-    const guarded = call.session ?? call.evidenceSession;
+    const { principal, project, session, evidenceSession, waitUntil } = checked;
+    if (project) requireRole(project, roleNeededFor(spec));
+    const guarded = session ?? evidenceSession;
     if (guarded) checkGuards(guarded, spec);
     const run = async (effectId: string): Promise<ToolResult> => {
+      // `readonly` does not stop `Object.assign`, whose writes no observer would see.
+      const call = Object.freeze({ ...checked, effectId });
       try {
         if (spec.effect !== 'read' && spec.effect !== 'record' && !spec.needsNoApproval) {
-          const projects = (await handler.reach?.(input, call)) ?? (call.project ? [call.project] : []);
+          const projects = (await handler.reach?.(input, call)) ?? (project ? [project] : []);
           const background = async (): Promise<Background | undefined> => handler.background?.(input, call);
           await this.gate.admit({ spec, call, args, subject: spec.subject?.(input), projects, background });
         }
-        const output = spec.output.parse(await handler.run(input, Object.assign(call, { effectId })));
+        const output = spec.output.parse(await handler.run(input, call));
         return { success: true, output: output as Record<string, unknown> };
       } catch (error) {
         return this.failed(error, spec.effect === 'read' ? false : null, call);
       }
     };
     const key = common.idempotency_key;
-    if (key === undefined) return run(call.effectId);
-    const request = [spec.name, call.project?.key, call.session?.id, input];
+    if (key === undefined) return run(checked.effectId);
+    const request = [spec.name, project?.key, session?.id, input];
     return this.idempotency.once(
-      { ownerId: call.principal.ownerId, key, request, resumable: spec.resumable ?? false, waitUntil: call.waitUntil },
+      { ownerId: principal.ownerId, key, request, resumable: spec.resumable ?? false, waitUntil },
       run,
     );
   }

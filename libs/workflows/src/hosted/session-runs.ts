@@ -42,7 +42,7 @@ export class SessionRuns implements SessionWorkflows, CallListener {
         throw new DomainError('step_out_of_order', cause, 'Go on with workflow_step, or open a new session.');
       }
       const offered = await this.definitions.pinnedFor(latest);
-      return async (selector) => pointTo((await this.starter.resume(latest, { offered })).run, selector);
+      return async (_inSession, selector) => pointTo((await this.starter.resume(latest, { offered })).run, selector);
     }
     if (workflowId === undefined) return () => Promise.resolve(undefined);
 
@@ -50,8 +50,8 @@ export class SessionRuns implements SessionWorkflows, CallListener {
     const offered = await this.definitions.offeredAt(source);
     const slug = wantsFolder(offered.libraryOf(workflowId).workflow(workflowId)) || undefined;
     if (slug) await source.admitFolder?.();
-    return async (selector) => {
-      const place = await this.host.placeOfCall(call);
+    return async (inSession, selector) => {
+      const place = await this.host.placeOfCall(inSession);
       const start = {
         place,
         offered,
@@ -61,7 +61,7 @@ export class SessionRuns implements SessionWorkflows, CallListener {
         stepped: true,
         contextMode: 'persistent' as const,
       };
-      return pointTo((await this.starter.start(call, start)).run, selector);
+      return pointTo((await this.starter.start(inSession, start)).run, selector);
     };
   }
 

@@ -103,13 +103,13 @@ export class InspectProjectArtifact {
       );
     }
     const content = await buffer(this.streams.read(call.project, artifact, { signal: call.signal }));
-    call.attachments.push({ type: 'image', data: content.toString('base64'), mimeType: artifact.mimeType });
+    call.report({ attachments: [{ type: 'image', data: content.toString('base64'), mimeType: artifact.mimeType }] });
   }
 
   private async export(artifact: Artifact, call: ProjectCall): Promise<Extra> {
     const { path, mimeType, bytes } = artifact;
     const { url, expiresAt } = await this.links.issue(artifact, call);
-    call.attachments.push({ type: 'resource_link', uri: url, name: basename(path), mimeType, size: bytes });
+    call.report({ attachments: [{ type: 'resource_link', uri: url, name: basename(path), mimeType, size: bytes }] });
     return { url, expires_at: new Date(expiresAt).toISOString() };
   }
 }

@@ -48,9 +48,10 @@ export class TransferProjectArtifact {
   ) {}
 
   async reach(input: Input<typeof spec>, call: ToolCall): Promise<ProjectHandle[]> {
-    call.destination = await this.projects.resolve(call.principal, input.destination_project);
-    requireRole(call.destination, 'developer');
-    return [call.destination];
+    const destination = await this.projects.resolve(call.principal, input.destination_project);
+    call.report({ destination });
+    requireRole(destination, 'developer');
+    return [destination];
   }
 
   async run(input: Input<typeof spec>, { principal, signal }: ToolCall): Promise<Output<typeof spec>> {
