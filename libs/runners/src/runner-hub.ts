@@ -6,6 +6,7 @@ import {
   type OutputOf,
   type RunnerEvent,
   type RunnerMessage,
+  VERSION,
   describeIssues,
   fitsShape,
   newId,
@@ -140,7 +141,11 @@ export class RunnerHub implements OnModuleDestroy {
   ): Promise<OutputOf<Op>> {
     const channel = this.channels.get(runnerKey);
     if (!channel) throw this.whyUnreachable();
-    const sent = await channel.request({ type: 'request', id: newId(''), operation: name, ...body }, effect, signal);
+    const sent = await channel
+      .request({ type: 'request', id: newId(''), operation: name, ...body }, effect, signal)
+      .catch((error: unknown) => {
+        throw isUnknownOperation(error, name) ? runnerIsOlder(name) : error;
+      });
     // `validate` stops at the first fault, whereas a list of them all could fill the server's memory.
     const answer = fitsShape(sent, DESCRIBABLE) || output.validate(sent) ? output.safeParse(sent) : undefined;
     if (answer?.success) return answer.data as OutputOf<Op>;
@@ -151,4 +156,17 @@ export class RunnerHub implements OnModuleDestroy {
       { stateChanged: effect === 'read' ? false : null },
     );
   }
+}
+
+function isUnknownOperation(error: unknown, name: string): boolean {
+  return error instanceof DomainError && error.message === `The runner does not know ${name}.`;
+}
+
+/** An operation is removed only with a new protocol version, so a runner that lacks one is the older side. */
+function runnerIsOlder(operation: string): DomainError {
+  return new DomainError(
+    'agent_capability_unavailable',
+    `The runner is older than the server, and does not know ${operation}.`,
+    `Ask the user to upgrade the runner to Farhand ${VERSION}.`,
+  );
 }

@@ -1,4 +1,4 @@
-import { DomainError, createProject, locateRoot } from '@farhand/protocol';
+import { createProject, locateRoot } from '@farhand/protocol';
 import { RunnerDirectory, RunnerHub } from '@farhand/runners';
 import { type Input, type Output, type ProjectHandle, Tool, type ToolCall, defineTool } from '@farhand/tooling';
 import { z } from 'zod';
@@ -40,11 +40,7 @@ export class CreateProject {
     { principal, signal }: ToolCall,
   ): Promise<ProjectHandle[]> {
     const { key } = await this.runners.byClientId(principal, client_id);
-    const folder = await this.hub.callRunner(key, locateRoot, { path }, signal).catch((error: unknown) => {
-      // An older runner cannot say, which leaves the path as it is written.
-      if (error instanceof DomainError && error.kind === 'agent_capability_unavailable') return { root: path };
-      throw error;
-    });
+    const folder = await this.hub.callRunner(key, locateRoot, { path }, signal);
     const around = await this.projects.holding(principal, key, folder.root);
     const replaced = await replacedBy(this.projects, principal, key, entry);
     return [...around, ...replaced.filter((project) => !around.some((other) => other.key === project.key))];
