@@ -5,9 +5,7 @@ import { TypeOrmModule } from '@nestjs/typeorm';
 import { Approval } from './approval.entity.js';
 import { Approvals } from './approvals.js';
 import { ApprovedCalls } from './approved-calls.js';
-import { Policies } from './policies.js';
 import { PolicyGate } from './policy-gate.js';
-import { ProjectPolicy } from './project-policy.entity.js';
 import { WaitForApproval } from './wait-for-approval.tool.js';
 import { Announcements } from './webhooks/announcements.js';
 import { Courier } from './webhooks/courier.js';
@@ -15,11 +13,11 @@ import { Delivery } from './webhooks/delivery.entity.js';
 import { Webhook } from './webhooks/webhook.entity.js';
 import { Webhooks } from './webhooks/webhooks.js';
 
-const SERVICES = [Approvals, ApprovedCalls, Policies, Webhooks];
+const SERVICES = [Approvals, ApprovedCalls, Webhooks];
 
 @Global()
 @Module({
-  imports: [TypeOrmModule.forFeature([Approval, ProjectPolicy, Webhook, Delivery]), ReviewModule],
+  imports: [TypeOrmModule.forFeature([Approval, Webhook, Delivery]), ReviewModule],
   providers: [...SERVICES, Announcements, Courier, WaitForApproval, { provide: CallGate, useClass: PolicyGate }],
   exports: [...SERVICES, CallGate],
 })

@@ -1,10 +1,11 @@
 import { Authenticator, PublicAddress } from '@farhand/identity';
+import { ProjectDirectory } from '@farhand/projects';
 import { DomainError } from '@farhand/protocol';
-import { type Principal, ProjectAccess, ToolInvoker, type ToolResult, failure, requireRole } from '@farhand/tooling';
+import { Reviewers, requireReviewer } from '@farhand/review';
+import { type Principal, ToolInvoker, type ToolResult, failure } from '@farhand/tooling';
 import { Injectable, Logger } from '@nestjs/common';
 import type { Approval } from './approval.entity.js';
 import { Approvals } from './approvals.js';
-import { Policies } from './policies.js';
 
 const BUDGET_SECS = 30;
 /** Well past the budget: with no result by then, the server that ran the call has died. */
@@ -17,8 +18,8 @@ export class ApprovedCalls {
 
   constructor(
     private readonly approvals: Approvals,
-    private readonly policies: Policies,
-    private readonly projects: ProjectAccess,
+    private readonly reviewers: Reviewers,
+    private readonly projects: ProjectDirectory,
     private readonly authenticator: Authenticator,
     private readonly invoker: ToolInvoker,
     private readonly address: PublicAddress,
@@ -28,11 +29,8 @@ export class ApprovedCalls {
   async requireSay(person: Principal, approval: Approval, approves: boolean): Promise<void> {
     for (const key of approval.projectKeys) {
       const project = await this.projects.byKey(person, key);
-      requireRole(project, 'developer');
-      if (approves && person.ownerId === approval.ownerId && (await this.policies.inForce(project)).secondPerson) {
-        const cause = 'This project needs a second person to approve what your agent asks.';
-        throw new DomainError('permission_denied', cause, 'Ask another of its developers.');
-      }
+      if (approves) await this.reviewers.requireMayAccept(person, project, { authorIds: [approval.ownerId] });
+      else requireReviewer(person, project);
     }
   }
 

@@ -2,7 +2,5 @@ export type { Approval } from './approval.entity.js';
 export { ApprovalsModule } from './approvals.module.js';
 export { Approvals } from './approvals.js';
 export { ApprovedCalls } from './approved-calls.js';
-export { Policies } from './policies.js';
-export { type Policy, RULES, type Rule } from './project-policy.entity.js';
 export { Webhooks } from './webhooks/webhooks.js';
 export type { Webhook } from './webhooks/webhook.entity.js';

@@ -1,9 +1,9 @@
+import { Policies } from '@farhand/policies';
 import { DomainError, continuation } from '@farhand/protocol';
 import type { CallGate, GuardedCall, ProjectHandle } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import type { Approval } from './approval.entity.js';
 import { Approvals, approvalRoute } from './approvals.js';
-import { Policies } from './policies.js';
 
 /** Applies each project's policy to an agent's call, by the call's effect. A person in the console needs no approval. */
 @Injectable()

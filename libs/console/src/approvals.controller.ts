@@ -1,10 +1,9 @@
 import { type Call, IsLine, MayBeLeftOut, Operation, Operations } from '@farhand/admin';
 import { type Approval, Approvals, ApprovedCalls } from '@farhand/approvals';
 import { ProjectDirectory, type UsableProject } from '@farhand/projects';
-import { DomainError } from '@farhand/protocol';
+import { DomainError, objectionTo } from '@farhand/protocol';
 import { renderText } from '@farhand/tooling';
 import type { ApprovalDetail } from '@farhand/view-models';
-import { objectionTo } from './person-calls.js';
 import { Rows } from './rows.js';
 import { view } from './view.js';
 

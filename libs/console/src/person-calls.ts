@@ -1,8 +1,9 @@
 import type { Call } from '@farhand/admin';
 import { PublicAddress } from '@farhand/identity';
-import { ProjectDirectory, type UsableProject } from '@farhand/projects';
+import { ProjectDirectory } from '@farhand/projects';
 import { DomainError, isErrorKind } from '@farhand/protocol';
-import { Sessions, type UsableSession } from '@farhand/sessions';
+import type { ReviewCall } from '@farhand/review';
+import { Sessions } from '@farhand/sessions';
 import { type Caller, type ToolCall, ToolInvoker, callFrom } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 
@@ -11,7 +12,6 @@ const BUDGET_SECS = 30;
 const PATIENCE_MS = 120_000;
 
 type Request = Pick<Call, 'credential'>;
-export type InSession = ToolCall & { project: UsableProject; session: UsableSession };
 
 /** Lets the console use the services and tools that agents use, as the person who is signed in. */
 @Injectable()
@@ -27,7 +27,7 @@ export class PersonCalls {
     return callFrom(this.callerOf(request), AbortSignal.timeout(PATIENCE_MS));
   }
 
-  async inSession(request: Call<unknown, 'session'>): Promise<InSession> {
+  async inSession(request: Call<unknown, 'session'>): Promise<ReviewCall> {
     const call = this.of(request);
     const session = await this.sessions.resolve(call.principal, request.params.session);
     const project = await this.projects.byKey(call.principal, session.projectKey ?? '');
@@ -44,16 +44,5 @@ export class PersonCalls {
 
   private callerOf({ credential: { principal } }: Request): Caller {
     return { principal, profile: 'direct', budgetSecs: BUDGET_SECS, publicUrl: this.address.public };
-  }
-}
-
-/** The explanation of a refusal, for a page to show beside the button that it disables. */
-export async function objectionTo(check: () => Promise<void>): Promise<string | undefined> {
-  try {
-    await check();
-    return undefined;
-  } catch (error) {
-    if (error instanceof DomainError) return error.message;
-    throw error;
   }
 }

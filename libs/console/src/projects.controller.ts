@@ -8,7 +8,7 @@ import {
   PolicyChanges,
   viewPolicy,
 } from '@farhand/admin';
-import { Policies } from '@farhand/approvals';
+import { Policies } from '@farhand/policies';
 import { Users } from '@farhand/identity';
 import { Jobs } from '@farhand/jobs';
 import { ProjectDirectory } from '@farhand/projects';

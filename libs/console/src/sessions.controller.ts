@@ -3,9 +3,10 @@ import { Approvals } from '@farhand/approvals';
 import { Jobs } from '@farhand/jobs';
 import { Decisions } from '@farhand/review';
 import { Ledger, Messages } from '@farhand/sessions';
+import type { ReviewCall } from '@farhand/review';
 import type { SessionDetail, SessionRow, TimelineEntry } from '@farhand/view-models';
 import { WorkflowConsole } from '@farhand/workflows';
-import { type InSession, PersonCalls } from './person-calls.js';
+import { PersonCalls } from './person-calls.js';
 import { Rows } from './rows.js';
 import { view } from './view.js';
 
@@ -44,7 +45,7 @@ export class SessionsController {
     };
   }
 
-  private async timeline({ session: { id }, project }: InSession): Promise<TimelineEntry[]> {
+  private async timeline({ session: { id }, project }: ReviewCall): Promise<TimelineEntry[]> {
     const [events, jobs, messages, decisions] = await Promise.all([
       this.ledger.latest(id),
       this.jobs.ofSession(id),

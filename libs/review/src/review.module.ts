@@ -1,8 +1,10 @@
 import { Module } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
+import { Acceptance } from './decisions/acceptance.js';
 import { Decision } from './decisions/decision.entity.js';
 import { Decisions } from './decisions/decisions.js';
 import { ReviewRequest } from './decisions/review-request.entity.js';
+import { Reviewers } from './decisions/reviewers.js';
 import { DiffReader } from './diff-reader.js';
 import { ReviewEvidence } from './review-evidence.js';
 import { SealedDiff } from './sealed-diff.entity.js';
@@ -17,7 +19,9 @@ import { WorkspaceHygieneCheck } from './tools/workspace-hygiene-check.tool.js';
 @Module({
   imports: [TypeOrmModule.forFeature([Decision, ReviewRequest, SessionReview, SealedDiff])],
   providers: [
+    Acceptance,
     Decisions,
+    Reviewers,
     ReviewEvidence,
     SealedDiffs,
     DiffReader,
@@ -27,6 +31,6 @@ import { WorkspaceHygieneCheck } from './tools/workspace-hygiene-check.tool.js';
     ReviewChanges,
     WorkspaceHygieneCheck,
   ],
-  exports: [Decisions, ReviewEvidence, SealedDiffs],
+  exports: [Acceptance, Decisions, Reviewers, ReviewEvidence, SealedDiffs],
 })
 export class ReviewModule {}

@@ -26,8 +26,8 @@ export interface WaitingCheckpoint {
   message: string;
   options: { id: string; label: string; description?: string }[];
   forPerson: boolean;
-  /** It is a person's, and this user may give it. */
-  mayAnswer: boolean;
+  /** Why this user may not answer it here. */
+  cannotAnswer?: string;
   askedAt: number;
 }
 

@@ -1,4 +1,4 @@
-import { Policies, type Policy, RULES, type Rule } from '@farhand/approvals';
+import { Policies, type Policy, RULES, type Rule } from '@farhand/policies';
 import { ProjectCatalogue } from '@farhand/projects';
 import { IsBoolean, IsIn } from 'class-validator';
 import { z } from 'zod';

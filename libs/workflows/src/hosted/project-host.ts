@@ -1,4 +1,4 @@
-import { Policies } from '@farhand/approvals';
+import { Policies } from '@farhand/policies';
 import { ProjectDirectory } from '@farhand/projects';
 import { DomainError, PLANNING_FOLDERS, Recent, makePlanningFolder, readWorkflowDefinitions } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';

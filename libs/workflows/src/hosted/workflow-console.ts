@@ -1,6 +1,7 @@
 import { ProjectDirectory } from '@farhand/projects';
-import { DomainError } from '@farhand/protocol';
-import { Activity, type Principal, type Role, isAtLeast } from '@farhand/tooling';
+import { DomainError, objectionTo } from '@farhand/protocol';
+import { Reviewers } from '@farhand/review';
+import { Activity, type Owner, type Principal } from '@farhand/tooling';
 import type { RunDetail, RunSummary } from '@farhand/view-models';
 import { Injectable } from '@nestjs/common';
 import { In, IsNull } from 'typeorm';
@@ -12,8 +13,7 @@ import type { OpenCheckpoint } from '../runs/run-state.js';
 import { RunStore } from '../runs/run-store.js';
 import type { WorkflowRun } from '../runs/run.entity.js';
 import { graphOf, summarise } from './run-views.js';
-
-type Person = Pick<Principal, 'ownerId' | 'name'>;
+import { RunWork } from './run-work.js';
 
 interface Listing {
   limit?: number;
@@ -30,12 +30,14 @@ export class WorkflowConsole {
     private readonly store: RunStore,
     private readonly definitions: Definitions,
     private readonly projects: ProjectDirectory,
+    private readonly reviewers: Reviewers,
+    private readonly work: RunWork,
     private readonly activity: Activity,
     private readonly options: WorkflowOptions,
   ) {}
 
   /** Those in the user's projects, and their own that have none: first those that wait for a person, then the latest. */
-  async list(user: Person, { limit = 100, projects, ...only }: Listing = {}): Promise<RunSummary[]> {
+  async list(user: Owner, { limit = 100, projects, ...only }: Listing = {}): Promise<RunSummary[]> {
     const keys = (projects ?? (await this.projects.visibleTo(user))).map(({ key }) => key);
     const runs = await this.store.runs.find({
       where: [{ ownerId: user.ownerId, projectKey: IsNull() }, { projectKey: In(keys) }].map((way) => ({
@@ -48,8 +50,8 @@ export class WorkflowConsole {
     return runs.map(summarise);
   }
 
-  async describe(user: Person, runId: string): Promise<RunDetail> {
-    const { run, role } = await this.find(user, runId);
+  async describe(user: Principal, runId: string): Promise<RunDetail> {
+    const run = await this.find(user, runId);
     const { waiting, path, children } = run.state;
     const { workflow, problem } = await this.workflowOf(run);
     return {
@@ -61,24 +63,21 @@ export class WorkflowConsole {
         ...{ ticket: ticketOf(waiting), id: waiting.id, message: waiting.message, askedAt: waiting.askedAt },
         options: waiting.options.map(({ id, label, description }) => ({ id, label, description })),
         forPerson: waiting.forPerson,
-        mayAnswer: waiting.forPerson && isAtLeast(role, 'developer'),
+        cannotAnswer: waiting.forPerson
+          ? await objectionTo(() => this.requireMayAnswer(user, run))
+          : 'This one is answered in the chat.',
       },
     };
   }
 
   /** The only way to answer a checkpoint that is kept for a person. `ticket` says which question they read. */
   async answer(
-    user: Person,
+    user: Principal,
     runId: string,
     { ticket, option }: { ticket: string; option: string },
   ): Promise<{ sessionId?: string; detail: string }> {
-    const { run, role } = await this.find(user, runId);
-    if (!isAtLeast(role, 'developer'))
-      throw new DomainError(
-        'permission_denied',
-        'A viewer may not answer for a project.',
-        'Ask one of its developers.',
-      );
+    const run = await this.find(user, runId);
+    await this.requireMayAnswer(user, run);
     const circumstances = { library: await this.definitions.libraryOfRun(run), enforce: this.options.enforce };
     const { checkpoint } = await this.store.change(run.id, circumstances, (turn) => {
       const waiting = openCheckpoint(turn);
@@ -96,12 +95,19 @@ export class WorkflowConsole {
     return { sessionId: run.sessionId ?? undefined, detail: `${run.workflowId} ${checkpoint}: ${option}` };
   }
 
-  private async find({ ownerId }: Person, id: string): Promise<{ run: WorkflowRun; role: Role }> {
+  /** A definition does not say which of its options accept the work, so every answer is held to the rule for accepting. */
+  private async requireMayAnswer(user: Principal, run: WorkflowRun): Promise<void> {
+    if (run.projectKey === null) return;
+    const project = await this.projects.byKey(user, run.projectKey);
+    await this.reviewers.requireMayAccept(user, project, await this.work.of(run));
+  }
+
+  private async find({ ownerId }: Owner, id: string): Promise<WorkflowRun> {
     const run = /^\w{1,40}$/.test(id) ? await this.store.runs.findOneBy({ id }) : null;
-    const role = run?.projectKey
+    const isVisible = run?.projectKey
       ? await this.projects.roleIn({ ownerId }, run.projectKey)
-      : run?.ownerId === ownerId && 'maintainer';
-    if (run && role) return { run, role };
+      : run?.ownerId === ownerId;
+    if (run && isVisible) return run;
     throw new DomainError('unknown_run', 'You have no such run.', 'Choose one from the list.');
   }
 

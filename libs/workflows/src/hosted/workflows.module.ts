@@ -5,6 +5,7 @@ import { type DynamicModule, Module } from '@nestjs/common';
 import { RunHost, WorkflowOptions } from '../runs/run-host.js';
 import { WorkflowToolsModule } from '../workflow-tools.module.js';
 import { ProjectHost } from './project-host.js';
+import { RunWork } from './run-work.js';
 import { SessionRuns } from './session-runs.js';
 import { WorkflowConsole } from './workflow-console.js';
 import { WorkflowStep } from './workflow-step.tool.js';
@@ -15,6 +16,7 @@ import { WorkflowStep } from './workflow-step.tool.js';
   providers: [
     { provide: RunHost, useClass: ProjectHost },
     { provide: SessionWorkflows, useExisting: SessionRuns },
+    RunWork,
     SessionRuns,
     WorkflowStep,
     WorkflowConsole,

@@ -64,7 +64,7 @@ function About({ workflowId, version, projectKey, sessionId, parentId, children,
 }
 
 function Checkpoint(checkpoint: WaitingCheckpoint & { runId: string }): JSX.Element {
-  const { runId, ticket, message, options, forPerson, mayAnswer, askedAt } = checkpoint;
+  const { runId, ticket, message, options, cannotAnswer, askedAt } = checkpoint;
   const { busy, problem, run } = useAction();
   const answer = (option: string): void =>
     run(() => change('POST', route`console/workflows/${runId}/answer`, { ticket, option }));
@@ -74,15 +74,11 @@ function Checkpoint(checkpoint: WaitingCheckpoint & { runId: string }): JSX.Elem
         <p class="question">
           <Exact text={message} />
         </p>
-        {!mayAnswer && (
-          <Notice>
-            {forPerson ? 'A developer of the project answers this.' : 'This one is answered in the chat.'}
-          </Notice>
-        )}
+        {cannotAnswer && <Notice>{cannotAnswer}</Notice>}
         <Problem of={problem} />
         {options.map(({ id, label, description }) => (
           <div class="row">
-            <button disabled={busy || !mayAnswer} onClick={() => answer(id)}>
+            <button disabled={busy || cannotAnswer !== undefined} onClick={() => answer(id)}>
               {label}
             </button>
             <span class="quiet">{description}</span>

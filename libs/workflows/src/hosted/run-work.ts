@@ -1,0 +1,52 @@
+import { type Work, workOf } from '@farhand/review';
+import { Sessions } from '@farhand/sessions';
+import { Injectable } from '@nestjs/common';
+import { IsNull, Not } from 'typeorm';
+import { RunStore } from '../runs/run-store.js';
+import type { WorkflowRun } from '../runs/run.entity.js';
+
+const ORIGIN = { id: true, ownerId: true, parentId: true, sessionId: true, createdAt: true } as const;
+type Origin = Pick<WorkflowRun, keyof typeof ORIGIN>;
+
+/** The work that a person answers for at a run's checkpoint: the run's own, its ancestors' and their sessions'. */
+@Injectable()
+export class RunWork {
+  constructor(
+    private readonly store: RunStore,
+    private readonly sessions: Sessions,
+  ) {}
+
+  async of(run: Origin): Promise<Required<Work>> {
+    const runs = await this.withAncestors(run);
+    const sessions = await this.sessions.byIds(runs.flatMap(({ sessionId }) => sessionId ?? []));
+    const parts = [
+      ...runs.map(({ ownerId, createdAt }) => ({ authorIds: [ownerId], since: createdAt })),
+      ...sessions.map(workOf),
+    ];
+    return {
+      authorIds: parts.flatMap(({ authorIds }) => authorIds),
+      since: Math.min(...parts.map(({ since }) => since)),
+    };
+  }
+
+  /** When the oldest work began for which a checkpoint may still be answered. */
+  async oldestOpen(): Promise<number> {
+    const where = { status: Not('completed' as const), projectKey: Not(IsNull()) };
+    let oldest = Infinity;
+    for (const run of await this.store.runs.find({ select: ORIGIN, where }))
+      oldest = Math.min(oldest, (await this.of(run)).since);
+    return oldest;
+  }
+
+  private async withAncestors(run: Origin): Promise<Origin[]> {
+    const line = [run];
+    // Resuming a child gives it a new parent, so the line can come back to itself.
+    for (let { parentId } = run; parentId !== null && !line.some(({ id }) => id === parentId);) {
+      const parent = await this.store.runs.findOne({ select: ORIGIN, where: { id: parentId } });
+      if (!parent) break;
+      line.push(parent);
+      ({ parentId } = parent);
+    }
+    return line;
+  }
+}
