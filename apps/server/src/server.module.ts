@@ -11,6 +11,7 @@ import { McpAppsModule } from '@farhand/mcp-apps';
 import { NavigationModule } from '@farhand/navigation';
 import { OAuthModule } from '@farhand/oauth';
 import { ProjectsModule } from '@farhand/projects';
+import { RetentionModule } from '@farhand/retention';
 import { ReviewModule } from '@farhand/review';
 import { RunnersModule } from '@farhand/runners';
 import { SessionLifecycleModule } from '@farhand/session-lifecycle';
@@ -31,7 +32,6 @@ import { MIGRATIONS } from './migrations/index.js';
 import { HealthController } from './operations/health.controller.js';
 import { MetricsController } from './operations/metrics.controller.js';
 import { Metrics } from './operations/metrics.js';
-import { Retention } from './operations/retention.js';
 import { PublicController } from './rest/public.controller.js';
 import { ToolsController } from './rest/tools.controller.js';
 import type { AccessOptions } from './settings/access-options.js';
@@ -58,13 +58,13 @@ import { SettingsModule } from './settings/settings.module.js';
     McpAppsModule,
     AdminModule,
     ConsoleModule,
+    RetentionModule,
   ],
   controllers: [McpController, ToolsController, PublicController, HealthController, MetricsController],
   providers: [
     Callers,
     Challenges,
     Metrics,
-    Retention,
     { provide: APP_GUARD, useClass: OriginGuard },
     { provide: APP_GUARD, useClass: BearerGuard },
     { provide: APP_FILTER, useClass: HttpErrorFilter },

@@ -1,5 +1,6 @@
 import { Database, type Reader } from '@farhand/database';
 import { DomainError, clip, newId, redact } from '@farhand/protocol';
+import { Expires, type ExpiryHook, type Sweep } from '@farhand/retention';
 import { Activity, type Background, type GuardedCall, type ProjectHandle, type ToolResult } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
@@ -27,7 +28,8 @@ export function approvalRoute(id: string): string {
 
 /** The parked calls. Callers have checked access. */
 @Injectable()
-export class Approvals {
+@Expires()
+export class Approvals implements ExpiryHook {
   /** Each call that has just begun to wait. */
   readonly parked = new Subject<{ approval: Approval; project: ProjectHandle }>();
 
@@ -112,6 +114,10 @@ export class Approvals {
 
   async conclude(approval: Approval, result: object): Promise<void> {
     await this.update(approval, {}, { state: 'done', result: JSON.stringify(result) });
+  }
+
+  forgetSessions(sessionIds: string[], sweep: Sweep): Promise<void> {
+    return sweep.deleteBy('sessionId', sessionIds, [Approval]);
   }
 
   private async update(

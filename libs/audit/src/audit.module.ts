@@ -2,13 +2,14 @@ import { Global, Module } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
 import { AgentWork } from './agent-work.js';
 import { AuditEntry } from './audit-entry.entity.js';
+import { AuditExpiry } from './audit-expiry.js';
 import { Audit } from './audit.js';
 import { ToolAudit } from './tool-audit.js';
 
 @Global()
 @Module({
   imports: [TypeOrmModule.forFeature([AuditEntry])],
-  providers: [Audit, AgentWork, ToolAudit],
+  providers: [Audit, AuditExpiry, AgentWork, ToolAudit],
   exports: [Audit, AgentWork],
 })
 export class AuditModule {}

@@ -7,7 +7,16 @@ import { Lookups } from './lookups.js';
 /** A repository without its writing half: inject this, and write through `Database`. */
 export type Reader<Entity extends ObjectLiteral> = Pick<
   Repository<Entity>,
-  'find' | 'findBy' | 'findOne' | 'findOneBy' | 'findAndCount' | 'count' | 'countBy' | 'existsBy' | 'maximum'
+  | 'find'
+  | 'findBy'
+  | 'findOne'
+  | 'findOneBy'
+  | 'findAndCount'
+  | 'count'
+  | 'countBy'
+  | 'existsBy'
+  | 'minimum'
+  | 'maximum'
 >;
 
 type Work<Result> = (manager: EntityManager) => Promise<Result>;

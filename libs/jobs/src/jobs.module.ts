@@ -3,6 +3,7 @@ import { TypeOrmModule } from '@nestjs/typeorm';
 import { CommandResults } from './command-results.js';
 import { FreeFormCommands } from './free-form-commands.js';
 import { JobAccess } from './job-access.js';
+import { JobExpiry } from './job-expiry.js';
 import { JobOutput } from './job-output.js';
 import { JobTracker } from './job-tracker.js';
 import { JobWatch } from './job-watch.js';
@@ -38,7 +39,18 @@ const TOOLS = [
 
 @Module({
   imports: [TypeOrmModule.forFeature([Job, WakeUp])],
-  providers: [CommandResults, FreeFormCommands, JobAccess, JobOutput, JobTracker, JobWatch, Jobs, WakeUps, ...TOOLS],
+  providers: [
+    CommandResults,
+    FreeFormCommands,
+    JobAccess,
+    JobExpiry,
+    JobOutput,
+    JobTracker,
+    JobWatch,
+    Jobs,
+    WakeUps,
+    ...TOOLS,
+  ],
   exports: [CommandResults, JobAccess, JobWatch, Jobs],
 })
 export class JobsModule {}

@@ -1,5 +1,5 @@
 export { Acceptance, type ReviewCall } from './decisions/acceptance.js';
-export { Decision } from './decisions/decision.entity.js';
+export type { Decision } from './decisions/decision.entity.js';
 export { Decisions } from './decisions/decisions.js';
 export { Reviewers, type Work, requireReviewer, workOf } from './decisions/reviewers.js';
 export { type ReviewAssessment, ReviewEvidence } from './review-evidence.js';

@@ -7,6 +7,7 @@ import { ReviewRequest } from './decisions/review-request.entity.js';
 import { Reviewers } from './decisions/reviewers.js';
 import { DiffReader } from './diff-reader.js';
 import { ReviewEvidence } from './review-evidence.js';
+import { ReviewExpiry } from './review-expiry.js';
 import { SealedDiff } from './sealed-diff.entity.js';
 import { SealedDiffs } from './sealed-diffs.js';
 import { SessionReview } from './session-review.entity.js';
@@ -23,6 +24,7 @@ import { WorkspaceHygieneCheck } from './tools/workspace-hygiene-check.tool.js';
     Decisions,
     Reviewers,
     ReviewEvidence,
+    ReviewExpiry,
     SealedDiffs,
     DiffReader,
     GitStatus,

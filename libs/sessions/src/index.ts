@@ -2,8 +2,6 @@ export { Ledger } from './ledger.js';
 export { MAX_EVENTS } from './ledger-writer.js';
 export { awaitsAck } from './messages/message-view.js';
 export { Messages } from './messages/messages.js';
-export { SessionMessage } from './messages/session-message.entity.js';
-export { SessionCloser } from './session-closer.js';
 export { SessionEvent } from './session-event.entity.js';
 export { Session } from './session.entity.js';
 export { type Guards, Sessions, type UsableSession } from './sessions.js';

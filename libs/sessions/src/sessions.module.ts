@@ -12,6 +12,7 @@ import { ListSessionMessages } from './messages/tools/list-session-messages.tool
 import { PostSessionMessage } from './messages/tools/post-session-message.tool.js';
 import { SessionCloser } from './session-closer.js';
 import { SessionEvent } from './session-event.entity.js';
+import { SessionExpiry } from './session-expiry.js';
 import { Session } from './session.entity.js';
 import { Sessions } from './sessions.js';
 import { CloseSession } from './tools/close-session.tool.js';
@@ -26,6 +27,7 @@ import { UnreleasedBaseline } from './unreleased-baseline.entity.js';
   providers: [
     Sessions,
     SessionCloser,
+    SessionExpiry,
     Ledger,
     LedgerWriter,
     { provide: SessionAccess, useExisting: Sessions },
@@ -40,6 +42,6 @@ import { UnreleasedBaseline } from './unreleased-baseline.entity.js';
     GetSessionAssignment,
     CompleteSessionMessage,
   ],
-  exports: [Sessions, SessionCloser, Ledger, Messages, SessionAccess],
+  exports: [Sessions, Ledger, Messages, SessionAccess],
 })
 export class SessionsModule {}

@@ -1,6 +1,7 @@
 import { Database, type Reader } from '@farhand/database';
 import { type Job, Jobs } from '@farhand/jobs';
 import { type CheckReport, DomainError, type PlannedCheck, errorMessage, readCheckReport } from '@farhand/protocol';
+import { Expires, type ExpiryHook, type Sweep } from '@farhand/retention';
 import { RunnerHub } from '@farhand/runners';
 import { Injectable, Logger, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
@@ -16,7 +17,8 @@ const REPORT_PATIENCE_MS = 10_000;
 
 /** Records each check of a session when it ends, whether or not anyone is waiting for it. */
 @Injectable()
-export class CheckLedger implements OnModuleInit, OnModuleDestroy {
+@Expires()
+export class CheckLedger implements ExpiryHook, OnModuleInit, OnModuleDestroy {
   private readonly log = new Logger(CheckLedger.name);
   private ends?: Subscription;
 
@@ -77,6 +79,10 @@ export class CheckLedger implements OnModuleInit, OnModuleDestroy {
       const run = runs.get(job.id);
       return job.tool === CHECK_TOOL ? (run ? checkEvidence(job, run) : []) : commandEvidence(job);
     });
+  }
+
+  forgetSessions(sessionIds: string[], sweep: Sweep): Promise<void> {
+    return sweep.deleteBy('sessionId', sessionIds, [CheckRun]);
   }
 
   /** With the runner away, the next reader tries again. */

@@ -1,6 +1,7 @@
 import { Database, type Reader } from '@farhand/database';
 import { type Job, Jobs, jobIdOf } from '@farhand/jobs';
 import { DomainError, clip, newId, recovery } from '@farhand/protocol';
+import { Expires, type ExpiryHook, type Sweep } from '@farhand/retention';
 import { type Owner, ShortRefs } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
@@ -22,7 +23,8 @@ interface Ending {
 
 /** Leases on tasks. No timer ends one: whoever looks next settles it from the clock or from its job. */
 @Injectable()
-export class Attempts {
+@Expires()
+export class Attempts implements ExpiryHook {
   constructor(
     @InjectRepository(Attempt) private readonly attempts: Reader<Attempt>,
     private readonly database: Database,
@@ -126,6 +128,11 @@ export class Attempts {
           await end(manager, attempt, ending);
       });
     }
+  }
+
+  /** A task learns its outcome from its job, so it must do that before the job goes. */
+  async beforeExpiry({ cutoffs }: Sweep): Promise<void> {
+    if (cutoffs.sessions !== undefined) await this.settle();
   }
 }
 

@@ -1,5 +1,6 @@
 import { Database, type Reader } from '@farhand/database';
 import { DomainError, type FileDescription, describeFiles } from '@farhand/protocol';
+import { Expires, type ExpiryHook, type Sweep } from '@farhand/retention';
 import { RunnerHub } from '@farhand/runners';
 import type { SessionCall } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
@@ -32,7 +33,8 @@ export const TaskOutputs = z.object({
 });
 
 @Injectable()
-export class OutputReceipts {
+@Expires()
+export class OutputReceipts implements ExpiryHook {
   constructor(
     @InjectRepository(OutputReceipt) private readonly receipts: Reader<OutputReceipt>,
     private readonly database: Database,
@@ -67,6 +69,10 @@ export class OutputReceipts {
       receipt.files.map(({ path }) => path),
     );
     return { files: receipt.files, observedAt: receipt.observedAt, historical: hashes(now) !== hashes(receipt.files) };
+  }
+
+  forgetSessions(sessionIds: string[], sweep: Sweep): Promise<void> {
+    return sweep.deleteBy('sessionId', sessionIds, [OutputReceipt]);
   }
 
   private async describe({ project, signal }: SessionCall, paths: string[]): Promise<FileDescription[]> {

@@ -1,11 +1,11 @@
 import { type Work, workOf } from '@farhand/review';
 import { Sessions } from '@farhand/sessions';
 import { Injectable } from '@nestjs/common';
-import { IsNull, Not } from 'typeorm';
 import { RunStore } from '../runs/run-store.js';
 import type { WorkflowRun } from '../runs/run.entity.js';
 
-const ORIGIN = { id: true, ownerId: true, parentId: true, sessionId: true, createdAt: true } as const;
+/** The columns that say where a run's work came from. */
+export const ORIGIN = { id: true, ownerId: true, parentId: true, sessionId: true, createdAt: true } as const;
 type Origin = Pick<WorkflowRun, keyof typeof ORIGIN>;
 
 /** The work that a person answers for at a run's checkpoint: the run's own, its ancestors' and their sessions'. */
@@ -27,15 +27,6 @@ export class RunWork {
       authorIds: parts.flatMap(({ authorIds }) => authorIds),
       since: Math.min(...parts.map(({ since }) => since)),
     };
-  }
-
-  /** When the oldest work began for which a checkpoint may still be answered. */
-  async oldestOpen(): Promise<number> {
-    const where = { status: Not('completed' as const), projectKey: Not(IsNull()) };
-    let oldest = Infinity;
-    for (const run of await this.store.runs.find({ select: ORIGIN, where }))
-      oldest = Math.min(oldest, (await this.of(run)).since);
-    return oldest;
   }
 
   private async withAncestors(run: Origin): Promise<Origin[]> {

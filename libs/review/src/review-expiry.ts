@@ -1,0 +1,27 @@
+import type { Reader } from '@farhand/database';
+import { Expires, type ExpiryHook, type Sweep } from '@farhand/retention';
+import { Injectable } from '@nestjs/common';
+import { InjectRepository } from '@nestjs/typeorm';
+import { In, MoreThanOrEqual } from 'typeorm';
+import { Decision } from './decisions/decision.entity.js';
+import { ReviewRequest } from './decisions/review-request.entity.js';
+import { SealedDiff } from './sealed-diff.entity.js';
+import { SessionReview } from './session-review.entity.js';
+
+/** Diffs and decisions go with their session, which is not idle while people decide on it. */
+@Injectable()
+@Expires()
+export class ReviewExpiry implements ExpiryHook {
+  constructor(@InjectRepository(Decision) private readonly decisions: Reader<Decision>) {}
+
+  async sessionsUsedSince(sessionIds: string[], time: number): Promise<string[]> {
+    const where = { sessionId: In(sessionIds), decidedAt: MoreThanOrEqual(time) };
+    return (await this.decisions.find({ select: { id: true, sessionId: true }, where })).map(
+      ({ sessionId }) => sessionId,
+    );
+  }
+
+  forgetSessions(sessionIds: string[], sweep: Sweep): Promise<void> {
+    return sweep.deleteBy('sessionId', sessionIds, [ReviewRequest, Decision, SealedDiff, SessionReview]);
+  }
+}
