@@ -9,7 +9,7 @@ import { BearerGuard, IdentityModule } from '@farhand/identity';
 import { JobsModule } from '@farhand/jobs';
 import { McpAppsModule } from '@farhand/mcp-apps';
 import { NavigationModule } from '@farhand/navigation';
-import { OAuthModule } from '@farhand/oauth';
+import { AuthorizationServerModule, OAuthModule } from '@farhand/oauth';
 import { ProjectsModule } from '@farhand/projects';
 import { RetentionModule } from '@farhand/retention';
 import { ReviewModule } from '@farhand/review';
@@ -42,6 +42,10 @@ import { SettingsModule } from './settings/settings.module.js';
   imports: [
     ToolingModule,
     AuditModule,
+    IdentityModule,
+    SignInModule,
+    OAuthModule,
+    RunnersModule,
     ProjectsModule,
     SessionsModule,
     FilesModule,
@@ -56,6 +60,7 @@ import { SettingsModule } from './settings/settings.module.js';
     ApprovalsModule,
     SessionLifecycleModule,
     McpAppsModule,
+    WorkflowsModule,
     AdminModule,
     ConsoleModule,
     RetentionModule,
@@ -71,18 +76,14 @@ import { SettingsModule } from './settings/settings.module.js';
   ],
 })
 export class ServerModule {
-  static forRoot(settings: ServerSettings, dataDir: string, { identity, signIn, oauth }: AccessOptions): DynamicModule {
+  static forRoot(settings: ServerSettings, dataDir: string, access: AccessOptions): DynamicModule {
     return {
       module: ServerModule,
       imports: [
         ClusterModule.forRoot(settings.NATS_URL),
         DatabaseModule.forRoot({ dataDir, url: settings.DATABASE_URL }, MIGRATIONS),
-        SettingsModule.forRoot(settings),
-        IdentityModule.forRoot(identity),
-        SignInModule.forRoot(signIn),
-        OAuthModule.forRoot(oauth),
-        RunnersModule.forRoot({ heartbeatMs: settings.HEARTBEAT_SECS * 1000 }),
-        WorkflowsModule.forRoot({ root: settings.WORKFLOWS_DIR, enforce: settings.WORKFLOW_ENFORCEMENT === 'refuse' }),
+        SettingsModule.forRoot(settings, access),
+        ...(access.oauth.enabled ? [AuthorizationServerModule] : []),
       ],
     };
   }

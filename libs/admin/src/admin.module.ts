@@ -1,3 +1,11 @@
+import { ApprovalsModule } from '@farhand/approvals';
+import { AuditModule } from '@farhand/audit';
+import { IdentityModule } from '@farhand/identity';
+import { OAuthModule } from '@farhand/oauth';
+import { PoliciesModule } from '@farhand/policies';
+import { ProjectsModule } from '@farhand/projects';
+import { RunnersModule } from '@farhand/runners';
+import { SignInModule } from '@farhand/sign-in';
 import { Module } from '@nestjs/common';
 import { AuditController } from './audit/audit.controller.js';
 import { ClientsController } from './oauth/clients.controller.js';
@@ -37,6 +45,16 @@ const CONTROLLERS = [
 
 /** What admins do for the team, and what each user does for themselves. */
 @Module({
+  imports: [
+    ApprovalsModule,
+    AuditModule,
+    IdentityModule,
+    OAuthModule,
+    PoliciesModule,
+    ProjectsModule,
+    RunnersModule,
+    SignInModule,
+  ],
   controllers: [...CONTROLLERS, DocumentController],
   providers: [GrantViews, Membership, { provide: OPERATION_CONTROLLERS, useValue: CONTROLLERS }],
 })

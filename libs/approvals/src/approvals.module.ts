@@ -1,6 +1,9 @@
+import { IdentityModule } from '@farhand/identity';
+import { PoliciesModule } from '@farhand/policies';
+import { ProjectsModule } from '@farhand/projects';
 import { ReviewModule } from '@farhand/review';
-import { CallGate } from '@farhand/tooling';
-import { Global, Module } from '@nestjs/common';
+import { CallGate, ToolingModule } from '@farhand/tooling';
+import { Module } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
 import { Approval } from './approval.entity.js';
 import { Approvals } from './approvals.js';
@@ -15,10 +18,16 @@ import { Webhooks } from './webhooks/webhooks.js';
 
 const SERVICES = [Approvals, ApprovedCalls, Webhooks];
 
-@Global()
 @Module({
-  imports: [TypeOrmModule.forFeature([Approval, Webhook, Delivery]), ReviewModule],
+  imports: [
+    TypeOrmModule.forFeature([Approval, Webhook, Delivery]),
+    IdentityModule,
+    PoliciesModule,
+    ProjectsModule,
+    ReviewModule,
+    ToolingModule,
+  ],
   providers: [...SERVICES, Announcements, Courier, WaitForApproval, { provide: CallGate, useClass: PolicyGate }],
-  exports: [...SERVICES, CallGate],
+  exports: SERVICES,
 })
 export class ApprovalsModule {}

@@ -1,4 +1,5 @@
-import { Global, Module } from '@nestjs/common';
+import { ToolingModule } from '@farhand/tooling';
+import { Module } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
 import { AgentWork } from './agent-work.js';
 import { AuditEntry } from './audit-entry.entity.js';
@@ -6,9 +7,8 @@ import { AuditExpiry } from './audit-expiry.js';
 import { Audit } from './audit.js';
 import { ToolAudit } from './tool-audit.js';
 
-@Global()
 @Module({
-  imports: [TypeOrmModule.forFeature([AuditEntry])],
+  imports: [TypeOrmModule.forFeature([AuditEntry]), ToolingModule],
   providers: [Audit, AuditExpiry, AgentWork, ToolAudit],
   exports: [Audit, AgentWork],
 })

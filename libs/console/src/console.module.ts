@@ -1,7 +1,17 @@
+import { ApprovalsModule } from '@farhand/approvals';
+import { AuditModule } from '@farhand/audit';
 import { GoalsModule } from '@farhand/goals';
+import { IdentityModule } from '@farhand/identity';
 import { JobsModule } from '@farhand/jobs';
+import { PoliciesModule } from '@farhand/policies';
+import { ProjectsModule } from '@farhand/projects';
 import { ReviewModule } from '@farhand/review';
+import { RunnersModule } from '@farhand/runners';
 import { SessionLifecycleModule } from '@farhand/session-lifecycle';
+import { SessionsModule } from '@farhand/sessions';
+import { SignInModule } from '@farhand/sign-in';
+import { ToolingModule } from '@farhand/tooling';
+import { WorkflowsModule } from '@farhand/workflows';
 import { Module } from '@nestjs/common';
 import { ApprovalsController } from './approvals.controller.js';
 import { Changes } from './changes.js';
@@ -17,7 +27,22 @@ import { WorkflowsController } from './workflows.controller.js';
 
 /** The routes behind the console, for a signed-in person only. Its pages are in apps/web. */
 @Module({
-  imports: [SessionLifecycleModule, GoalsModule, JobsModule, ReviewModule],
+  imports: [
+    ApprovalsModule,
+    AuditModule,
+    GoalsModule,
+    IdentityModule,
+    JobsModule,
+    PoliciesModule,
+    ProjectsModule,
+    ReviewModule,
+    RunnersModule,
+    SessionLifecycleModule,
+    SessionsModule,
+    SignInModule,
+    ToolingModule,
+    WorkflowsModule,
+  ],
   controllers: [
     PagesController,
     HomeController,

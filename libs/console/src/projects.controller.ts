@@ -8,9 +8,9 @@ import {
   PolicyChanges,
   viewPolicy,
 } from '@farhand/admin';
-import { Policies } from '@farhand/policies';
 import { Users } from '@farhand/identity';
 import { Jobs } from '@farhand/jobs';
+import { Policies } from '@farhand/policies';
 import { ProjectDirectory } from '@farhand/projects';
 import { RunnerDirectory, RunnerHub } from '@farhand/runners';
 import { Sessions } from '@farhand/sessions';

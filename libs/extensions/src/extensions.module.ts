@@ -1,4 +1,8 @@
 import { JobsModule } from '@farhand/jobs';
+import { ProjectsModule } from '@farhand/projects';
+import { RunnersModule } from '@farhand/runners';
+import { SessionsModule } from '@farhand/sessions';
+import { ToolingModule } from '@farhand/tooling';
 import { Module } from '@nestjs/common';
 import { CellSlots } from './code-mode/cell-slots.js';
 import { Cells } from './code-mode/cells.js';
@@ -19,7 +23,7 @@ import { RunSkillResource } from './skills/tools/run-skill-resource.tool.js';
 const TOOLS = [ListSkills, LoadSkill, ReadSkillFile, RunSkillResource, PluginGateway, ...CODE_MODE_TOOLS];
 
 @Module({
-  imports: [JobsModule],
+  imports: [JobsModule, ProjectsModule, RunnersModule, SessionsModule, ToolingModule],
   providers: [
     ExtensionCatalogue,
     Skills,

@@ -1,4 +1,8 @@
 import { JobsModule } from '@farhand/jobs';
+import { ProjectsModule } from '@farhand/projects';
+import { RunnersModule } from '@farhand/runners';
+import { SessionsModule } from '@farhand/sessions';
+import { ToolingModule } from '@farhand/tooling';
 import { Module } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
 import { Agent } from './agents/agent.entity.js';
@@ -26,7 +30,14 @@ const SERVICES = [Agents, Attempts, CodingRuns, Goals, Receipts, Tasks];
 
 /** Goals, agents and tasks. Each belongs to one account, and grants nothing in any project. */
 @Module({
-  imports: [TypeOrmModule.forFeature([Agent, Attempt, Goal, Receipt, Task]), JobsModule],
+  imports: [
+    TypeOrmModule.forFeature([Agent, Attempt, Goal, Receipt, Task]),
+    JobsModule,
+    ProjectsModule,
+    RunnersModule,
+    SessionsModule,
+    ToolingModule,
+  ],
   providers: [
     ...SERVICES,
     ...[

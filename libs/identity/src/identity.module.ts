@@ -1,11 +1,11 @@
-import { type DynamicModule, Module } from '@nestjs/common';
+import { AuditModule } from '@farhand/audit';
+import { Module } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
 import { Authenticator } from './authenticator.js';
 import { OneTimeCode } from './codes/one-time-code.entity.js';
 import { OneTimeCodes } from './codes/one-time-codes.js';
 import { Denials } from './denials.js';
 import { HttpRefusals } from './http-refusals.js';
-import { IdentityOptions } from './options.js';
 import { Revocations } from './revocations.js';
 import { Token } from './tokens/token.entity.js';
 import { Tokens } from './tokens/tokens.js';
@@ -14,10 +14,9 @@ import { Users } from './users/users.js';
 
 const SERVICES = [Authenticator, Denials, HttpRefusals, OneTimeCodes, Revocations, Tokens, Users];
 
-@Module({ imports: [TypeOrmModule.forFeature([User, Token, OneTimeCode])], providers: SERVICES, exports: SERVICES })
-export class IdentityModule {
-  static forRoot(options: IdentityOptions): DynamicModule {
-    const providers = [{ provide: IdentityOptions, useValue: options }];
-    return { module: IdentityModule, global: true, providers, exports: providers };
-  }
-}
+@Module({
+  imports: [TypeOrmModule.forFeature([User, Token, OneTimeCode]), AuditModule],
+  providers: SERVICES,
+  exports: SERVICES,
+})
+export class IdentityModule {}

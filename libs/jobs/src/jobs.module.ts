@@ -1,3 +1,6 @@
+import { ProjectsModule } from '@farhand/projects';
+import { RunnersModule } from '@farhand/runners';
+import { ToolingModule } from '@farhand/tooling';
 import { Module } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
 import { CommandResults } from './command-results.js';
@@ -38,7 +41,7 @@ const TOOLS = [
 ];
 
 @Module({
-  imports: [TypeOrmModule.forFeature([Job, WakeUp])],
+  imports: [TypeOrmModule.forFeature([Job, WakeUp]), ProjectsModule, RunnersModule, ToolingModule],
   providers: [
     CommandResults,
     FreeFormCommands,

@@ -1,5 +1,8 @@
 import { GoalsModule } from '@farhand/goals';
+import { ProjectsModule } from '@farhand/projects';
+import { RunnersModule } from '@farhand/runners';
 import { SessionLifecycleModule } from '@farhand/session-lifecycle';
+import { SessionsModule } from '@farhand/sessions';
 import { Module } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
 import { ReadResource } from './resources/read-resource.tool.js';
@@ -14,7 +17,14 @@ import { WorkbenchSettings } from './workbench/workbench-settings.entity.js';
 
 /** The tools behind the two MCP Apps. Their pages are in apps/web. */
 @Module({
-  imports: [TypeOrmModule.forFeature([WorkbenchSettings]), SessionLifecycleModule, GoalsModule],
+  imports: [
+    TypeOrmModule.forFeature([WorkbenchSettings]),
+    GoalsModule,
+    ProjectsModule,
+    RunnersModule,
+    SessionLifecycleModule,
+    SessionsModule,
+  ],
   providers: [
     PresentWorkResult,
     GetWorkResultState,

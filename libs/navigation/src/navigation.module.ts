@@ -1,3 +1,4 @@
+import { RunnersModule } from '@farhand/runners';
 import { Module } from '@nestjs/common';
 import { DocumentDiagnostics } from './tools/document-diagnostics.tool.js';
 import { DocumentSymbols } from './tools/document-symbols.tool.js';
@@ -9,6 +10,7 @@ import { RenameSymbol } from './tools/rename-symbol.tool.js';
 import { WorkspaceSymbols } from './tools/workspace-symbols.tool.js';
 
 @Module({
+  imports: [RunnersModule],
   providers: [
     LspStatus,
     DocumentSymbols,

@@ -1,11 +1,7 @@
-import { type DynamicModule, Module } from '@nestjs/common';
+import { AuditModule } from '@farhand/audit';
+import { IdentityModule } from '@farhand/identity';
+import { Module } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
-import { AccessTokens } from './access-tokens.js';
-import { AuthorizationServer } from './authorization-server.js';
-import { ClientController } from './http/client.controller.js';
-import { ConsentController } from './http/consent.controller.js';
-import { MetadataController } from './http/metadata.controller.js';
-import { OAuthOptions } from './options.js';
 import { OAuthClient } from './store/client.entity.js';
 import { Clients } from './store/clients.js';
 import { OAuthGrant } from './store/grant.entity.js';
@@ -13,22 +9,10 @@ import { Grants } from './store/grants.js';
 import { OAuthRecord } from './store/record.entity.js';
 import { Records } from './store/records.js';
 
+/** The stored clients and grants, which admins can tidy even while the authorization server is off. */
 @Module({
-  imports: [TypeOrmModule.forFeature([OAuthClient, OAuthGrant, OAuthRecord])],
+  imports: [TypeOrmModule.forFeature([OAuthClient, OAuthGrant, OAuthRecord]), AuditModule, IdentityModule],
   providers: [Clients, Grants, Records],
-  exports: [Clients, Grants],
+  exports: [Clients, Grants, Records],
 })
-export class OAuthModule {
-  /** Turned off, it serves no route and accepts no token, and admins can still tidy its clients and grants. */
-  static forRoot(options: OAuthOptions): DynamicModule {
-    return {
-      module: OAuthModule,
-      global: true,
-      controllers: options.enabled ? [MetadataController, ClientController, ConsentController] : [],
-      providers: [
-        { provide: OAuthOptions, useValue: options },
-        ...(options.enabled ? [AccessTokens, AuthorizationServer] : []),
-      ],
-    };
-  }
-}
+export class OAuthModule {}

@@ -1,5 +1,7 @@
-import { ProjectAccess } from '@farhand/tooling';
-import { Global, Module } from '@nestjs/common';
+import { IdentityModule } from '@farhand/identity';
+import { RunnersModule } from '@farhand/runners';
+import { ProjectAccess, ToolingModule } from '@farhand/tooling';
+import { Module } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
 import { Member } from './member.entity.js';
 import { Members } from './members.js';
@@ -13,9 +15,8 @@ import { RegisterProject } from './tools/register-project.tool.js';
 import { RuntimeStatus } from './tools/runtime-status.tool.js';
 import { UnregisterProject } from './tools/unregister-project.tool.js';
 
-@Global()
 @Module({
-  imports: [TypeOrmModule.forFeature([Project, Member])],
+  imports: [TypeOrmModule.forFeature([Project, Member]), IdentityModule, RunnersModule, ToolingModule],
   providers: [
     Members,
     ProjectCatalogue,

@@ -1,3 +1,10 @@
+import { AuditModule } from '@farhand/audit';
+import { IdentityModule } from '@farhand/identity';
+import { PoliciesModule } from '@farhand/policies';
+import { ProjectsModule } from '@farhand/projects';
+import { RunnersModule } from '@farhand/runners';
+import { SessionsModule } from '@farhand/sessions';
+import { ToolingModule } from '@farhand/tooling';
 import { Module } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
 import { Acceptance } from './decisions/acceptance.js';
@@ -18,7 +25,16 @@ import { ShowChanges } from './tools/show-changes.tool.js';
 import { WorkspaceHygieneCheck } from './tools/workspace-hygiene-check.tool.js';
 
 @Module({
-  imports: [TypeOrmModule.forFeature([Decision, ReviewRequest, SessionReview, SealedDiff])],
+  imports: [
+    TypeOrmModule.forFeature([Decision, ReviewRequest, SessionReview, SealedDiff]),
+    AuditModule,
+    IdentityModule,
+    PoliciesModule,
+    ProjectsModule,
+    RunnersModule,
+    SessionsModule,
+    ToolingModule,
+  ],
   providers: [
     Acceptance,
     Decisions,

@@ -1,18 +1,15 @@
-import { type DynamicModule, Module } from '@nestjs/common';
+import { IdentityModule } from '@farhand/identity';
+import { Module } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
 import { RunnerDirectory } from './runner-directory.js';
 import { RunnerHub } from './runner-hub.js';
 import { RunnerRelay } from './runner-relay.js';
 import { Runner } from './runner.entity.js';
-import { LinkOptions, RunnerGateway } from './runner.gateway.js';
+import { RunnerGateway } from './runner.gateway.js';
 
 @Module({
-  imports: [TypeOrmModule.forFeature([Runner])],
+  imports: [TypeOrmModule.forFeature([Runner]), IdentityModule],
   providers: [RunnerHub, RunnerDirectory, RunnerGateway, RunnerRelay],
   exports: [RunnerHub, RunnerDirectory],
 })
-export class RunnersModule {
-  static forRoot(options: LinkOptions): DynamicModule {
-    return { module: RunnersModule, global: true, providers: [{ provide: LinkOptions, useValue: options }] };
-  }
-}
+export class RunnersModule {}

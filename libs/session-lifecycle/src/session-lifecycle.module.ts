@@ -1,7 +1,11 @@
+import { ApprovalsModule } from '@farhand/approvals';
 import { ExtensionsModule } from '@farhand/extensions';
 import { GoalsModule } from '@farhand/goals';
 import { JobsModule } from '@farhand/jobs';
+import { ProjectsModule } from '@farhand/projects';
 import { ReviewModule } from '@farhand/review';
+import { RunnersModule } from '@farhand/runners';
+import { SessionsModule } from '@farhand/sessions';
 import { ValidationModule } from '@farhand/validation';
 import { Module } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
@@ -22,11 +26,15 @@ import { WorkOnProject } from './tools/work-on-project.tool.js';
 @Module({
   imports: [
     TypeOrmModule.forFeature([OutputReceipt]),
-    JobsModule,
-    ValidationModule,
-    ReviewModule,
+    ApprovalsModule,
     ExtensionsModule,
     GoalsModule,
+    JobsModule,
+    ProjectsModule,
+    ReviewModule,
+    RunnersModule,
+    SessionsModule,
+    ValidationModule,
   ],
   exports: [OutputReceipts, Standings, WorkResults],
   providers: [

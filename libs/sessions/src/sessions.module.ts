@@ -1,5 +1,8 @@
-import { SessionAccess } from '@farhand/tooling';
-import { Global, Module } from '@nestjs/common';
+import { IdentityModule } from '@farhand/identity';
+import { ProjectsModule } from '@farhand/projects';
+import { RunnersModule } from '@farhand/runners';
+import { SessionAccess, ToolingModule } from '@farhand/tooling';
+import { Module } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
 import { LedgerWriter } from './ledger-writer.js';
 import { Ledger } from './ledger.js';
@@ -21,9 +24,14 @@ import { SessionSummary } from './tools/session-summary.tool.js';
 import { StartSession } from './tools/start-session.tool.js';
 import { UnreleasedBaseline } from './unreleased-baseline.entity.js';
 
-@Global()
 @Module({
-  imports: [TypeOrmModule.forFeature([Session, SessionEvent, SessionMessage, UnreleasedBaseline])],
+  imports: [
+    TypeOrmModule.forFeature([Session, SessionEvent, SessionMessage, UnreleasedBaseline]),
+    IdentityModule,
+    ProjectsModule,
+    RunnersModule,
+    ToolingModule,
+  ],
   providers: [
     Sessions,
     SessionCloser,

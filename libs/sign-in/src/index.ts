@@ -1,5 +1,5 @@
 export { Links } from './links.js';
-export type { SignInOptions } from './options.js';
+export { SignInOptions } from './options.js';
 export { field, fieldValues } from './pages/form.js';
 export { type Html, html } from './pages/html.js';
 export { PageController } from './pages/page-controller.js';

@@ -1,4 +1,6 @@
-import { type DynamicModule, Module } from '@nestjs/common';
+import { AuditModule } from '@farhand/audit';
+import { IdentityModule } from '@farhand/identity';
+import { Module } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
 import { Attempts } from './attempts.js';
 import { ConsoleCallers } from './console-callers.js';
@@ -8,7 +10,6 @@ import { OidcAccounts } from './oidc/oidc-accounts.js';
 import { OidcIdentity } from './oidc/oidc-identity.entity.js';
 import { OidcController } from './oidc/oidc.controller.js';
 import { TeamProvider } from './oidc/team-provider.js';
-import { SignInOptions } from './options.js';
 import { PasswordController } from './passwords/password.controller.js';
 import { Password } from './passwords/password.entity.js';
 import { Passwords } from './passwords/passwords.js';
@@ -18,13 +19,9 @@ import { SignIns } from './sign-ins.js';
 import { TerminalCode } from './terminal-code.js';
 
 @Module({
-  imports: [TypeOrmModule.forFeature([SignIn, Password, OidcIdentity])],
+  imports: [TypeOrmModule.forFeature([SignIn, Password, OidcIdentity]), AuditModule, IdentityModule],
   controllers: [SignInController, PasswordController, OidcController],
   providers: [Attempts, ConsoleCallers, Cookies, Links, OidcAccounts, Passwords, SignIns, TeamProvider, TerminalCode],
   exports: [Links, SignIns],
 })
-export class SignInModule {
-  static forRoot(options: SignInOptions): DynamicModule {
-    return { module: SignInModule, global: true, providers: [{ provide: SignInOptions, useValue: options }] };
-  }
-}
+export class SignInModule {}

@@ -1,4 +1,4 @@
-import { Global, Module } from '@nestjs/common';
+import { Module } from '@nestjs/common';
 import { DiscoveryModule } from '@nestjs/core';
 import { TypeOrmModule } from '@nestjs/typeorm';
 import { Activity } from './activity.js';
@@ -13,7 +13,6 @@ import { ShortRefs } from './refs/short-refs.js';
 import { CallRuntimeTool } from './tools/call-runtime-tool.tool.js';
 import { ReadToolManifest } from './tools/read-tool-manifest.tool.js';
 
-@Global()
 @Module({
   imports: [DiscoveryModule, TypeOrmModule.forFeature([IdempotencyRecord, ShortRef])],
   providers: [

@@ -1,4 +1,5 @@
 import { JobsModule } from '@farhand/jobs';
+import { RunnersModule } from '@farhand/runners';
 import { Module } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
 import { CheckLedger } from './check-ledger.js';
@@ -15,7 +16,7 @@ import { ValidationEvidence } from './validation-evidence.js';
 const tools = [ProjectValidate, CargoFmt, CargoCheck, CargoTest, GoTest, ReadValidationSummary];
 
 @Module({
-  imports: [TypeOrmModule.forFeature([CheckRun]), JobsModule],
+  imports: [TypeOrmModule.forFeature([CheckRun]), JobsModule, RunnersModule],
   providers: [CheckLedger, Checks, ValidationEvidence, ...tools],
   exports: [ValidationEvidence],
 })

@@ -1,9 +1,10 @@
-import { Module } from '@nestjs/common';
+import { type DynamicModule, Module, type ModuleMetadata } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
 import { AgentContext } from './runs/agent-context.entity.js';
 import { Definitions } from './runs/definitions.js';
 import { PinnedSource } from './runs/pinned-source.entity.js';
 import { RunEvent } from './runs/run-event.entity.js';
+import { RunHost } from './runs/run-host.js';
 import { RunStarter } from './runs/run-starter.js';
 import { RunStore } from './runs/run-store.js';
 import { WorkflowRun } from './runs/run.entity.js';
@@ -19,7 +20,7 @@ import { StartWorkflowSession } from './tools/start-session.tool.js';
 
 const services = [Definitions, RunStore, Runs, RunStarter];
 
-/** Runs, and workflow-server's tools. A global module beside it provides `RunHost` and `WorkflowOptions`. */
+/** Runs, and workflow-server's tools. */
 @Module({
   imports: [TypeOrmModule.forFeature([WorkflowRun, RunEvent, AgentContext, PinnedSource])],
   providers: [
@@ -32,4 +33,9 @@ const services = [Definitions, RunStore, Runs, RunStarter];
   ],
   exports: services,
 })
-export class WorkflowToolsModule {}
+export class WorkflowToolsModule {
+  /** `host` provides `RunHost`, and `WorkflowOptions` where no settings do. */
+  static register(host: Pick<ModuleMetadata, 'imports' | 'providers'>): DynamicModule {
+    return { module: WorkflowToolsModule, ...host, exports: [RunHost] };
+  }
+}

@@ -8,7 +8,7 @@ import { folder, writeFiles } from '../../support/folders.js';
 import { startRunner } from '../../support/product.js';
 import { type Team, startTeam } from '../../support/team.js';
 import { signedIn } from '../../support/visitor.js';
-import { workflow } from '../workflows/press.js';
+import { activity, checkpoint, option, workflow } from '../workflows/press.js';
 
 const DAY = 86_400_000;
 let team: Team;
@@ -27,6 +27,17 @@ const baselines = () =>
     .filter((path) => /baselines\/.*json$/.test(path))
     .map((path) => basename(path, '.json'));
 
+const holders = async (table: string) =>
+  (await query(team, `SELECT DISTINCT "sessionId" FROM ${table} WHERE "sessionId" IS NOT NULL`))
+    .map(({ sessionId }) => sessionId)
+    .sort();
+const tablesWithSessions = async () => {
+  const sql = process.env.TEST_POSTGRES
+    ? "SELECT table_name AS name FROM information_schema.columns WHERE column_name = 'sessionId'"
+    : "SELECT t.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.type = 'table' AND c.name = 'sessionId'";
+  return (await query(team, sql)).map(({ name }) => name);
+};
+
 beforeAll(async () => {
   team = await startTeam({ FARHAND_SESSION_RETENTION_DAYS: '30', FARHAND_AUDIT_RETENTION_DAYS: '90' });
   caller = await team.user('lead');
@@ -35,21 +46,40 @@ beforeAll(async () => {
 });
 
 test('an old session is deleted with all that is its, and the audit has its own term', async () => {
+  const lead = (await signedIn(team, 'lead')).api;
+  const setPolicy = (edits: string) => team.admin.ok(`PATCH projects/${project}/policy`, { edits });
   const work = async (title: string) => {
-    writeFiles(dir, { '.farhand/workflows/ours/workflow.yaml': workflow('ours', { title }) });
+    writeFiles(dir, {
+      '.farhand/checks.toml': '[checks.unit]\ncommand = "true"\n',
+      '.farhand/workflows/ours/workflow.yaml': workflow('ours', { title }),
+    });
     const session = await caller.session(project, { workflow: 'fix-bug' });
     await session.ok('workflow_step');
-    await session.ok('run_shell', { command: `touch ${session.opened.session_id}.md` });
-    await session.ok('post_session_message', { kind: 'note', message: 'a' });
-    await session.ok('finish_coding_task');
-    return session.opened.session_id;
+    const id = session.opened.session_id;
+    await session.ok('run_shell', { command: `touch ${id}.md` });
+    await session.ok('project_validate', { check: 'unit' });
+    await session.ok('show_changes', { since: 'session', include_diff: true });
+    const { fingerprint } = (await lead.ok(`GET console/sessions/${id}/review`)).result;
+    await lead.ok(`POST console/sessions/${id}/request-changes`, { fingerprint, message: 'Not yet.' });
+    await setPolicy('ask');
+    await session.fails('write_project_file', { path: 'parked.txt', content: 'a' });
+    await setPolicy('auto');
+    await session.ok('finish_coding_task', { outputs: [`${id}.md`] });
+    const { job_id } = await session.ok('run_job', { command: 'sleep 60' });
+    await session.ok('wait_for_job_terminal', { job_id, idempotency_key: id });
+    await caller.ok('stop_job', { job_id, confirm: true });
+    return id;
   };
   const [old, recent] = [await work('Old'), await work('Recent')];
+  // A new table that names sessions fails here until it is filled above, and below until its domain expires it.
+  const owned = (await tablesWithSessions()).filter((table) => table !== 'audit_entries');
+  for (const table of owned) expect([table, await holders(table)]).toEqual([table, [old, recent].sort()]);
   await team.stop();
   await age(team, 'sessions', 'lastActiveAt', 31 * DAY, `id = '${old}'`);
   for (const [table, column] of [
     ['workflow_runs', 'updatedAt'],
     ['session_messages', 'createdAt'],
+    ['review_decisions', 'decidedAt'],
   ])
     await age(team, table, column, 31 * DAY, `"sessionId" = '${old}'`);
   await age(team, 'audit_entries', 'at', 31 * DAY);
@@ -61,19 +91,7 @@ test('an old session is deleted with all that is its, and the audit has its own 
       { files: expect.stringContaining('Recent') },
     ]),
   );
-  const holders = async (table: string) =>
-    (await query(team, `SELECT DISTINCT "sessionId" FROM ${table} WHERE "sessionId" IS NOT NULL`))
-      .map(({ sessionId }) => sessionId)
-      .sort();
-  for (const table of [
-    'session_events',
-    'session_messages',
-    'jobs',
-    'sealed_diffs',
-    'review_requests',
-    'workflow_runs',
-  ])
-    expect([table, await holders(table)]).toEqual([table, [recent]]);
+  for (const table of owned) expect([table, await holders(table)]).toEqual([table, [recent]]);
   for (const table of ['workflow_events', 'workflow_contexts'])
     expect(await query(team, `SELECT DISTINCT "runId" FROM ${table}`)).toHaveLength(1);
   await eventually(async () => expect(await team.audit({ action: 'user.create' })).toEqual([]));
@@ -107,6 +125,31 @@ test('what is still in use stays: a session by its run or a review, and the work
   const kept = (await query(team, 'SELECT id FROM sessions')).map(({ id }) => id);
   expect([running, reviewed, idle].map((id) => kept.includes(id))).toEqual([true, true, false]);
   expect((await review()).cannot_accept).toContain('second person');
+});
+
+test('the work that a run on no session holds still needs a second person once the audit has expired', async () => {
+  const signOff = activity('sign', { steps: [checkpoint('ship', [option('yes')], { answeredBy: 'person' })] });
+  writeFiles(dir, {
+    '.farhand/workflows/release/workflow.yaml': workflow('release', { initialActivity: 'sign' }),
+    '.farhand/workflows/release/activities/01-sign.yaml': signOff,
+  });
+  const [helper, person] = [await team.user('helper'), await signedIn(team, 'helper')];
+  await team.grant(project, 'helper', 'developer');
+  await team.admin.ok(`PATCH projects/${project}/policy`, { second_person: true });
+  const flows = caller.at('/mcp/workflows');
+  const { session_index } = await flows.ok('start_session', { workflow_id: 'release', project });
+  await helper.ok('write_project_file', { project, path: 'd.txt', content: 'd' });
+  await flows.ok('next_activity', { session_index, activity_id: 'sign' });
+  await flows.ok('yield_checkpoint', { session_index, checkpoint_id: 'ship' });
+
+  await team.stop();
+  await age(team, 'workflow_runs', 'createdAt', 200 * DAY, `id = '${session_index}'`);
+  await age(team, 'audit_entries', 'at', 200 * DAY, "actor = 'helper'");
+  await restart();
+  await eventually(async () => expect(await team.audit({ actor: 'helper' })).toMatchObject([{ target: 'd.txt' }]));
+  expect((await person.api.ok(`GET console/workflows/${session_index}`)).checkpoint.cannotAnswer).toContain(
+    'second person',
+  );
 });
 
 test('a task that nobody has looked at still ends as its job did', async () => {

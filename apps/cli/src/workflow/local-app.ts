@@ -1,7 +1,6 @@
 import { ClusterModule } from '@farhand/cluster';
 import { DatabaseModule } from '@farhand/database';
 import { makeDataFolder } from '@farhand/protocol';
-import { ToolingModule } from '@farhand/tooling';
 import { type LocalOptions, LocalWorkflowsModule } from '@farhand/workflows';
 import { type INestApplicationContext, Module } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
@@ -9,7 +8,7 @@ import { join } from 'node:path';
 import { MIGRATIONS } from '../../../server/src/migrations/index.js';
 import { chosenData, stateHome } from '../locations.js';
 
-@Module({ imports: [ToolingModule] })
+@Module({})
 class LocalApp {}
 
 export function dataDirOf(data: string | undefined): string {

@@ -14,6 +14,8 @@ import {
   requireRole,
   requireScopes,
 } from '@farhand/tooling';
+import type { OnModuleInit } from '@nestjs/common';
+import { ModuleRef } from '@nestjs/core';
 import { z } from 'zod';
 import { OpenedSession, SessionOpener } from '../opening/session-opener.js';
 import { SessionWorkflows, WorkflowPointer } from '../opening/session-workflows.js';
@@ -62,7 +64,9 @@ const spec = defineTool({
 });
 
 @Tool(spec)
-export class WorkOnProject {
+export class WorkOnProject implements OnModuleInit {
+  private workflows!: SessionWorkflows;
+
   constructor(
     private readonly catalogue: ProjectCatalogue,
     private readonly projects: ProjectDirectory,
@@ -71,8 +75,13 @@ export class WorkOnProject {
     private readonly setup: WorktreeSetup,
     private readonly extensions: ExtensionCatalogue,
     private readonly hub: RunnerHub,
-    private readonly workflows: SessionWorkflows,
+    private readonly modules: ModuleRef,
   ) {}
+
+  /** The module that provides it imports this one. */
+  onModuleInit(): void {
+    this.workflows = this.modules.get(SessionWorkflows, { strict: false });
+  }
 
   /** Only a worktree gets here, and what would refuse it does so before a person is asked. */
   async reach(input: Input<typeof spec>, call: ToolCall): Promise<ProjectHandle[]> {

@@ -1,5 +1,6 @@
 import { DomainError } from '@farhand/protocol';
-import { Injectable } from '@nestjs/common';
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { ModuleRef } from '@nestjs/core';
 import { ProjectAccess, SessionAccess } from '../declaration/extensions.js';
 import type { Principal } from '../declaration/principal.js';
 import type { ProjectHandle, SessionHandle } from '../declaration/tool-call.js';
@@ -17,11 +18,17 @@ interface Targets {
 
 /** Turns a call's selectors into a project and sessions that the caller may use. Nothing is remembered or guessed. */
 @Injectable()
-export class CallTargets {
-  constructor(
-    private readonly projects: ProjectAccess,
-    private readonly sessions: SessionAccess,
-  ) {}
+export class CallTargets implements OnModuleInit {
+  private projects!: ProjectAccess;
+  private sessions!: SessionAccess;
+
+  constructor(private readonly modules: ModuleRef) {}
+
+  /** The modules that provide these import this one, so it cannot import them. */
+  onModuleInit(): void {
+    this.projects = this.modules.get(ProjectAccess, { strict: false });
+    this.sessions = this.modules.get(SessionAccess, { strict: false });
+  }
 
   async resolve(principal: Principal, target: Target, common: CommonArguments): Promise<Targets> {
     const record = common._wc?.record ?? common.recording_session_id;

@@ -1,6 +1,7 @@
 import { databaseFault } from '@farhand/database';
 import { DomainError, newId } from '@farhand/protocol';
-import { Injectable, Logger } from '@nestjs/common';
+import { Injectable, Logger, type OnModuleInit } from '@nestjs/common';
+import { ModuleRef } from '@nestjs/core';
 import { servesApp } from '../catalogue/catalogue.js';
 import type { ParsedArguments, RegisteredTool } from '../catalogue/registered-tool.js';
 import { ToolRegistry } from '../catalogue/tool-registry.js';
@@ -27,16 +28,22 @@ export interface Reply {
 
 /** The one path of every call from every gateway: scope, arguments, project role, session guards, approval, run, record. */
 @Injectable()
-export class ToolInvoker {
+export class ToolInvoker implements OnModuleInit {
   private readonly logger = new Logger(ToolInvoker.name);
+  private gate!: CallGate;
 
   constructor(
     private readonly registry: ToolRegistry,
     private readonly targets: CallTargets,
-    private readonly gate: CallGate,
     private readonly idempotency: Idempotency,
     private readonly extensions: CallExtensions,
+    private readonly modules: ModuleRef,
   ) {}
+
+  /** The gate's module imports this one. With no gate, the application does not start. */
+  onModuleInit(): void {
+    this.gate = this.modules.get(CallGate, { strict: false });
+  }
 
   /** Never rejects: every failure is a result. */
   async invoke(name: string, args: Record<string, unknown>, caller: Caller): Promise<Reply> {

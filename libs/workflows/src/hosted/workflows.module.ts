@@ -1,10 +1,15 @@
-import { installed } from '@farhand/protocol';
+import { PoliciesModule } from '@farhand/policies';
+import { ProjectsModule } from '@farhand/projects';
+import { ReviewModule } from '@farhand/review';
+import { RunnersModule } from '@farhand/runners';
 import { SessionLifecycleModule, SessionWorkflows } from '@farhand/session-lifecycle';
+import { SessionsModule } from '@farhand/sessions';
+import { ToolingModule } from '@farhand/tooling';
 import { ValidationModule } from '@farhand/validation';
-import { type DynamicModule, Module } from '@nestjs/common';
+import { Module } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
 import { PinnedSource } from '../runs/pinned-source.entity.js';
-import { RunHost, WorkflowOptions } from '../runs/run-host.js';
+import { RunHost } from '../runs/run-host.js';
 import { WorkflowToolsModule } from '../workflow-tools.module.js';
 import { ProjectHost } from './project-host.js';
 import { RunExpiry } from './run-expiry.js';
@@ -13,11 +18,22 @@ import { SessionRuns } from './session-runs.js';
 import { WorkflowConsole } from './workflow-console.js';
 import { WorkflowStep } from './workflow-step.tool.js';
 
+const tools = WorkflowToolsModule.register({
+  imports: [PoliciesModule, ProjectsModule, RunnersModule, SessionLifecycleModule, SessionsModule, ValidationModule],
+  providers: [{ provide: RunHost, useClass: ProjectHost }],
+});
+
 /** Workflows on a server, joined to its projects, sessions and people. */
 @Module({
-  imports: [TypeOrmModule.forFeature([PinnedSource]), WorkflowToolsModule, SessionLifecycleModule, ValidationModule],
+  imports: [
+    TypeOrmModule.forFeature([PinnedSource]),
+    tools,
+    ProjectsModule,
+    ReviewModule,
+    SessionsModule,
+    ToolingModule,
+  ],
   providers: [
-    { provide: RunHost, useClass: ProjectHost },
     { provide: SessionWorkflows, useExisting: SessionRuns },
     RunExpiry,
     RunWork,
@@ -25,11 +41,6 @@ import { WorkflowStep } from './workflow-step.tool.js';
     WorkflowStep,
     WorkflowConsole,
   ],
-  exports: [RunHost, SessionWorkflows, WorkflowConsole],
+  exports: [WorkflowConsole],
 })
-export class WorkflowsModule {
-  static forRoot(options: Omit<WorkflowOptions, 'shippedRoot'>): DynamicModule {
-    const providers = [{ provide: WorkflowOptions, useValue: { ...options, shippedRoot: installed('workflows') } }];
-    return { module: WorkflowsModule, global: true, providers, exports: providers };
-  }
-}
+export class WorkflowsModule {}

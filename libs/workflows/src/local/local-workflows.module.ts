@@ -1,5 +1,5 @@
 import { DomainError, PLANNING_FOLDERS, errorMessage, writePlanningFolder } from '@farhand/protocol';
-import { CallGate, type Caller, ProjectAccess, SCOPES, SessionAccess } from '@farhand/tooling';
+import { CallGate, type Caller, ProjectAccess, SCOPES, SessionAccess, ToolingModule } from '@farhand/tooling';
 import { type DynamicModule, Module } from '@nestjs/common';
 import { join } from 'node:path';
 import { type Place, RunHost, WorkflowOptions } from '../runs/run-host.js';
@@ -21,17 +21,21 @@ export interface LocalOptions extends WorkflowOptions, Pick<Place, 'repo' | 'evi
 }
 
 /** workflow-server's tools for one person and one folder, with no runner, project or console. */
-@Module({ imports: [WorkflowToolsModule], exports: [WorkflowToolsModule] })
+@Module({
+  imports: [ToolingModule],
+  providers: [
+    { provide: CallGate, useValue: { admit: () => Promise.resolve() } },
+    { provide: ProjectAccess, useValue: { resolve: noProjects } },
+    { provide: SessionAccess, useValue: { resolve: noProjects } },
+  ],
+})
 export class LocalWorkflowsModule {
   static forRoot(options: LocalOptions): DynamicModule {
     const providers = [
       { provide: WorkflowOptions, useValue: options },
       { provide: RunHost, useValue: localHost(options) },
-      { provide: CallGate, useValue: { admit: () => Promise.resolve() } },
-      { provide: ProjectAccess, useValue: { resolve: noProjects } },
-      { provide: SessionAccess, useValue: { resolve: noProjects } },
     ];
-    return { module: LocalWorkflowsModule, global: true, providers, exports: providers };
+    return { module: LocalWorkflowsModule, imports: [WorkflowToolsModule.register({ providers })] };
   }
 }
 

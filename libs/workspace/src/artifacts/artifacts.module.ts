@@ -1,3 +1,6 @@
+import { IdentityModule } from '@farhand/identity';
+import { ProjectsModule } from '@farhand/projects';
+import { RunnersModule } from '@farhand/runners';
 import { Module } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
 import { ArtifactLink } from './artifact-link.entity.js';
@@ -13,7 +16,7 @@ import { TransferProjectArtifact } from './tools/transfer-project-artifact.tool.
 import { UploadArtifactChunk } from './tools/upload-artifact-chunk.tool.js';
 
 @Module({
-  imports: [TypeOrmModule.forFeature([ArtifactLink])],
+  imports: [TypeOrmModule.forFeature([ArtifactLink]), IdentityModule, ProjectsModule, RunnersModule],
   controllers: [DownloadController],
   providers: [
     ArtifactLinks,

@@ -1,3 +1,4 @@
+import { RunnersModule } from '@farhand/runners';
 import { Module } from '@nestjs/common';
 import { CreateWorkspaceCheckpoint } from './tools/create-workspace-checkpoint.tool.js';
 import { DeleteWorkspaceCheckpoint } from './tools/delete-workspace-checkpoint.tool.js';
@@ -6,6 +7,7 @@ import { ReadWorkspaceCheckpoint } from './tools/read-workspace-checkpoint.tool.
 import { RestoreWorkspaceCheckpoint } from './tools/restore-workspace-checkpoint.tool.js';
 
 @Module({
+  imports: [RunnersModule],
   providers: [
     CreateWorkspaceCheckpoint,
     ListWorkspaceCheckpoints,

@@ -1,3 +1,4 @@
+import { RunnersModule } from '@farhand/runners';
 import { Module } from '@nestjs/common';
 import { ApplyPatchChecked } from './compat/apply-patch-checked.tool.js';
 import { ApplyTextEdits } from './compat/apply-text-edits.tool.js';
@@ -13,6 +14,7 @@ import { UndoSessionChanges } from './tools/undo-session-changes.tool.js';
 import { WriteProjectFile } from './tools/write-project-file.tool.js';
 
 @Module({
+  imports: [RunnersModule],
   providers: [
     ProjectEditor,
     ReadFiles,

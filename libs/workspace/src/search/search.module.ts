@@ -1,3 +1,4 @@
+import { RunnersModule } from '@farhand/runners';
 import { Module } from '@nestjs/common';
 import { SearchProjectText } from './compat/search-project-text.tool.js';
 import { Searcher } from './searcher.js';
@@ -5,5 +6,8 @@ import { ListProjectFiles } from './tools/list-project-files.tool.js';
 import { ProjectOverview } from './tools/project-overview.tool.js';
 import { SearchProjectTexts } from './tools/search-project-texts.tool.js';
 
-@Module({ providers: [Searcher, SearchProjectTexts, SearchProjectText, ListProjectFiles, ProjectOverview] })
+@Module({
+  imports: [RunnersModule],
+  providers: [Searcher, SearchProjectTexts, SearchProjectText, ListProjectFiles, ProjectOverview],
+})
 export class SearchModule {}
