@@ -29,7 +29,7 @@ beforeAll(async () => {
   for (const username of ['owner', 'developer', 'viewer', 'outsider']) {
     await admin.ok('POST users', { username });
     const caller = new Caller(url, (await admin.ok('POST tokens', { username })).token);
-    const person = { ownerId: (await app.get(Users).named(username)).id, name: username };
+    const person = { ownerId: (await app.get(Users).named(username)).id, name: username, isPerson: true };
     users[username] = { person, caller, flows: caller.at('/mcp/workflows') };
   }
   dir = brokenShop();
@@ -152,7 +152,7 @@ describe('a coding session', () => {
     expect(seen).toMatchObject({
       path: ['plan', 'build', 'prove', 'sign-off'],
       currentActivity: 'sign-off',
-      checkpoint: { mayAnswer: false },
+      checkpoint: { cannotAnswer: expect.stringContaining('viewer') },
     });
     expect(seen.graph.activities.map(({ id }) => id)).toEqual([
       'plan',
@@ -440,7 +440,7 @@ describe('/mcp/workflows', () => {
       expect(await kindOf('respond_checkpoint', way)).toBe('person_required');
 
     const { checkpoint } = await people.describe(person, session_index);
-    expect(checkpoint).toMatchObject({ message: 'approve?', mayAnswer: true });
+    expect(checkpoint).toMatchObject({ message: 'approve?', cannotAnswer: undefined });
     await expect(people.describe(users.owner.person, session_index)).rejects.toThrow(/no such run/);
     await people.answer(person, session_index, { ticket: checkpoint.ticket, option: 'yes' });
     expect(await run.ok('resume_checkpoint')).toMatchObject({ resolved_option: 'yes', answered_by: 'outsider' });
