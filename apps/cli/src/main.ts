@@ -11,6 +11,7 @@ import { addSkillCommand } from './commands/skill.command.js';
 import { addDoctorCommand } from './doctor/doctor.command.js';
 import { addServiceCommand } from './service/service.command.js';
 import { NEEDS_A_PERSON } from './service/service.js';
+import { addInstallSqliteCommand } from './sqlite/install-sqlite.command.js';
 import { addWorkflowCommands } from './workflow/workflow.command.js';
 
 const program = new Command('farhand')
@@ -27,6 +28,7 @@ for (const add of [
   addAdminCommands,
   addBackupCommands,
   addDoctorCommand,
+  addInstallSqliteCommand,
   addServiceCommand,
   addWorkflowCommands,
 ])

@@ -4,6 +4,7 @@ import { resolve } from 'node:path';
 import { Environment } from '../environment.js';
 import { announce } from '../foreground.js';
 import { serverData } from '../locations.js';
+import { ensureSqlite } from '../sqlite/install.js';
 
 interface Options {
   data?: string;
@@ -59,5 +60,6 @@ async function databaseOf({ data }: Options): Promise<Location> {
   const { DATA, DATABASE_URL } = readSettings((name) =>
     ['DATA', 'DATABASE_URL'].includes(name) ? environment.get(name) : undefined,
   );
+  if (!DATABASE_URL) await ensureSqlite();
   return { dataDir: serverData(data ?? DATA), url: DATABASE_URL };
 }

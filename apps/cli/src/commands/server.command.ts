@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { claimDataDir } from '../../../runner/src/config/claim-data-dir.js';
 import { announce, runInForeground } from '../foreground.js';
 import { serverData } from '../locations.js';
+import { ensureSqlite } from '../sqlite/install.js';
 import { type ListenOptions, listenAddress, withListenOptions } from './listen-options.js';
 
 export function addServerCommand(program: Command): void {
@@ -17,8 +18,11 @@ export function addServerCommand(program: Command): void {
         const { startServer } = await import('../../../server/src/start-server.js');
         const settings = readSettings((name) => environment.get(name));
         const dataDir = serverData(options.data ?? settings.DATA);
-        // Its cache and its queue of writes count on being alone with a SQLite file.
-        if (!settings.DATABASE_URL) await claimDataDir(dataDir, 'server');
+        if (!settings.DATABASE_URL) {
+          // Its cache and its queue of writes count on being alone with a SQLite file.
+          await claimDataDir(dataDir, 'server');
+          await ensureSqlite();
+        }
         const { address } = keep(await startServer({ settings, dataDir, ...listenAddress(options, settings.ADDR) }));
         const tokenFile = settings.TOKEN ? '' : ` --token-file ${join(dataDir, 'admin-token')}`;
         const lines = [

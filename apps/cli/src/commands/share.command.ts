@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { claimDataDir } from '../../../runner/src/config/claim-data-dir.js';
 import { type Foreground, announce, runInForeground } from '../foreground.js';
 import { describeFolder, digest, runnerLocations } from '../locations.js';
+import { ensureSqlite } from '../sqlite/install.js';
 import { clientSnippets, oauthSnippet } from './client-snippets.js';
 import { openTunnel } from './cloudflared.js';
 import { type PolicyOptions, confinementNotice, folderSettings, withPolicyOptions } from './folder-runner.js';
@@ -45,6 +46,7 @@ async function share(dir: string, options: Options, foreground: Foreground): Pro
     if (name === 'DATABASE_URL') return foreground.environment.get('SHARE_DATABASE_URL');
     return foreground.environment.get(name) ?? (name === 'LOG_REQUESTS' ? 'false' : undefined);
   });
+  if (!settings.DATABASE_URL) await ensureSqlite();
   // The tunnel reports each visitor's address, so one who guesses at the code locks out only themselves.
   if (options.tunnel) settings.TRUSTED_PROXIES.push('127.0.0.1', '::1');
   let signInCode: string | undefined;

@@ -6,7 +6,9 @@ import { loadProjects } from '../../../runner/src/projects/project-loader.js';
 import { Environment } from '../environment.js';
 import { runnerLocations, stateHome } from '../locations.js';
 import { startLogging } from '../logging.js';
-import { type Finding, type Outcome, fail, ok, skip } from './report.js';
+import { probeSqlite } from '../sqlite/binding.js';
+import { remedy } from '../sqlite/remedy.js';
+import { type Finding, type Outcome, fail, ok, skip, warn } from './report.js';
 import { type RunnerChoice, settingsOf } from './runner-choice.js';
 
 interface Setup {
@@ -46,4 +48,13 @@ export async function checkSandbox({ policy }: RunnerSettings): Promise<Finding>
         `It is asked for, but ${probe.reason}.`,
         'Install bubblewrap and allow user namespaces, or turn the sandbox off. Until then no command runs.',
       );
+}
+
+/** It never fails, since this machine may only run a runner. With no server to be found, it may be the reason. */
+export async function checkSqlite(serverAnswers: boolean): Promise<Finding> {
+  const reason = probeSqlite();
+  if (reason === undefined) return ok('SQLite loads, so this machine can run a server.');
+  const detail = `SQLite does not load here (${reason}), which matters to server and share but not to a runner.`;
+  const next = await remedy();
+  return serverAnswers ? { ...skip(detail), next } : warn(detail, next);
 }

@@ -11,6 +11,7 @@ const STEPS = [
   'mcp',
   'commands',
   'languages',
+  'sqlite',
 ] as const;
 type Step = (typeof STEPS)[number];
 
@@ -37,6 +38,10 @@ export class Report {
 
   get failure(): ({ step: Step } & Finding) | undefined {
     return this.steps().find(({ status }) => status === 'fail');
+  }
+
+  passed(step: Step): boolean {
+    return ['ok', 'warn'].includes(this.findings.get(step)?.status ?? '');
   }
 
   conceal(credential: string): void {

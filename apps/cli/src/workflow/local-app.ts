@@ -7,6 +7,7 @@ import { NestFactory } from '@nestjs/core';
 import { join } from 'node:path';
 import { MIGRATIONS } from '../../../server/src/migrations/index.js';
 import { chosenData, stateHome } from '../locations.js';
+import { ensureSqlite } from '../sqlite/install.js';
 
 @Module({})
 class LocalApp {}
@@ -16,8 +17,9 @@ export function dataDirOf(data: string | undefined): string {
 }
 
 /** The workflow tools behind the same invoker and on the same schema as a server's, with no network. */
-export function openLocalApp(dataDir: string, options: LocalOptions): Promise<INestApplicationContext> {
+export async function openLocalApp(dataDir: string, options: LocalOptions): Promise<INestApplicationContext> {
   makeDataFolder(dataDir);
+  await ensureSqlite();
   const imports = [
     DatabaseModule.forRoot({ dataDir }, MIGRATIONS),
     ClusterModule.forRoot(undefined),

@@ -6,6 +6,7 @@ import { basename, join, resolve } from 'node:path';
 import { asTable } from '../admin/table.js';
 import { Environment } from '../environment.js';
 import { startLogging } from '../logging.js';
+import { ensureSqlite } from '../sqlite/install.js';
 import { dataDirOf, openLocalApp } from './local-app.js';
 
 const authoring = await loadAuthoring();
@@ -113,6 +114,7 @@ function choiceOf(text: string): [string, string] {
 export async function census({ root, data, list, ...filters }: CensusOptions): Promise<Outcome> {
   const library = root === undefined ? undefined : await authoring.readLibrary(resolve(root));
   const url = data === undefined ? new Environment().get('DATABASE_URL') : undefined;
+  if (!url) await ensureSqlite();
   const { runs, ...counts } = await authoring.takeCensus({ ...filters, library, dataDir: dataDirOf(data), url });
   const text = list
     ? asTable(['session_index', 'workflow', 'status', 'activity', 'slug', 'parent', 'updated_at'], runs)
