@@ -12,7 +12,8 @@ COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts && npm_config_nodedir=/usr/local npm_config_build_from_source=true npm rebuild sqlite3 \
   && find node_modules/sqlite3/build -type f ! -name node_sqlite3.node -delete
 COPY . .
-RUN npm run build && npm prune --omit=dev --ignore-scripts && rm -rf apps libs test
+# npm goes on without an optional package such as sqlite3, so the image is checked for its binding.
+RUN npm run build && npm prune --omit=dev --ignore-scripts && rm -rf apps libs test && node -e "require('sqlite3')"
 
 FROM ${BASE} AS installed
 COPY --from=build /app /app

@@ -6,16 +6,35 @@ import { Caller } from '../../support/caller.js';
 import { folder } from '../../support/folders.js';
 import { startFarhand } from '../../support/processes.js';
 
-test('npx in a checkout runs the command without building it again, and an install builds it', () => {
+test('npx in a checkout runs the command without building it again, and an install builds it and tries SQLite', () => {
   const { name, version, bin, scripts } = JSON.parse(readFileSync('package.json', 'utf8'));
-  const manifest = { name, version, bin, scripts: { prepare: scripts.prepare, build: 'echo built >> builds' } };
-  const cwd = folder({ 'package.json': JSON.stringify(manifest), [bin.farhand]: '#!/bin/sh\necho ran\n', builds: '' });
-  const npm = (...args) =>
-    execFileSync('npm', ['--offline', '--no-audit', '--cache', folder(), ...args], { cwd, encoding: 'utf8' });
-  expect(npm('exec', 'farhand')).toBe('ran\n');
-  expect(readFileSync(join(cwd, 'builds'), 'utf8')).toBe('');
+  const builder = `file:${folder({ 'package.json': JSON.stringify({ name: '@nestjs/cli', version }) })}`;
+  const cwd = folder({
+    'package.json': JSON.stringify({
+      ...{ name, version, bin, devDependencies: { '@nestjs/cli': builder } },
+      scripts: { prepare: scripts.prepare, build: 'echo built >> log' },
+    }),
+    'scripts/prepare.mjs': readFileSync('scripts/prepare.mjs'),
+    // Like a machine with no compiler, it cannot install SQLite, which must not fail the install.
+    [bin.farhand]: `#!/usr/bin/env node
+      require('node:fs').appendFileSync('log', process.argv[2] + '\\n');
+      process.exitCode = process.argv[2] === 'install-sqlite' ? 78 : 0;`,
+  });
+  const npm = (...args) => execFileSync('npm', ['--offline', '--no-audit', '--cache', folder(), ...args], { cwd });
   npm('install');
-  expect(readFileSync(join(cwd, 'builds'), 'utf8')).toBe('built\n');
+  npm('exec', 'farhand', 'share');
+  expect(readFileSync(join(cwd, 'log'), 'utf8')).toBe('built\ninstall-sqlite\nshare\n');
+});
+
+test('npm 12 is told of each install script, and may run only that of sqlite3', () => {
+  const { allowScripts } = JSON.parse(readFileSync('package.json', 'utf8'));
+  const { packages } = JSON.parse(readFileSync('package-lock.json', 'utf8'));
+  const scripted = Object.keys(packages)
+    .filter((path) => packages[path].hasInstallScript)
+    .map((path) => path.split('node_modules/').at(-1));
+  expect(allowScripts).toEqual(Object.fromEntries(scripted.map((name) => [name, name === 'sqlite3'])));
+  // npm 10 and 11 run it unasked, and go on after its failure only if the package is optional.
+  expect(packages['node_modules/sqlite3'].optional).toBe(true);
 });
 
 test('the files that npm would pack are enough to share a folder, run a command and follow a workflow', async () => {
