@@ -35,8 +35,6 @@ function verdict(runs: Evidence[], current = 'A', needs: Partial<CheckNeeds> = {
 }
 
 const only = (filter: string, assertionName?: string) => ({ selection: { filter }, expectation: { assertionName } });
-const inGo = (outcome, source, filter) =>
-  check(outcome, source, { check: { ...TEST, adapter: 'go' }, ...only(filter) });
 
 describe('a needed check', () => {
   test.each([
@@ -67,6 +65,51 @@ describe('a needed check', () => {
       reasonCodes: [code],
       nextCalls: [{ tool: 'project_validate', arguments: { session_id: '~s1', action: 'test', adapter: 'node' } }],
     });
+  });
+
+  test('that passed on this source leaves nothing to do', () => {
+    const pass = check('passed', 'A');
+    expect(verdict([pass])).toEqual({
+      needed: [{ check: 'test (node)', standing: 'passed', job_id: pass.jobId }],
+      blocking: false,
+      reasonCodes: [],
+      evidenceRefs: [pass.jobId],
+      nextCalls: [],
+      notes: [],
+    });
+  });
+
+  test.each([
+    ['never run', [], 'mechanically_followable', []],
+    ['stale', [check('passed', 'B')], 'mechanically_followable', []],
+    ['running after a failure', [check('failed', 'A'), check('running', 'A')], 'mechanically_followable', []],
+    ['without tests', [check('zero_tests', 'A')], 'fallback_recovery', []],
+    [
+      'unproven',
+      [check('passed', 'A', { proven: false })],
+      'mechanically_followable',
+      ['Files changed while a check ran. If the check writes them, add them to .gitignore.'],
+    ],
+  ])('that is %s says whether its call is worth making as things are', (_, runs, follow_up_kind, notes) => {
+    expect(verdict(runs)).toMatchObject({ nextCalls: [{ follow_up_kind }], notes });
+  });
+
+  test('that the project declares is called by its name', () => {
+    const { nextCalls } = verdict([], 'A', { needed: [{ action: 'e2e', dir: '.' }] });
+    expect(nextCalls[0].arguments).toEqual({ session_id: '~s1', check: 'e2e' });
+  });
+
+  test('is listed before those that passed, and still counts where the list is cut', () => {
+    const needed = Array.from({ length: 30 }, (_, at) => ({ ...TEST, dir: `p${at}` }));
+    const runs = [check('passed', 'A', { check: needed[0] }), check('zero_tests', 'A', { check: needed[29] })];
+    const assessment = verdict(runs, 'A', { needed });
+    expect(assessment.needed[0].check).toBe('test p1 (node)');
+    expect([assessment.needed.length, assessment.nextCalls.length]).toEqual([20, 8]);
+    expect(assessment.reasonCodes).toEqual(['validation_not_run', 'zero_tests']);
+  });
+
+  test('that is running on other source is not awaited', () => {
+    expect(verdict([check('running', 'B')]).needed[0].standing).toBe('not_run');
   });
 
   test('that is running is awaited, not started again', () => {
@@ -105,47 +148,76 @@ describe('a needed check', () => {
   });
 });
 
+test('work that changed nothing needs no check', () => {
+  expect(verdict([], 'A', { needed: [] })).toMatchObject({ blocking: false, reasonCodes: [], nextCalls: [] });
+});
+
+test.each([
+  [
+    'a change that no check covers',
+    { uncovered: { paths: ['notes.txt'], count: 1 } },
+    'source_unproven',
+    'No check covers notes.txt. Tell the user that these changes are untested.',
+  ],
+  [
+    'many such changes',
+    { uncovered: { paths: [...'abcde'], count: 7 } },
+    'source_unproven',
+    'No check covers a; b; c; d; e; and 2 more. Tell the user that these changes are untested.',
+  ],
+  ['a doubt about what is needed', { doubt: 'The file is broken.' }, 'source_unproven', 'The file is broken.'],
+  [
+    'a change to a check',
+    { changed: ['script "test" in package.json'] },
+    'checks_changed',
+    'A person must judge these changes to the checks themselves: script "test" in package.json.',
+  ],
+])('no pass makes up for %s', (_, needs, code, note) => {
+  expect(verdict([check('passed', 'A')], 'A', needs)).toMatchObject({
+    blocking: false,
+    reasonCodes: [code],
+    nextCalls: [],
+    notes: [note],
+  });
+});
+
 describe('a failure', () => {
+  test('blocks, and counts in the summary, until it is resolved', () => {
+    const runs = [check('failed', 'B'), check('passed', 'A', only('adds'))];
+    expect(verdict(runs)).toMatchObject({ blocking: true, evidenceRefs: [runs[0].jobId] });
+    expect(summarise(runs, 5).unresolved_failures).toBe(1);
+    runs.push(check('passed', 'A'));
+    expect(verdict(runs)).toMatchObject({ blocking: false, evidenceRefs: [runs[2].jobId] });
+    expect(summarise(runs, 5).unresolved_failures).toBeUndefined();
+  });
+
+  test('of a check that is not needed blocks too, and comes with the call for the whole check', () => {
+    const lint = check('failed', 'B', { check: { action: 'lint', adapter: 'go', dir: 'cli' }, ...only('adds') });
+    expect(verdict([lint], 'A', { needed: [] })).toEqual({
+      needed: [],
+      blocking: true,
+      reasonCodes: ['validation_failed'],
+      evidenceRefs: [lint.jobId],
+      nextCalls: [
+        {
+          tool: 'project_validate',
+          arguments: { session_id: '~s1', action: 'lint', adapter: 'go', cwd: 'cli' },
+          follow_up_kind: 'mechanically_followable',
+        },
+      ],
+      notes: [],
+    });
+  });
+
   test.each([
-    ['the whole check after a part', check('failed', 'B', only('adds')), check('passed', 'A'), false],
-    ['a wider filter', check('failed', 'B', only('adds two')), check('passed', 'A', only('adds')), false],
-    ['a narrower filter', check('failed', 'B', only('adds')), check('passed', 'A', only('adds two')), true],
-    ["in Go, a subtest's name alone", inGo('failed', 'B', 'Adds/Two'), inGo('passed', 'A', 'Two'), true],
-    ["in Go, the subtest's parent", inGo('failed', 'B', 'Adds/Two'), inGo('passed', 'A', 'Add'), false],
-    ['a part after the whole', check('failed', 'B'), check('passed', 'A', only('adds')), true],
-    [
-      'one file after the whole',
-      check('failed', 'B'),
-      check('passed', 'A', { selection: { targets: ['a.js'] } }),
-      true,
-    ],
-    ['a run of no tests', check('failed', 'B'), check('zero_tests', 'A'), true],
-    ['another filter', check('failed', 'B', only('old')), check('passed', 'A', only('new')), true],
-    [
-      'another filter under its name',
-      check('failed', 'B', only('old', 'n')),
-      check('passed', 'A', only('new', 'n')),
-      false,
-    ],
-    [
-      'a narrower filter under its name',
-      check('failed', 'B', only('', 'n')),
-      check('passed', 'A', only('new', 'n')),
-      true,
-    ],
-    ['a command under its name', check('failed', 'B', only('', 'n')), command('passed', 'true', 'n'), true],
-    [
-      'the default build',
-      check('failed', 'B', { selection: { options: '--all-features' } }),
-      check('passed', 'A'),
-      true,
-    ],
-    ['the same command', command('failed', 'make'), command('passed', 'make'), false],
-    ['another command', command('failed', 'make'), command('passed', 'true'), true],
-    ['another command under its name', command('failed', 'make', 'n'), command('passed', 'make -j2', 'n'), false],
-  ])('followed by %s', (_, failure, rerun, blocking) => {
-    expect(verdict([failure, rerun]).blocking).toBe(blocking);
-    expect(summarise([failure, rerun], 5).unresolved_failures).toBe(blocking ? 1 : undefined);
+    ['a command', command('failed', 'make'), 'make'],
+    ['another build', check('failed', 'A', { selection: { options: '--all-features' } }), 'npm run test'],
+  ])('of %s has no ready call, so a note names it once', (_, failure, named) => {
+    expect(verdict([failure, failure], 'A', { needed: [] })).toMatchObject({
+      blocking: true,
+      nextCalls: [],
+      notes: [`Rerun these until they pass, unchanged or under the same assertion_name: ${named}.`],
+    });
   });
 
   test('that was expected does not block, and is no pass either', () => {
@@ -191,9 +263,4 @@ test('validation has no objection only if the last whole run on this very source
     { seed: 5, numRuns: 3000 },
   );
   expect(accepted).toBeGreaterThan(20);
-});
-
-test('a pass while files changed does not resolve a failure on the current source', () => {
-  const runs = [check('failed', 'A'), check('passed', 'A', { proven: false })];
-  expect(verdict(runs, 'A', { needed: [] })).toMatchObject({ blocking: true, reasonCodes: ['validation_failed'] });
 });

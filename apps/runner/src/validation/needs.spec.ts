@@ -55,6 +55,63 @@ describe('the needed checks', () => {
     expect(await after(monorepo, { [path]: 'x' })).toMatchObject({ needed: [], uncovered: [path] });
   });
 
+  test('are none when nothing changed', async () => {
+    expect(await after(monorepo, {})).toEqual({ needed: [], gone: [], changed: [], uncovered: [] });
+  });
+
+  test('are each named once, for all the changes together', async () => {
+    const changes = { 'web/a/x.js': '', 'web/a/y.ts': '', 'web/a/z.py': '', 'api/x.py': '' };
+    expect(await after(monorepo, changes)).toMatchObject({
+      needed: ['test web/a (node)', 'test api (python)'],
+      uncovered: ['web/a/z.py'],
+    });
+  });
+
+  test('tell a shared file from its neighbours of the same type', async () => {
+    expect(await after(monorepo, { 'data.json': '', 'package-lock.json': '' })).toMatchObject({
+      needed: ['test web/a (node)', 'test web/b (node)'],
+      uncovered: ['data.json'],
+    });
+  });
+
+  test('cover a file that was deleted', async () => {
+    const files = { ...monorepo, 'web/b/x.js': '' };
+    expect((await after(files, { 'web/b/x.js': undefined })).needed).toEqual(['test web/b (node)']);
+  });
+
+  test('include the package that a new manifest takes a file away from', async () => {
+    const changes = { 'sub/package.json': pkg({ test: 'true' }), 'sub/x.js': '' };
+    expect((await after({ 'package.json': pkg() }, changes)).needed).toEqual(['test (node)', 'test sub (node)']);
+  });
+
+  test('leave out a check that the session removed, which is named as gone', async () => {
+    expect(await after({ 'package.json': pkg() }, { 'package.json': pkg({}) })).toMatchObject({
+      needed: [],
+      gone: [{ action: 'test', adapter: 'node', dir: '.' }],
+    });
+  });
+
+  test('count every uncovered path, and list five', async () => {
+    const { uncovered } = await findNeeds(new Listed({}), new Listed({}), [...'abcdefg'], []);
+    expect(uncovered).toEqual({ paths: ['a', 'b', 'c', 'd', 'e'], count: 7 });
+  });
+
+  test.each([
+    ['nothing required', 'required = []', 'a.js', [], ['a.js']],
+    ['two actions required', 'required = ["test", "lint"]', 'a.js', ['test (node)', 'lint (node)'], []],
+    ['an action that the package lacks', 'required = ["format_check"]', 'a.js', [], ['a.js']],
+    ['a check in the place of an action', '[checks.test]\ncommand = "make"', 'Main.java', ['test'], []],
+    ['a check in the place of an adapter', '[checks.test]\ncommand = "make"', 'a.js', ['test'], []],
+    ['a check that is not required', '[checks.e2e]\ncommand = "make"', 'a.js', ['test (node)'], []],
+    ['a check for other paths', '[checks.test]\ncommand = "make"\npaths = ["db/"]', 'a.js', [], ['a.js']],
+    ['an ignored folder', 'ignore = ["docs/"]', 'docs/a.js', [], []],
+    ['an ignored folder in another case', 'ignore = ["docs/"]', 'Docs/a.js', ['test (node)'], []],
+    ['an ignored name in another Unicode form', 'ignore = ["\u00e9.js"]', 'e\u0301.js', [], []],
+  ])("follow the project's file with %s", async (_, file, path, needed, uncovered) => {
+    const files = { 'package.json': pkg({ test: 'jest', lint: 'eslint .' }), [CHECKS]: file };
+    expect(await after(files, { [path]: '' })).toMatchObject({ needed, uncovered, changed: [] });
+  });
+
   test('are those of the enclosing package when a member has no tests', async () => {
     const files = { 'package.json': pkg(), 'a/package.json': pkg({}) };
     expect((await after(files, { 'a/x.js': '' })).needed).toEqual(['test (node)']);
@@ -70,6 +127,11 @@ describe('the needed checks', () => {
   test('leave behind a package that the session made and removed', async () => {
     const ran = [{ action: 'test', adapter: 'node', dir: 'tried' }];
     expect(await after({ 'package.json': pkg() }, {}, ran)).toMatchObject({ gone: ran, changed: [] });
+  });
+
+  test('keep a check that ran in a package which is not set up for it', async () => {
+    const ran = [{ action: 'lint', adapter: 'node', dir: '.' }];
+    expect(await after({ 'package.json': pkg() }, {}, ran)).toMatchObject({ needed: [], gone: [], changed: [] });
   });
 
   test('include pytest for Python that has no manifest', async () => {
@@ -92,6 +154,8 @@ describe('the needed checks', () => {
 
   test('are in doubt while that file is broken', async () => {
     expect((await after({ [CHECKS]: '\nrequired = 3' }, { 'a.js': '' })).doubt).toContain('line 2');
+    expect((await after({ [CHECKS]: '\nrequired = 3' }, {})).doubt).toBeUndefined();
+    expect(await after({}, { [CHECKS]: 'required = 3' })).toMatchObject({ changed: [CHECKS], uncovered: [] });
   });
 });
 
@@ -113,6 +177,8 @@ describe('a check has changed', () => {
     [node, script('test'), 'script "test" in package.json'],
     [node, script('e2e:a'), 'script "e2e:a" in package.json'],
     [node, { 'bin/unit.sh': 'true' }, 'bin/unit.sh'],
+    [{ 'a/package.json': pkg() }, { 'a/package.json': pkg({ test: 'true' }) }, 'script "test" in a/package.json'],
+    [{ ...node, [CHECKS]: '[checks.test]\ncommand = "npx jest"' }, { 'jest.config.js': '' }, 'jest.config.js'],
     [node, { 'ci.json': '{"testMatch":[]}' }, 'ci.json'],
     [node, { 'jest.config.mjs': '' }, 'jest.config.mjs'],
     [node, { 'package.json': pkg(scripts, { jest: { roots: [] } }) }, '"jest" in package.json'],
