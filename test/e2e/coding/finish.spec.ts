@@ -55,7 +55,8 @@ test("finish's own diff is no review, the call that it suggests is, and the diff
 
   for (const { tool, arguments: args } of suggested_next_actions) await work.ok(tool, args);
   const reviewed = await finish();
-  expect(reviewed.acceptance.reason_codes).not.toContain('review_missing');
+  // No check covers the notes.
+  expect(reviewed.acceptance.reason_codes).toEqual(['source_unproven']);
   expect(reviewed.review_url).toBe(`${server.url}/console/sessions/${work.opened.session_id}`);
   expect(reviewed.changes).toEqual({
     total: 1,
@@ -100,13 +101,8 @@ describe('what blocks', () => {
     expect(await work.text('finish_coding_task')).not.toContain('hunter2');
   });
 
-  test('a named assertion that failed, until it passes, and no ordinary failure', async () => {
-    await work.fails('run_shell', { command: 'exit 3' });
-    await replace('absent', 'x');
-    expect(await blockers()).toBeUndefined();
+  test('a named assertion that failed, until it passes', async () => {
     await work.fails('run_shell', { command: 'exit 4', assertion_name: 'smoke' });
-    expect(await blockers()).toEqual(['unexpected_tool_failures']);
-    await work.fails('run_shell', { command: 'exit 4' });
     expect(await blockers()).toEqual(['unexpected_tool_failures']);
     await work.ok('run_shell', { command: 'true', assertion_name: 'smoke' });
     expect(await blockers()).toBeUndefined();

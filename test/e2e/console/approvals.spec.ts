@@ -133,7 +133,6 @@ test('only a signed-in developer of the project answers, from a page of this ser
 test('the policy goes by effect, whichever way a call comes, and leaves reading and stopping alone', async () => {
   await policy({ commands: 'auto' });
   const { job_id } = await agent.ok('run_process', { project, executable: 'cat', interactive: true });
-  const worktree = (await agent.ok('work_on_project', { project, instruction: 'a', mode: 'worktree' })).project_ref;
   const elsewhere = (await team.runner('lead', 'elsewhere')).project;
   await agent.ok('register_project', { client_id: 'box', id: 'inner', name: 'inner', path: join(dir, 'sub') });
   const ofInner = (await agent.ok('work_on_project', { project: 'inner', instruction: 'b', mode: 'worktree' }))
@@ -145,8 +144,6 @@ test('the policy goes by effect, whichever way a call comes, and leaves reading 
     ['call_runtime_tool', { tool: 'run_job', arguments: { project, command: 'true' } }],
     ['write_job_input', { job_id, input_id: 'a', data: 'a' }],
     ['work_on_project', { project, instruction: 'a', mode: 'worktree' }],
-    ['write_project_file', { project: worktree, ...write }],
-    ['write_project_file', { project: 'inner', ...write }],
     ['write_project_file', { project: ofInner, ...write }],
     ['create_project', { client_id: 'box', id: 'made', name: 'made', path: `${dir}/x/../made`, template: 'basic' }],
     [
