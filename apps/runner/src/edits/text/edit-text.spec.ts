@@ -8,6 +8,8 @@ const runs = seeded(1500, 11);
 const joined = (parts: string[], maxLength = 12) =>
   fc.array(fc.constantFrom(...parts), { maxLength }).map((chosen) => chosen.join(''));
 const utf16 = (text: string) => Buffer.from(text, 'utf16le');
+/** Jest compares buffers byte by byte, which is far slower than comparing strings. */
+const hex = (...buffers: Buffer[]) => buffers.map((bytes) => bytes.toString('hex')).join(' ');
 const lf = (text: string) => text.replaceAll('\r\n', '\n');
 
 const FORMS = [
@@ -35,8 +37,7 @@ describe('editText', () => {
         const edit = { kind: 'replace', find: `<${lf(old)}>`, text: `<${fresh}>` } as const;
         const result = await editText('f', Buffer.concat([before, encode(old), after]), [edit]);
 
-        expect(result.subarray(0, before.length)).toEqual(before);
-        expect(result.subarray(-after.length)).toEqual(after);
+        expect(hex(result.subarray(0, before.length), result.subarray(-after.length))).toBe(hex(before, after));
         const inside = result.subarray(before.length, -after.length).toString('latin1').replaceAll('\0', '');
         expect(lf(inside)).toBe(fresh);
         if (fresh === lf(old)) expect(inside).toBe(old);
@@ -62,7 +63,7 @@ describe('editText', () => {
         const result = await editText('f', Buffer.concat([before, encode(old.join('')), after]), [edit]);
 
         const end = result.length - after.length;
-        expect([result.subarray(0, before.length), result.subarray(end)]).toEqual([before, after]);
+        expect(hex(result.subarray(0, before.length), result.subarray(end))).toBe(hex(before, after));
         const inside = result.subarray(before.length, end).toString('latin1').replaceAll('\0', '');
         expect(lf(inside)).toBe(text === '' || text.endsWith('\n') ? text : `${text}\n`);
       },

@@ -2,10 +2,10 @@ import { expect, test } from '@jest/globals';
 import { Logger } from '@nestjs/common';
 import { DataSource } from 'typeorm';
 import { Database } from '@farhand/database';
-import { folder } from '../../../../test/support/folders.js';
-import { ServerSettings } from '../settings/server-settings.js';
-import { createServer } from '../start-server.js';
-import { MIGRATIONS } from './index.js';
+import { folder } from '../../support/folders.js';
+import { ServerSettings } from '../../../apps/server/src/settings/server-settings.js';
+import { createServer } from '../../../apps/server/src/start-server.js';
+import { MIGRATIONS } from '../../../apps/server/src/migrations/index.js';
 
 Logger.overrideLogger(['error']);
 

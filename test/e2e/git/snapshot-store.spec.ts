@@ -6,13 +6,13 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { chmodSync, rmSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { commitAll, folder, git, repository, writeFiles } from '../../../../test/support/folders.js';
-import type { RunnerConfig } from '../config/runner-config.js';
-import { SnapshotSettings } from '../config/snapshot-settings.js';
-import { Project } from '../projects/project.js';
-import { SecretsPolicy } from '../projects/secrets-policy.js';
-import { Baselines } from './baselines.js';
-import { SnapshotStore } from './snapshot-store.js';
+import { commitAll, folder, git, repository, writeFiles } from '../../support/folders.js';
+import type { RunnerConfig } from '../../../apps/runner/src/config/runner-config.js';
+import { SnapshotSettings } from '../../../apps/runner/src/config/snapshot-settings.js';
+import { Project } from '../../../apps/runner/src/projects/project.js';
+import { SecretsPolicy } from '../../../apps/runner/src/projects/secrets-policy.js';
+import { Baselines } from '../../../apps/runner/src/snapshots/baselines.js';
+import { SnapshotStore } from '../../../apps/runner/src/snapshots/snapshot-store.js';
 
 const stores: SnapshotStore[] = [];
 afterEach(async () => {
