@@ -1,8 +1,50 @@
+// The second pass: the end-to-end specs whose result can depend on the database, with the product on PostgreSQL and
+// on Node 24, as in the image. A new spec is in it until it is listed here, which is why no whole folder is listed.
+// List a spec only if none of its cases is about what the server stores, finds, orders, pages or races on.
 import all from '../jest.config.js';
+
+/** They choose their own database, or start no server that could use PostgreSQL. */
+const OWN_DATABASE = {
+  core: ['runner-boundary'],
+  files: ['boundary'],
+  git: ['snapshot-store'],
+  hosting: ['backup', 'full-disk', 'migrations', 'node-24', 'replicas', 'stalled-database'],
+  workflows: ['authoring', 'serve'],
+};
+
+/** The runner decides their results. hosting/node-24 tries each kind of its work on Node 24. */
+const RUNNER_WORK = {
+  artifacts: ['writing'],
+  extensions: ['plugins', 'skills'],
+  files: ['edit', 'file-system', 'interruptions', 'patches', 'read', 'undo'],
+  git: ['checkpoints', 'odd-changes', 'safety', 'states'],
+  jobs: ['policy', 'sandbox'],
+  navigation: ['languages', 'project-code', 'projects', 'servers'],
+  review: ['diffs'],
+  search: ['folders', 'search'],
+  validation: ['declared', 'go', 'node-checks', 'node-tests', 'own-repository', 'python', 'rust'],
+};
+
+/** They are about a command, a protocol, a wording or a code cell. Other specs cover the rows that they pass through. */
+const SURFACES = {
+  coding: ['text'],
+  core: ['cli', 'contract', 'install', 'older-runner', 'package', 'plain-calls'],
+  extensions: ['code-mode'],
+  hosting: ['slow-clients'],
+  oauth: ['browser', 'tunnel'],
+  operations: ['doctor', 'service'],
+  teams: ['admin-cli'],
+};
+
+const leftOut = [OWN_DATABASE, RUNNER_WORK, SURFACES]
+  .flatMap(Object.entries)
+  .flatMap(([folder, names]) => names.map((name) => `<rootDir>/test/e2e/${folder}/${name}\\.spec\\.ts$`));
 
 export default {
   ...all,
   rootDir: '..',
+  roots: ['<rootDir>/test/e2e'],
+  testPathIgnorePatterns: leftOut,
   globalSetup: '<rootDir>/test/support/on-postgres.mjs',
   globalTeardown: '<rootDir>/test/support/on-postgres.mjs',
 };

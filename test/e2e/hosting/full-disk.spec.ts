@@ -28,7 +28,7 @@ async function whileFull(disk: string, work: () => Promise<void>) {
   await work().finally(() => rmSync(join(disk, 'filler')));
 }
 
-(process.platform === 'linux' && !process.env.TEST_POSTGRES ? describe : describe.skip)('a full disk', () => {
+(process.platform === 'linux' ? describe : describe.skip)('a full disk', () => {
   const signals = folder();
   let server, runner, serverDisk, runnerDisk, projectDisk, work;
 
