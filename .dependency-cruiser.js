@@ -55,6 +55,20 @@ const runnerFolders = [
   'workflows',
 ];
 
+// Only these may start a process. All else in the runner asks `ProgramLauncher`, which decides what is confined.
+const processStarters = [
+  'programs/',
+  // These run the runner's own Git and ripgrep, with arguments that the runner writes.
+  'git/spawn-git\\.ts$',
+  'search/ripgrep\\.ts$',
+  'jobs/logs/log-search\\.ts$',
+  // The first starts the supervisor, and the supervisor starts what `ProgramLauncher` worked out.
+  'jobs/supervisor-link\\.ts$',
+  'jobs/supervisor/',
+  // The check driver is itself a job, so whatever it starts is confined as it is.
+  'validation/driver/',
+];
+
 const forbid = (name, from, to) => ({ name, severity: 'error', from, to });
 
 const within = (parent, folders) => `^${parent}/(${folders.join('|')})/`;
@@ -100,6 +114,25 @@ export default {
       'libs-through-their-index',
       { path: '^((?:apps|libs)/[^/]+)/' },
       { path: '^libs/', pathNot: ['^$1/', '^libs/[^/]+/src/index\\.ts$'] },
+    ),
+    forbid(
+      'programs-start-in-one-place',
+      { path: `^${runner}/`, pathNot: processStarters.map((path) => `^${runner}/${path}`) },
+      {
+        path: [
+          '^(node:)?child_process$',
+          'node_modules/simple-git/',
+          'node_modules/@modelcontextprotocol/.*/client/stdio',
+        ],
+      },
+    ),
+    forbid(
+      'programs-through-their-launcher',
+      { path: `^${runner}/`, pathNot: `^${runner}/programs/` },
+      {
+        path: `^${runner}/programs/(sandbox/|(program|environment|command-line)\\.ts$)`,
+        dependencyTypesNot: ['type-only'],
+      },
     ),
     ...inOrder('lib-order', 'libs', libs),
     ...inOrder('runner-folder-order', runner, runnerFolders),

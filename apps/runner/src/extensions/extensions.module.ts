@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { JobsModule } from '../jobs/jobs.module.js';
+import { ProgramsModule } from '../programs/programs.module.js';
 import { ProjectsModule } from '../projects/projects.module.js';
 import { ReadingModule } from '../reading/reading.module.js';
 import { PluginCalls } from './plugins/plugin-calls.js';
@@ -10,7 +11,7 @@ import { SkillReader } from './skills/skill-reader.js';
 import { SkillScripts } from './skills/skill-scripts.js';
 
 @Module({
-  imports: [JobsModule, ProjectsModule, ReadingModule],
+  imports: [JobsModule, ProgramsModule, ProjectsModule, ReadingModule],
   providers: [SkillLibrary, SkillReader, SkillScripts, Providers, PluginDiscovery, PluginCalls],
 })
 export class ExtensionsModule {}

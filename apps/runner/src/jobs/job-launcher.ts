@@ -4,10 +4,10 @@ import { isAbsolute } from 'node:path';
 import { RunnerConfig } from '../config/runner-config.js';
 import { fileError } from '../files/file-errors.js';
 import { realpath, stat } from '../files/quick-fs.js';
+import { ProgramLauncher } from '../programs/program-launcher.js';
 import type { Project } from '../projects/project.js';
 import { JobFiles } from './job-files.js';
 import { JobQueue } from './job-queue.js';
-import { LaunchPlanner } from './launch-planner.js';
 import { writeScript } from './script.js';
 
 interface JobRequest {
@@ -34,7 +34,7 @@ export class JobLauncher {
   constructor(
     private readonly config: RunnerConfig,
     private readonly files: JobFiles,
-    private readonly planner: LaunchPlanner,
+    private readonly programs: ProgramLauncher,
     private readonly queue: JobQueue,
   ) {}
 
@@ -56,7 +56,7 @@ export class JobLauncher {
   private async admit(project: Project, request: JobRequest): Promise<JobState> {
     const { jobId, command, stdin, interactive, scratchFiles = {}, env = {}, proof = false } = request;
     const cwd = await this.workingFolder(project, request.cwd ?? '.');
-    await this.planner.check(project);
+    await this.programs.checkJob(project);
     try {
       await this.files.create(jobId, scratchFiles, stdin);
       return await this.queue.add({

@@ -1,6 +1,6 @@
 import type { Command } from '@farhand/protocol';
 import type { ShellProfile } from '../config/command-policy.js';
-import { findProgram, pathFolders } from './find-program.js';
+import { defaultShell } from './find-program.js';
 
 /** A script is not one of these: it is written to a file first, and then run by its argv. */
 export type ProgramCommand = Exclude<Command, { script: string }>;
@@ -15,7 +15,7 @@ export async function commandLine(
   if ('argv' in command && !setUp) return command.argv;
 
   const named = 'shell' in command ? command.program : undefined;
-  const program = named ?? profile?.program ?? ((await findProgram('bash', pathFolders(path))) ? 'bash' : 'sh');
+  const program = named ?? profile?.program ?? (await defaultShell(path));
   const flags = named && named !== profile?.program ? ['-c'] : (profile?.args ?? ['-c']);
   if ('argv' in command) return [program, ...flags, `${setUp}exec "$@"`, program, ...command.argv];
   if (!command.login) return [program, ...flags, setUp + command.shell];

@@ -2,7 +2,7 @@ import { constants } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
 import { access } from '../files/quick-fs.js';
 
-/** The absolute folders of a PATH. */
+/** Returns the absolute folders of a PATH. */
 export function pathFolders(path = process.env.PATH ?? ''): string[] {
   return path.split(delimiter).filter((folder) => isAbsolute(folder));
 }
@@ -17,4 +17,8 @@ export async function findProgram(name: string, folders = pathFolders()): Promis
     if (usable) return path;
   }
   return undefined;
+}
+
+export async function defaultShell(path?: string): Promise<'bash' | 'sh'> {
+  return (await findProgram('bash', pathFolders(path))) ? 'bash' : 'sh';
 }

@@ -3,8 +3,9 @@ import { Semaphore } from 'async-mutex';
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import type { ProviderSettings } from '../../config/extension-settings.js';
+import type { Program } from '../../programs/program.js';
 import { type Dialect, McpDialect, NativeDialect } from './dialects.js';
-import { type PluginLaunch, PluginProcess } from './plugin-process.js';
+import { PluginProcess } from './plugin-process.js';
 
 const MAX_TOOLS = 512;
 const MAX_TOOL_BYTES = 64 * 1024;
@@ -32,9 +33,9 @@ export class Connection {
 
   constructor(
     private readonly settings: ProviderSettings,
-    launch: PluginLaunch,
+    program: Program,
   ) {
-    this.process = new PluginProcess(launch);
+    this.process = new PluginProcess(program);
     this.dialect = settings.protocol === 'mcp' ? new McpDialect(this.process) : new NativeDialect(this.process);
     this.turns = new Semaphore(this.dialect.callsAtOnce);
   }

@@ -2,23 +2,14 @@ import { errorCode } from '@farhand/protocol';
 import { ReadBuffer, serializeMessage } from '@modelcontextprotocol/sdk/shared/stdio.js';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
-import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { within } from '../../pacing/time-limits.js';
 import { MASK, Masker } from '../../programs/masker.js';
-import { type ProcessIdentity, endTree, identify } from '../../programs/process-tree.js';
+import type { Outcome, Program, RunningProgram } from '../../programs/program.js';
 
 const MAX_MESSAGE_MB = 8;
 const STDERR_TAIL_BYTES = 2000;
-/** For a plugin to leave by itself once its input has closed, and for its last output to arrive once it has. */
+/** A plugin gets this long to leave once its input has closed, and its last output as long again to arrive. */
 const GRACE_MS = 500;
-
-export interface PluginLaunch {
-  argv: string[];
-  cwd: string;
-  env: Record<string, string>;
-  /** Masked in all that it says. */
-  secrets: string[];
-}
 
 /**
  * A program that speaks JSON-RPC a line at a time. Unlike the SDK's own transport, it tells why the program ended,
@@ -33,15 +24,14 @@ export class PluginProcess implements Transport {
   /** Resolves once nothing of it is left. */
   readonly ended: Promise<void>;
 
-  private readonly child: ChildProcessWithoutNullStreams;
-  private readonly identity: Promise<ProcessIdentity | undefined>;
+  private readonly child: RunningProgram;
   private readonly lines = new ReadBuffer({ maxBufferSize: MAX_MESSAGE_MB * 1024 * 1024 });
   private readonly secrets: string[];
   private stderr = Buffer.alloc(0);
 
-  constructor({ argv: [program = '', ...args], cwd, env, secrets }: PluginLaunch) {
-    const child = (this.child = spawn(program, args, { cwd, env, detached: true }));
-    this.identity = child.pid === undefined ? Promise.resolve(undefined) : identify(child.pid);
+  constructor(program: Program) {
+    const { secrets } = program;
+    const child = (this.child = program.start());
     this.secrets = secrets.toSorted((a, b) => b.length - a.length);
     const stderrMasker = new Masker(secrets);
     child.stdin.on('error', () => void this.close());
@@ -70,28 +60,17 @@ export class PluginProcess implements Transport {
     this.ending ??= why;
     this.child.stdin.end();
     await within(GRACE_MS, this.ended);
-    await this.endAll();
+    await this.child.end();
     await this.ended;
   }
 
   private async watch(): Promise<void> {
-    const drained = new Promise((resolve) => this.child.once('close', resolve));
-    const why = await new Promise<string>((resolve) => {
-      this.child.on('error', (error) => resolve(`could not be started (${errorCode(error) ?? error.name})`));
-      this.child.once('exit', (code, signal) =>
-        resolve(signal ? `was ended by ${signal}` : `exited with ${code ?? 0}`),
-      );
-    });
-    this.ending ??= why;
-    await this.endAll();
-    await within(GRACE_MS, drained);
+    const outcome = await this.child.exited;
+    this.ending ??= describe(outcome);
+    await this.child.end();
+    await within(GRACE_MS, this.child.drained);
     for (const stream of [this.child.stdin, this.child.stdout, this.child.stderr]) stream.destroy();
     this.onclose?.();
-  }
-
-  private async endAll(): Promise<void> {
-    const identity = await this.identity;
-    if (identity) await endTree(identity);
   }
 
   private receive(chunk: Buffer): void {
@@ -118,4 +97,10 @@ export class PluginProcess implements Transport {
       typeof value === 'string' ? this.secrets.reduce((text, secret) => text.replaceAll(secret, MASK), value) : value;
     return JSON.parse(JSON.stringify(message, mask)) as JSONRPCMessage;
   }
+}
+
+function describe(outcome: Outcome): string {
+  if ('startError' in outcome)
+    return `could not be started (${errorCode(outcome.startError) ?? outcome.startError.name})`;
+  return outcome.signal ? `was ended by ${outcome.signal}` : `exited with ${outcome.code ?? 0}`;
 }

@@ -3,12 +3,10 @@ import { Logger } from '@nestjs/common';
 import { stat } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ProviderSettings } from '../../config/extension-settings.js';
-import type { RunnerConfig } from '../../config/runner-config.js';
 import { within } from '../../pacing/time-limits.js';
-import { commandLine } from '../../programs/command-line.js';
-import { commandEnvironment, secretValues } from '../../programs/environment.js';
+import type { ProgramLauncher } from '../../programs/program-launcher.js';
+import type { Program } from '../../programs/program.js';
 import type { Connection } from './connection.js';
-import type { PluginLaunch } from './plugin-process.js';
 
 const FIRST_PAUSE_MS = 100;
 const MAX_PAUSE_MS = 60_000;
@@ -30,7 +28,7 @@ export class Provider {
 
   constructor(
     readonly settings: ProviderSettings,
-    private readonly config: RunnerConfig,
+    private readonly programs: ProgramLauncher,
   ) {
     this.finished = this.supervise();
   }
@@ -113,9 +111,9 @@ export class Provider {
     const { signal } = this.stopping;
     try {
       await sleep(pauseMs, undefined, { signal });
-      const [{ Connection }, launch] = await Promise.all([import('./connection.js'), this.launch()]);
+      const [{ Connection }, program] = await Promise.all([import('./connection.js'), this.program()]);
       signal.throwIfAborted();
-      const connection = (this.latest = new Connection(this.settings, launch));
+      const connection = (this.latest = new Connection(this.settings, program));
       const problem = await connection.open();
       if (problem === undefined) this.connection = connection;
       else if (!signal.aborted) this.note(problem);
@@ -124,17 +122,11 @@ export class Provider {
     }
   }
 
-  private async launch(): Promise<PluginLaunch> {
-    const { credentials, settings } = this.config;
-    const { default_profile, profiles } = settings.shell;
-    const { command, args, cwd, profile: name = default_profile } = this.settings;
-    if (name !== undefined && !Object.hasOwn(profiles, name))
-      throw new Error(`Its profile "${name}" is not among [shell.profiles].`);
+  private async program(): Promise<Program> {
+    const { command, args, cwd, env, profile } = this.settings;
+    const context = await this.programs.prepare({ kind: 'plugin', profile }, cwd);
     if (!(await stat(cwd).catch(() => undefined))?.isDirectory()) throw new Error('Its cwd is not a folder.');
-    const profile = name === undefined ? undefined : profiles[name];
-    const env = commandEnvironment(process.env, { ...profile?.env, ...this.settings.env, PWD: cwd }, credentials);
-    const argv = await commandLine({ argv: [command, ...args] }, profile, env.PATH);
-    return { argv, cwd, env, secrets: secretValues(env, credentials) };
+    return context.program({ argv: [command, ...args] }, { env });
   }
 
   private note(problem: string): void {

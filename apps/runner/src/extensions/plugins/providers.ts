@@ -15,6 +15,7 @@ import { Mutex, tryAcquire } from 'async-mutex';
 import type { ProviderSettings } from '../../config/extension-settings.js';
 import { RunnerConfig } from '../../config/runner-config.js';
 import { Handles } from '../../connection/handles.js';
+import { ProgramLauncher } from '../../programs/program-launcher.js';
 import { Provider } from './provider.js';
 
 const SUMMARY_LENGTH = 120;
@@ -30,7 +31,10 @@ export class Providers implements OnModuleInit, OnModuleDestroy {
     new DomainError('plugin_busy', 'Another check or reload is under way.', 'Retry shortly.'),
   );
 
-  constructor(private readonly config: RunnerConfig) {}
+  constructor(
+    private readonly config: RunnerConfig,
+    private readonly programs: ProgramLauncher,
+  ) {}
 
   onModuleInit(): void {
     this.serving = this.config.extensions.plugins.providers.map((settings) => this.start(settings));
@@ -101,7 +105,7 @@ export class Providers implements OnModuleInit, OnModuleDestroy {
   }
 
   private start(settings: ProviderSettings): Provider {
-    const provider = new Provider(settings, this.config);
+    const provider = new Provider(settings, this.programs);
     this.running.add(provider);
     void provider.finished.then(() => this.running.delete(provider));
     return provider;

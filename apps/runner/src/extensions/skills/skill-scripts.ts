@@ -7,7 +7,7 @@ import { fileError } from '../../files/file-errors.js';
 import { withFile } from '../../files/open-file.js';
 import { isWithin } from '../../files/real-path.js';
 import { JobLauncher } from '../../jobs/job-launcher.js';
-import { findProgram } from '../../programs/find-program.js';
+import { defaultShell } from '../../programs/find-program.js';
 import { ProjectRegistry } from '../../projects/project-registry.js';
 import { type FoundSkill, SkillLibrary, resolveIn } from './skill-library.js';
 import { packageRevisionOf } from './skill-store.js';
@@ -77,5 +77,5 @@ async function interpreterOf(real: string, path: string): Promise<string> {
       `${clip(path, 200)} has CRLF line endings or a BOM, which a shell cannot read.`,
       'Ask the user to save it with LF and no BOM.',
     );
-  return (await findProgram('bash')) ? 'bash' : 'sh';
+  return defaultShell();
 }

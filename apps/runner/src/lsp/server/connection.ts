@@ -1,9 +1,8 @@
 import { errorMessage } from '@farhand/protocol';
-import { spawn } from 'node:child_process';
 import { PassThrough } from 'node:stream';
 import type { MessageConnection } from 'vscode-jsonrpc/node';
 import { untilAborted } from '../../pacing/time-limits.js';
-import { type ProcessIdentity, endTree, identify } from '../../programs/process-tree.js';
+import type { Program, RunningProgram } from '../../programs/program.js';
 import type { HeardNotifications, ProgressStep, Requests, SentNotifications } from './messages.js';
 
 type JsonRpc = typeof import('vscode-jsonrpc/node');
@@ -11,12 +10,6 @@ type JsonRpc = typeof import('vscode-jsonrpc/node');
 const STDERR_KEPT = 2000;
 const LAST_WORDS_MS = 100;
 const CANCELLED_OR_MODIFIED = [-32800, -32801, -32802];
-
-export interface Command {
-  argv: string[];
-  cwd: string;
-  env: Record<string, string>;
-}
 
 /** The server is gone. The message says how it went. */
 export class ServerEnded extends Error {}
@@ -39,28 +32,28 @@ export class ServerRefusal extends Error {
 /** A server's process, and JSON-RPC over its standard streams. */
 export class Connection {
   private readonly life = new AbortController();
-  /** Fires with a `ServerEnded`. */
+  /** This fires with a `ServerEnded`. */
   readonly ended = this.life.signal;
   private readonly rpc: MessageConnection;
-  private readonly identity: Promise<ProcessIdentity | undefined>;
+  private readonly child: RunningProgram;
   private stopped?: Promise<void>;
 
-  static async open(command: Command): Promise<Connection> {
-    return new Connection(await import('vscode-jsonrpc/node'), command);
+  static async open(program: Program): Promise<Connection> {
+    return new Connection(await import('vscode-jsonrpc/node'), program);
   }
 
   private constructor(
     private readonly jsonRpc: JsonRpc,
-    { argv: [program = '', ...args], cwd, env }: Command,
+    program: Program,
   ) {
-    // In a session of its own, so that whatever it starts can be found and ended with it.
-    const child = spawn(program, args, { cwd, env, detached: true });
-    this.identity = child.pid === undefined ? Promise.resolve(undefined) : identify(child.pid);
+    const child = (this.child = program.start());
     let stderr = '';
     child.stderr.setEncoding('utf8').on('data', (text: string) => (stderr = (stderr + text).slice(-STDERR_KEPT)));
     const end = (how: string): void => void this.stop(`${how} ${stderr.trim().split('\n').slice(-3).join(' ')}`.trim());
-    child.on('error', (error) => end(`It could not start (${errorMessage(error)}).`));
-    child.on('exit', (code, signal) => setTimeout(end, LAST_WORDS_MS, `It ended with ${signal ?? `code ${code}`}.`));
+    void child.exited.then((outcome) => {
+      if ('startError' in outcome) end(`It could not start (${errorMessage(outcome.startError)}).`);
+      else setTimeout(end, LAST_WORDS_MS, `It ended with ${outcome.signal ?? `code ${outcome.code}`}.`);
+    });
 
     // Writes to a dead server must not fail by themselves: its exit explains more.
     const input = new PassThrough();
@@ -115,6 +108,6 @@ export class Connection {
   stop(reason: string): Promise<void> {
     this.life.abort(new ServerEnded(reason));
     this.rpc.dispose();
-    return (this.stopped ??= this.identity.then((identity) => identity && endTree(identity)));
+    return (this.stopped ??= this.child.end());
   }
 }

@@ -96,7 +96,7 @@ export class LanguageServer {
       .replaceAll(`${root}/`, '')
       .replaceAll(root, '.');
     return clip(
-      this.launch.secrets.reduce((rest, secret) => rest.replaceAll(secret, '[redacted]'), local).trim(),
+      this.launch.program.secrets.reduce((rest, secret) => rest.replaceAll(secret, '[redacted]'), local).trim(),
       maxLength,
     );
   }

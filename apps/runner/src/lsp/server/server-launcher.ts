@@ -1,29 +1,24 @@
-import { DomainError, clip, errorMessage, fromHome } from '@farhand/protocol';
+import { DomainError, errorMessage, fromHome } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
-import { execFile } from 'node:child_process';
 import { mkdir } from 'node:fs/promises';
 import { basename, delimiter, dirname, join } from 'node:path';
-import { promisify } from 'node:util';
 import { RunnerConfig } from '../../config/runner-config.js';
-import { isWithin } from '../../files/real-path.js';
-import { commandEnvironment, secretValues } from '../../programs/environment.js';
+import { isWithin, reachable } from '../../files/real-path.js';
 import { findProgram, pathFolders } from '../../programs/find-program.js';
-import { reachable } from '../../programs/sandbox/mounts.js';
-import { Sandbox } from '../../programs/sandbox/sandbox.js';
+import { ProgramLauncher } from '../../programs/program-launcher.js';
+import type { Program } from '../../programs/program.js';
 import { ProjectRegistry } from '../../projects/project-registry.js';
 import type { Project } from '../../projects/project.js';
 import type { Scan } from '../disk-scan.js';
-import type { Installation, Language } from '../languages/language.js';
-import type { Command } from './connection.js';
+import type { Installation, Language, Setup } from '../languages/language.js';
 
-const PROBE_MS = 20_000;
 /** Package managers and shells point these into a project, from which Node or Python would then load code. */
 const NO_MODULE_PATHS = { NODE_OPTIONS: '', NODE_PATH: '', PYTHONPATH: '' };
 
-export interface Launch extends Command {
+export interface Launch {
+  program: Program;
   options: object;
   settings: object;
-  secrets: string[];
 }
 
 /** Finds a language's server, and works out how to start it under the runner's policy. */
@@ -32,7 +27,7 @@ export class ServerLauncher {
   constructor(
     private readonly config: RunnerConfig,
     private readonly projects: ProjectRegistry,
-    private readonly sandbox: Sandbox,
+    private readonly programs: ProgramLauncher,
   ) {}
 
   /** Starts no process. A string says what is missing, and how to install it. */
@@ -58,37 +53,32 @@ export class ServerLauncher {
         installation,
         'Ask the user to install it, or use search_project_texts.',
       );
-    const { credentials, settings } = this.config;
     const { custom } = language;
-    const trusted = settings.lsp.run_project_code;
+    const trusted = this.config.settings.lsp.run_project_code;
     // Toolchain managers choose a program by the files in and above the folder that they start in.
     const cwd = trusted || !language.setUp ? project.root : '/';
     const home = join(project.stateDir, 'lsp', language.name);
     await mkdir(home, { recursive: true, mode: 0o700 });
-    const wrapper = (await this.sandbox.confine(project, { cwd, temp: home, scratch: [], mayWrite: false }))?.wrapper;
+    const context = await this.programs.prepare({ kind: 'language-server', project, temp: home }, cwd);
 
-    const environment = (additions = {}, firstOnPath?: string): Record<string, string> => {
+    const programOf = (argv: string[], { env, firstOnPath }: Setup = {}): Promise<Program> => {
       const PATH = [firstOnPath ?? [], installation.folders].flat().join(delimiter);
-      const caches = wrapper && { XDG_CACHE_HOME: '/tmp/cache', GOCACHE: '/tmp/cache/go-build' };
-      const ours = { ...caches, ...(!trusted && NO_MODULE_PATHS), ...additions };
-      return commandEnvironment(process.env, { ...ours, ...custom?.env, PATH, PWD: cwd }, credentials);
+      const caches = context.sandboxed && { XDG_CACHE_HOME: '/tmp/cache', GOCACHE: '/tmp/cache/go-build' };
+      const ours = { ...caches, ...(!trusted && NO_MODULE_PATHS), ...env };
+      return context.program({ argv }, { env: { ...ours, ...custom?.env, PATH } });
     };
     const setup = await language.setUp?.({
       ...installation,
       root: project.root,
       trusted,
       landmarks,
-      scratch: wrapper ? '/tmp' : home,
-      output: (...argv) => outputOf({ argv: [...(wrapper ?? []), ...argv], cwd, env: environment() }, argv[0]),
+      scratch: context.sandboxed ? '/tmp' : home,
+      output: async (...argv) => outputOf(await programOf(argv), argv[0]),
     });
-    const env = environment(setup?.env, setup?.firstOnPath);
     return {
-      argv: [...(wrapper ?? []), installation.program, ...language.command.slice(1)],
-      cwd,
-      env,
+      program: await programOf([installation.program, ...language.command.slice(1)], setup),
       options: merged(setup?.options, custom?.initialization_options) ?? {},
       settings: merged(setup?.settings, custom?.settings) ?? {},
-      secrets: secretValues(env, credentials),
     };
   }
 
@@ -101,12 +91,11 @@ export class ServerLauncher {
   }
 }
 
-async function outputOf({ argv: [program = '', ...args], cwd, env }: Command, name: string): Promise<string> {
+async function outputOf(program: Program, name: string): Promise<string> {
   try {
-    return (await promisify(execFile)(program, args, { cwd, env, timeout: PROBE_MS })).stdout.trim();
+    return await program.probe();
   } catch (error) {
-    const complaint = (error as { stderr?: string }).stderr?.trim();
-    const message = `${basename(name)} does not work on the runner: ${clip(complaint?.length ? complaint : errorMessage(error), 300)}`;
+    const message = `${basename(name)} does not work on the runner: ${errorMessage(error)}`;
     throw new DomainError('lsp_unavailable', message, 'Ask the user to mend it, or use search_project_texts.');
   }
 }

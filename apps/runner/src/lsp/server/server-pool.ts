@@ -63,7 +63,7 @@ export class ServerPool implements OnModuleDestroy {
       if (!seat.server || seat.server.connection.ended.aborted || !seat.server.canFollow(scan)) {
         this.retire(seat);
         const launch = await this.launcher.plan(project, language, scan);
-        seat.server = new LanguageServer(project, language, await Connection.open(launch), launch, scan);
+        seat.server = new LanguageServer(project, language, await Connection.open(launch.program), launch, scan);
         this.log.log(`Started the ${language.name} server for ${project.id}.`);
         this.makeRoom();
       }

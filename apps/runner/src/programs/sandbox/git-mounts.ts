@@ -3,8 +3,8 @@ import { existsSync } from 'node:fs';
 import { lstat, mkdir, readFile, readdir } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
-import { isWithin } from '../../files/real-path.js';
-import { type Mount, mountsAt, reachable } from './mounts.js';
+import { isWithin, reachable } from '../../files/real-path.js';
+import { type Mount, mountsAt } from './mounts.js';
 
 /** Through these Git runs programs, or finds the configuration that names them. */
 const CONTROL_FILES = ['hooks', 'config', 'config.worktree', 'commondir', 'gitdir'];

@@ -1,6 +1,6 @@
-import { realpath, stat } from 'node:fs/promises';
+import { stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { isWithin } from '../../files/real-path.js';
+import { isWithin, reachable } from '../../files/real-path.js';
 
 /** What a confined command finds at a real path and below it. Of two at one path, the later in this list wins. */
 const ACCESS = ['absent', 'readable', 'writable', 'protected', 'secret'] as const;
@@ -11,11 +11,6 @@ export interface Mount {
   access: (typeof ACCESS)[number];
   /** Where the content comes from, if not from `path`. */
   source?: string;
-}
-
-/** Nothing for a path that is missing, or that the runner's account, and so the command, cannot reach. */
-export function reachable(path: string): Promise<string | undefined> {
-  return realpath(path).catch(() => undefined);
 }
 
 export async function mountsAt(paths: readonly string[], access: Mount['access']): Promise<Mount[]> {

@@ -1,7 +1,6 @@
-import { clip, errorMessage } from '@farhand/protocol';
-import { execFile } from 'node:child_process';
-import { promisify } from 'node:util';
+import { errorMessage } from '@farhand/protocol';
 import { findProgram, pathFolders } from '../find-program.js';
+import { Program } from '../program.js';
 
 type SandboxProbe = { available: true; program: string } | { available: false; reason: string };
 
@@ -18,10 +17,9 @@ export async function probeSandbox({ network = true, folders = pathFolders() } =
   const program = await findProgram('bwrap', folders);
   if (!program) return { available: false, reason: 'bwrap is not on the PATH (install the package bubblewrap)' };
   try {
-    await promisify(execFile)(program, [...isolation(network), '/bin/sh', '-c', ':'], { env: {}, timeout: 20_000 });
+    await new Program([program, ...isolation(network), '/bin/sh', '-c', ':'], undefined, {}, []).probe();
     return { available: true, program };
   } catch (error) {
-    const complaint = (error as { stderr?: string }).stderr?.trim();
-    return { available: false, reason: clip(complaint?.length ? complaint : errorMessage(error), 300) };
+    return { available: false, reason: errorMessage(error) };
   }
 }
