@@ -6,7 +6,7 @@ export default {
   setupFilesAfterEnv: ['<rootDir>/test/support/clean-up.ts'],
   testTimeout: 120_000,
   // Tests mostly wait on the servers and runners they start, so a small machine gains from more workers than cores.
-  maxWorkers: 3,
+  maxWorkers: 4,
   extensionsToTreatAsEsm: ['.ts'],
   moduleNameMapper: {
     '^@farhand/([^/]+)$': '<rootDir>/libs/$1/src/index.ts',

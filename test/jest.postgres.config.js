@@ -9,6 +9,7 @@ const OWN_DATABASE = {
   files: ['boundary'],
   git: ['snapshot-store'],
   hosting: ['backup', 'full-disk', 'migrations', 'node-24', 'replicas', 'stalled-database'],
+  jobs: ['faults'],
   workflows: ['authoring', 'serve'],
 };
 
@@ -27,7 +28,7 @@ const RUNNER_WORK = {
 
 /** They are about a command, a protocol, a wording or a code cell. Other specs cover the rows that they pass through. */
 const SURFACES = {
-  coding: ['text'],
+  coding: ['loop', 'text'],
   core: ['cli', 'contract', 'install', 'older-runner', 'package', 'plain-calls'],
   extensions: ['code-mode'],
   hosting: ['slow-clients'],

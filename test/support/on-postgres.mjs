@@ -10,6 +10,8 @@ export default async function toggle({ rootDir }) {
   if (globalThis.postgres) return globalThis.postgres.remove();
   const node = (process.env.TEST_NODE ??= join(rootDir, '.toolchains/node-24/bin/node'));
   if (!existsSync(node)) throw new Error(`There is no Node at ${node}. Run .ci/toolchains, or set TEST_NODE to one.`);
+  // Properties have their full number of runs in the first pass.
+  process.env.FUZZ_RUNS ??= '3';
   globalThis.postgres = await startPostgres();
   process.env.TEST_POSTGRES = globalThis.postgres.url;
 }

@@ -108,16 +108,6 @@ describe('what blocks', () => {
     expect(await blockers()).toBeUndefined();
   });
 
-  test('a broken claim, however many calls follow it', async () => {
-    await replace('absent', 'x', { assertion_name: 'renamed' });
-    await work.ok('git_status', { expected_failure: true });
-    await work.ok('git_status');
-    const record = () => server.caller.ok('runtime_status', { _wc: { record: work.opened.session_id } });
-    // Enough for the ledger to drop its old entries.
-    for (let burst = 0; burst < 12; burst++) await Promise.all(Array.from({ length: 101 }, record));
-    expect(await blockers()).toEqual(['unexpected_tool_failures']);
-  });
-
   test('a call that did not fail as it was expected to', async () => {
     await replace('absent', 'x', { expected_failure_kind: 'match_not_found' });
     expect(await blockers()).toBeUndefined();

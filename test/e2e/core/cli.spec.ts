@@ -1,5 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
-import { readFileSync, readdirSync, statSync } from 'node:fs';
+import { readFileSync, readdirSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { Caller } from '../../support/caller.js';
 import { folder, repository } from '../../support/folders.js';
@@ -35,10 +35,15 @@ describe('share', () => {
     expect(first.log() + second.log()).not.toContain('wc_pat_');
   });
 
-  test('takes no shared key, hides a data folder inside the project, and shares neither port nor data', async () => {
+  test("takes none of a team's settings, hides a data folder inside the project, and shares neither port nor data", async () => {
+    const teamSettings = {
+      FARHAND_SHARED_KEY_ENABLED: 'true',
+      FARHAND_DATABASE_URL: 'no address',
+      FARHAND_NATS_URL: 'no address',
+    };
     const dir = folder({ 'a.txt': 'x' });
     const data = join(dir, 'state');
-    const { url, inProject } = await share(dir, { data, env: { FARHAND_SHARED_KEY_ENABLED: 'true' } });
+    const { url, inProject } = await share(dir, { data, env: teamSettings });
     expect((await new Caller(url, SHARED_KEY).rpc('tools/list')).status).toBe(401);
     const { items } = await inProject.ok('read_files', { items: [{ path: 'state/server/admin-token' }] });
     expect(items[0].reason_code).toBe('sensitive_path');
@@ -77,15 +82,31 @@ describe('server', () => {
     expect((await new Caller(url, token).rpc('tools/list')).status).toBe(403);
   });
 
-  test('names every bad setting', async () => {
+  test('refuses a second server on its SQLite file, by whatever path', async () => {
+    const [data, link] = [folder(), join(folder(), 'link')];
+    symlinkSync(data, link);
+    await startFarhand(['server', '--port', '0', '--data', data]);
+    expect(await refusal(['server', '--port', '0', '--data', link])).toContain('Another server is using');
+  });
+
+  test('takes a data folder that starts with ~, and none that is a file', async () => {
+    const HOME = folder({ file: '' });
+    expect(await refusal(['server', '--port', '0'], { HOME, FARHAND_DATA: '~/file' })).toContain(
+      `Cannot make the data folder ${join(HOME, 'file')}`,
+    );
+  });
+
+  test('names every bad setting, and repeats no password', async () => {
     const bad = {
       FARHAND_PUBLIC_URL: 'example.com',
       FARHAND_TOKEN: 'short',
+      FARHAND_DATABASE_URL: 'mysql://user:hunter2@host/db',
       FARHAND_SHARED_KEY_ENABLED: 'maybe',
       FARHAND_MCP_HOST_BUDGET_SECS: 'soon',
     };
     const stderr = await refusal(['server', '--data', folder()], bad);
     for (const name of Object.keys(bad)) expect(stderr).toContain(name);
+    expect(stderr).not.toContain('hunter2');
   });
 });
 
@@ -106,8 +127,6 @@ describe('runner', () => {
   const head = 'server_url = "http://127.0.0.1:9"\nclient_id = "box"\ndata_dir = "state"\n';
   test.each([
     ['a syntax error, without quoting the token', `${head}token = "do-not-print-me\n`, /line 4/],
-    ['a misspelt key', `${head}[policy]\nsandbx = "workspace"\n`, /policy: Unrecognized key: "sandbx"/],
-    ['another encoding', Buffer.from(`\ufeff${head}`, 'utf16le'), /not UTF-8/],
     ['a missing key', head, /no key/],
     [
       'a project outside the roots',

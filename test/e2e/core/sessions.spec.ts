@@ -155,18 +155,23 @@ describe('the ledger', () => {
     ]);
   });
 
-  test('keeps the latest 200 calls', async () => {
-    const { session_id } = await caller.ok('start_session');
+  test('keeps the latest 200 calls, and older ones on which the verdict rests', async () => {
+    const work = await caller.session('rules');
+    const { session_id } = work.opened;
+    await work.fails('list_project_files', { path: 'absent', assertion_name: 'exists' });
+    await work.ok('git_status', { expected_failure: true });
+    await work.ok('git_status');
     const record = () => caller.ok('runtime_status', { _wc: { record: session_id } });
     for (let burst = 0; burst < 12; burst++) await Promise.all(Array.from({ length: 101 }, record));
     const events = await ledger(session_id, 500);
-    expect(events.map(({ number }) => number)).toEqual(Array.from({ length: 200 }, (_, at) => 1014 + at));
+    expect(events.map(({ number }) => number)).toEqual(Array.from({ length: 200 }, (_, at) => 1017 + at));
     // Older ones are dropped once in 1,000 calls.
     const [{ first }] = await query(
       server,
       `SELECT MIN(number) AS first FROM session_events WHERE "sessionId" = '${session_id}'`,
     );
     expect(first).toBeGreaterThan(1);
+    expect((await work.ok('finish_coding_task')).task_outcome.blocking_reasons).toEqual(['unexpected_tool_failures']);
   });
 
   test('takes a NUL in what a call expects', async () => {

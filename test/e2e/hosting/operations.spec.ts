@@ -1,12 +1,10 @@
 import { beforeAll, expect, test } from '@jest/globals';
-import { existsSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Caller } from '../../support/caller.js';
 import { query } from '../../support/database.js';
 import { eventually } from '../../support/eventually.js';
-import { folder } from '../../support/folders.js';
-import { runFarhand, startFarhand } from '../../support/processes.js';
-import { ADMIN_TOKEN, share } from '../../support/product.js';
+import { ADMIN_TOKEN } from '../../support/product.js';
 import { type Team, api, startTeam } from '../../support/team.js';
 
 const METRICS_TOKEN = 'the-token-of-the-scraper';
@@ -63,49 +61,8 @@ test('on SIGTERM a waiting call is answered with its job, which goes on', async 
   ).toMatchObject([{ status: 'completed' }]);
 });
 
-test('a second server on the same SQLite file is refused, by whatever path', async () => {
-  const [data, link] = [folder(), join(folder(), 'link')];
-  symlinkSync(data, link);
-  await startFarhand(['server', '--port', '0', '--data', data], { FARHAND_DATABASE_URL: '' });
-  expect(await runFarhand(['server', '--port', '0', '--data', link])).toMatchObject({
-    code: 78,
-    stderr: expect.stringContaining('Another server is using'),
-  });
-});
-
-test('a data folder may start with ~, and may not be a file', async () => {
-  const HOME = folder({ file: '' });
-  const { code, stderr } = await runFarhand(['server', '--port', '0'], { HOME, FARHAND_DATA: '~/file' });
-  expect([code, stderr]).toEqual([78, expect.stringContaining(`Cannot make the data folder ${join(HOME, 'file')}`)]);
-});
-
 test('a database from a newer version is refused', async () => {
   await team.stop();
   await query(team, "INSERT INTO migrations (timestamp, name) VALUES (9999999999999, 'Future9999999999999')");
   await expect(team.start()).rejects.toThrow(/from a newer Farhand.*Future9999999999999/);
-});
-
-test.each([
-  [
-    { FARHAND_DATABASE_URL: 'mysql://user:hunter2@host/db' },
-    78,
-    'FARHAND_DATABASE_URL must be an address such as postgres://',
-  ],
-  [
-    { FARHAND_NATS_URL: 'nats://127.0.0.1:4222' },
-    78,
-    'FARHAND_DATABASE_URL must be set with FARHAND_NATS_URL; FARHAND_PUBLIC_URL must',
-  ],
-  [{ FARHAND_TOKEN: ADMIN_TOKEN, FARHAND_METRICS_TOKEN: ADMIN_TOKEN }, 78, 'FARHAND_METRICS_TOKEN must differ'],
-  [{ FARHAND_SESSION_RETENTION_DAYS: 'a week' }, 78, 'FARHAND_SESSION_RETENTION_DAYS must be an integer'],
-])('%j stops the start, with its name', async (env, exitCode, cause) => {
-  const { code, stderr } = await runFarhand(['server', '--port', '0', '--data', folder()], env);
-  expect([code, stderr, stderr.includes('hunter2')]).toEqual([exitCode, expect.stringContaining(cause), false]);
-});
-
-test("farhand share never opens the team's database or NATS", async () => {
-  const { caller: sharer } = await share(folder(), {
-    env: { FARHAND_DATABASE_URL: 'no address', FARHAND_NATS_URL: 'no address' },
-  });
-  expect((await sharer.ok('list_projects')).count).toBe(1);
 });

@@ -1,8 +1,6 @@
 import { beforeAll, describe, expect, it } from '@jest/globals';
-import { execFile } from 'node:child_process';
 import { existsSync, readFileSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
 import { eventually } from '../../support/eventually.js';
 import { flakyLink } from '../../support/flaky-link.js';
 import { repository, writeFiles } from '../../support/folders.js';
@@ -135,10 +133,4 @@ it('calls a job lost when the runner comes back without its data', async () => {
   await runner.start();
   expect((await ended(work, job_id)).status).toBe('lost');
   await eventually(() => expect(isAlive(pid)).toBe(false));
-});
-
-it('loses nothing and repeats nothing under seeded kills and cut links', async () => {
-  const script = new URL('../../bench/job-faults.mjs', import.meta.url).pathname;
-  const { stdout } = await promisify(execFile)(process.execPath, [script, '--jobs=24', '--faults=6']);
-  expect(JSON.parse(stdout)).toMatchObject({ sound: 24, lost: 0, ranTwice: 0, brokenLogs: 0 });
 });

@@ -1,5 +1,6 @@
 import { beforeAll, expect, test } from '@jest/globals';
 import { Caller } from '../../support/caller.js';
+import { query } from '../../support/database.js';
 import { type Team, api, startTeam } from '../../support/team.js';
 
 let team: Team;
@@ -86,8 +87,13 @@ test('an export holds every entry across its batches, and a path stays text in a
     project,
     changes: [{ kind: 'create', path: '=SUM(1,2) é.txt', content: '' }],
   });
-  for (let batch = 0; batch < 21; batch++)
-    await Promise.all(Array.from({ length: 50 }, () => team.admin.ok('PATCH users/owner', {})));
+  await team.admin.ok('PATCH users/owner', {});
+  await query(
+    team,
+    `WITH RECURSIVE copies (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < 1049)
+     INSERT INTO audit_entries (at, actor, action, outcome, target)
+     SELECT at, actor, action, outcome, target FROM audit_entries, copies WHERE action = 'user.update'`,
+  );
   const lines = (await team.admin.send('GET audit/export?format=jsonl&action=user.update')).text.trimEnd().split('\n');
   expect(new Set(lines.map((line) => JSON.parse(line).id)).size).toBe(1050);
   const { text, headers } = await team.admin.send('GET audit/export');

@@ -9,7 +9,7 @@ const HEAD = 'server_url = "https://farhand.example.com"\nclient_id = "box"\n';
 const dir = mkdtempSync(join(tmpdir(), 'farhand-test-'));
 afterAll(() => rmSync(dir, { recursive: true }));
 
-function read(toml: string) {
+function read(toml: string | Buffer) {
   writeFileSync(join(dir, 'runner.toml'), toml);
   return readRunnerFile(join(dir, 'runner.toml'));
 }
@@ -21,8 +21,13 @@ it.each([
   [`${HEAD}[policy]\nallowed_roots = [""]\n`, /allowed_roots\[0\]: is empty/],
   [`${HEAD}[secrets]\nallow = [" "]\n`, /allow\[0\]: is empty/],
   [`${HEAD}data_dir = ""\n`, /data_dir: is empty/],
+  [`${HEAD}[policy]\nsandbx = "workspace"\n`, /policy: Unrecognized key: "sandbx"/],
 ])('names what is wrong with %j', async (toml, cause) => {
   await expect(read(toml)).rejects.toThrow(cause);
+});
+
+it('names another encoding', async () => {
+  await expect(read(Buffer.from(`\ufeff${HEAD}`, 'utf16le'))).rejects.toThrow('not UTF-8');
 });
 
 it('hides a secret that is named from the home folder', async () => {
