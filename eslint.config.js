@@ -31,4 +31,17 @@ export default defineConfig(
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
     },
   },
+  {
+    files: ['{apps,libs}/**/*.module.ts'],
+    ignores: ['**/{settings,config,database,cluster}.module.ts'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: 'Decorator[expression.callee.name="Global"], Property[key.name="global"]',
+          message: "A module's imports say what it uses. Only settings, the database and the cluster are global.",
+        },
+      ],
+    },
+  },
 );
