@@ -66,6 +66,8 @@ function installation({ sqlite3 = {}, download = 'none', make = undefined }) {
     ...{ CXX: '', MAKE: '', PYTHON: '', NODE_PATH: '' },
     npm_config_cache: folder(),
     npm_config_build_from_source: '',
+    // No headers may be downloaded, whichever Node runs the product.
+    npm_config_nodedir: resolve(process.execPath, '../..'),
     npm_config_sqlite3_binary_host: `http://127.0.0.1:${releases.address().port}/${download}`,
   };
   const program = join(root, 'dist/bundle/farhand.js');

@@ -8,10 +8,11 @@ import { startFarhand } from '../../support/processes.js';
 
 test('npx in a checkout runs the command without building it again, and an install builds it and tries SQLite', () => {
   const { name, version, bin, scripts } = JSON.parse(readFileSync('package.json', 'utf8'));
-  const builder = `file:${folder({ 'package.json': JSON.stringify({ name: '@nestjs/cli', version }) })}`;
   const cwd = folder({
     'package.json': JSON.stringify({
-      ...{ name, version, bin, devDependencies: { '@nestjs/cli': builder } },
+      name,
+      version,
+      bin,
       scripts: { prepare: scripts.prepare, build: 'echo built >> log' },
     }),
     'scripts/prepare.mjs': readFileSync('scripts/prepare.mjs'),
@@ -20,10 +21,14 @@ test('npx in a checkout runs the command without building it again, and an insta
       require('node:fs').appendFileSync('log', process.argv[2] + '\\n');
       process.exitCode = process.argv[2] === 'install-sqlite' ? 78 : 0;`,
   });
-  const npm = (...args) => execFileSync('npm', ['--offline', '--no-audit', '--cache', folder(), ...args], { cwd });
+  const npm = (...args) =>
+    execFileSync('npm', ['--offline', '--no-audit', '--cache', folder(), ...args], { cwd, stdio: 'pipe' });
   npm('install');
   npm('exec', 'farhand', 'share');
   expect(readFileSync(join(cwd, 'log'), 'utf8')).toBe('built\ninstall-sqlite\nshare\n');
+
+  // As for a Git URL, npm would build here without the development packages.
+  expect(() => npm('install', '--global', '--prefix', folder(), '--install-links', '.')).toThrow(/Run: npm pack /);
 });
 
 test('npm 12 is told of each install script, and may run only that of sqlite3', () => {

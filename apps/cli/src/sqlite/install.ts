@@ -53,9 +53,9 @@ async function compile(folder: BuildFolder, showsErrors: boolean): Promise<void>
   const missing = await missingBuildTools();
   if (missing.length > 0) throw new Error(`it cannot be compiled without ${missing.join(', ')}`);
   console.error('No ready-made binding works here. Compiling one takes a few minutes.');
-  // Most builds of Node come with their headers, which node-gyp would otherwise download.
+  // node-gyp downloads Node's headers unless it is shown a whole set. A Node that shares its libuv has only a part.
   const prefix = dirname(dirname(process.execPath));
-  const headers = existsSync(join(prefix, 'include/node/node_api.h')) ? [`--nodedir=${prefix}`] : [];
+  const headers = existsSync(join(prefix, 'include/node/uv.h')) ? [`--nodedir=${prefix}`] : [];
   // The ready-made bindings use this version of Node-API too. It loads in every Node that Farhand supports.
   const args = ['rebuild', '--jobs=max', '--napi_build_version=6', ...headers];
   const { ok, output } = await folder.run('node-gyp/bin/node-gyp.js', args);
