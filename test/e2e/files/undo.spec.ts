@@ -1,5 +1,7 @@
 import { describe, expect, it } from '@jest/globals';
-import { appendFileSync, chmodSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { appendFileSync, chmodSync, mkdirSync, readFileSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import { numbered } from '../../support/texts.js';
 import { codex, raw, replacing, workbench } from './workbench.js';
 
@@ -145,13 +147,70 @@ describe('undo_session_changes', () => {
     expect(tree()).toEqual({ recorded: 'a', loose: 'b' });
   });
 
-  it('says so when a deleted file was too large to keep', async () => {
-    put({ small: 'a' });
+  it('brings back large files that Git ignores, deleted one by one', async () => {
+    const sizes = { a: 30, b: 30, c: 30, d: 30, e: 33 };
+    const content = (name) => Buffer.alloc(sizes[name] * 1024 * 1024, name);
+    put({ '.gitignore': 'data/\n' });
     const mine = await session();
-    await mine.change(replacing('small', 'a', 'b'));
-    put({ big: Buffer.alloc(33 * 1024 * 1024) });
-    await mine.change({ kind: 'delete', ...(await seen('big')) });
-    expect((await mine.undo()).not_undone).toEqual([{ path: 'big', reason: expect.stringContaining('undo store') }]);
+    for (const name in sizes) {
+      put({ [`data/${name}`]: content(name) });
+      await mine.change({ kind: 'delete', ...(await seen(`data/${name}`)) });
+    }
+    expect((await mine.undo()).not_undone).toBeUndefined();
+    for (const name in sizes)
+      expect([name, readFileSync(at(`data/${name}`)).equals(content(name))]).toEqual([name, true]);
+  });
+
+  it('names a file whose old content has gone from its store, and undoes the rest', async () => {
+    put({ small: 'a', gone: 'only copy' });
+    const mine = await session();
+    await mine.change(replacing('small', 'a', 'b'), { kind: 'delete', ...(await seen('gone')) });
+    const name = createHash('sha256').update('only copy').digest('hex');
+    const { data } = bench.product;
+    rmSync(
+      join(
+        data,
+        readdirSync(data, { recursive: true }).find((path) => path.endsWith(name)),
+      ),
+    );
+    expect((await mine.undo()).not_undone).toEqual([{ path: 'gone', reason: expect.stringContaining('undo store') }]);
     expect(tree()).toEqual({ small: 'a' });
+  });
+});
+
+describe('undo_session_changes with redo', () => {
+  it('takes back an undo of every kind of change, which can then be undone again', async () => {
+    put({ edited: 'a\n', gone: 'g', old: 'o\n' });
+    chmodSync(at('gone'), 0o755);
+    const before = tree();
+    const mine = await session();
+    await mine.change(replacing('edited', 'a', 'b'), { kind: 'create', path: 'new/deep/file', content: 'n' });
+    await mine.change(
+      { kind: 'delete', ...(await seen('gone')) },
+      { kind: 'rename', ...(await seen('old')), to_path: 'name' },
+    );
+    const after = tree();
+
+    await mine.undo();
+    expect((await mine.undo({ redo: true })).not_undone).toBeUndefined();
+    expect(tree()).toEqual(after);
+    expect(await mine.undo({ redo: true })).toEqual({ changed: false, reverted: [] });
+    await mine.undo();
+    expect(tree()).toEqual(before);
+  });
+
+  it('goes back one undo at a time, or to the last that changed the paths, and keeps what others did since', async () => {
+    put({ f: numbered(9), g: 'a', h: 'a' });
+    const mine = await session();
+    await mine.change(replacing('f', 'line 2', 'mine'), replacing('g', 'a', 'b'), replacing('h', 'a', 'b'));
+    for (const path of 'fgh') await mine.undo({ paths: [path] });
+    appendFileSync(at('f'), 'theirs\n');
+    expect((await mine.undo({ redo: true, paths: ['f'] })).reverted).toEqual([{ path: 'f', action: 'merged' }]);
+    await mine.undo({ redo: true });
+    expect(tree()).toEqual({ f: `${numbered(9).replace('line 2', 'mine')}theirs\n`, g: 'a', h: 'b' });
+
+    put({ g: 'theirs' });
+    expect((await mine.cannotUndo({ redo: true })).error_kind).toBe('undo_conflict');
+    expect(bytes('g')).toBe('theirs');
   });
 });

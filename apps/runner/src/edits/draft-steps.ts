@@ -5,7 +5,7 @@ import { fileError } from '../files/file-errors.js';
 import { requireUnlocked } from '../files/open-file.js';
 import { access } from '../files/quick-fs.js';
 import { type Draft, sameFile } from './draft.js';
-import { type Entry, type HardLinks, bytesOf, sameContent, sameEntry } from './entry.js';
+import { type Entry, type HardLinks, bytesOf, contentOf, sameContent, sameEntry } from './entry.js';
 import { twinsInProject } from './hard-links.js';
 import { type FileStep, foldersAbove } from './transaction/steps.js';
 
@@ -29,9 +29,8 @@ export async function stepsOf(draft: Draft): Promise<FileStep[]> {
     if (!after) continue;
 
     const target = to === undefined ? { path, seen } : { path: to, seen: null };
-    const content = bytesOf(after, path);
     if (after.link) {
-      steps.push({ kind: 'link', ...target, target: content.toString() });
+      steps.push({ kind: 'link', ...target, target: bytesOf(after, path).toString() });
       continue;
     }
     if (before && !before.link && !sameContent(before, after)) await requireWritable(draft, path, before);
@@ -41,6 +40,7 @@ export async function stepsOf(draft: Draft): Promise<FileStep[]> {
       writtenInodes.set(hardLinks.inode, path);
     }
     const inPlace = hardLinks && (await keepsHardLinks(draft, path, hardLinks, to === undefined));
+    const content = contentOf(after, path);
     steps.push({ kind: 'write', ...target, content, mode: after.mode, executable: after.executable, inPlace });
   }
   return steps;

@@ -10,7 +10,6 @@ import {
 } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
 import { Handles, type ProjectRequest } from '../connection/handles.js';
-import { fileError } from '../files/file-errors.js';
 import type { Project } from '../projects/project.js';
 import { stepsOf } from './draft-steps.js';
 import { Draft, type DraftChange } from './draft.js';
@@ -61,29 +60,22 @@ export class Editor {
     const draft = new Draft(project);
     const planned = await project.write(async () => {
       const result = await plan(draft);
-      const steps = await stepsOf(draft);
-      if (steps.length > 0) {
-        await (sessionId === undefined
-          ? this.transactions.commit(project, steps)
-          : this.commitUndoably(draft, steps, sessionId));
-      }
+      await this.land(draft, await stepsOf(draft), sessionId);
       return { ...result, warnings: [...draft.warnings, ...(await folderRuleWarnings(project, result.files))] };
     });
     const errors = (await this.findNewErrors?.(project, draft.changes())) ?? [];
     return { ...planned, newErrors: unlessEmpty(errors) };
   }
 
-  private async commitUndoably(draft: Draft, steps: FileStep[], sessionId: string): Promise<void> {
+  /** Carries out a draft's steps, as the session's if there is one. Call it inside `project.write`. */
+  async land(draft: Draft, steps: FileStep[], sessionId: string | undefined): Promise<void> {
+    if (steps.length === 0) return;
+    if (sessionId === undefined) return this.transactions.commit(draft.project, steps);
     const { foldersToMake } = await layOut(draft.project, steps);
     const store = new UndoStore(draft.project, sessionId);
     const changes = draft.changes();
     const log = withChanges(await store.load(), changes, foldersToMake);
-    // Old contents come first, because without them there is no undo at all.
-    const entries = [...changes.map(({ before }) => before), ...changes.map(({ after }) => after)];
-    const record = await store.stage(log, entries).catch((error: unknown) => {
-      throw fileError(error, "the session's undo record");
-    });
-    await this.transactions.commit(draft.project, steps, { record });
+    await this.transactions.commit(draft.project, steps, { record: await store.stage(log, changes) });
     await store.sweep(log);
   }
 }

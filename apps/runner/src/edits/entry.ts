@@ -1,15 +1,19 @@
 import { createHash } from 'node:crypto';
+import { createReadStream } from 'node:fs';
 import { readlink } from 'node:fs/promises';
 import { stampOf, withFile } from '../files/open-file.js';
 import { MAX_TEXT_BYTES, tooLargeToEdit } from './text/edit-text.js';
 import { attributesOf, sha256Of, statEntry } from './transaction/disk.js';
+import type { Content } from './transaction/steps.js';
 
 /** A file or a link. A link's bytes are its target. */
 export interface Entry {
   link?: boolean;
   sha256: string;
-  /** Absent for a file too large to hold, which can still be renamed or deleted. */
+  /** Absent where they are too many to hold, or were not needed. */
   bytes?: Buffer;
+  /** Where the bytes are if they are not held, by absolute path. */
+  file?: { path: string; size: number };
   /** Absent for a file yet to be made, which gets what the umask allows. */
   mode?: number;
   executable?: boolean;
@@ -30,12 +34,21 @@ export interface HardLinks {
 }
 
 export function entryOf(bytes: Buffer, like: Omit<Entry, 'sha256'> = {}): Entry {
-  return { ...like, bytes, sha256: createHash('sha256').update(bytes).digest('hex') };
+  return { ...like, bytes, file: undefined, sha256: createHash('sha256').update(bytes).digest('hex') };
 }
 
 export function bytesOf({ bytes }: Entry, path: string): Buffer {
   if (!bytes) throw tooLargeToEdit(path);
   return bytes;
+}
+
+export function sizeOf({ bytes, file }: Entry): number {
+  return bytes?.length ?? file?.size ?? 0;
+}
+
+export function contentOf(entry: Entry, path: string): Content {
+  const { bytes, file } = entry;
+  return !bytes && file ? () => createReadStream(file.path) : bytesOf(entry, path);
 }
 
 export function sameContent(a: Entry | undefined, b: Entry | undefined): boolean {
@@ -57,7 +70,9 @@ export async function loadOriginal(real: string, path: string): Promise<Original
     const { mode } = attributesOf(stats);
     const fits = stats.size <= MAX_TEXT_BYTES;
     return {
-      entry: fits ? entryOf(await file.readAll(), { mode }) : { mode, sha256: await sha256Of(real) },
+      entry: fits
+        ? entryOf(await file.readAll(), { mode })
+        : { mode, sha256: await sha256Of(real), file: { path: real, size: Number(stats.size) } },
       stamp: stampOf(stats),
       ...(stats.nlink > 1n && { hardLinks: { inode: `${stats.dev}:${stats.ino}`, count: Number(stats.nlink) } }),
     };

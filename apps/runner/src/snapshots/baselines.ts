@@ -12,6 +12,7 @@ import { Injectable } from '@nestjs/common';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RunnerConfig } from '../config/runner-config.js';
 import { Handles, type ProjectRequest } from '../connection/handles.js';
+import { UndoStore } from '../edits/undo/undo-store.js';
 import { Git } from '../git/git.js';
 import { headOf } from '../git/repository.js';
 import type { Project } from '../projects/project.js';
@@ -79,6 +80,7 @@ export class Baselines {
   ): Promise<Record<string, never>> {
     await this.underWay.get(sessionId);
     await this.store.of(project).baselines.delete(sessionId);
+    await new UndoStore(project, sessionId).close();
     return {};
   }
 

@@ -121,3 +121,6 @@ export const undoEdits = defineOperation({
     warnings: z.array(z.string()),
   }),
 });
+
+/** Takes back the latest undo that changed these paths. */
+export const redoEdits = defineOperation({ ...undoEdits, name: 'edits.redo' });

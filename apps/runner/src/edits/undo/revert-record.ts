@@ -24,17 +24,19 @@ export async function revertRecord(draft: Draft, store: UndoStore, record: UndoR
   if (sameContent(current, before) || (current && sameContent(before, after))) {
     // Only the name or the mode is left to put back.
   } else if (sameContent(current, after)) {
-    const bytes = before && (await store.content(before.sha256));
-    if (before && !bytes) return 'lost';
-    entry = before && { ...before, bytes };
+    entry = before && (await store.restorable(before));
+    if (before && !entry) return 'lost';
   } else {
     if (!before) return { reason: 'the session made it, and it was changed since' };
     if (!after) return { reason: 'the session deleted it, and it was made again since' };
     if (!current) return { reason: 'it was deleted or moved since' };
-    if (!current.bytes || [current, before, after].some(({ link }) => link)) return { reason: 'it was replaced since' };
+    // What the undo of a later record has put back is still in the store.
+    const present = current.bytes ?? (await store.content(current.sha256));
+    if (!present || [current, before, after].some(({ link }) => link)) return { reason: 'it was replaced since' };
     const [base, wanted] = await Promise.all([store.content(after.sha256), store.content(before.sha256)]);
-    if (!base || !wanted) return 'lost';
-    const merged = await merge(current.bytes, base, wanted);
+    if (!base || !wanted)
+      return (await store.restorable(before)) ? { reason: 'it was changed since, and is too large to merge' } : 'lost';
+    const merged = await merge(present, base, wanted);
     if (!Buffer.isBuffer(merged)) return merged;
     [entry, outcome] = [entryOf(merged, current), 'merged'];
   }

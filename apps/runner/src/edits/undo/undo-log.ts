@@ -3,8 +3,6 @@ import type { DraftChange } from '../draft.js';
 import { type Entry, sameContent, sameEntry } from '../entry.js';
 import { withExecutable } from '../transaction/steps.js';
 
-const MAX_RECORDS = 5000;
-
 const State = z.object({
   link: z.boolean().optional(),
   sha256: z.string().regex(/^[\da-f]{64}$/),
@@ -25,29 +23,44 @@ export const UndoLog = z.object({
   /** Oldest first. */
   records: z.array(UndoRecord),
   madeFolders: z.array(z.string()),
-  /** Paths whose oldest records made way for newer ones. */
+  /** What each undo that has not been taken back did, oldest first. */
+  undos: z.array(z.array(UndoRecord)).default([]),
+  /** Paths whose oldest records were dropped, which only logs of format 1 have. */
   forgotten: z.array(z.string()),
 });
 export type UndoLog = z.infer<typeof UndoLog>;
 
 export function emptyLog(): UndoLog {
-  return { version: 1, records: [], madeFolders: [], forgotten: [] };
+  return { version: 1, records: [], madeFolders: [], undos: [], forgotten: [] };
 }
 
 export function pathsOf({ path, to }: UndoRecord): string[] {
   return to === undefined ? [path] : [path, to];
 }
 
-/** The contents that undoing a record may need: the old to restore, and the new to merge from. */
-export function contentsOf({ before, after }: UndoRecord): string[] {
-  if (!before || sameContent(before, after)) return [];
-  return after ? [before.sha256, after.sha256] : [before.sha256];
+/** The contents that a log needs: the `old` to restore, and the `written` to merge from. */
+export function contentsOf({ records, undos }: UndoLog): { old: Set<string>; written: Set<string> } {
+  const [old, written] = [new Set<string>(), new Set<string>()];
+  for (const { before, after } of [...records, ...undos.flat()]) {
+    if (!before || sameContent(before, after)) continue;
+    old.add(before.sha256);
+    if (after) written.add(after.sha256);
+  }
+  return { old, written };
 }
 
 export function withChanges(log: UndoLog, changes: readonly DraftChange[], madeFolders: string[]): UndoLog {
-  const records = [...log.records];
+  return {
+    ...log,
+    records: recordsOf(changes, log.records),
+    madeFolders: [...new Set([...log.madeFolders, ...madeFolders])],
+  };
+}
+
+export function recordsOf(changes: readonly DraftChange[], earlier: UndoRecord[] = []): UndoRecord[] {
+  const records = [...earlier];
   for (const { path, to, before, after } of changes) {
-    const at = records.findLastIndex((record) => pathsOf(record).includes(path));
+    const at = records.findLastIndex((record) => record.path === path || record.to === path);
     const last = records[at];
     const continues = last && last.to === undefined && to === undefined && isAsLeft(before, last.after);
     const left = stateOf(to === undefined ? asWrittenOver(before, after) : after);
@@ -55,13 +68,7 @@ export function withChanges(log: UndoLog, changes: readonly DraftChange[], madeF
     else if (sameEntry(last.before, left)) records.splice(at, 1);
     else records[at] = { ...last, after: left };
   }
-  const dropped = records.splice(0, Math.max(records.length - MAX_RECORDS, 0));
-  return {
-    ...log,
-    records,
-    madeFolders: latest(log.madeFolders, madeFolders),
-    forgotten: latest(log.forgotten, dropped.flatMap(pathsOf)),
-  };
+  return records;
 }
 
 /** A file that the session made has no mode on record, as the umask chose it. */
@@ -77,8 +84,4 @@ function asWrittenOver(before: Entry | undefined, after: Entry | undefined): Ent
 
 function stateOf(entry: Entry | undefined): Entry | undefined {
   return entry && { link: entry.link, sha256: entry.sha256, mode: entry.mode };
-}
-
-function latest(earlier: string[], later: string[]): string[] {
-  return [...new Set([...earlier, ...later])].slice(-MAX_RECORDS);
 }

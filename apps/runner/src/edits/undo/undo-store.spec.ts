@@ -11,20 +11,24 @@ let clock = 0;
 beforeEach(() => void (stateDir = mkdtempSync(join(tmpdir(), 'farhand-test-'))));
 afterEach(() => rmSync(stateDir, { recursive: true }));
 
-const open = (session: string) =>
-  new UndoStore({ stateDir }, session, { sessionBytes: 250, projectBytes: 300, sessions: 5 });
-const content = (fill: string) => entryOf(Buffer.alloc(100, fill));
-const keeps = async (session: string, fill: string) =>
-  (await open(session).content(content(fill).sha256)) !== undefined;
+const LIMITS = { sessionBytes: 250, sessionRecords: 3, closedBytes: 300, closedSessions: 5 };
+const open = (session: string, limits = {}) => new UndoStore({ stateDir }, session, { ...LIMITS, ...limits });
+const content = (fill?: string) => (fill === undefined ? undefined : entryOf(Buffer.alloc(100, fill)));
+const keeps = async (session: string, fill: string) => (await open(session).restorable(content(fill))) !== undefined;
+const sessions = () => readdirSync(join(stateDir, 'undo')).sort().join('');
 
-async function record(session: string, path: string, from: string, to?: string) {
+async function record(session: string, path: string, from?: string, to?: string, options = {}) {
   const store = open(session);
-  const change = { path, before: content(from), after: to === undefined ? undefined : content(to) };
-  const log = withChanges(await store.load(), [change], []);
-  const staged = (await store.stage(log, [change.before, change.after]))!;
+  const changes = [{ path, before: content(from), after: content(to) }];
+  const log = withChanges(await store.load(), changes, []);
+  const staged = (await store.stage(log, changes, options))!;
   writeFileSync(staged.path, staged.content);
-  utimesSync(staged.path, ++clock, clock);
   await store.sweep(log);
+}
+
+async function close(session: string, limits = {}) {
+  await open(session, limits).close();
+  utimesSync(join(stateDir, 'undo', session, 'closed'), ++clock, clock);
 }
 
 it('keeps only the first and the last of a run of edits', async () => {
@@ -33,14 +37,40 @@ it('keeps only the first and the last of a run of edits', async () => {
   expect(await Promise.all([...'abcd'].map((fill) => keeps('s', fill)))).toEqual([true, false, false, true]);
 });
 
-it("stops keeping contents at a session's bound, but still records the change", async () => {
-  for (const fill of 'abc') await record('s', fill, fill);
+it('refuses a change whose old content it has no room for, unless that is an undo', async () => {
+  for (const fill of 'ab') await record('s', fill, fill);
+  await expect(record('s', 'c', 'c')).rejects.toMatchObject({ kind: 'too_large', stateChanged: false });
   expect(await Promise.all([...'abc'].map((fill) => keeps('s', fill)))).toEqual([true, true, false]);
-  expect((await open('s').load()).records).toHaveLength(3);
+  expect((await open('s').load()).records).toHaveLength(2);
+  await record('s', 'c', 'c', undefined, { exempt: true });
+  expect(await keeps('s', 'c')).toBe(true);
 });
 
-it("evicts the oldest sessions' contents, and later their logs", async () => {
-  for (const session of 'abcdef') await record(session, 'f', session);
-  expect(await Promise.all([...'bcdef'].map((name) => keeps(name, name)))).toEqual([false, false, true, true, true]);
-  expect(readdirSync(join(stateDir, 'undo')).sort()).toEqual([...'bcdef']);
+it('refuses one file too many, and still takes changes to those that it has', async () => {
+  for (const path of 'abc') await record('s', path, undefined, 'x');
+  await expect(record('s', 'd', undefined, 'x')).rejects.toThrow('at most 3 changed files');
+  await record('s', 'a', 'x', 'y');
+  expect((await open('s').load()).records.map(({ path }) => path)).toEqual([...'abc']);
+});
+
+it('does not restore from a content that is damaged', async () => {
+  await record('s', 'f', 'a');
+  writeFileSync(join(stateDir, 'undo/s/contents', content('a').sha256), 'half');
+  expect(await keeps('s', 'a')).toBe(false);
+});
+
+it.each([
+  ['size', {}, 'aefg'],
+  ['number', { closedBytes: 10_000 }, 'acdefg'],
+])('drops the sessions that were closed longest ago by their %s, and never an open one', async (_, limits, left) => {
+  for (const session of 'abcdefg') await record(session, 'f', session);
+  expect(sessions()).toBe('abcdefg');
+  for (const session of 'bcdefg') await close(session, limits);
+  expect(sessions()).toBe(left);
+  expect(await keeps('a', 'a')).toBe(true);
+});
+
+it('closes a session that never edited', async () => {
+  await open('s').close();
+  expect(readdirSync(stateDir)).toEqual([]);
 });

@@ -1,17 +1,24 @@
-import { readFile, rm } from 'node:fs/promises';
+import { DomainError } from '@farhand/protocol';
+import { constants, copyFile, readFile, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { ifMissing } from '../../files/file-errors.js';
+import { fileError, ifMissing } from '../../files/file-errors.js';
 import { mkdir, readRecord, readdir, stat, unlink, writeFile } from '../../files/quick-fs.js';
 import { inBatches } from '../../pacing/batches.js';
 import type { Project } from '../../projects/project.js';
-import { type Entry, entryOf } from '../entry.js';
+import type { DraftChange } from '../draft.js';
+import { type Entry, entryOf, sizeOf } from '../entry.js';
+import { MAX_TEXT_BYTES } from '../text/edit-text.js';
+import { sha256Of } from '../transaction/disk.js';
 import type { CommitOptions } from '../transaction/steps.js';
 import { UndoLog, contentsOf, emptyLog } from './undo-log.js';
 
 const MIB = 1024 * 1024;
-const LIMITS = { sessionBytes: 128 * MIB, projectBytes: 512 * MIB, sessions: 500 };
+const LIMITS = { sessionBytes: 1024 * MIB, sessionRecords: 20_000, closedBytes: 512 * MIB, closedSessions: 500 };
 
-/** One session's undo log and the contents that it names, on the runner's disk. Use it inside `project.write`. */
+/**
+ * One session's undo log and the contents that it names, on the runner's disk. Use it inside `project.write`.
+ * Nothing of an open session is ever dropped: a change that it could not keep is refused instead.
+ */
 export class UndoStore {
   private readonly folder: string;
   private committed = emptyLog();
@@ -29,64 +36,113 @@ export class UndoStore {
     return (this.committed = text === undefined ? emptyLog() : UndoLog.parse(JSON.parse(text)));
   }
 
+  /** For a merge. A content too large to hold counts as absent. */
   async content(sha256: string): Promise<Buffer | undefined> {
-    const bytes = await readFile(join(contentsIn(this.folder), sha256)).catch(ifMissing);
+    const path = join(contentsIn(this.folder), sha256);
+    const stats = await stat(path).catch(ifMissing);
+    const bytes = stats && stats.size <= MAX_TEXT_BYTES ? await readFile(path) : undefined;
     return bytes && entryOf(bytes).sha256 === sha256 ? bytes : undefined;
   }
 
-  /** After `load`. Keeps the entries that a log needs, as far as there is room, and gives it as a transaction's record. */
-  async stage(log: UndoLog, entries: (Entry | undefined)[] = []): Promise<CommitOptions['record']> {
-    const isNew = (await mkdir(contentsIn(this.folder), { recursive: true, mode: 0o700 })) !== undefined;
-    // A content that no committed log names may be what a crash left of one.
-    const named = new Set(this.committed.records.flatMap(contentsOf));
-    const sizes = new Map([...(await contentSizes(this.folder))].filter(([name]) => named.has(name)));
-    const needed = new Set(log.records.flatMap(contentsOf));
-    let used = sum([...sizes].flatMap(([name, size]) => (needed.has(name) ? size : [])));
-    const fresh = new Map<string, Buffer>();
-    for (const entry of entries) {
-      if (!entry?.bytes || !needed.has(entry.sha256) || sizes.has(entry.sha256) || fresh.has(entry.sha256)) continue;
-      if (used + entry.bytes.length > this.limits.sessionBytes) continue;
-      used += entry.bytes.length;
-      fresh.set(entry.sha256, entry.bytes);
-    }
-    const written = await inBatches([...fresh], async ([name, bytes]) => {
-      const path = join(contentsIn(this.folder), name);
-      await writeFile(path, bytes);
-      return path;
-    });
+  /** The entry with its content, if that is here and whole. A file's stays on the disk, as an undo may restore many. */
+  async restorable(state: Entry): Promise<Entry | undefined> {
+    if (state.link) return this.content(state.sha256).then((bytes) => bytes && { ...state, bytes });
+    const path = join(contentsIn(this.folder), state.sha256);
+    if ((await sha256Of(path).catch(ifMissing)) !== state.sha256) return undefined;
+    return { ...state, file: { path, size: Number((await stat(path)).size) } };
+  }
 
-    // Measuring every session at every edit would be slow, so it is done each time this one has grown by a step.
-    const step = this.limits.sessionBytes / 16;
-    if (isNew || Math.floor(used / step) > Math.floor(sum(sizes.values()) / step)) await this.evictOthers(used);
-    const unflushed = written.length > 0 ? [...written, contentsIn(this.folder)] : [];
-    return { path: logIn(this.folder), content: Buffer.from(JSON.stringify(log)), unflushed };
+  /**
+   * After `load`. Keeps what the log needs of these changes, and gives the log as a transaction's record. An undo is
+   * `exempt` from the limits, or a session that had reached them could not be taken back.
+   */
+  async stage(
+    log: UndoLog,
+    changes: readonly DraftChange[],
+    { exempt = false } = {},
+  ): Promise<CommitOptions['record']> {
+    const { old, written } = contentsOf(log);
+    const named = namedBy(this.committed);
+    // A content that no committed log names may be what a crash left of one.
+    const kept = new Map([...(await contentSizes(this.folder))].filter(([name]) => named.has(name)));
+    const fresh = new Map<string, Entry>();
+    for (const entry of changes.flatMap(({ before, after }) => [before, after])) {
+      if (!entry || kept.has(entry.sha256)) continue;
+      const isMergeBase = written.has(entry.sha256) && sizeOf(entry) <= MAX_TEXT_BYTES;
+      if (old.has(entry.sha256) || isMergeBase) fresh.set(entry.sha256, entry);
+    }
+    const stillKept = [...kept].flatMap(([name, size]) => (old.has(name) || written.has(name) ? size : []));
+    if (!exempt) this.requireRoom(log, sum(stillKept) + sum([...fresh.values()].map(sizeOf)));
+
+    try {
+      await mkdir(contentsIn(this.folder), { recursive: true, mode: 0o700 });
+      const paths = await inBatches([...fresh.values()], (entry) => this.keep(entry));
+      const unflushed = paths.length > 0 ? [...paths, contentsIn(this.folder)] : [];
+      return { path: logIn(this.folder), content: Buffer.from(JSON.stringify(log)), unflushed };
+    } catch (error) {
+      await this.sweep(this.committed);
+      throw fileError(error, "the session's undo record");
+    }
   }
 
   /** Drops the contents that a committed log no longer names. It never fails: the next sweep gets what this one left. */
   async sweep(log: UndoLog): Promise<void> {
-    const needed = new Set(log.records.flatMap(contentsOf));
+    const needed = namedBy(log);
     const unused = (await readdir(contentsIn(this.folder)).catch(() => [])).filter((name) => !needed.has(name));
     await inBatches(unused, (name) => unlink(join(contentsIn(this.folder), name)).catch(() => undefined));
   }
 
-  /** The sessions that edited longest ago lose their contents first. Their logs stay, to say what is lost. */
-  private async evictOthers(used: number): Promise<void> {
+  /** Marks the session as closed, and drops those that were closed longest ago once there are too many. */
+  async close(): Promise<void> {
+    await writeFile(markIn(this.folder), '').catch(ifMissing);
     const home = dirname(this.folder);
-    const folders = (await readdir(home)).map((name) => join(home, name)).filter((folder) => folder !== this.folder);
-    const others = await inBatches(folders, async (folder) => ({
-      folder,
-      editedAt: Number((await stat(logIn(folder)).catch(ifMissing))?.mtimeMs ?? 0),
-    }));
-    for (const [rank, { folder }] of others.sort((a, b) => b.editedAt - a.editedAt).entries()) {
+    const closed = await inBatches((await readdir(home).catch(ifMissing)) ?? [], async (name) => {
+      const mark = await stat(markIn(join(home, name))).catch(ifMissing);
+      return mark ? [{ folder: join(home, name), at: Number(mark.mtimeMs) }] : [];
+    });
+    let used = 0;
+    for (const [rank, { folder }] of closed
+      .flat()
+      .sort((a, b) => b.at - a.at)
+      .entries()) {
       used += sum((await contentSizes(folder)).values());
-      if (rank + 1 >= this.limits.sessions) await rm(folder, { recursive: true, force: true });
-      else if (used > this.limits.projectBytes) await rm(contentsIn(folder), { recursive: true, force: true });
+      if (rank >= this.limits.closedSessions || used > this.limits.closedBytes)
+        await rm(folder, { recursive: true, force: true });
     }
   }
+
+  private requireRoom({ records }: UndoLog, bytes: number): void {
+    const { sessionBytes, sessionRecords } = this.limits;
+    if (bytes <= sessionBytes && records.length <= sessionRecords) return;
+    const limit = bytes > sessionBytes ? `${sessionBytes / MIB} MiB` : `${sessionRecords} changed files`;
+    throw new DomainError(
+      'too_large',
+      `This change could not be undone, because undo keeps at most ${limit} for a session.`,
+      'Make it in a new session or, if it is too large for any, ask the user.',
+    );
+  }
+
+  private async keep({ sha256, bytes, file }: Entry): Promise<string> {
+    const path = join(contentsIn(this.folder), sha256);
+    // A leftover may be read-only, since a copy has the mode of its source.
+    await unlink(path).catch(ifMissing);
+    if (file && !bytes) await copyFile(file.path, path, constants.COPYFILE_FICLONE);
+    else await writeFile(path, bytes ?? '');
+    return path;
+  }
+}
+
+function namedBy(log: UndoLog): Set<string> {
+  const { old, written } = contentsOf(log);
+  return new Set([...old, ...written]);
 }
 
 function logIn(folder: string): string {
   return join(folder, 'log.json');
+}
+
+function markIn(folder: string): string {
+  return join(folder, 'closed');
 }
 
 function contentsIn(folder: string): string {

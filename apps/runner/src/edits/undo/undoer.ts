@@ -1,23 +1,33 @@
-import { DomainError, type InputOf, type OutputOf, clip, undoEdits } from '@farhand/protocol';
+import { DomainError, type InputOf, type OutputOf, clip, redoEdits, undoEdits } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
 import { relative } from 'node:path';
 import { Handles, type ProjectRequest } from '../../connection/handles.js';
 import type { Project } from '../../projects/project.js';
 import { stepsOf } from '../draft-steps.js';
 import { Draft } from '../draft.js';
-import { FileTransactions, foldersAbove } from '../file-transactions.js';
+import { type FileStep, FileTransactions, foldersAbove } from '../file-transactions.js';
+import { layOut } from '../transaction/layout.js';
 import type { Conflict } from './merge.js';
 import { revertRecord } from './revert-record.js';
-import { type UndoRecord, pathsOf } from './undo-log.js';
+import { type UndoLog, type UndoRecord, pathsOf, recordsOf, withChanges } from './undo-log.js';
 import { UndoStore } from './undo-store.js';
 
 const SHOWN_CONFLICTS = 20;
 const SHOWN_RANGES = 8;
-const LOST = 'its earlier content is not in the undo store, which is bounded';
+const LOST = "its earlier content is no longer in the runner's undo store";
 
 type Outcome = OutputOf<typeof undoEdits>;
 
-/** Takes back what a session's edit tools wrote, and keeps what anyone else did. */
+interface Reversal {
+  draft: Draft;
+  undone: Set<UndoRecord>;
+  /** The files in which someone else's later change stays. */
+  merged: Set<string>;
+  /** The reasons, by path. */
+  notUndone: Map<string, string>;
+}
+
+/** Takes back what a session's tools wrote, or an undo of that, and keeps what anyone else did. */
 @Injectable()
 export class Undoer {
   constructor(private readonly transactions: FileTransactions) {}
@@ -28,8 +38,8 @@ export class Undoer {
       const store = new UndoStore(project, sessionId);
       const log = await store.load();
       const scope = paths && (await scopeOf(project, paths));
-      const draft = new Draft(project);
-      const { undone, merged, notUndone } = await revertAll(draft, store, chosen(log.records, scope));
+      const reversal = await revertAll(new Draft(project), store, chosen(log.records, scope));
+      const { draft, undone, notUndone } = reversal;
 
       const records = log.records.filter((record) => !undone.has(record));
       const [emptied, inUse] = [foldersOf([...undone]), foldersOf(records)];
@@ -37,26 +47,63 @@ export class Undoer {
       const prune = log.madeFolders.filter((folder) => emptied.has(folder) || isIn(scope, folder));
       if (undone.size > 0 || prune.length > 0) {
         const settled = new Set(prune.filter((folder) => !inUse.has(folder)));
-        const remaining = { ...log, records, madeFolders: log.madeFolders.filter((folder) => !settled.has(folder)) };
-        await this.transactions.commit(project, await stepsOf(draft), { prune, record: await store.stage(remaining) });
-        await store.sweep(remaining);
+        const madeFolders = log.madeFolders.filter((folder) => !settled.has(folder));
+        const undos = nonEmpty([...log.undos, recordsOf(draft.changes())]);
+        await this.commit(draft, await stepsOf(draft), store, { ...log, records, madeFolders, undos }, prune);
       }
       for (const path of log.forgotten) if (isIn(scope, path)) notUndone.set(path, LOST);
-      const reverted = draft.changes().flatMap(({ path, to, after }): Outcome['reverted'] => {
-        const kept = { path: to ?? path, action: merged.has(to ?? path) ? 'merged' : 'restored' } as const;
-        return [
-          ...(to !== undefined || !after ? [{ path, action: 'removed' } as const] : []),
-          ...(after ? [kept] : []),
-        ];
-      });
-      return {
-        reverted: reverted.sort((a, b) => (a.path < b.path ? -1 : 1)),
-        notUndone: [...notUndone].map(([path, reason]) => ({ path, reason })),
-        scope,
-        warnings: draft.warnings,
-      };
+      return outcomeOf(reversal, scope);
     });
   }
+
+  /** What comes back counts as the session's again, so it can be undone again. */
+  @Handles(redoEdits)
+  redo({ sessionId, paths }: InputOf<typeof redoEdits>, { project }: ProjectRequest): Promise<Outcome> {
+    return project.write(async () => {
+      const store = new UndoStore(project, sessionId);
+      const log = await store.load();
+      const scope = paths && (await scopeOf(project, paths));
+      const latest = log.undos.map((undo) => chosen(undo, scope)).findLast((records) => records.length > 0);
+      const reversal = await revertAll(new Draft(project), store, latest ?? []);
+      const { draft, undone } = reversal;
+      if (undone.size > 0) {
+        const steps = await stepsOf(draft);
+        const undos = nonEmpty(log.undos.map((undo) => undo.filter((record) => !undone.has(record))));
+        const { foldersToMake } = await layOut(project, steps);
+        await this.commit(draft, steps, store, withChanges({ ...log, undos }, draft.changes(), foldersToMake));
+      }
+      return outcomeOf(reversal, scope);
+    });
+  }
+
+  private async commit(
+    draft: Draft,
+    steps: FileStep[],
+    store: UndoStore,
+    log: UndoLog,
+    prune?: string[],
+  ): Promise<void> {
+    const record = await store.stage(log, draft.changes(), { exempt: true });
+    await this.transactions.commit(draft.project, steps, { prune, record });
+    await store.sweep(log);
+  }
+}
+
+function nonEmpty(undos: UndoRecord[][]): UndoRecord[][] {
+  return undos.filter((records) => records.length > 0);
+}
+
+function outcomeOf({ draft, merged, notUndone }: Reversal, scope: string[] | undefined): Outcome {
+  const reverted = draft.changes().flatMap(({ path, to, after }): Outcome['reverted'] => {
+    const kept = { path: to ?? path, action: merged.has(to ?? path) ? 'merged' : 'restored' } as const;
+    return [...(to !== undefined || !after ? [{ path, action: 'removed' } as const] : []), ...(after ? [kept] : [])];
+  });
+  return {
+    reverted: reverted.sort((a, b) => (a.path < b.path ? -1 : 1)),
+    notUndone: [...notUndone].map(([path, reason]) => ({ path, reason })),
+    scope,
+    warnings: draft.warnings,
+  };
 }
 
 async function scopeOf(project: Project, paths: string[]): Promise<string[]> {
@@ -87,11 +134,7 @@ function chosen(records: UndoRecord[], scope: string[] | undefined): UndoRecord[
   return records.filter(touches);
 }
 
-async function revertAll(
-  draft: Draft,
-  store: UndoStore,
-  records: UndoRecord[],
-): Promise<{ undone: Set<UndoRecord>; merged: Set<string>; notUndone: Map<string, string> }> {
+async function revertAll(draft: Draft, store: UndoStore, records: UndoRecord[]): Promise<Reversal> {
   const undone = new Set<UndoRecord>();
   const merged = new Set<string>();
   const notUndone = new Map<string, string>();
@@ -110,7 +153,7 @@ async function revertAll(
     if (!undone.has(record)) for (const name of pathsOf(record)) stuck.add(name);
   }
   if (conflicts.size > 0) throw undoConflict(conflicts);
-  return { undone, merged, notUndone };
+  return { draft, undone, merged, notUndone };
 }
 
 /** A path that has become a secret, a pipe or a way out of the project stops only its own undo. */

@@ -1,4 +1,12 @@
-import { DomainError, type OutputOf, firstThatFit, sessionChanges, undoEdits, unlessEmpty } from '@farhand/protocol';
+import {
+  DomainError,
+  type OutputOf,
+  firstThatFit,
+  redoEdits,
+  sessionChanges,
+  undoEdits,
+  unlessEmpty,
+} from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import { type Input, type Output, ProjectPath, type SessionCall, Tool, defineTool } from '@farhand/tooling';
 import { z } from 'zod';
@@ -9,13 +17,13 @@ const MAX_COMPARED_FILES = 10_000;
 const spec = defineTool({
   name: 'undo_session_changes',
   description:
-    "Revert this session's file edits, keeping others' work. Lists what it cannot undo, like commands' writes.",
+    "Revert this session's file edits, keeping others' work. Lists what it cannot undo, like commands' writes. redo takes the last undo back.",
   category: 'files',
   listing: 'default',
   scopes: ['project:write'],
   effect: 'edit',
   target: 'session',
-  input: z.strictObject({ paths: z.array(ProjectPath).min(1).max(200).optional() }),
+  input: z.strictObject({ paths: z.array(ProjectPath).min(1).max(200).optional(), redo: z.boolean().optional() }),
   output: z.object({
     changed: z.boolean(),
     reverted: undoEdits.output.shape.reverted,
@@ -33,9 +41,10 @@ type Undone = OutputOf<typeof undoEdits>;
 export class UndoSessionChanges {
   constructor(private readonly hub: RunnerHub) {}
 
-  async run({ paths }: Input<typeof spec>, call: SessionCall): Promise<Output<typeof spec>> {
-    const undone = await this.hub.call(call.project, undoEdits, { sessionId: call.session.id, paths }, call.signal);
-    const others = await this.changedOtherwise(undone, call);
+  async run({ paths, redo }: Input<typeof spec>, call: SessionCall): Promise<Output<typeof spec>> {
+    const request = { sessionId: call.session.id, paths };
+    const undone = await this.hub.call(call.project, redo ? redoEdits : undoEdits, request, call.signal);
+    const others = redo ? { notUndone: [], warnings: [] } : await this.changedOtherwise(undone, call);
     const left = [...undone.notUndone, ...others.notUndone];
     const reverted = firstThatFit(undone.reverted, call.maxResultBytes / 3);
     const notUndone = firstThatFit(left, call.maxResultBytes / 3);
