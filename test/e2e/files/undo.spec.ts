@@ -161,6 +161,36 @@ describe('undo_session_changes', () => {
       expect([name, readFileSync(at(`data/${name}`)).equals(content(name))]).toEqual([name, true]);
   });
 
+  it('takes back artifacts, whichever tool wrote them', async () => {
+    put({ saved: raw('\0old'), uploaded: 'old', copied: 'old', source: 'copy' });
+    chmodSync(at('saved'), 0o755);
+    const before = tree();
+    const { caller, undo } = await session();
+    const [content_base64, overwrite, { project }] = [btoa('new'), true, bench.product];
+    for (const path of ['saved', 'made/new'])
+      await caller.ok('save_project_artifact', { path, content_base64, overwrite });
+    const { upload_id } = await caller.ok('begin_artifact_upload', { path: 'uploaded', overwrite });
+    await caller.ok('upload_artifact_chunk', { path: 'uploaded', upload_id, offset: 0, content_base64 });
+    await caller.ok('finish_artifact_upload', { path: 'uploaded', upload_id });
+    const ends = { source_project: project, destination_project: project };
+    await caller.ok('transfer_project_artifact', {
+      ...ends,
+      source_path: 'source',
+      destination_path: 'copied',
+      overwrite,
+    });
+    expect(tree()).toEqual({
+      ...before,
+      saved: '*new',
+      made: 'folder',
+      'made/new': 'new',
+      uploaded: 'new',
+      copied: 'copy',
+    });
+    await undo();
+    expect(tree()).toEqual(before);
+  });
+
   it('names a file whose old content has gone from its store, and undoes the rest', async () => {
     put({ small: 'a', gone: 'only copy' });
     const mine = await session();

@@ -15,7 +15,7 @@ const UploadRecord = z.object({
   root: z.string(),
   target: UploadTarget,
   /** Noted just before the file is put in place, so that a finish cut short can tell whether that happened. */
-  landing: z.object({ receipt: UploadReceipt, scratch: z.string() }).optional(),
+  landing: z.object({ receipt: UploadReceipt }).optional(),
 });
 export type UploadRecord = z.infer<typeof UploadRecord>;
 
@@ -65,8 +65,7 @@ export class UploadStore implements OnModuleInit, OnModuleDestroy {
   async create(id: string, record: UploadRecord): Promise<void> {
     await mkdir(this.folder, { recursive: true, mode: 0o700 });
     await this.save(id, record);
-    // The part becomes the file, so it takes the mode that the umask gives any new one.
-    await writeFile(this.partOf(id), '', { mode: record.target.executable ? 0o777 : 0o666 });
+    await writeFile(this.partOf(id), '');
   }
 
   async save(id: string, record: UploadRecord): Promise<void> {
@@ -100,8 +99,6 @@ export class UploadStore implements OnModuleInit, OnModuleDestroy {
 
   private async tidy(id: string): Promise<void> {
     const part = await stat(this.partOf(id)).catch(ifMissing);
-    const scratch = part && (await this.find(id))?.landing?.scratch;
-    if (scratch) await rm(scratch, { force: true });
     const lastUsed = (part ?? (await stat(join(this.folder, `${id}.json`)).catch(ifMissing)))?.mtimeMs ?? 0;
     if (Date.now() - lastUsed > ABANDONED_AFTER_MS) await this.remove(id);
   }

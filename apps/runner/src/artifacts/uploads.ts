@@ -12,13 +12,16 @@ import {
 } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
 import { appendFile, rm } from 'node:fs/promises';
-import { dirname, join, posix } from 'node:path';
+import { posix } from 'node:path';
 import { Handles, type ProjectRequest } from '../connection/handles.js';
+import { Draft } from '../edits/draft.js';
+import { Editor } from '../edits/editor.js';
+import { type Entry, contentOf } from '../edits/entry.js';
 import { fileError, ifMissing } from '../files/file-errors.js';
 import { withFile } from '../files/open-file.js';
 import type { Project } from '../projects/project.js';
+import { destinationOf } from './destination.js';
 import { type Digest, digest, mimeTypeOf } from './digest.js';
-import { destinationOf, place } from './placement.js';
 import { assertAsPromised, unknownUpload, wrongOffset } from './upload-refusals.js';
 import { type UploadRecord, UploadStore } from './upload-store.js';
 
@@ -27,7 +30,10 @@ const MAX_OPEN_UPLOADS = 32;
 /** Every artifact that is written, by any tool, is an upload. Each step is safe to repeat. */
 @Injectable()
 export class Uploads {
-  constructor(private readonly store: UploadStore) {}
+  constructor(
+    private readonly store: UploadStore,
+    private readonly editor: Editor,
+  ) {}
 
   @Handles(beginUpload)
   begin(input: InputOf<typeof beginUpload>, { project }: ProjectRequest): Promise<OutputOf<typeof beginUpload>> {
@@ -73,7 +79,7 @@ export class Uploads {
   }
 
   @Handles(finishUpload)
-  finish(name: UploadName, { project }: ProjectRequest): Promise<UploadReceipt> {
+  finish({ sessionId, ...name }: InputOf<typeof finishUpload>, { project }: ProjectRequest): Promise<UploadReceipt> {
     return this.step(name, async () => {
       const record = await this.find(name, project);
       const earlier = record && (await this.earlierReceipt(name.uploadId, record, project));
@@ -84,9 +90,10 @@ export class Uploads {
       assertAsPromised(content, record.target);
 
       return project.write(async () => {
-        const check = (): ReturnType<typeof destinationOf> => destinationOf(project, record.target);
-        const destination = await check();
-        const { path, real, existing } = destination;
+        const draft = new Draft(project);
+        // The draft looks first, so that a file which appears after the check below fails the transaction.
+        const slot = await draft.file(record.target.path);
+        const { path, existing } = await destinationOf(project, record.target);
         const receipt = {
           path,
           bytes: content.bytes,
@@ -95,9 +102,23 @@ export class Uploads {
           overwritten: existing !== undefined,
           linkSplit: (existing?.nlink ?? 1) > 1,
         };
-        const scratch = join(dirname(real), `.farhand-${name.uploadId}.tmp`);
-        await this.store.save(name.uploadId, { ...record, landing: { receipt, scratch } });
-        await place(part, destination, scratch, check);
+        await this.store.save(name.uploadId, { ...record, landing: { receipt } });
+        const executable = existing ? undefined : record.target.executable;
+        const entry: Entry = {
+          sha256: content.sha256,
+          file: { path: part, size: content.bytes },
+          mode: slot.entry?.mode,
+          executable,
+        };
+        slot.entry = entry;
+        const write = {
+          path: slot.path,
+          seen: slot.original.stamp ?? null,
+          content: contentOf(entry, path),
+          executable,
+        };
+        await this.editor.land(draft, [{ kind: 'write', ...write }], sessionId);
+        await rm(part);
         return receipt;
       });
     });
@@ -125,7 +146,7 @@ export class Uploads {
     return record?.root === project.root && spelling(record.target.path) === spelling(path) ? record : undefined;
   }
 
-  /** A part that was copied in, and not moved, is still there if the runner was killed straight afterwards. */
+  /** The part is still there if the runner was killed just after the file landed. */
   private async earlierReceipt(
     id: string,
     { landing }: UploadRecord,

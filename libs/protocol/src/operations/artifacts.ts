@@ -106,7 +106,7 @@ export const finishUpload = defineOperation({
   name: 'artifacts.upload.finish',
   scope: 'project',
   effect: 'repeatable',
-  input: UploadName,
+  input: UploadName.extend({ sessionId: OpaqueId.optional() }),
   output: UploadReceipt,
 });
 

@@ -12,7 +12,7 @@ import {
   readArtifact,
 } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
-import type { ProjectHandle } from '@farhand/tooling';
+import type { ProjectHandle, ToolCall } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { createHash } from 'node:crypto';
 
@@ -46,8 +46,10 @@ export class ArtifactStreams {
     project: ProjectHandle,
     target: Required<UploadTarget>,
     source: Source,
-    signal: AbortSignal,
+    { signal, evidenceSession }: ToolCall,
   ): Promise<UploadReceipt> {
+    // A transfer's session may be on its source, and can undo nothing in another project.
+    const sessionId = evidenceSession?.projectKey === project.key ? evidenceSession.id : undefined;
     const uploadId = createHash('sha256')
       .update(JSON.stringify([project.key, target]))
       .digest('hex')
@@ -62,7 +64,7 @@ export class ArtifactStreams {
         offset += chunk.length;
       }
       isSent = true;
-      return await this.hub.call(project, finishUpload, name, signal);
+      return await this.hub.call(project, finishUpload, { ...name, sessionId }, signal);
     } catch (error) {
       if (error instanceof DomainError && INTERRUPTIONS.includes(error.kind)) {
         if (isSent || (offset === 0 && error.kind === 'agent_offline')) throw error;

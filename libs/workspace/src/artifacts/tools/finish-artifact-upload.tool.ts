@@ -23,6 +23,7 @@ export class FinishArtifactUpload {
   constructor(private readonly hub: RunnerHub) {}
 
   async run({ path, upload_id: uploadId }: Input<typeof spec>, call: ProjectCall): Promise<Output<typeof spec>> {
-    return written(await this.hub.call(call.project, finishUpload, { uploadId, path }, call.signal));
+    const upload = { uploadId, path, sessionId: call.evidenceSession?.id };
+    return written(await this.hub.call(call.project, finishUpload, upload, call.signal));
   }
 }

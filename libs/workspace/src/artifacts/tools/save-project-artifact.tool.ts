@@ -33,7 +33,7 @@ export class SaveProjectArtifact {
     const content = decodeBase64(content_base64, MAX_SAVED_BYTES, 'Use begin_artifact_upload.');
     const expectedSha256 = createHash('sha256').update(content).digest('hex');
     const target = { path, overwrite, executable: false, expectedBytes: content.length, expectedSha256 };
-    return written(await this.streams.write(call.project, target, (start) => chunksOf(content, start), call.signal));
+    return written(await this.streams.write(call.project, target, (start) => chunksOf(content, start), call));
   }
 }
 

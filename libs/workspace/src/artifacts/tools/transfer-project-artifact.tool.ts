@@ -54,7 +54,8 @@ export class TransferProjectArtifact {
     return [destination];
   }
 
-  async run(input: Input<typeof spec>, { principal, signal }: ToolCall): Promise<Output<typeof spec>> {
+  async run(input: Input<typeof spec>, call: ToolCall): Promise<Output<typeof spec>> {
+    const { principal, signal } = call;
     const from = await this.projects.resolve(principal, input.source_project);
     const to = await this.projects.resolve(principal, input.destination_project);
     const source = await this.hub.call(from, openArtifact, { path: input.source_path }, signal);
@@ -66,7 +67,7 @@ export class TransferProjectArtifact {
       expectedSha256: source.sha256,
     };
     return written(
-      await this.streams.write(to, target, (start) => this.streams.read(from, source, { start, signal }), signal),
+      await this.streams.write(to, target, (start) => this.streams.read(from, source, { start, signal }), call),
     );
   }
 }
