@@ -1,11 +1,12 @@
 // Loaded into a runner with --import. While the file named by FAULT_FILE holds `{dir, step, fault}`, the change of
-// that number under `dir` meets the fault instead: a real SIGKILL, or an error with that code.
+// that number under `dir` meets the fault instead: a real SIGKILL, or an error with that code. A fault of
+// `{path, text, flag}` is another program's write, which lands just before the change.
 import fs, { existsSync, promises, readFileSync } from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 import process from 'node:process';
 
 const file = process.env.FAULT_FILE;
-const { unlinkSync } = fs;
+const { unlinkSync, writeFileSync } = fs;
 let steps = 0;
 
 function meetFault(path) {
@@ -14,6 +15,7 @@ function meetFault(path) {
   if (!(path.startsWith(dir) || path.endsWith('/journal.json')) || ++steps < step) return;
   steps = 0;
   unlinkSync(file);
+  if (fault.path) return writeFileSync(fault.path, fault.text, { flag: fault.flag });
   if (fault === 'SIGKILL') process.kill(process.pid, fault);
   throw Object.assign(new Error(fault), { code: fault });
 }

@@ -28,7 +28,7 @@ export async function stepsOf(draft: Draft): Promise<FileStep[]> {
     if (to !== undefined || !after) steps.push({ kind: 'delete', path, seen });
     if (!after) continue;
 
-    const target = to === undefined ? { path, seen } : { path: to, seen: null };
+    const target = to === undefined ? { path, seen, replaces: before?.sha256 } : { path: to, seen: null };
     if (after.link) {
       steps.push({ kind: 'link', ...target, target: bytesOf(after, path).toString() });
       continue;

@@ -28,8 +28,12 @@ export class OpenFile {
     return bytes.subarray(0, filled);
   }
 
+  statsNow(): Promise<BigIntStats> {
+    return fstat(this.fd);
+  }
+
   async versionNow(): Promise<string> {
-    return versionOf(await fstat(this.fd));
+    return versionOf(await this.statsNow());
   }
 }
 

@@ -1,4 +1,5 @@
 import { caseless } from '@farhand/protocol';
+import type { BigIntStats } from 'node:fs';
 import { dirname, relative } from 'node:path';
 import { fileError } from '../../files/file-errors.js';
 import { flush } from '../../files/flush.js';
@@ -7,6 +8,7 @@ import { mkdir, rename, rmdir, unlink } from '../../files/quick-fs.js';
 import { inBatches, together } from '../../pacing/batches.js';
 import { duplicate, hasRealParent, ifAbsent, overwrite, statEntry } from './disk.js';
 import type { Change, Journal, WorkFolder } from './journal.js';
+import { carryOver, catchLateWrite, wasOnlyAppendedTo } from './late-writes.js';
 import { changedMeanwhile } from './layout.js';
 
 /** Carries out a journal. Each path is looked at again just before it changes, since other programs take no lock. */
@@ -19,9 +21,13 @@ export async function apply(journal: Journal, work: WorkFolder, alsoFlush: strin
   const requireReachable = async (path: string): Promise<void> => {
     if (!(await hasRealParent(path))) throw changedMeanwhile(relative(root, path));
   };
-  const requireUnchanged = async ({ path, before }: Pick<Change, 'path' | 'before'>): Promise<void> => {
+  const requireUnchanged = async ({
+    path,
+    before,
+  }: Pick<Change, 'path' | 'before'>): Promise<BigIntStats | undefined> => {
     const stats = await statEntry(path);
     if ((stats && stampOf(stats)) !== before?.stamp) throw changedMeanwhile(relative(root, path));
+    return stats;
   };
   const copyBeside = (change: Change): Promise<unknown> =>
     at(change.path, async () => {
@@ -30,14 +36,25 @@ export async function apply(journal: Journal, work: WorkFolder, alsoFlush: strin
       await requireReachable(path);
       await duplicate(work.staged(slot), work.temporary(change), after);
     });
+  /** The old size of each file that was appended to as it was replaced. */
+  const appendedTo = new Map<Change, number>();
   const carryOut = (change: Change): Promise<unknown> =>
     at(change.path, async () => {
       const { path, slot, after, inPlace } = change;
       await requireReachable(path);
-      await requireUnchanged(change);
-      if (!after) await unlink(path);
-      else if (inPlace) await overwrite(work.staged(slot), path, after.mode);
-      else await rename(work.temporary(change), path);
+      const stats = await requireUnchanged(change);
+      if (after && inPlace) return overwrite(work.staged(slot), path, after.mode);
+      const displace = async (): Promise<void> => {
+        await requireUnchanged(change);
+        await (after ? rename(work.temporary(change), path) : unlink(path));
+        // The wait also lets a program that had just opened the old file finish its write.
+        await flush(dirname(path));
+      };
+      if (!stats?.isFile()) return displace();
+      if (!(await catchLateWrite(change, work, displace))) return;
+      const size = Number(stats.size);
+      if (!(await wasOnlyAppendedTo(change, work, size))) throw changedMeanwhile(relative(root, path));
+      appendedTo.set(change, size);
     });
 
   const deletions = changes.filter(({ after }) => !after);
@@ -67,7 +84,9 @@ export async function apply(journal: Journal, work: WorkFolder, alsoFlush: strin
   }
   await inBatches(writes.filter(needsFolder), copyBeside);
   await inBatches(writes, carryOut);
-  await flushFolders(journal);
+  await flushFolders({ ...journal, changes: [] });
+  // It comes last, because a rollback leaves alone a file that holds more than was staged.
+  for (const [change, size] of appendedTo) await at(change.path, () => carryOver(change, work, size));
 }
 
 export async function flushFolders({ changes, moves, madeFolders }: Journal): Promise<void> {

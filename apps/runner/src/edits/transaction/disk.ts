@@ -27,9 +27,10 @@ export async function hasRealParent(path: string): Promise<boolean> {
   return (await realpath(dirname(path)).catch(ifAbsent)) === dirname(path);
 }
 
-export async function sha256Of(path: string): Promise<string> {
+/** Of the whole file, or of its first `size` bytes. */
+export async function sha256Of(path: string, size = Infinity): Promise<string> {
   const hash = createHash('sha256');
-  for await (const chunk of createReadStream(path)) hash.update(chunk as Buffer);
+  if (size > 0) for await (const chunk of createReadStream(path, { end: size - 1 })) hash.update(chunk as Buffer);
   return hash.digest('hex');
 }
 

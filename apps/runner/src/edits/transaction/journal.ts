@@ -25,7 +25,7 @@ const Change = z.object({
   /** This names the change's files in the work folder. */
   slot: z.int(),
   path: z.string(),
-  before: Attributes.extend({ stamp: z.string() }).optional(),
+  before: Attributes.extend({ stamp: z.string(), sha256: z.string().optional() }).optional(),
   after: Attributes.extend({ sha256: z.string().optional(), target: z.string().optional() }).optional(),
   inPlace: z.boolean().optional(),
 });

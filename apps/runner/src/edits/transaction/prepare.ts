@@ -58,6 +58,7 @@ async function prepareChange(
     change.after = { mode: 0o777, target: step.target };
   } else if (step.kind === 'write') {
     const sha256 = await stage(step.content, work.staged(slot));
+    if (change.before) change.before.sha256 = step.replaces;
     const replaced = stats?.isFile() ? attributesOf(stats) : undefined;
     const mode = step.mode ?? replaced?.mode ?? Number((await stat(work.staged(slot))).mode) & 0o777;
     change.after = { ...replaced, mode: withExecutable(mode, step.executable), sha256 };

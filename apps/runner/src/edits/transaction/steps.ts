@@ -13,6 +13,8 @@ interface Step {
 export interface WriteStep extends Step {
   kind: 'write';
   content: Content;
+  /** The hash of the content that was `seen`. With it, what another program appends during the commit is kept. */
+  replaces?: string;
   /** Permission bits. Default: those of the file replaced, or what the umask gives a new one. */
   mode?: number;
   /** Sets or clears the executable bits alone, as Git does. */
