@@ -5,7 +5,11 @@ import { eventually } from '../../support/eventually.js';
 import { commitAll, folder, git, repository, writeFiles } from '../../support/folders.js';
 import { startRunner, startServer } from '../../support/product.js';
 
-const app = repository({ 'a.txt': 'first\n', 'web/b.txt': 'web\n', '.gitignore': 'deps\nnested\n' });
+const app = repository({
+  'a.txt': 'first\n',
+  'web/b.txt': 'web\n',
+  '.gitignore': 'build/\nnested\n.env\n*.db\ndata/\nnode_modules\n',
+});
 const first = git(app, 'rev-parse', 'HEAD').trim();
 writeFiles(app, { 'a.txt': 'second\n' });
 commitAll(app);
@@ -17,7 +21,7 @@ beforeAll(async () => {
   const server = await startServer();
   ({ caller } = server);
   const folders = { app, web: join(app, 'web'), nested: join(app, 'nested'), plain: folder() };
-  runner = await startRunner(server.url, folders, { worktree_setup: 'echo installed > deps' });
+  runner = await startRunner(server.url, folders, { worktree_setup: 'mkdir build && echo installed > build/deps' });
 });
 
 /** A session in a new worktree, once its setup has ended. */
@@ -38,7 +42,7 @@ test('a worktree is a project on a new branch, set up, and apart from the checko
     branch: expect.stringMatching(/^farhand\/fix-the-cafe-menu-\w+$/),
     base: git(app, 'rev-parse', 'HEAD').trim(),
   });
-  expect([await read(work, 'a.txt'), await read(work, 'deps')]).toEqual(['second\n', 'installed\n']);
+  expect([await read(work, 'a.txt'), await read(work, 'build/deps')]).toEqual(['second\n', 'installed\n']);
   await work.ok('replace_in_file', { path: 'a.txt', old: 'second', new: 'third' });
   expect(readFileSync(join(app, 'a.txt'), 'utf8')).toBe('uncommitted\n');
 
@@ -106,6 +110,23 @@ test('removal loses no job, change or commit unasked', async () => {
   expect((await remove(work)).output.kept_branch).toBe('kept');
   expect(git(app, 'show', 'kept:new.txt')).toBe('work');
   expect((await work.fails('git_status')).error_kind).toBe('unknown_project');
+});
+
+test('removal loses no ignored data unasked, and does not ask about caches', async () => {
+  const work = await worktree();
+  const top = (await work.ok('run_shell', { command: 'pwd' })).stdout_tail.trim();
+  const caches = { 'node_modules/a/index.js': '', 'data/thumbs/CACHEDIR.TAG': '', 'data/thumbs/1.png': '' };
+  writeFiles(top, { ...caches, '.env': 'KEY=made-up', 'data/out/café.csv': 'rows', 'dist/only.db': 'rows' });
+  expect(await remove(work)).toMatchObject({
+    error: expect.stringContaining('3 ignored file(s) that Git could not bring back, 1 of them secret'),
+    output: { error_kind: 'worktree_has_work', paths: ['data/out/café.csv', 'dist/only.db'] },
+  });
+  expect(existsSync(join(top, '.env'))).toBe(true);
+  expect((await remove(work, { discard_changes: true })).success).toBe(true);
+
+  const onlyCaches = await worktree();
+  writeFiles((await onlyCaches.ok('run_shell', { command: 'pwd' })).stdout_tail.trim(), caches);
+  expect((await remove(onlyCaches)).success).toBe(true);
 });
 
 test("removal keeps a submodule's commits that exist nowhere else", async () => {

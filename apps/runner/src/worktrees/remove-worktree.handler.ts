@@ -3,6 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { rm } from 'node:fs/promises';
 import { Handles, type ProjectRequest } from '../connection/handles.js';
 import { Git } from '../git/git.js';
+import { ignoredData } from '../git/ignored-data.js';
 import { shown } from '../git/raw-path.js';
 import { findCommit } from '../git/repository.js';
 import { readStatus } from '../git/status.js';
@@ -47,7 +48,10 @@ export class RemoveWorktreeHandler {
         );
       }
       const checkout = new Git(worktree.top);
-      if (!discardChanges) await requireClean(checkout, project);
+      if (!discardChanges) {
+        await requireClean(checkout, project);
+        await requireNoIgnoredData(checkout, project);
+      }
       if (
         (await checkout.text([
           'for-each-ref',
@@ -87,6 +91,19 @@ async function requireClean(git: Git, project: Project): Promise<void> {
     'worktree_has_work',
     `The worktree has uncommitted changes in ${entries.length} file(s).`,
     'Commit them, or pass discard_changes: true if the user agrees to lose them.',
+    { details: { paths: paths.slice(0, NAMED_PATHS) } },
+  );
+}
+
+async function requireNoIgnoredData(git: Git, project: Project): Promise<void> {
+  const files = await ignoredData({ git, prefix: '', mount: '' });
+  if (files.length === 0) return;
+  const paths = files.filter((path) => !project.secrets.hides(path));
+  const secret = files.length > paths.length ? `, ${files.length - paths.length} of them secret` : '';
+  throw new DomainError(
+    'worktree_has_work',
+    `The worktree has ${files.length} ignored file(s) that Git could not bring back${secret}.`,
+    'Pass discard_changes: true if the user agrees to lose them.',
     { details: { paths: paths.slice(0, NAMED_PATHS) } },
   );
 }

@@ -7,7 +7,7 @@ import { z } from 'zod';
 const spec = defineTool({
   name: 'remove_worktree',
   description:
-    'Delete a worktree that work_on_project made, with its ignored files and checkpoints. Refuses while it has running jobs or uncommitted changes. Its branch stays if it has commits.',
+    'Delete a worktree that work_on_project made, with its caches and checkpoints. Refuses while it has running jobs, uncommitted changes or ignored data. Its branch stays if it has commits.',
   category: 'projects',
   listing: 'extended',
   scopes: ['project:write'],

@@ -1,0 +1,48 @@
+import ignore from 'ignore';
+import { lstat, readdir } from 'node:fs/promises';
+import { basename } from 'node:path';
+import { ifMissing } from '../files/file-errors.js';
+import { type RawPath, fields, onDisk, shown } from './raw-path.js';
+import type { Repository } from './repository.js';
+import { submodules } from './submodules.js';
+import { TOOL_CACHES } from './tool-caches.js';
+
+/** A folder of one of these names holds source unless Git ignores all of it, and then an install or a build made it. */
+const REBUILT = new Set(['dist', 'build', 'out', 'target', 'coverage', 'vendor', 'venv', '.cache', '.pnpm-store']);
+const CACHES = ignore({ allowRelativePaths: true }).add(TOOL_CACHES);
+
+/** The files that Git ignores and that nothing would make again, such as a database or an `.env`. */
+export async function ignoredData(top: Repository): Promise<string[]> {
+  const found = new Set<string>();
+  for (const { git, mount } of [top, ...(await submodules(top))]) {
+    // It names a folder only if a pattern does, and not because all that it holds happens to be ignored.
+    const status = await git.run([
+      'status',
+      '--porcelain',
+      '-z',
+      '--no-renames',
+      '--untracked-files=all',
+      '--ignored=matching',
+    ]);
+    for (const entry of fields(status).filter((entry) => entry.startsWith('!! ')))
+      for await (const file of dataAt(git.dir, entry.slice(3))) found.add(shown(mount + file));
+  }
+  return [...found];
+}
+
+/** A folder's path ends with a slash. */
+async function* dataAt(root: string, path: RawPath, isNamed = true): AsyncGenerator<RawPath> {
+  if (CACHES.ignores(path)) return;
+  if (!path.endsWith('/')) {
+    // A link, such as one to shared dependencies, holds no data of its own.
+    if ((await lstat(onDisk(root, path)).catch(ifMissing))?.isFile()) yield path;
+    return;
+  }
+  if (isNamed && REBUILT.has(basename(path))) return;
+  const entries =
+    (await readdir(onDisk(root, path), { withFileTypes: true, encoding: 'latin1' }).catch(ifMissing)) ?? [];
+  if (entries.some(({ name }) => name === 'CACHEDIR.TAG')) return;
+  for (const entry of entries) {
+    yield* dataAt(root, path + entry.name + (entry.isDirectory() ? '/' : ''), false);
+  }
+}
