@@ -32,6 +32,19 @@ test('a registered folder is served at once and after a restart, with its text i
   ]);
 });
 
+test('with no allowed roots, tools add projects only inside those that are served', async () => {
+  const HOME = folder({ 'shop/web/a.txt': 'web', 'taxes/a.txt': 'private' });
+  const listed = folder({ 'a.txt': 'listed' });
+  const registry = folder({ 'listed.toml': `id = "listed"\npath = "${listed}"\nmade_by_tool = true\n` });
+  const settings = { client_id: 'plain', project_registry_dir: registry, policy: { allowed_roots: [] } };
+  await startRunner(server.url, { shop: join(HOME, 'shop') }, settings, { HOME });
+  const at = (path) => entry('added', join(HOME, path), { client_id: 'plain' });
+  for (const path of ['taxes', '.'])
+    expect((await caller.fails('register_project', at(path))).error_kind).toBe('path_not_allowed');
+  expect(await read((await caller.ok('register_project', at('shop/web'))).project)).toBe('web');
+  expect(await read('agent:plain:listed')).toBe('listed');
+});
+
 test('only folders inside the allowed roots can be registered, and no secret place', async () => {
   symlinkSync(folder(), join(home, 'way-out'));
   const refusal = async (path) => (await caller.fails('register_project', entry('refused', path))).error_kind;

@@ -1,6 +1,5 @@
 import { DomainError, errorMessage, fromHome, makeDataFolder } from '@farhand/protocol';
 import { readFile } from 'node:fs/promises';
-import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { followPath } from '../files/real-path.js';
 import { ExtensionSettings } from './extension-settings.js';
@@ -104,7 +103,7 @@ export async function resolveConfig(settings: RunnerSettings, surroundings: Surr
     dataDir,
     registryDir,
     worktreesDir: await real(surroundings.worktreesDir),
-    allowedRoots: await Promise.all((roots.length > 0 ? roots : [homedir()]).map(real)),
+    allowedRoots: roots.length > 0 ? await Promise.all(roots.map(real)) : undefined,
     privatePaths: [dataDir, registryDir, ...(await Promise.all(ownFiles.map(real)))],
     credentials: [...new Set([token, ...surroundings.credentials])],
   };

@@ -16,7 +16,8 @@ export abstract class RunnerConfig {
   abstract readonly extensions: ExtensionSettings;
   /** As their file has them now. */
   abstract readonly rereadExtensions: () => Promise<ExtensionSettings>;
-  abstract readonly allowedRoots: readonly string[];
+  /** Without them, a tool can add a project only inside one that is already served. */
+  abstract readonly allowedRoots: readonly string[] | undefined;
   /** Farhand's own files and folders on this machine, which no tool and no confined command may see. */
   abstract readonly privatePaths: readonly string[];
   /** Farhand's own credentials, which must not reach a command's environment, a log or a result. */

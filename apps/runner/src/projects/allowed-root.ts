@@ -5,7 +5,7 @@ import { fileError } from '../files/file-errors.js';
 import { followPath, isWithin } from '../files/real-path.js';
 
 /** The real path of a folder, which need not exist, if the runner's owner allows a project there. */
-export async function allowedRoot(config: RunnerConfig, path: string, roots = config.allowedRoots): Promise<string> {
+export async function allowedRoot(config: RunnerConfig, path: string, roots: readonly string[]): Promise<string> {
   if (!isAbsolute(path) || path.includes('\0')) {
     throw new DomainError(
       'invalid_path',

@@ -16,7 +16,11 @@ export async function loadProjects(config: RunnerConfig): Promise<ProjectRegistr
   const add = async (entry: ProjectEntry): Promise<void> => {
     if (registry.find(entry.id))
       throw new DomainError('project_exists', `Two projects have the id ${entry.id}.`, 'Give each its own.');
-    const root = await allowedRoot(config, entry.path, entry.worktree && [config.worktreesDir]);
+    const root = await allowedRoot(
+      config,
+      entry.path,
+      entry.worktree ? [config.worktreesDir] : (config.allowedRoots ?? ['/']),
+    );
     if (!(await stat(root).catch(ifMissing))?.isDirectory()) {
       throw new DomainError('not_directory', `${entry.path} is not a folder.`, 'Check the path.');
     }

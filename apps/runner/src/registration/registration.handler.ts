@@ -163,8 +163,8 @@ export class RegistrationHandler {
 
   /** A root inside `.git` or a secret folder would put its files within reach under innocent names. */
   private async admit(path: string): Promise<string> {
-    const { settings, worktreesDir } = this.config;
-    const root = await allowedRoot(this.config, path);
+    const { settings, worktreesDir, allowedRoots } = this.config;
+    const root = await allowedRoot(this.config, path, allowedRoots ?? this.registry.all().map(({ root }) => root));
     if (
       /\/\.git(\/|$)/i.test(root) ||
       isWithin(worktreesDir, root) ||
