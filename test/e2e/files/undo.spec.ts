@@ -161,6 +161,17 @@ describe('undo_session_changes', () => {
       expect([name, readFileSync(at(`data/${name}`)).equals(content(name))]).toEqual([name, true]);
   });
 
+  it('is suggested when a write swaps a file for a comment', async () => {
+    put({ f: numbered(3000) });
+    const mine = await session();
+    const write = { ...(await seen('f')), overwrite: true, content: 'line 1\n// ... rest unchanged\n' };
+    expect((await mine.caller.ok('write_project_file', write)).warnings).toEqual([
+      expect.stringMatching(/^f lost 2998 of its 3000 lines.* undo this/),
+    ]);
+    await mine.undo();
+    expect(bytes('f')).toBe(numbered(3000));
+  });
+
   it('takes back artifacts, whichever tool wrote them', async () => {
     put({ saved: raw('\0old'), uploaded: 'old', copied: 'old', source: 'copy' });
     chmodSync(at('saved'), 0o755);

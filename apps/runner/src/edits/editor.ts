@@ -17,6 +17,7 @@ import { type FileStep, FileTransactions } from './file-transactions.js';
 import { folderRuleWarnings } from './folder-rules.js';
 import { planPatch } from './patches/plan-patch.js';
 import { planChanges } from './plan-changes.js';
+import { shrinkageWarnings } from './shrinkage.js';
 import { layOut } from './transaction/layout.js';
 import { withChanges } from './undo/undo-log.js';
 import { UndoStore } from './undo/undo-store.js';
@@ -61,7 +62,7 @@ export class Editor {
     const planned = await project.write(async () => {
       const result = await plan(draft);
       await this.land(draft, await stepsOf(draft), sessionId);
-      return { ...result, warnings: [...draft.warnings, ...(await folderRuleWarnings(project, result.files))] };
+      return { ...result, warnings: await warningsOf(draft, result.files) };
     });
     const errors = (await this.findNewErrors?.(project, draft.changes())) ?? [];
     return { ...planned, newErrors: unlessEmpty(errors) };
@@ -85,5 +86,13 @@ export async function rehearse<Result extends Planned>(project: Project, plan: P
   const result = await plan(draft);
   await layOut(project, await stepsOf(draft));
   const files = result.files.map(({ read_revision, ...file }) => file);
-  return { ...result, files, warnings: [...draft.warnings, ...(await folderRuleWarnings(project, files))] };
+  return { ...result, files, warnings: await warningsOf(draft, files) };
+}
+
+async function warningsOf(draft: Draft, files: Planned['files']): Promise<string[]> {
+  return [
+    ...draft.warnings,
+    ...shrinkageWarnings(draft.changes()),
+    ...(await folderRuleWarnings(draft.project, files)),
+  ];
 }
