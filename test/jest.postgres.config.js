@@ -17,7 +17,7 @@ const OWN_DATABASE = {
 const RUNNER_WORK = {
   artifacts: ['writing'],
   extensions: ['plugins', 'skills'],
-  files: ['edit', 'file-system', 'interruptions', 'patches', 'read', 'undo'],
+  files: ['edit', 'file-system', 'interruptions', 'late-writes', 'patches', 'read', 'undo'],
   git: ['checkpoints', 'odd-changes', 'safety', 'states'],
   jobs: ['policy', 'sandbox'],
   navigation: ['languages', 'project-code', 'projects', 'servers'],

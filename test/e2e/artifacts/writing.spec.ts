@@ -169,11 +169,13 @@ describe('transfer_project_artifact', () => {
     expect(await failing).toMatchObject({ state_changed: false, error: expect.stringMatching(/goes on from there/) });
     expect(exists(there, 'large.bin')).toBe(false);
 
-    const { ino } = fs.statSync(part);
+    // A second name for the part shows that it was continued, and not begun afresh.
+    const samePart = join(folder(), 'part');
+    fs.linkSync(part, samePart);
     await laptop.start();
     await server.caller.ok('transfer_project_artifact', route('large.bin'));
     expect(read(there, 'large.bin').equals(content)).toBe(true);
-    expect(fs.statSync(join(there, 'large.bin')).ino).toBe(ino);
+    expect(fs.statSync(samePart).size).toBe(content.length);
     expect(staged(workstation)).toEqual([]);
   });
 });
