@@ -1,4 +1,4 @@
 export { AdminModule } from './admin.module.js';
 export { FromText, IsLine, IsWholeNumber, MayBeLeftOut } from './operations/input.js';
 export { type Call, Operation, Operations } from './operations/operation.js';
-export { PolicyChanges, viewPolicy } from './projects/policy.controller.js';
+export { PolicyChanges, policyFrom, viewPolicy } from './projects/policy.controller.js';

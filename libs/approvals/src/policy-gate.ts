@@ -14,12 +14,12 @@ export class PolicyGate implements CallGate {
   ) {}
 
   async admit(guarded: GuardedCall): Promise<void> {
-    const { spec, call, projects } = guarded;
+    const { spec, call, projects, command = { argv: [spec.name] } } = guarded;
     if (call.principal.isPerson) return;
-    const kind = spec.effect === 'command' ? 'commands' : 'edits';
+    const act = spec.effect === 'command' ? command : 'edits';
     const asking: ProjectHandle[] = [];
     for (const project of projects) {
-      const rule = await this.policies.requireAllowed(project, kind);
+      const rule = await this.policies.requireAllowed(project, act);
       if (rule === 'ask' && !call.approvedFor?.includes(project.key)) asking.push(project);
     }
     const [first, ...others] = asking;

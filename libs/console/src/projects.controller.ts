@@ -6,6 +6,7 @@ import {
   Operation,
   Operations,
   PolicyChanges,
+  policyFrom,
   viewPolicy,
 } from '@farhand/admin';
 import { Users } from '@farhand/identity';
@@ -82,11 +83,7 @@ export class ProjectsController {
     const project = await this.projects.byKey(credential.principal, params.project);
     requireRole(project, 'maintainer');
     Object.assign(subject, { project: project.id, detail: JSON.stringify(input) });
-    await this.policies.set(project, {
-      edits: input.edits,
-      commands: input.commands,
-      secondPerson: input.second_person,
-    });
+    await this.policies.set(project, policyFrom(input));
   }
 
   @Operation({

@@ -1,3 +1,3 @@
-export { Policies } from './policies.js';
+export { type OwnPolicy, Policies } from './policies.js';
 export { PoliciesModule } from './policies.module.js';
 export { type Policy, RULES, type Rule } from './project-policy.entity.js';

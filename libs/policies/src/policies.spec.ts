@@ -52,18 +52,42 @@ describe('a policy', () => {
     await policies.set(app, { edits: 'deny', commands: 'auto', secondPerson: true });
     await policies.set(inner, own);
     expect(await policies.inForce(inner)).toEqual({ edits: 'deny', commands: 'ask', secondPerson: true });
-    expect(await policies.own(inner)).toEqual(own);
+    expect(await policies.own(inner)).toEqual({ ...own, prefixes: {} });
   });
 
   test('changes only in what is named, and can be loosened', async () => {
     await policies.set(app, { edits: 'deny', commands: 'ask', secondPerson: true });
-    expect(await policies.set(app, { edits: 'auto' })).toEqual({ edits: 'auto', commands: 'ask', secondPerson: true });
+    expect(await policies.set(app, { edits: 'auto' })).toEqual({
+      edits: 'auto',
+      commands: 'ask',
+      secondPerson: true,
+      prefixes: {},
+    });
     expect(await policies.requireAllowed(app, 'edits')).toBe('auto');
   });
 
   test("of a worktree is its source's, and cannot be set", async () => {
     await policies.set(app, { edits: 'ask' });
     await expect(policies.set(worktree, { edits: 'auto' })).rejects.toMatchObject({ kind: 'invalid_arguments' });
-    expect(await policies.own(worktree)).toEqual({ edits: 'ask', commands: 'auto', secondPerson: false });
+    expect(await policies.own(worktree)).toEqual({ edits: 'ask', commands: 'auto', secondPerson: false, prefixes: {} });
+  });
+
+  test('allows a command only as far as every policy that overlaps it does', async () => {
+    await policies.set(app, { commands: 'ask', prefixes: { allow: ['npm test'] } });
+    await policies.set(inner, { prefixes: { allow: ['npm'], deny: ['npm publish'] } });
+    expect(await policies.requireAllowed(inner, { shell: 'npm test' })).toBe('auto');
+    expect(await policies.requireAllowed(inner, { shell: 'npm install' })).toBe('ask');
+    await expect(policies.requireAllowed(worktree, { shell: 'npm publish' })).rejects.toThrow(
+      'no command that starts with "npm publish"',
+    );
+  });
+
+  test('keeps the lists of prefixes that are not named, and all of them when one is faulty', async () => {
+    await policies.set(app, { prefixes: { allow: ['ls'], ask: ['git push'], deny: ['rm'] } });
+    await policies.set(app, { prefixes: { allow: ['cat'], ask: [] } });
+    await expect(policies.set(app, { prefixes: { allow: [], deny: ['rm *'] } })).rejects.toThrow(
+      '"rm *" is not the start',
+    );
+    expect((await policies.own(app)).prefixes).toEqual({ allow: ['cat'], ask: [], deny: ['rm'] });
   });
 });

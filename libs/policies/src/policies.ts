@@ -1,11 +1,13 @@
 import { Database, Lookups } from '@farhand/database';
 import { ProjectCatalogue, overlap } from '@farhand/projects';
-import { DomainError } from '@farhand/protocol';
+import { type Command, DomainError } from '@farhand/protocol';
 import { Activity, type ProjectHandle } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
-import { type Policy, ProjectPolicy, RULES, type Rule } from './project-policy.entity.js';
+import { ruleFor, strictestRuling, wordsOfPrefix } from './command-rules.js';
+import { type Policy, type Prefixes, ProjectPolicy, type Rule, strictestOf } from './project-policy.entity.js';
 
 type Governed = Omit<ProjectHandle, 'role'>;
+export type OwnPolicy = Policy & { prefixes: Prefixes };
 
 @Injectable()
 export class Policies {
@@ -17,29 +19,37 @@ export class Policies {
   ) {}
 
   /** As its maintainers set it. */
-  async own({ governingKey }: Governed): Promise<Policy> {
-    return strictest(await this.lookups.all(ProjectPolicy, { projectKey: governingKey }));
+  async own({ governingKey }: Governed): Promise<OwnPolicy> {
+    return withDefaults(await this.lookups.all(ProjectPolicy, { projectKey: governingKey }));
   }
 
-  /** A policy also binds any project that overlaps its folder, or registering that again would be a way around it. */
-  async inForce({ key, governingKey, runnerKey, root }: Governed): Promise<Policy> {
-    const onRunner = await this.lookups.all(ProjectPolicy, { runnerKey });
-    const source = key === governingKey ? root : ((await this.catalogue.rootOf(governingKey)) ?? root);
-    return strictest(onRunner.filter((policy) => [root, source].some((dir) => overlap(policy.root, dir))));
+  async inForce(project: Governed): Promise<Policy> {
+    return strictest(await this.binding(project));
   }
 
-  /** The rule for an agent's call. Rejects if that is `deny`. */
-  async requireAllowed(project: Governed, kind: 'edits' | 'commands'): Promise<Exclude<Rule, 'deny'>> {
-    const rule = (await this.inForce(project))[kind];
+  /** The rule for an agent's edit, or for its command. Rejects if that is `deny`. */
+  async requireAllowed(project: Governed, act: 'edits' | Command): Promise<Exclude<Rule, 'deny'>> {
+    const rulings = (await this.binding(project)).map((policy) =>
+      act === 'edits' ? { rule: policy.edits } : ruleFor(act, policy),
+    );
+    const { rule, by } = strictestRuling(rulings) ?? { rule: 'auto' };
     if (rule !== 'deny') return rule;
+    if (by === 'not_plain')
+      throw new DomainError(
+        'policy_denied',
+        `The policy of ${project.id} denies some commands, and cannot tell which this one runs.`,
+        'Send plain commands, with no variable, substitution, loop, nested shell or redirection to a file.',
+      );
+    const what = by ? `command that starts with ${JSON.stringify(by.prefix)}` : act === 'edits' ? 'edits' : 'commands';
     throw new DomainError(
       'policy_denied',
-      `The policy of ${project.id} allows agents no ${kind}.`,
+      `The policy of ${project.id} allows agents no ${what}.`,
       'Tell the user; do not work around it.',
     );
   }
 
-  async set(project: Governed, changes: Partial<Policy>): Promise<Policy> {
+  /** A list of prefixes that is given replaces the one before. */
+  async set(project: Governed, changes: Partial<OwnPolicy>): Promise<OwnPolicy> {
     const { key, governingKey, runnerKey, root, id } = project;
     if (key !== governingKey)
       throw new DomainError(
@@ -47,25 +57,41 @@ export class Policies {
         `${id} is a worktree, and has the policy of its source.`,
         'Change that one.',
       );
+    const { allow, ask, deny } = changes.prefixes ?? {};
+    for (const prefix of [allow, ask, deny].flatMap((list) => list ?? [])) wordsOfPrefix(prefix);
     const policy = await this.database.transaction(async (manager) => {
-      const was = strictest(await manager.findBy(ProjectPolicy, { projectKey: key }));
+      const was = withDefaults(await manager.findBy(ProjectPolicy, { projectKey: key }));
       const { edits = was.edits, commands = was.commands, secondPerson = was.secondPerson } = changes;
-      await manager.upsert(ProjectPolicy, { projectKey: key, runnerKey, root, edits, commands, secondPerson }, [
-        'projectKey',
-      ]);
-      return { edits, commands, secondPerson };
+      const prefixes = {
+        allow: allow ?? was.prefixes.allow,
+        ask: ask ?? was.prefixes.ask,
+        deny: deny ?? was.prefixes.deny,
+      };
+      const policy = { edits, commands, secondPerson, prefixes };
+      await manager.upsert(ProjectPolicy, { projectKey: key, runnerKey, root, ...policy }, ['projectKey']);
+      return policy;
     });
     this.activity.touch(key);
     return policy;
   }
+
+  /** A policy also binds any project that overlaps its folder, or registering that again would be a way around it. */
+  private async binding({ key, governingKey, runnerKey, root }: Governed): Promise<ProjectPolicy[]> {
+    const onRunner = await this.lookups.all(ProjectPolicy, { runnerKey });
+    const source = key === governingKey ? root : ((await this.catalogue.rootOf(governingKey)) ?? root);
+    return onRunner.filter((policy) => [root, source].some((dir) => overlap(policy.root, dir)));
+  }
+}
+
+/** Of a project's own row, which it may not have. */
+function withDefaults(rows: ProjectPolicy[]): OwnPolicy {
+  return { ...strictest(rows), prefixes: rows[0]?.prefixes ?? {} };
 }
 
 function strictest(policies: Policy[]): Policy {
-  const rule = (of: 'edits' | 'commands'): Rule =>
-    RULES.findLast((name) => policies.some((policy) => policy[of] === name)) ?? 'auto';
   return {
-    edits: rule('edits'),
-    commands: rule('commands'),
+    edits: strictestOf(policies.map(({ edits }) => edits)),
+    commands: strictestOf(policies.map(({ commands }) => commands)),
     secondPerson: policies.some(({ secondPerson }) => secondPerson),
   };
 }

@@ -4,6 +4,13 @@ import { Column, Entity, Index, PrimaryColumn } from 'typeorm';
 export const RULES = ['auto', 'ask', 'deny'] as const;
 export type Rule = (typeof RULES)[number];
 
+export function strictestOf(rules: Rule[]): Rule {
+  return RULES.findLast((rule) => rules.includes(rule)) ?? 'auto';
+}
+
+/** The starts of commands that have a rule of their own. */
+export type Prefixes = Partial<Record<'allow' | 'ask' | 'deny', string[]>>;
+
 export interface Policy {
   edits: Rule;
   commands: Rule;
@@ -19,5 +26,6 @@ export class ProjectPolicy implements Policy {
   @Column('text') root!: string;
   @Column('text') edits!: Rule;
   @Column('text') commands!: Rule;
+  @Column('simple-json', { default: '{}' }) prefixes!: Prefixes;
   @Column('boolean') secondPerson!: boolean;
 }

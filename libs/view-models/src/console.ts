@@ -101,6 +101,9 @@ export interface Overview {
 export interface PolicyView {
   edits: Rule;
   commands: Rule;
+  allow_commands?: string[];
+  ask_commands?: string[];
+  deny_commands?: string[];
   second_person: boolean;
 }
 
@@ -110,7 +113,7 @@ export interface ProjectDetail extends ProjectRow {
   is_worktree: boolean;
   sandboxed: boolean;
   policy: PolicyView;
-  /** Stricter than `policy` where another project's folder overlaps. */
+  /** Stricter than `policy` where another project's folder overlaps. It has no prefixes. */
   policy_in_force: PolicyView;
   sessions: SessionRow[];
   has_more_sessions: boolean;

@@ -9,6 +9,8 @@ import { Caller } from '../../support/caller.js';
 import { eventually } from '../../support/eventually.js';
 import { folder, repository } from '../../support/folders.js';
 import { listen } from '../../support/listen.js';
+import { runFarhand } from '../../support/processes.js';
+import { ADMIN_TOKEN } from '../../support/product.js';
 import { type Team, api, startTeam } from '../../support/team.js';
 import { type Visitor, signedIn } from '../../support/visitor.js';
 
@@ -41,7 +43,9 @@ beforeAll(async () => {
   await team.grant(project, 'peer', 'developer');
   await team.grant(project, 'viewer', 'viewer');
 });
-beforeEach(() => policy({ edits: 'auto', commands: 'ask', second_person: false }));
+beforeEach(() =>
+  policy({ edits: 'auto', commands: 'ask', allow_commands: [], deny_commands: [], second_person: false }),
+);
 
 test('a parked call runs once, when approved, and the waiting agent gets its result', async () => {
   const command = 'echo ran >> once; echo done';
@@ -63,6 +67,52 @@ test('a parked call runs once, when approved, and the waiting agent gets its res
     await team.audit({ outcome: 'pending' }),
     await team.audit({ action: 'tool.run_shell', outcome: 'failed' }),
   ]).toMatchObject([Array(3).fill({ action: 'tool.run_shell', error_kind: 'approval_pending' }), []]);
+});
+
+test('prefixes decide which commands run, wait or are refused, through every run tool', async () => {
+  const prefixes = [
+    '--allow-commands',
+    'cat sub/a.txt',
+    '--allow-commands',
+    'project_validate',
+    '--deny-commands',
+    'rm',
+  ];
+  const set = (...flags) =>
+    runFarhand(['admin', 'projects', 'set-policy', project, '--url', team.url, '--json', ...flags], {
+      FARHAND_TOKEN: ADMIN_TOKEN,
+    });
+  expect(JSON.parse((await set(...prefixes)).stdout)).toMatchObject({
+    allow_commands: ['cat sub/a.txt', 'project_validate'],
+    deny_commands: ['rm'],
+  });
+  const ways = (line) => [
+    ['run_shell', { command: line }],
+    ['run_job', { command: line }],
+    ['run_script', { language: 'sh', script: line }],
+    ['run_process', { executable: line.split(' ')[0], args: line.split(' ').slice(1) }],
+  ];
+  for (const [line, kind] of [
+    ['cat sub/a.txt', undefined],
+    ['cat package.json', 'approval_pending'],
+    ['rm sub/a.txt', 'policy_denied'],
+  ])
+    for (const [tool, args] of ways(line))
+      expect([tool, line, (await agent.call(tool, { project, ...args })).output.error_kind]).toEqual([
+        tool,
+        line,
+        kind,
+      ]);
+  expect((await agent.fails('run_shell', { project, command: 'cat sub/a.txt $(rm sub/a.txt)' })).error).toMatch(
+    /cannot tell which/,
+  );
+  expect((await agent.call('project_validate', { project, action: 'test' })).output.error_kind).not.toBe(
+    'approval_pending',
+  );
+  expect(exists('sub/a.txt')).toBe(true);
+
+  await set('--allow-commands', '');
+  await park('cat sub/a.txt');
 });
 
 test('a parked call outlives a restart, and its failure is passed on as it is', async () => {

@@ -66,6 +66,14 @@ describeInBrowser('the console', () => {
     await page.getByRole('main').getByRole('link').first().click();
     await page.getByLabel('Run commands and checks').selectOption('ask');
     await eventually(async () => expect((await team.admin.ok(`GET projects/${project}/policy`)).commands).toBe('ask'));
+    await press(page, 'Rules by prefix');
+    await page.getByRole('dialog').getByLabel('Allow').fill('ls *');
+    await confirm('Save');
+    await shows(page.getByRole('dialog'), 'is not the start of one plain command');
+    await page.getByRole('dialog').getByLabel('Allow').fill(' ls \n\ngit status\n');
+    await confirm('Save');
+    await shows(page, 'Allow: ls, git status');
+    expect((await agent.ok('run_shell', { project, command: 'ls sum.js' })).stdout_tail).toBe('sum.js\n');
     await follow('Inbox');
     const { approval_id } = await agent.fails('run_shell', { project, command: 'echo approved # \u202eharmless' });
     await page.getByRole('region', { name: 'Calls to approve' }).getByRole('link').click();

@@ -174,6 +174,9 @@ export const ADMIN: Groups = {
         options: [
           text('--edits <rule>', 'auto, ask or deny'),
           text('--commands <rule>', 'auto, ask or deny'),
+          repeated('--allow-commands <prefixes>', 'such as "npm test"; repeat for several, or "" for none', /\n/),
+          repeated('--ask-commands <prefixes>', 'likewise', /\n/),
+          repeated('--deny-commands <prefixes>', 'likewise', /\n/),
           text('--second-person', "nobody approves or accepts their own agent's work"),
           text('--no-second-person', 'they may'),
         ],

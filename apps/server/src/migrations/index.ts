@@ -12,6 +12,7 @@ import { Approvals1798200000011 } from './0011-approvals.js';
 import { Workflows1798200000013 } from './0013-workflows.js';
 import { Replicas1798200000014 } from './0014-replicas.js';
 import { UnreleasedBaselines1798200000015 } from './0015-unreleased-baselines.js';
+import { CommandPrefixes1798200000016 } from './0016-command-prefixes.js';
 
 /** TypeORM orders these by the number that ends each name. Never edit one that has been released: add another. */
 export const MIGRATIONS = [
@@ -29,4 +30,5 @@ export const MIGRATIONS = [
   Workflows1798200000013,
   Replicas1798200000014,
   UnreleasedBaselines1798200000015,
+  CommandPrefixes1798200000016,
 ];

@@ -1,21 +1,55 @@
-import { Policies, type Policy, RULES, type Rule } from '@farhand/policies';
+import { type OwnPolicy, Policies, type Policy, RULES, type Rule } from '@farhand/policies';
 import { ProjectCatalogue } from '@farhand/projects';
-import { IsBoolean, IsIn } from 'class-validator';
+import { unlessEmpty } from '@farhand/protocol';
+import { applyDecorators } from '@nestjs/common';
+import { ArrayMaxSize, IsArray, IsBoolean, IsIn, IsString, MaxLength } from 'class-validator';
 import { z } from 'zod';
 import { MayBeLeftOut } from '../operations/input.js';
 import { type Call, Operation, Operations } from '../operations/operation.js';
 
+const IsPrefixList = (): PropertyDecorator =>
+  applyDecorators(
+    MayBeLeftOut(),
+    IsArray(),
+    ArrayMaxSize(100),
+    IsString({ each: true }),
+    MaxLength(200, { each: true }),
+  );
+
 export class PolicyChanges {
   @MayBeLeftOut() @IsIn(RULES) edits?: Rule;
   @MayBeLeftOut() @IsIn(RULES) commands?: Rule;
+  @IsPrefixList() allow_commands?: string[];
+  @IsPrefixList() ask_commands?: string[];
+  @IsPrefixList() deny_commands?: string[];
   @MayBeLeftOut() @IsBoolean() second_person?: boolean;
 }
 
-const PolicyView = z.object({ edits: z.enum(RULES), commands: z.enum(RULES), second_person: z.boolean() });
+const PrefixList = z.array(z.string()).optional();
+const PolicyView = z.object({
+  edits: z.enum(RULES),
+  commands: z.enum(RULES),
+  allow_commands: PrefixList,
+  ask_commands: PrefixList,
+  deny_commands: PrefixList,
+  second_person: z.boolean(),
+});
 type PolicyView = z.infer<typeof PolicyView>;
 
-export function viewPolicy({ edits, commands, secondPerson }: Policy): PolicyView {
-  return { edits, commands, second_person: secondPerson };
+export function viewPolicy({ edits, commands, secondPerson, prefixes = {} }: Policy & Partial<OwnPolicy>): PolicyView {
+  return {
+    edits,
+    commands,
+    allow_commands: unlessEmpty(prefixes.allow ?? []),
+    ask_commands: unlessEmpty(prefixes.ask ?? []),
+    deny_commands: unlessEmpty(prefixes.deny ?? []),
+    second_person: secondPerson,
+  };
+}
+
+export function policyFrom(input: PolicyChanges): Partial<OwnPolicy> {
+  const { edits, commands, allow_commands: allow, ask_commands: ask, deny_commands: deny } = input;
+  return { edits, commands, prefixes: { allow, ask, deny }, secondPerson: input.second_person };
 }
 
 @Operations('admin')
@@ -45,7 +79,6 @@ export class PolicyController {
   async set({ input, params, subject }: Call<PolicyChanges, 'project'>): Promise<PolicyView> {
     const project = await this.catalogue.named(params.project);
     Object.assign(subject, { project: project.id, detail: JSON.stringify(input) });
-    const { edits, commands, second_person: secondPerson } = input;
-    return viewPolicy(await this.policies.set(project, { edits, commands, secondPerson }));
+    return viewPolicy(await this.policies.set(project, policyFrom(input)));
   }
 }

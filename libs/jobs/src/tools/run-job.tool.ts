@@ -17,6 +17,7 @@ const spec = defineTool({
     purpose: Purpose,
     shell: Shell,
   }),
+  command: ({ command }) => ({ shell: command }),
   subject: ({ command }) => command,
 });
 

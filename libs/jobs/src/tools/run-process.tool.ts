@@ -24,6 +24,7 @@ const spec = defineTool({
       path: ['stdin'],
       error: 'an interactive job takes its input from write_job_input',
     }),
+  command: ({ executable, args = [] }) => ({ argv: [executable, ...args] }),
   subject: ({ executable, args = [] }) => describeCommand({ argv: [executable, ...args] }),
 });
 

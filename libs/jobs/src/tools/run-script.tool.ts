@@ -18,6 +18,7 @@ const spec = defineTool({
     args: rare(Args),
     stdin: rare(Stdin),
   }),
+  command: ({ language, script, args = [] }) => ({ language, script, args }),
   subject: ({ language, script }) => describeCommand({ language, script, args: [] }),
 });
 

@@ -17,6 +17,7 @@ const spec = defineTool({
     shell: Shell,
     login: rare(z.boolean().optional()),
   }),
+  command: ({ command }) => ({ shell: command }),
   subject: ({ command }) => command,
 });
 

@@ -1,4 +1,4 @@
-import type { DomainError } from '@farhand/protocol';
+import type { Command, DomainError } from '@farhand/protocol';
 import { DiscoveryService } from '@nestjs/core';
 import type { Owner, Principal, Role } from './principal.js';
 import type { ProjectHandle, ReportedCall, SessionHandle, ToolCall } from './tool-call.js';
@@ -31,6 +31,7 @@ export interface GuardedCall {
   /** As the caller sent them. */
   args: Record<string, unknown>;
   subject?: string;
+  command?: Command;
   /** The projects that it may change. */
   projects: ProjectHandle[];
   background: () => Promise<Background | undefined>;

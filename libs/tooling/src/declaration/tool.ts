@@ -1,3 +1,4 @@
+import type { Command } from '@farhand/protocol';
 import { DiscoveryService } from '@nestjs/core';
 import type { z } from 'zod';
 import type { Role, Scope } from './principal.js';
@@ -87,6 +88,8 @@ export interface ToolSpec<
   allowedWhenClosed?: boolean;
   input: In;
   output: Out;
+  /** The command that the caller wrote, for a policy's prefixes. They match any other tool by its name. */
+  command?(input: z.output<In>): Command;
   /** A few words for the session's ledger, such as the paths or the command. They are redacted and cut there. */
   subject?(input: z.output<In>): string;
 }

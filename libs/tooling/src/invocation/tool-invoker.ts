@@ -134,7 +134,8 @@ export class ToolInvoker implements OnModuleInit {
         if (spec.effect !== 'read' && spec.effect !== 'record' && !spec.needsNoApproval) {
           const projects = (await handler.reach?.(input, call)) ?? (project ? [project] : []);
           const background = async (): Promise<Background | undefined> => handler.background?.(input, call);
-          await this.gate.admit({ spec, call, args, subject: spec.subject?.(input), projects, background });
+          const [subject, command] = [spec.subject?.(input), spec.command?.(input)];
+          await this.gate.admit({ spec, call, args, subject, command, projects, background });
         }
         const output = spec.output.parse(await handler.run(input, call));
         return { success: true, output: output as Record<string, unknown> };
