@@ -37,12 +37,20 @@ test('with no allowed roots, tools add projects only inside those that are serve
   const listed = folder({ 'a.txt': 'listed' });
   const registry = folder({ 'listed.toml': `id = "listed"\npath = "${listed}"\nmade_by_tool = true\n` });
   const settings = { client_id: 'plain', project_registry_dir: registry, policy: { allowed_roots: [] } };
-  await startRunner(server.url, { shop: join(HOME, 'shop') }, settings, { HOME });
+  const plain = await startRunner(server.url, { shop: join(HOME, 'shop') }, settings, { HOME });
   const at = (path) => entry('added', join(HOME, path), { client_id: 'plain' });
   for (const path of ['taxes', '.'])
     expect((await caller.fails('register_project', at(path))).error_kind).toBe('path_not_allowed');
   expect(await read((await caller.ok('register_project', at('shop/web'))).project)).toBe('web');
   expect(await read('agent:plain:listed')).toBe('listed');
+
+  await plain.stop();
+  renameSync(join(HOME, 'shop/web'), join(HOME, 'shop/moved'));
+  symlinkSync(join(HOME, 'taxes'), join(HOME, 'shop/web'));
+  await plain.start();
+  expect((await caller.fails('list_project_files', { project: 'agent:plain:added' })).error_kind).toBe(
+    'unknown_project',
+  );
 });
 
 test('only folders inside the allowed roots can be registered, and no secret place', async () => {

@@ -16,11 +16,7 @@ export async function loadProjects(config: RunnerConfig): Promise<ProjectRegistr
   const add = async (entry: ProjectEntry): Promise<void> => {
     if (registry.find(entry.id))
       throw new DomainError('project_exists', `Two projects have the id ${entry.id}.`, 'Give each its own.');
-    const root = await allowedRoot(
-      config,
-      entry.path,
-      entry.worktree ? [config.worktreesDir] : (config.allowedRoots ?? ['/']),
-    );
+    const root = await allowedRoot(config, entry.path, rootsFor(entry, config));
     if (!(await stat(root).catch(ifMissing))?.isDirectory()) {
       throw new DomainError('not_directory', `${entry.path} is not a folder.`, 'Check the path.');
     }
@@ -41,4 +37,10 @@ export async function loadProjects(config: RunnerConfig): Promise<ProjectRegistr
     }
   }
   return registry;
+}
+
+function rootsFor({ path, worktree, made_by_tool }: ProjectEntry, config: RunnerConfig): readonly string[] {
+  if (worktree) return [config.worktreesDir];
+  // The owner may name any folder. A tool wrote a real path, so one that now leads elsewhere has been swapped for a link.
+  return config.allowedRoots ?? [made_by_tool ? path : '/'];
 }
