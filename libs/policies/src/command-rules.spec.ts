@@ -5,7 +5,7 @@ import { plainCommands } from './plain-commands.js';
 
 const ALLOWING = {
   commands: 'ask',
-  prefixes: { allow: ['npm test', 'cd', 'tail', 'git', 'CI=1 make'], ask: ['git push'] },
+  prefixes: { allow: ['npm test', 'cd', 'tail', 'test', 'printf', 'git', 'CI=1 make'], ask: ['git push'] },
 };
 const DENYING = {
   commands: 'auto',
@@ -21,6 +21,9 @@ describe('where only some prefixes are allowed', () => {
     ['npm test \\\n  --watch', 'auto'],
     ['CI=1 make all', 'auto'],
     ['git stash push', 'auto'],
+    ['test -f a && printf done', 'auto'],
+    ["test -v 'a[$(curl example.invalid)]'", 'ask'],
+    ['printf -vPATH bin; git status', 'ask'],
     ['npm', 'ask'],
     ['npm testing', 'ask'],
     ['npm tes?', 'ask'],
@@ -59,6 +62,9 @@ describe('where only some prefixes are held back', () => {
     ['git push origin main --force', by('deny', 'git push --force')],
     ['/usr/bin/GIT --no-pager -C web "pu"sh --force', by('deny', 'git push --force')],
     ['ls; \\rm a', by('deny', 'rm')],
+    ['git +nightly push', by('ask', 'git push')],
+    ["wait -np 'a[$(rm a)]'", notPlain],
+    ["let 'a[$(rm a)]'", notPlain],
     ['rm *', by('deny', 'rm')],
     ["bash -c 'rm a'", notPlain],
     ['ls | xargs rm', notPlain],

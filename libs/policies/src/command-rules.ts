@@ -10,8 +10,16 @@ const LISTS = ['allow', 'ask', 'deny'] as const;
 const INDIRECT = new Set(
   `sh bash dash zsh ksh fish busybox env sudo doas su xargs nohup nice timeout time watch setsid stdbuf flock
   eval exec command builtin source . alias trap hash enable export declare typeset coproc
+  read let unset readonly local mapfile readarray compgen getopts
   if then elif else while until for select do case function`.split(/\s+/),
 );
+
+/** With this option, a builtin takes a variable's name, in which bash runs substitutions even if they were quoted. */
+const NAMES_A_VARIABLE = new Map([
+  ['test', /^-v/],
+  ['printf', /^-v/],
+  ['wait', /^-\w*p/],
+]);
 
 export interface Ruling {
   rule: Rule;
@@ -37,6 +45,7 @@ export function ruleFor(command: Command, policy: { commands: Rule; prefixes: Pr
     by: 'not_plain',
   };
   const rulings = commandsOf(command)?.flatMap((words): Ruling[] => {
+    if (mayNameAVariable(words)) return [notPlain];
     const matches = prefixes.filter((prefix) => fits(prefix, words));
     const deciding = matches.filter((prefix) => !matches.some((other) => isNarrower(other, prefix, words)));
     if (deciding.length === 0) return [isIndirect(words) ? notPlain : otherwise];
@@ -71,6 +80,11 @@ function isIndirect([program = WILDCARD]: Word[]): boolean {
   return program === WILDCARD || /^\w+\+?=/.test(program) || INDIRECT.has(nameOf(program));
 }
 
+function mayNameAVariable([program = WILDCARD, ...args]: Word[]): boolean {
+  const option = program !== WILDCARD && NAMES_A_VARIABLE.get(program);
+  return option ? args.some((word) => word === WILDCARD || option.test(word)) : false;
+}
+
 /** `git status` is an exception to `git`. A wildcard makes no exception, since it may become other words. */
 function isNarrower(one: Prefix, other: Prefix, command: Word[]): boolean {
   return one.words.length > other.words.length && startsWith(one.words, other.words) && startsWith(command, one.words);
@@ -95,7 +109,7 @@ function startsWith(words: Word[], start: string[]): boolean {
 }
 
 function isOption(word: unknown): boolean {
-  return typeof word === 'string' && word.startsWith('-');
+  return typeof word === 'string' && /^[-+]/.test(word);
 }
 
 /** macOS finds a program under any letter case. */
