@@ -42,8 +42,8 @@ export function bytesOf({ bytes }: Entry, path: string): Buffer {
   return bytes;
 }
 
-export function sizeOf({ bytes, file }: Entry): number {
-  return bytes?.length ?? file?.size ?? 0;
+export function sizeOf(entry: Entry | undefined): number {
+  return entry?.bytes?.length ?? entry?.file?.size ?? 0;
 }
 
 export function contentOf(entry: Entry, path: string): Content {

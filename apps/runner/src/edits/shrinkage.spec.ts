@@ -28,6 +28,10 @@ it.each([
 it.each([
   '// ... rest of the file unchanged',
   '  # Rest unchanged',
+  '// ... rest of the file',
+  '// rest of the code here\r',
+  '# ... (unchanged)',
+  `${' '.repeat(24)}// ... existing code`,
   '/* ... existing code ... */',
   '<!-- the rest of the page stays the same -->',
   '-- remaining queries omitted',

@@ -4,9 +4,10 @@ import type { DraftChange } from './draft.js';
 /** An ordinary edit seldom takes out this many lines and over half of its file. */
 const MANY_LINES = 50;
 const MAX_NAMED = 8;
-/** A comment such as "// ... rest of the file unchanged", which a model writes in place of what it did not repeat. */
+const COMMENT = /^[ \t]*\{?(?:\/\/|\/\*|#|<!--|--|;)(.{0,100})$/gm;
+/** What a model writes in a comment in place of the lines that it did not repeat. */
 const ELISION =
-  /^[^\w\n]{1,20}(?:the )?(?:rest of|remainder of|remaining|existing|previous|other|rest)\b.{0,60}(?:unchanged|the same|omitted|as before|\.\.\.|…)/gim;
+  /^\W*(?:\.\.\.|…)|\b(?:rest|remainder) of (?:the |this |your )?(?:file|code|class|function|implementation)\b|\b(?:rest|remaining|existing|previous|other)\b.*(?:unchanged|the same|omitted|as before|\.\.\.|…)/i;
 
 /** Warns of files that lost most of their lines, or lost some to a comment that stands for them. */
 export function shrinkageWarnings(changes: readonly DraftChange[]): string[] {
@@ -28,5 +29,5 @@ function countLines(bytes: Buffer): number {
 }
 
 function countElisions(bytes: Buffer): number {
-  return bytes.toString().match(ELISION)?.length ?? 0;
+  return [...bytes.toString().matchAll(COMMENT)].filter(([, text = '']) => ELISION.test(text)).length;
 }

@@ -3,7 +3,7 @@ import { mkdtempSync, readdirSync, rmSync, utimesSync, writeFileSync } from 'nod
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { entryOf } from '../entry.js';
-import { withChanges } from './undo-log.js';
+import { recordsOf, withChanges } from './undo-log.js';
 import { UndoStore } from './undo-store.js';
 
 let stateDir: string;
@@ -44,6 +44,15 @@ it('refuses a change whose old content it has no room for, unless that is an und
   expect((await open('s').load()).records).toHaveLength(2);
   await record('s', 'c', 'c', undefined, { exempt: true });
   expect(await keeps('s', 'c')).toBe(true);
+});
+
+it('does not count what an undo saved against later changes', async () => {
+  const store = open('s');
+  const removed = [...'abc'].map((path) => ({ path, before: content(path) }));
+  const staged = await store.stage({ ...(await store.load()), undos: [recordsOf(removed)] }, removed, { exempt: true });
+  writeFileSync(staged.path, staged.content);
+  await record('s', 'f', 'd', 'e');
+  expect(await Promise.all([...'abcd'].map((fill) => keeps('s', fill)))).toEqual([true, true, true, true]);
 });
 
 it('refuses one file too many, and still takes changes to those that it has', async () => {

@@ -71,8 +71,7 @@ export class UndoStore {
       const isMergeBase = written.has(entry.sha256) && sizeOf(entry) <= MAX_TEXT_BYTES;
       if (old.has(entry.sha256) || isMergeBase) fresh.set(entry.sha256, entry);
     }
-    const stillKept = [...kept].flatMap(([name, size]) => (old.has(name) || written.has(name) ? size : []));
-    if (!exempt) this.requireRoom(log, sum(stillKept) + sum([...fresh.values()].map(sizeOf)));
+    if (!exempt) this.requireRoom(log, (name) => kept.get(name) ?? sizeOf(fresh.get(name)));
 
     try {
       await mkdir(contentsIn(this.folder), { recursive: true, mode: 0o700 });
@@ -111,8 +110,11 @@ export class UndoStore {
     }
   }
 
-  private requireRoom({ records }: UndoLog, bytes: number): void {
+  /** What undos have saved does not count, since nothing that the session could do would free it. */
+  private requireRoom(log: UndoLog, sizeOfContent: (sha256: string) => number): void {
     const { sessionBytes, sessionRecords } = this.limits;
+    const { records } = log;
+    const bytes = sum([...namedBy({ ...log, undos: [] })].map(sizeOfContent));
     if (bytes <= sessionBytes && records.length <= sessionRecords) return;
     const limit = bytes > sessionBytes ? `${sessionBytes / MIB} MiB` : `${sessionRecords} changed files`;
     throw new DomainError(
