@@ -145,6 +145,20 @@ describe('transfer_project_artifact', () => {
     expect((await stranger.fails('transfer_project_artifact', route('taken.bin'))).error_kind).toBe('unknown_project');
   });
 
+  test('a session on the source overwrites nothing in the destination, where it could not undo that', async () => {
+    writeFiles(here, { 'both.bin': 'ours' });
+    writeFiles(there, { 'both.bin': 'theirs' });
+    const overwriteFrom = async (project) =>
+      (await server.caller.session(project)).call('transfer_project_artifact', {
+        ...route('both.bin'),
+        overwrite: true,
+      });
+    expect((await overwriteFrom(laptop.project)).error).toMatch(/already exists.* from a session on the destination/);
+    expect(String(read(there, 'both.bin'))).toBe('theirs');
+    expect((await overwriteFrom('there')).success).toBe(true);
+    expect(String(read(there, 'both.bin'))).toBe('ours');
+  });
+
   test('a read-only session is refused, named either way', async () => {
     const { session_id } = await caller.ok('start_session', { mode: 'read_only' });
     for (const named of [{ session_id }, { _wc: { record: session_id } }]) {

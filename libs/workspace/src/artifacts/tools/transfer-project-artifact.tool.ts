@@ -1,4 +1,4 @@
-import { openArtifact } from '@farhand/protocol';
+import { DomainError, openArtifact } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import {
   type Input,
@@ -59,15 +59,21 @@ export class TransferProjectArtifact {
     const from = await this.projects.resolve(principal, input.source_project);
     const to = await this.projects.resolve(principal, input.destination_project);
     const source = await this.hub.call(from, openArtifact, { path: input.source_path }, signal);
+    const isBeyondUndo = call.evidenceSession !== undefined && call.evidenceSession.projectKey !== to.key;
     const target = {
       path: input.destination_path,
-      overwrite: input.overwrite,
+      overwrite: input.overwrite && !isBeyondUndo,
       executable: source.executable,
       expectedBytes: source.bytes,
       expectedSha256: source.sha256,
     };
+    const receipt = this.streams.write(to, target, (start) => this.streams.read(from, source, { start, signal }), call);
     return written(
-      await this.streams.write(to, target, (start) => this.streams.read(from, source, { start, signal }), call),
+      await receipt.catch((error: unknown) => {
+        if (!isBeyondUndo || !(error instanceof DomainError) || error.kind !== 'already_exists') throw error;
+        const next = 'Choose another path, or overwrite it from a session on the destination, which can undo that.';
+        throw new DomainError(error.kind, error.message, next);
+      }),
     );
   }
 }
