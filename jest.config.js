@@ -4,6 +4,7 @@ export default {
   testPathIgnorePatterns: ['/node_modules/', '<rootDir>/test/fixtures/'],
   modulePathIgnorePatterns: ['<rootDir>/test/fixtures/'],
   setupFilesAfterEnv: ['<rootDir>/test/support/clean-up.ts'],
+  testSequencer: '<rootDir>/test/support/slowest-first.mjs',
   testTimeout: 120_000,
   // Tests mostly wait on the servers and runners they start, so a small machine gains from more workers than cores.
   maxWorkers: 4,

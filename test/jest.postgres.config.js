@@ -29,10 +29,10 @@ const RUNNER_WORK = {
 /** They are about a command, a protocol, a wording or a code cell. Other specs cover the rows that they pass through. */
 const SURFACES = {
   coding: ['loop', 'text'],
-  core: ['cli', 'contract', 'install', 'older-runner', 'package', 'plain-calls'],
+  core: ['cli', 'contract', 'install', 'older-runner', 'package', 'plain-calls', 'runner-link'],
   extensions: ['code-mode'],
   hosting: ['slow-clients'],
-  oauth: ['browser', 'tunnel'],
+  oauth: ['browser', 'client-documents', 'tunnel'],
   operations: ['doctor', 'service'],
   teams: ['admin-cli'],
 };

@@ -12,8 +12,8 @@ export const NODE = process.env.TEST_NODE ?? process.execPath;
 
 export type Env = Record<string, string | undefined>;
 
-/** A process that lives for seconds spends more on optimising its code than that saves. */
-const SHORT_LIVED = ['--max-opt=1', '--single-threaded-gc'];
+/** A process that lives for seconds spends more on optimising its code, and on growing its heap, than that saves. */
+const SHORT_LIVED = ['--max-opt=1', '--single-threaded-gc', '--min-semi-space-size=16', '--initial-old-space-size=256'];
 
 const running = new Set<ChildProcess>();
 
