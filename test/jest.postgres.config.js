@@ -16,25 +16,29 @@ const OWN_DATABASE = {
 /** The runner decides their results. hosting/node-24 tries each kind of its work on Node 24. */
 const RUNNER_WORK = {
   artifacts: ['writing'],
+  coding: ['worktrees'],
   extensions: ['plugins', 'skills'],
   files: ['edit', 'file-system', 'interruptions', 'late-writes', 'patches', 'read', 'undo'],
   git: ['checkpoints', 'odd-changes', 'safety', 'states'],
-  jobs: ['policy', 'sandbox'],
+  jobs: ['commands', 'policy', 'sandbox'],
   navigation: ['languages', 'project-code', 'projects', 'servers'],
   review: ['diffs'],
   search: ['folders', 'search'],
-  validation: ['declared', 'go', 'node-checks', 'node-tests', 'own-repository', 'python', 'rust'],
+  validation: ['declared', 'go', 'node-checks', 'node-tests', 'own-repository', 'python', 'rust', 'verdict'],
 };
 
-/** They are about a command, a protocol, a wording or a code cell. Other specs cover the rows that they pass through. */
+/** They are about a command, a page, a protocol, a guard or a wording. Other specs cover the rows that they pass through. */
 const SURFACES = {
+  apps: ['apps'],
   coding: ['loop', 'text'],
+  console: ['browser'],
   core: ['cli', 'contract', 'install', 'older-runner', 'package', 'plain-calls', 'runner-link'],
-  extensions: ['code-mode'],
+  extensions: ['code-mode', 'guidance'],
   hosting: ['slow-clients'],
   oauth: ['browser', 'client-documents', 'tunnel'],
   operations: ['doctor', 'service'],
-  teams: ['admin-cli'],
+  teams: ['admin-cli', 'authorization'],
+  workflows: ['second-person'],
 };
 
 const leftOut = [OWN_DATABASE, RUNNER_WORK, SURFACES]
