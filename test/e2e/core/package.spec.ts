@@ -47,7 +47,7 @@ test('the files that npm would pack are enough to share a folder, run a command 
   const { scripts, ...manifest } = JSON.parse(readFileSync('package.json', 'utf8'));
   const staged = folder({ 'package.json': JSON.stringify(manifest) });
   for (const name of ['dist', 'schemas', 'workflows']) cpSync(name, join(staged, name), { recursive: true });
-  const [{ filename }] = JSON.parse(execFileSync('npm', ['pack', '--json'], { cwd: staged, encoding: 'utf8' }));
+  const filename = execFileSync('npm', ['pack', '--silent'], { cwd: staged, encoding: 'utf8' }).trim();
   const installed = folder();
   execFileSync('tar', ['-xzf', join(staged, filename), '--strip-components=1'], { cwd: installed });
   symlinkSync(resolve('node_modules'), join(installed, 'node_modules'));
