@@ -24,6 +24,7 @@ export * from './operations/jobs.js';
 export * from './operations/navigation.js';
 export * from './operations/plugins.js';
 export * from './operations/projects.js';
+export * from './operations/sandbox.js';
 export * from './operations/search.js';
 export * from './operations/skills.js';
 export * from './operations/snapshots.js';

@@ -23,6 +23,10 @@ export const RunnerFacts = z.object({
   freeFormCommands: z.boolean(),
   sandboxed: z.boolean(),
   network: z.boolean(),
+  /** One line for a person: what is confined, and by what. */
+  confinement: z.string().max(600).optional(),
+  /** Whether the owner may be asked to widen the sandbox. */
+  mayAsk: z.boolean().optional(),
 });
 export type RunnerFacts = z.infer<typeof RunnerFacts>;
 

@@ -12,6 +12,8 @@ export const commandPolicyShape = {
   max_output_bytes: z.int().min(1024).default(262_144),
   sandbox: z.enum(['off', 'workspace']).default('off'),
   network: z.boolean().default(true),
+  /** Whether an agent may ask the owner, in the console, for more than the sandbox gives. */
+  allow_asking: z.boolean().default(false),
   /** Where a confined command may write besides its project, such as a package cache. */
   writable_paths: MachinePaths,
   /** What it may not see besides what the runner knows to hide, such as the data of a server on the same machine. */

@@ -218,6 +218,7 @@ export class ServerLink {
         displayName: display_name,
         freeFormCommands: policy.allow_raw_shell,
         sandboxed,
+        mayAsk: policy.allow_asking,
         network: !sandboxed || policy.network,
       },
     };

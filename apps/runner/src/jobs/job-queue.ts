@@ -1,6 +1,5 @@
 import { DomainError, type JobState, clip, errorMessage, jobChanged, jobPrinted } from '@farhand/protocol';
 import { Injectable, Logger, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
-import { rm } from 'node:fs/promises';
 import { uptime } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Subject, filter, firstValueFrom, of, timeout } from 'rxjs';
@@ -162,7 +161,7 @@ export class JobQueue implements OnModuleInit, OnModuleDestroy {
     const ran = ending.exitCode !== undefined;
     try {
       if (ran || ending.status === 'lost') job.startedAt ??= claimOf(this.files.dir(job.id)).read()?.startedAt;
-      for (const path of job.order.mustStayAbsent ?? []) await rm(path, { recursive: true, force: true });
+      Object.assign(ending, await this.planner.conclude(job.order, ending));
       if (witnessed && ran) ending.sourceAfter = await this.proof.take(job.order);
       this.store(job, { ...job.state, ...ending });
     } finally {

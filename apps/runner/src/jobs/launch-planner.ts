@@ -1,10 +1,12 @@
 import { DomainError } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
 import { existsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { relative } from 'node:path';
 import { RunnerConfig } from '../config/runner-config.js';
 import { ProgramLauncher } from '../programs/program-launcher.js';
 import { ProjectRegistry } from '../projects/project-registry.js';
+import type { Ending } from './active-job.js';
 import { JobFiles } from './job-files.js';
 import type { JobOrder } from './job-order.js';
 import type { Launch } from './supervisor/messages.js';
@@ -42,5 +44,11 @@ export class LaunchPlanner {
       maxLogBytes: this.config.settings.job_logs.max_job_mb * 1024 * 1024,
     };
     return { launch, mustStayAbsent: context.mustStayAbsent };
+  }
+
+  /** Tidies up after a job's process. What it returns becomes part of the job's result. */
+  async conclude(order: JobOrder, ending: Ending): Promise<Partial<Ending>> {
+    for (const path of order.mustStayAbsent ?? []) await rm(path, { recursive: true, force: true });
+    return ending;
   }
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { OpaqueId } from '../ids.js';
 import { defineEvent, defineOperation } from '../operation.js';
+import { Obstacle } from './sandbox.js';
 
 export const JobId = OpaqueId;
 export const MAX_JOB_SECS = 7 * 24 * 3600;
@@ -38,6 +39,7 @@ export const JobState = z.object({
   problem: z.string().max(1000).optional(),
   /** Whether something that the command started still held its output when it ended. */
   leftRunning: z.boolean().optional(),
+  obstacle: Obstacle.optional(),
   sourceBefore: z.string().max(200).optional(),
   sourceAfter: z.string().max(200).optional(),
 });
