@@ -5,6 +5,7 @@ import { ProjectsModule } from '../projects/projects.module.js';
 import { SnapshotsModule } from '../snapshots/snapshots.module.js';
 import { CodingAgentsHandler } from './coding-agents.handler.js';
 import { JobFiles } from './job-files.js';
+import { JobGrants } from './job-grants.js';
 import { JobHandlers } from './job-handlers.js';
 import { JobInput } from './job-input.js';
 import { JobLauncher } from './job-launcher.js';
@@ -19,6 +20,7 @@ import { SupervisorLink } from './supervisor-link.js';
   providers: [
     CodingAgentsHandler,
     JobFiles,
+    JobGrants,
     JobHandlers,
     JobInput,
     JobLauncher,

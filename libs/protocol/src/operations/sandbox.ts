@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import { OpaqueId } from '../ids.js';
+import { unlessEmpty } from '../lists.js';
 
 const names = (maxLength: number): z.ZodOptional<z.ZodArray<z.ZodString>> =>
   z.array(z.string().min(1).max(maxLength)).max(20).optional();
@@ -16,6 +18,16 @@ export const Access = z.object({
 });
 export type Access = z.infer<typeof Access>;
 
+/** All that any of them opens, without empty fields. */
+export function joinAccess(...parts: Access[]): Access {
+  const joined: Access = parts.some(({ unconfined }) => unconfined) ? { unconfined: true } : {};
+  for (const kind of ['hosts', 'read', 'write', 'env'] as const) {
+    const all = unlessEmpty([...new Set(parts.flatMap((part) => part[kind] ?? []))]);
+    if (all) joined[kind] = all;
+  }
+  return joined;
+}
+
 /** What the sandbox had to do with a command's failure. */
 export const Obstacle = z.object({
   note: z.string().max(1000),
@@ -23,3 +35,16 @@ export const Obstacle = z.object({
   ask: Access.optional(),
 });
 export type Obstacle = z.infer<typeof Obstacle>;
+
+/** What the runner's owner has opened for a project. */
+export const Grant = z.object({
+  id: OpaqueId,
+  access: Access,
+  grantedBy: z.string().max(200),
+  grantedAt: z.int(),
+  /** The only command that has it. Without one, every command of the project does. */
+  command: z.object({ digest: z.string().max(64), label: z.string().max(300) }).optional(),
+  /** It is for one run, in this folder and by this time. */
+  once: z.object({ root: z.string(), expiresAt: z.int() }).optional(),
+});
+export type Grant = z.infer<typeof Grant>;
