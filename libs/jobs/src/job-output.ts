@@ -1,13 +1,16 @@
-import { DomainError, type InputOf, JobStatus, type LogPosition, readJobOutput } from '@farhand/protocol';
+import { DomainError, type InputOf, JobStatus, type LogPosition, jsonBytes, readJobOutput } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import type { ToolCall } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { JobTracker } from './job-tracker.js';
 import type { Job } from './job.entity.js';
+import { ObstacleFields, obstacleFields } from './obstacle-fields.js';
 
 /** Kept free in a result for what stands beside one job's output. */
 const BESIDE_OUTPUT_BYTES = 600;
+/** An obstacle's words take room from the output, but never this last part of it. */
+const MIN_OUTPUT_BYTES = 500;
 
 export const ShownStatus = z.enum([...JobStatus.options, 'recovering']);
 
@@ -19,6 +22,7 @@ export const OutputFields = z.object({
   /** What the disk quota cost the log. */
   dropped_bytes: z.int().optional(),
   note: z.string().optional(),
+  ...ObstacleFields.shape,
   stdout_tail: z.string().optional(),
   stderr_tail: z.string().optional(),
 });
@@ -47,16 +51,19 @@ export class JobOutput {
 
   /** Output that cannot be had becomes a note: the job's status and exit code still stand. */
   async read(known: Job, call: ToolCall, wanted: Wanted = {}): Promise<Reading> {
-    if (known.isFinished && known.startedAt === null) return { job: known, fields: endFields(known) };
+    if (known.isFinished && known.startedAt === null) return { job: known, fields: endFields(known, call) };
     try {
-      const request = { jobId: known.id, maxBytes: outputBudget(call), ...wanted };
+      const room = wanted.maxBytes ?? outputBudget(call);
+      const taken = known.obstacle ? jsonBytes(obstacleFields(known, call)) : 0;
+      const maxBytes = Math.max(room - taken, Math.min(room, MIN_OUTPUT_BYTES));
+      const request = { jobId: known.id, ...wanted, maxBytes };
       const { state, stdout, stderr } = await this.hub.callRunner(known.runnerKey, readJobOutput, request, call.signal);
       const isNewer = known.canBecome(state.status);
       const stored = isNewer ? await this.tracker.apply(known.runnerKey, { ...state, jobId: known.id }) : known;
       // The row may have moved on since. Calling the job finished would then pass this output off as complete.
       const job = stored?.status === state.status ? stored : known;
       const fields: OutputFields = {
-        ...endFields(job),
+        ...endFields(job, call),
         ...(state.leftRunning && { note: LEFT_RUNNING }),
         stdout_truncated: stdout.truncated || undefined,
         stderr_truncated: stderr.truncated || undefined,
@@ -67,13 +74,22 @@ export class JobOutput {
       return { job, fields, end: { stdout: stdout.end, stderr: stderr.end } };
     } catch (error) {
       if (!(error instanceof DomainError)) throw error;
-      return { job: known, fields: { ...endFields(known), note: known.problem ?? `No output now. ${error.message}` } };
+      return {
+        job: known,
+        fields: { ...endFields(known, call), note: known.problem ?? `No output now. ${error.message}` },
+      };
     }
   }
 }
 
 const LEFT_RUNNING = 'It left a background process, whose output is not kept. Use run_job for a server or a watcher.';
 
-function endFields({ exitCode, signal, problem }: Job): OutputFields {
-  return { exit_code: exitCode ?? undefined, signal: signal ?? undefined, note: problem ?? undefined };
+function endFields(job: Job, call: ToolCall): OutputFields {
+  const { exitCode, signal, problem } = job;
+  return {
+    exit_code: exitCode ?? undefined,
+    signal: signal ?? undefined,
+    note: problem ?? undefined,
+    ...obstacleFields(job, call),
+  };
 }

@@ -1,5 +1,5 @@
 import { TimeColumn } from '@farhand/database';
-import { ACTIVE_JOB_STATUSES, type JobStatus, isTerminal } from '@farhand/protocol';
+import { ACTIVE_JOB_STATUSES, type JobStatus, type Obstacle, isTerminal } from '@farhand/protocol';
 import type { Expectation } from '@farhand/tooling';
 import { Column, Entity, Index, PrimaryColumn } from 'typeorm';
 
@@ -43,6 +43,7 @@ export class Job {
   @Column('integer', { nullable: true }) exitCode!: number | null;
   @Column('text', { nullable: true }) signal!: string | null;
   @Column('text', { nullable: true }) problem!: string | null;
+  @Column('simple-json', { nullable: true }) obstacle!: Obstacle | null;
   @Column('text', { nullable: true }) sourceBefore!: string | null;
   @Column('text', { nullable: true }) sourceAfter!: string | null;
   @TimeColumn() createdAt!: number;

@@ -5,6 +5,7 @@ import { Injectable, Logger, type OnModuleInit } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { In, IsNull } from 'typeorm';
 import { Job } from './job.entity.js';
+import { obstacleFields } from './obstacle-fields.js';
 import { WakeUp } from './wake-up.entity.js';
 
 const MAX_PER_RESULT = 8;
@@ -61,7 +62,13 @@ export class WakeUps implements CallListener, OnModuleInit {
     for (const { id, job } of due.slice(0, MAX_PER_RESULT)) {
       const { affected } = await this.database.write((manager) => manager.delete(WakeUp, { id }));
       if (affected === 1)
-        told.push({ wait_id: id, job_id: job.id, status: job.status, exit_code: job.exitCode ?? undefined });
+        told.push({
+          wait_id: id,
+          job_id: job.id,
+          status: job.status,
+          exit_code: job.exitCode ?? undefined,
+          ...obstacleFields(job),
+        });
     }
     return told.length > 0 ? { finished_jobs: told } : undefined;
   }

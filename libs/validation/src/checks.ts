@@ -48,7 +48,7 @@ export class Checks {
   }
 
   private async answer(job: Job, call: ProjectCall): Promise<CheckResult> {
-    if (job.isFinished) return resultOf(job, await this.ledger.conclude(job, call.signal), call.maxResultBytes);
+    if (job.isFinished) return resultOf(job, await this.ledger.conclude(job, call.signal), call);
     const next = continuation(CHECK_TOOL, { ...call.selector, job_id: job.id });
     return { execution_state: 'pending', job_id: job.id, continuation: next };
   }

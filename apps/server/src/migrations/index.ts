@@ -13,6 +13,7 @@ import { Workflows1798200000013 } from './0013-workflows.js';
 import { Replicas1798200000014 } from './0014-replicas.js';
 import { UnreleasedBaselines1798200000015 } from './0015-unreleased-baselines.js';
 import { CommandPrefixes1798200000016 } from './0016-command-prefixes.js';
+import { JobObstacles1798200000017 } from './0017-job-obstacles.js';
 
 /** TypeORM orders these by the number that ends each name. Never edit one that has been released: add another. */
 export const MIGRATIONS = [
@@ -31,4 +32,5 @@ export const MIGRATIONS = [
   Replicas1798200000014,
   UnreleasedBaselines1798200000015,
   CommandPrefixes1798200000016,
+  JobObstacles1798200000017,
 ];

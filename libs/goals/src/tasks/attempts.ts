@@ -136,15 +136,13 @@ export class Attempts implements ExpiryHook {
   }
 }
 
-function endingOf({ isFinished, status, exitCode, problem, accepted }: Job): Ending | undefined {
+function endingOf({ isFinished, status, exitCode, problem, obstacle, accepted }: Job): Ending | undefined {
   if (!isFinished) return undefined;
   if (status === 'completed') return { state: 'succeeded' };
   // Nothing ran, so the task may be tried again.
   if (!accepted) return { state: 'expired', reason: problem ?? undefined };
-  return {
-    state: 'failed',
-    reason: `The job ${status === 'failed' ? 'failed' : `is ${status}`}: ${problem ?? `exit code ${String(exitCode)}`}`,
-  };
+  const cause = `${problem ?? `exit code ${String(exitCode)}`}${obstacle ? `. ${obstacle.note}` : ''}`;
+  return { state: 'failed', reason: `The job ${status === 'failed' ? 'failed' : `is ${status}`}: ${cause}` };
 }
 
 async function end(manager: EntityManager, { id, taskId }: Attempt, ending: Ending): Promise<void> {

@@ -1,4 +1,4 @@
-import { Jobs } from '@farhand/jobs';
+import { Jobs, ObstacleFields, obstacleFields } from '@farhand/jobs';
 import { DomainError, FollowUp, continuation, startWorktreeSetup } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import type { ProjectCall } from '@farhand/tooling';
@@ -10,6 +10,7 @@ export const SetupView = z.object({
   job_id: z.string().optional(),
   exit_code: z.int().optional(),
   reason: z.string().optional(),
+  ...ObstacleFields.shape,
   continuation: FollowUp.optional(),
 });
 
@@ -29,12 +30,14 @@ export class WorktreeSetup {
       const started = await this.jobs.start(call, description, (jobId) =>
         this.hub.call(call.project, startWorktreeSetup, { jobId }, call.signal),
       );
-      const { id: job_id, status, exitCode, isFinished } = await this.jobs.settle(started, call);
+      const job = await this.jobs.settle(started, call);
+      const { id: job_id, status, exitCode, isFinished } = job;
       const observe = { items: [{ job_id }], ...(!isFinished && { wait_secs: 20, wake_on: 'terminal' }) };
       return {
         status,
         job_id,
         exit_code: exitCode ?? undefined,
+        ...obstacleFields(job),
         continuation: status === 'completed' ? undefined : continuation('observe_jobs', observe),
       };
     } catch (error) {
