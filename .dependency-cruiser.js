@@ -39,6 +39,7 @@ const runnerFolders = [
   'projects',
   'connection',
   'git',
+  'secrets',
   'programs',
   'registration',
   'reading',

@@ -10,6 +10,7 @@ const SECRET_PATTERNS = [
   '.env',
   '.env.*',
   '.env-*',
+  '.env~',
   '*.env',
   '.envrc',
   '.dev.vars',
