@@ -95,9 +95,9 @@ function throwawayLike(pem: string): KeyObject | undefined {
   try {
     const { asymmetricKeyType: type, asymmetricKeyDetails: { namedCurve = '' } = {} } = createPrivateKey(pem);
     const kind = `${type ?? ''} ${namedCurve}`;
-    const key =
-      throwaways.get(kind) ??
-      generateKeyPairSync(type as 'rsa', { modulusLength: 2048, namedCurve } as never).privateKey;
+    // Each type takes the option that concerns it, which the overloads cannot express.
+    const options = { modulusLength: 2048, namedCurve };
+    const key = throwaways.get(kind) ?? generateKeyPairSync(type as 'rsa', options).privateKey;
     throwaways.set(kind, key);
     return key;
   } catch {
