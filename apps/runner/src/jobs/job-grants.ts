@@ -65,11 +65,11 @@ export class JobGrants {
 
     // The two folders are cut out, not replaced by a mark that a command could also spell.
     const portable = (_key: string, value: unknown): unknown =>
-      typeof value === 'string' ? { parts: value.split(dir).map((part) => part.split(root)) } : value;
+      typeof value === 'string' ? JSON.stringify(value.split(dir).map((part) => part.split(root))) : value;
     const identity = JSON.stringify([command, cwd, variables.toSorted(), pythonPath, stdin, input, files], portable);
     const texts = {
       ...commandText(command),
-      ...Object.fromEntries(files.map(([name, text]) => [`Its file ${name}`, text])),
+      ...Object.fromEntries(files.map(([name, text]) => [`Its file ${name}`, readable(name, text)])),
       'In the folder': cwd,
       ...(variables.length > 0 && { 'With the variables': variables.join('\n') }),
       ...(input !== undefined && { 'Its input': input }),
@@ -84,6 +84,11 @@ function commandText(command: ProgramCommand): Record<string, string> {
   if ('argv' in command) return { Command: command.argv.map(asWord).join(' ') };
   const shell = [command.program, command.login && 'login shell'].filter(Boolean).join(', ');
   return { [shell ? `Command (${shell})` : 'Command']: command.shell };
+}
+
+/** A check's plan is one long line, in which nobody would find its commands. Only the runner writes JSON here. */
+function readable(name: string, text: string): string {
+  return name.endsWith('.json') ? JSON.stringify(JSON.parse(text), null, 2) : text;
 }
 
 function asWord(text: string): string {
