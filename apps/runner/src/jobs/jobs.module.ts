@@ -4,6 +4,7 @@ import { ProgramsModule } from '../programs/programs.module.js';
 import { ProjectsModule } from '../projects/projects.module.js';
 import { SnapshotsModule } from '../snapshots/snapshots.module.js';
 import { CodingAgentsHandler } from './coding-agents.handler.js';
+import { GrantsHandler } from './grants.handler.js';
 import { JobFiles } from './job-files.js';
 import { JobGrants } from './job-grants.js';
 import { JobHandlers } from './job-handlers.js';
@@ -19,6 +20,7 @@ import { SupervisorLink } from './supervisor-link.js';
   imports: [ConnectionModule, ProgramsModule, ProjectsModule, SnapshotsModule],
   providers: [
     CodingAgentsHandler,
+    GrantsHandler,
     JobFiles,
     JobGrants,
     JobHandlers,

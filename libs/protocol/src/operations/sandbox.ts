@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { OpaqueId } from '../ids.js';
 import { unlessEmpty } from '../lists.js';
+import { defineOperation } from '../operation.js';
 
 const names = (maxLength: number): z.ZodOptional<z.ZodArray<z.ZodString>> =>
   z.array(z.string().min(1).max(maxLength)).max(20).optional();
@@ -48,3 +49,46 @@ export const Grant = z.object({
   once: z.object({ root: z.string(), expiresAt: z.int() }).optional(),
 });
 export type Grant = z.infer<typeof Grant>;
+
+/** Says what granting this would open, or refuses. It grants nothing. */
+export const checkAccess = defineOperation({
+  name: 'grants.check',
+  scope: 'project',
+  effect: 'read',
+  input: z.object({ access: Access, jobId: OpaqueId.optional() }),
+  output: z.object({
+    /** With real paths and plain hosts. */
+    access: Access,
+    /** All that the job ran, by label. Left out if the runner has no record of it, or it is too long to show. */
+    command: z.record(z.string(), z.string()).optional(),
+  }),
+});
+
+/** Takes what `checkAccess` gave, and refuses it if it no longer means the same. */
+export const grantAccess = defineOperation({
+  name: 'grants.add',
+  scope: 'project',
+  effect: 'once',
+  input: Grant.pick({ id: true, access: true, grantedBy: true }).extend({
+    /** Only this job's command gets it: for its next run, or each time. */
+    job: z.object({ id: OpaqueId, label: z.string().max(300), once: z.boolean() }).optional(),
+  }),
+  output: Grant,
+});
+
+export const listGrants = defineOperation({
+  name: 'grants.list',
+  scope: 'project',
+  effect: 'read',
+  input: z.object({}),
+  output: z.array(Grant),
+});
+
+/** Answers with the grant, or with `null` if there was none. */
+export const withdrawGrant = defineOperation({
+  name: 'grants.withdraw',
+  scope: 'project',
+  effect: 'repeatable',
+  input: z.object({ id: z.string() }),
+  output: Grant.nullable(),
+});
