@@ -2,6 +2,8 @@ import { TimeColumn } from '@farhand/database';
 import type { Principal, Profile } from '@farhand/tooling';
 import { Column, Entity, Index, PrimaryColumn } from 'typeorm';
 
+export const ACCESS_TOOL = 'request_access';
+
 /** A call that waits for a person, exactly as it was made, and what became of it. */
 @Entity('approvals')
 @Index('approvals_project', ['projectKey', 'state'])
@@ -30,6 +32,11 @@ export class Approval {
   @TimeColumn() createdAt!: number;
   /** For the answer, and once it is approved, for the result. */
   @TimeColumn() expiresAt!: number;
+
+  /** It asks to widen the sandbox. It is never run: the runner's owner grants it. */
+  get asksForAccess(): boolean {
+    return this.tool === ACCESS_TOOL;
+  }
 
   get status(): Approval['state'] | 'expired' | 'interrupted' {
     if (this.expiresAt > Date.now()) return this.state;

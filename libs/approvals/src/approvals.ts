@@ -1,7 +1,14 @@
 import { Database, type Reader } from '@farhand/database';
 import { DomainError, clip, newId, redact } from '@farhand/protocol';
 import { Expires, type ExpiryHook, type Sweep } from '@farhand/retention';
-import { Activity, type Background, type GuardedCall, type ProjectHandle, type ToolResult } from '@farhand/tooling';
+import {
+  Activity,
+  type Background,
+  type GuardedCall,
+  type Principal,
+  type ProjectHandle,
+  type ToolResult,
+} from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { createHash } from 'node:crypto';
@@ -10,6 +17,8 @@ import { type FindOptionsWhere, In, LessThan, MoreThan } from 'typeorm';
 import { Approval } from './approval.entity.js';
 
 const PATIENCE_MS = 60 * 60_000;
+/** Well past any call's budget: with no result by then, the server that ran the call has died. */
+const RESULT_DUE_MS = 90_000;
 const RETENTION_MS = 7 * 24 * 60 * 60_000;
 const MAX_WAITING = 50;
 const MAX_ARGUMENT_BYTES = 2 * 1024 * 1024;
@@ -41,7 +50,7 @@ export class Approvals implements ExpiryHook {
 
   /** A call that is sent again while it waits is still one call. */
   async park(
-    { spec, call, args, subject, background }: GuardedCall,
+    { spec, call, args, subject, background }: Omit<GuardedCall, 'projects'>,
     asking: [ProjectHandle, ...ProjectHandle[]],
   ): Promise<Approval> {
     // No tool takes an argument of this name, so no caller can write its own.
@@ -107,7 +116,8 @@ export class Approvals implements ExpiryHook {
   }
 
   /** Only one answer can win, and only in time. */
-  async answer(approval: Approval, changes: Changes): Promise<void> {
+  async answer(approval: Approval, person: Principal, state: 'approved' | 'denied', note?: string): Promise<void> {
+    const changes = { state, note, answeredBy: person.name, expiresAt: Date.now() + RESULT_DUE_MS };
     if (await this.update(approval, waiting(), changes)) return;
     throw new DomainError('already_completed', 'That call was already answered, or has expired.', 'Reload the page.');
   }

@@ -8,8 +8,6 @@ import type { Approval } from './approval.entity.js';
 import { Approvals } from './approvals.js';
 
 const BUDGET_SECS = 30;
-/** Well past the budget: with no result by then, the server that ran the call has died. */
-const RESULT_DUE_MS = 90_000;
 
 /** A person's answer to a parked call, and the call's one run. */
 @Injectable()
@@ -27,6 +25,12 @@ export class ApprovedCalls {
 
   /** Rejects with the reason why this person may not give that answer. Anyone may refuse their own agent's call. */
   async requireSay(person: Principal, approval: Approval, approves: boolean): Promise<void> {
+    if (approves && approval.asksForAccess)
+      throw new DomainError(
+        'permission_denied',
+        'A request for access is granted, not run.',
+        "The runner's owner does that on its page.",
+      );
     for (const key of approval.projectKeys) {
       const project = await this.projects.byKey(person, key);
       if (approves) await this.reviewers.requireMayAccept(person, project, { authorIds: [approval.ownerId] });
@@ -36,13 +40,7 @@ export class ApprovedCalls {
 
   async answer(person: Principal, approval: Approval, approves: boolean, note?: string): Promise<void> {
     await this.requireSay(person, approval, approves);
-    const state = approves ? 'approved' : 'denied';
-    await this.approvals.answer(approval, {
-      state,
-      note,
-      answeredBy: person.name,
-      expiresAt: Date.now() + RESULT_DUE_MS,
-    });
+    await this.approvals.answer(approval, person, approves ? 'approved' : 'denied', note);
     if (!approves) return;
     this.run(approval)
       .then((result) => this.approvals.conclude(approval, result))

@@ -1,3 +1,5 @@
+export { AccessRequests } from './access/access-requests.js';
+export { describeAccess } from './access/describe-access.js';
 export type { Approval } from './approval.entity.js';
 export { ApprovalsModule } from './approvals.module.js';
 export { Approvals } from './approvals.js';

@@ -27,10 +27,13 @@ export class PolicyGate implements CallGate {
   }
 }
 
-export function stillWaiting({ id }: Approval, publicUrl: string): DomainError {
+export function stillWaiting({ id, asksForAccess }: Approval, publicUrl: string): DomainError {
+  const link = publicUrl + approvalRoute(id);
   return new DomainError(
     'approval_pending',
-    `This call waits for a person at ${publicUrl}${approvalRoute(id)}, and runs once approved.`,
+    asksForAccess
+      ? `This waits for the runner's owner, at ${link}, to grant it.`
+      : `This call waits for a person at ${link}, and runs once approved.`,
     'Give the user that link, and wait for the result. Do not send the call again.',
     { details: { approval_id: id, suggested_call: continuation('wait_for_approval', { approval_id: id }) } },
   );

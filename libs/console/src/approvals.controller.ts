@@ -1,9 +1,11 @@
 import { type Call, IsLine, MayBeLeftOut, Operation, Operations } from '@farhand/admin';
-import { type Approval, Approvals, ApprovedCalls } from '@farhand/approvals';
+import { AccessRequests, type Approval, Approvals, ApprovedCalls, describeAccess } from '@farhand/approvals';
+import { Users } from '@farhand/identity';
 import { ProjectDirectory, type UsableProject } from '@farhand/projects';
 import { DomainError, objectionTo } from '@farhand/protocol';
 import { renderText } from '@farhand/tooling';
-import type { ApprovalDetail } from '@farhand/view-models';
+import type { AccessRequestView, ApprovalDetail } from '@farhand/view-models';
+import { IsIn } from 'class-validator';
 import { Rows } from './rows.js';
 import { view } from './view.js';
 
@@ -11,11 +13,17 @@ class Refusal {
   @MayBeLeftOut() @IsLine(1000) note?: string;
 }
 
+class Granting {
+  @IsIn(['once', 'project']) extent!: 'once' | 'project';
+}
+
 @Operations('person')
 export class ApprovalsController {
   constructor(
     private readonly approvals: Approvals,
     private readonly approvedCalls: ApprovedCalls,
+    private readonly accessRequests: AccessRequests,
+    private readonly users: Users,
     private readonly projects: ProjectDirectory,
     private readonly rows: Rows,
   ) {}
@@ -34,7 +42,12 @@ export class ApprovalsController {
       ...this.rows.approval(approval, [project]),
       arguments: args,
       background,
-      cannot_approve: await objectionTo(() => this.approvedCalls.requireSay(principal, approval, true)),
+      access_request: approval.asksForAccess ? await this.accessRequest(approval, project) : undefined,
+      cannot_approve: await objectionTo(() =>
+        approval.asksForAccess
+          ? this.accessRequests.requireMayGrant(principal, project)
+          : this.approvedCalls.requireSay(principal, approval, true),
+      ),
       cannot_deny: await objectionTo(() => this.approvedCalls.requireSay(principal, approval, false)),
       answered_by: approval.answeredBy ?? undefined,
       note: approval.note ?? undefined,
@@ -51,6 +64,20 @@ export class ApprovalsController {
     await this.approvedCalls.answer(request.credential.principal, (await this.visible(request)).approval, true);
   }
 
+  @Operation({
+    action: 'access.grant',
+    route: 'POST approvals/:id/grant',
+    summary: "For the runner's owner.",
+    input: Granting,
+  })
+  async grant(request: Call<Granting, 'id'>): Promise<void> {
+    const { approval } = await this.visible(request);
+    const { extent } = request.input;
+    const { access } = await this.accessRequests.contentOf(approval);
+    request.subject.detail = `${extent}, asked by ${approval.principal.name}: ${describeAccess(access)}`;
+    await this.accessRequests.grant(request.credential.principal, approval, extent);
+  }
+
   @Operation({ action: 'approval.deny', route: 'POST approvals/:id/deny', summary: 'Refuse it.', input: Refusal })
   async deny(request: Call<Refusal, 'id'>): Promise<void> {
     await this.approvedCalls.answer(
@@ -59,6 +86,10 @@ export class ApprovalsController {
       false,
       request.input.note,
     );
+  }
+
+  private async accessRequest(approval: Approval, { ownerId }: UsableProject): Promise<AccessRequestView> {
+    return { ...(await this.accessRequests.contentOf(approval)), owner: await this.users.nameOf(ownerId) };
   }
 
   private async visible({

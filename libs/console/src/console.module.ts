@@ -15,6 +15,7 @@ import { WorkflowsModule } from '@farhand/workflows';
 import { Module } from '@nestjs/common';
 import { ApprovalsController } from './approvals.controller.js';
 import { Changes } from './changes.js';
+import { GrantsController } from './grants.controller.js';
 import { HomeController } from './home.controller.js';
 import { JobsController } from './jobs.controller.js';
 import { PagesController } from './pages.controller.js';
@@ -51,6 +52,7 @@ import { WorkflowsController } from './workflows.controller.js';
     ReviewController,
     JobsController,
     ApprovalsController,
+    GrantsController,
     WorkflowsController,
   ],
   providers: [Changes, PersonCalls, Rows],

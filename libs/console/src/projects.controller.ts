@@ -60,11 +60,14 @@ export class ProjectsController {
     const project = await this.projects.byKey(credential.principal, params.project);
     const [row] = (await this.rows.projects([project])) as [ProjectRow];
     const sessions = await this.sessions.recent([project], { skip: input.page * PAGE, take: PAGE + 1 });
+    const facts = (await this.runners.byKey(project.runnerKey))?.facts;
     return {
       ...row,
       ref: await this.projects.refOf(credential.principal, project),
       is_worktree: project.sourceKey !== null,
-      sandboxed: (await this.runners.byKey(project.runnerKey))?.facts.sandboxed ?? false,
+      sandboxed: facts?.sandboxed ?? false,
+      confinement: facts?.confinement,
+      may_ask: facts?.mayAsk,
       policy: viewPolicy(await this.policies.own(project)),
       policy_in_force: viewPolicy(await this.policies.inForce(project)),
       sessions: await this.rows.sessions(sessions.slice(0, PAGE), [project]),
@@ -96,13 +99,15 @@ export class ProjectsController {
     const projects = await this.projects.visibleTo(principal);
     const runners = await this.runners.select(principal, projects, []);
     const nameOf = await this.users.namesOf(runners.map(({ ownerId }) => ownerId));
-    return runners.map(({ key, clientId, ownerId, lastSeenAt, facts: { version, platform, sandboxed } }) => ({
-      ...{ version, platform, sandboxed },
-      client_id: clientId,
-      owner: nameOf(ownerId),
-      online: this.hub.isOnline(key),
-      last_seen_at: lastSeenAt,
-      projects: projects.filter(({ runnerKey }) => runnerKey === key).map((project) => refTo(project.key, [project])),
-    }));
+    return runners.map(
+      ({ key, clientId, ownerId, lastSeenAt, facts: { version, platform, sandboxed, confinement } }) => ({
+        ...{ version, platform, sandboxed, confinement },
+        client_id: clientId,
+        owner: nameOf(ownerId),
+        online: this.hub.isOnline(key),
+        last_seen_at: lastSeenAt,
+        projects: projects.filter(({ runnerKey }) => runnerKey === key).map((project) => refTo(project.key, [project])),
+      }),
+    );
   }
 }

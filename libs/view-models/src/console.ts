@@ -37,6 +37,8 @@ export interface RunnerRow {
   version: string;
   platform: string;
   sandboxed: boolean;
+  /** The runner's own line on what it confines. An older runner has none. */
+  confinement?: string;
   last_seen_at: number;
   projects: ProjectRef[];
 }
@@ -76,10 +78,48 @@ export interface ApprovalRow {
   expires_at: number;
 }
 
+/** What a command may have beyond the sandbox's defaults. */
+export interface AccessView {
+  hosts?: string[];
+  read?: string[];
+  write?: string[];
+  env?: string[];
+  unconfined?: boolean;
+}
+
+export interface AccessRequestView {
+  access: AccessView;
+  /** The agent's words. */
+  reason?: string;
+  job_id?: string;
+  /** All that the job ran, by label, as the runner recorded it. Without it nothing can be granted once. */
+  command?: Record<string, string>;
+  /** The only person who can grant it. */
+  owner: string;
+}
+
+export interface GrantRow {
+  id: string;
+  access: AccessView;
+  granted_by: string;
+  granted_at: number;
+  /** The only command that has it, cut short. */
+  command?: string;
+  /** It is for one run, by this time. */
+  expires_at?: number;
+}
+
+export interface GrantList {
+  grants: GrantRow[];
+  /** Why the runner did not list them. */
+  unavailable?: string;
+}
+
 export interface ApprovalDetail extends ApprovalRow {
   arguments: Record<string, unknown>;
   /** What the arguments only refer to, by label. */
   background?: Record<string, string>;
+  access_request?: AccessRequestView;
   /** Why this person cannot give that answer. */
   cannot_approve?: string;
   cannot_deny?: string;
@@ -112,6 +152,9 @@ export interface ProjectDetail extends ProjectRow {
   ref: string;
   is_worktree: boolean;
   sandboxed: boolean;
+  confinement?: string;
+  /** Whether the runner takes requests for access. An older runner does not say. */
+  may_ask?: boolean;
   policy: PolicyView;
   /** Stricter than `policy` where another project's folder overlaps. It has no prefixes. */
   policy_in_force: PolicyView;

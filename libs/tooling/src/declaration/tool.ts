@@ -78,7 +78,7 @@ export interface ToolSpec<
    * has no known outcome then runs again to find out, instead of answering `outcome_unknown`.
    */
   resumable?: boolean;
-  /** No approval policy holds it back: it only ends work, or its effects are all calls of their own. */
+  /** No approval policy holds it back: it only ends work or asks a person, or its effects are calls of their own. */
   needsNoApproval?: boolean;
   /** The `ui://` resource that a host with MCP Apps shows for its result. Such a host always lists the tool. */
   opensApp?: string;

@@ -1,9 +1,10 @@
 import type { ApprovalDetail } from '@farhand/view-models';
 import type { JSX } from 'preact';
-import { Ask, useAction } from '../../shared/actions.js';
-import { Badge, Card, Exact, Field, Notice, Problem, Time, type Tone } from '../../shared/elements.js';
+import { Badge, Card, Time, type Tone } from '../../shared/elements.js';
 import { route } from '../api.js';
-import { Loaded, change, useLive } from '../live.js';
+import { Loaded, useLive } from '../live.js';
+import { AccessRequest } from '../parts/access-request.js';
+import { Answer, Texts } from '../parts/answer.js';
 import { Heading } from '../parts/layout.js';
 import { jobPage } from '../parts/lists.js';
 
@@ -25,8 +26,9 @@ export function ApprovalPage({ id }: { id: string }): JSX.Element {
 }
 
 function Approval(approval: ApprovalDetail): JSX.Element {
-  const { tool, user, project, session_id, status, created_at, answered_by, note, result } = approval;
-  const [tone, word] = STATUSES[status];
+  const { tool, user, project, session_id, status, created_at, result, access_request: request } = approval;
+  const granting: [Tone, string] = result?.success ? ['good', 'Granted'] : ['bad', 'Not granted'];
+  const [tone, word] = request && status === 'done' ? granting : STATUSES[status];
   const about = (
     <>
       <a href={`projects/${project.key}`}>{project.name}</a> ·{' '}
@@ -40,28 +42,22 @@ function Approval(approval: ApprovalDetail): JSX.Element {
   );
   return (
     <>
-      <Heading title={`${user}'s agent asks to call ${tool}`} about={about}>
+      <Heading title={`${user}'s agent asks ${request ? 'to widen the sandbox' : `to call ${tool}`}`} about={about}>
         <Badge tone={tone}>{word}</Badge>
       </Heading>
+      {request ? <AccessRequest approval={approval} request={request} /> : <ParkedCall {...approval} />}
+    </>
+  );
+}
+
+function ParkedCall(approval: ApprovalDetail): JSX.Element {
+  const { result } = approval;
+  return (
+    <>
       <Card title="The exact call">
         <div class="pad stack">
-          {[...leavesOf(approval.arguments), ...Object.entries(approval.background ?? {})].map(([name, text]) => (
-            <div class="field">
-              <span class="quiet small">
-                <Exact text={name} />
-              </span>
-              <pre class="block">
-                <Exact text={text} />
-              </pre>
-            </div>
-          ))}
-          {status === 'waiting' && <Answer {...approval} />}
-          {answered_by && (
-            <p class="quiet">
-              {status === 'denied' ? 'Refused' : 'Approved'} by {answered_by}
-              {note ? `: ${note}` : '.'}
-            </p>
-          )}
+          <Texts of={[...leavesOf(approval.arguments), ...Object.entries(approval.background ?? {})]} />
+          <Answer approval={approval} choices={[{ label: 'Approve and run', verb: 'approve' }]} />
         </div>
       </Card>
       {result && (
@@ -69,39 +65,6 @@ function Approval(approval: ApprovalDetail): JSX.Element {
           <pre class="pad">{result.text}</pre>
         </Card>
       )}
-    </>
-  );
-}
-
-function Answer({ id, cannot_approve, cannot_deny, expires_at }: ApprovalDetail): JSX.Element {
-  const { busy, problem, run } = useAction();
-  const base = route`console/approvals/${id}`;
-  return (
-    <>
-      {cannot_approve && <Notice>{cannot_approve}</Notice>}
-      <Problem of={problem} />
-      <div class="row">
-        <button
-          class="primary"
-          disabled={busy || !!cannot_approve}
-          onClick={() => run(() => change('POST', `${base}/approve`))}
-        >
-          Approve and run
-        </button>
-        <Ask
-          label="Refuse"
-          disabled={!!cannot_deny}
-          title="Refuse this call"
-          act={(fields) => change('POST', `${base}/deny`, { note: fields.text('note') || undefined })}
-        >
-          <Field label="Tell the agent why (optional)">
-            <input name="note" maxLength={1000} />
-          </Field>
-        </Ask>
-        <span class="quiet small">
-          Expires <Time at={expires_at} />
-        </span>
-      </div>
     </>
   );
 }

@@ -8,6 +8,7 @@ import { Heading, Presence } from '../parts/layout.js';
 import { JobList, SessionList } from '../parts/lists.js';
 import { Members } from '../parts/members.js';
 import { Policy } from '../parts/policy.js';
+import { Sandbox } from '../parts/sandbox.js';
 
 export function ProjectPage({ projectKey, me }: { projectKey: string; me: Me }): JSX.Element {
   const [page, setPage] = useState(0);
@@ -55,6 +56,7 @@ export function ProjectPage({ projectKey, me }: { projectKey: string; me: Me }):
           </div>
           <div class="stack">
             <Policy project={project} mayChange={mayChange} />
+            <Sandbox project={project} />
             {me.has_account && <Members base={route`account/projects/${project.ref}/members`} mayChange={mayChange} />}
           </div>
         </div>

@@ -1,9 +1,10 @@
 import type { Me, RunnerRow } from '@farhand/view-models';
 import type { JSX } from 'preact';
-import { Badge, Empty, Time } from '../../shared/elements.js';
+import { Empty, Time } from '../../shared/elements.js';
 import { Loaded, useLive } from '../live.js';
 import { ConnectRunner } from '../parts/connect-runner.js';
 import { Heading, Presence, Table } from '../parts/layout.js';
+import { Confined } from '../parts/sandbox.js';
 
 export function RunnersPage({ me }: { me: Me }): JSX.Element {
   return (
@@ -33,8 +34,11 @@ export function RunnersPage({ me }: { me: Me }): JSX.Element {
                     {projects.map(({ key, name }, at) => [at > 0 && ', ', <a href={`projects/${key}`}>{name}</a>])}
                   </span>
                 ),
-                Commands: ({ sandboxed }) => (
-                  <Badge tone={sandboxed ? 'good' : 'warn'}>{sandboxed ? 'Sandboxed' : 'Not confined'}</Badge>
+                Commands: ({ sandboxed, confinement }) => (
+                  <div>
+                    <Confined sandboxed={sandboxed} />
+                    {confinement && <div class="quiet small confinement">{confinement}</div>}
+                  </div>
                 ),
                 Status: ({ online, last_seen_at }) => (
                   <span>
