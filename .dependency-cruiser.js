@@ -47,6 +47,7 @@ const runnerFolders = [
   'edits',
   'artifacts',
   'snapshots',
+  'tracking',
   'review',
   'jobs',
   'validation',

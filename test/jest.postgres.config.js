@@ -18,7 +18,7 @@ const RUNNER_WORK = {
   artifacts: ['writing'],
   coding: ['worktrees'],
   extensions: ['plugins', 'skills'],
-  files: ['edit', 'file-system', 'interruptions', 'late-writes', 'patches', 'read', 'undo'],
+  files: ['edit', 'file-system', 'interruptions', 'late-writes', 'patches', 'read', 'undo', 'undo-commands'],
   git: ['checkpoints', 'odd-changes', 'safety', 'states'],
   jobs: ['commands', 'policy', 'sandbox'],
   navigation: ['languages', 'project-code', 'projects', 'servers'],

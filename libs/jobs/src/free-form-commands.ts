@@ -56,8 +56,8 @@ export class FreeFormCommands {
     const { cwd = defaultCwd ?? undefined, timeout_secs: timeoutSecs, purpose, stdin, interactive } = options;
     const description = { tool, summary: describeCommand(command), command: [command, cwd ?? '.', stdin], purpose };
     const request = { command, cwd, timeoutSecs, stdin, interactive, proof: purpose === 'validation' };
-    return this.jobs.start(call, description, (jobId) =>
-      this.hub.call(call.project, startJob, { jobId, ...request }, call.signal),
+    return this.jobs.start(call, description, (jobId, owner) =>
+      this.hub.call(call.project, startJob, { jobId, owner, ...request }, call.signal),
     );
   }
 }

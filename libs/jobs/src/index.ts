@@ -4,5 +4,5 @@ export { JobAccess } from './job-access.js';
 export { JobWatch } from './job-watch.js';
 export { Jobs, jobIdOf } from './jobs.js';
 export { JobsModule } from './jobs.module.js';
-export { ObstacleFields, obstacleFields } from './obstacle-fields.js';
+export { EndNotes, endNotes } from './end-notes.js';
 export { Args, Cwd, RUN_TOOL } from './tools/run-arguments.js';

@@ -5,11 +5,11 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { JobTracker } from './job-tracker.js';
 import type { Job } from './job.entity.js';
-import { ObstacleFields, obstacleFields } from './obstacle-fields.js';
+import { EndNotes, endNotes } from './end-notes.js';
 
 /** Kept free in a result for what stands beside one job's output. */
 const BESIDE_OUTPUT_BYTES = 600;
-/** An obstacle's words take room from the output, but never this last part of it. */
+/** The notes on a job's end take room from the output, but never this last part of it. */
 const MIN_OUTPUT_BYTES = 500;
 
 export const ShownStatus = z.enum([...JobStatus.options, 'recovering']);
@@ -22,7 +22,7 @@ export const OutputFields = z.object({
   /** What the disk quota cost the log. */
   dropped_bytes: z.int().optional(),
   note: z.string().optional(),
-  ...ObstacleFields.shape,
+  ...EndNotes.shape,
   stdout_tail: z.string().optional(),
   stderr_tail: z.string().optional(),
 });
@@ -54,7 +54,7 @@ export class JobOutput {
     if (known.isFinished && known.startedAt === null) return { job: known, fields: endFields(known, call) };
     try {
       const room = wanted.maxBytes ?? outputBudget(call);
-      const taken = known.obstacle ? jsonBytes(obstacleFields(known, call)) : 0;
+      const taken = (known.obstacle ?? known.destroyed) ? jsonBytes(endNotes(known, call)) : 0;
       const maxBytes = Math.max(room - taken, Math.min(room, MIN_OUTPUT_BYTES));
       const request = { jobId: known.id, ...wanted, maxBytes };
       const { state, stdout, stderr } = await this.hub.callRunner(known.runnerKey, readJobOutput, request, call.signal);
@@ -90,6 +90,6 @@ function endFields(job: Job, call: ToolCall): OutputFields {
     exit_code: exitCode ?? undefined,
     signal: signal ?? undefined,
     note: problem ?? undefined,
-    ...obstacleFields(job, call),
+    ...endNotes(job, call),
   };
 }

@@ -44,6 +44,7 @@ export class Job {
   @Column('text', { nullable: true }) signal!: string | null;
   @Column('text', { nullable: true }) problem!: string | null;
   @Column('simple-json', { nullable: true }) obstacle!: Obstacle | null;
+  @Column('text', { nullable: true }) destroyed!: string | null;
   @Column('text', { nullable: true }) sourceBefore!: string | null;
   @Column('text', { nullable: true }) sourceAfter!: string | null;
   @TimeColumn() createdAt!: number;

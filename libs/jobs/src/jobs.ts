@@ -2,6 +2,7 @@ import { Database, type Reader, databaseFault } from '@farhand/database';
 import {
   ACTIVE_JOB_STATUSES,
   DomainError,
+  type JobOwner,
   type JobState,
   type JobStatus,
   recovery,
@@ -49,14 +50,19 @@ export class Jobs {
   }
 
   /** Records the job, then has `dispatch` hand it to the runner, unless the runner already has it. */
-  start(call: ProjectCall, description: JobDescription, dispatch: (jobId: string) => Promise<JobState>): Promise<Job> {
+  start(
+    call: ProjectCall,
+    description: JobDescription,
+    dispatch: (jobId: string, owner: JobOwner) => Promise<JobState>,
+  ): Promise<Job> {
     const id = jobIdOf(call);
     call.report({ jobId: id });
     const { runnerKey } = call.project;
+    const owner = { sessionId: call.evidenceSession?.id, graceMs: call.graceMs };
     const started = this.tracker.whileDispatching(id, async () => {
       const earlier = await this.record(id, call, description);
       if (earlier?.accepted) return earlier;
-      const state = await dispatch(id).catch(async (error: unknown) => {
+      const state = await dispatch(id, owner).catch(async (error: unknown) => {
         throw await this.explainFailedDispatch(id, error, earlier?.isFinished === false);
       });
       const job = await this.tracker.apply(runnerKey, { ...state, jobId: id });

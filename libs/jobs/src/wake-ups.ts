@@ -5,7 +5,7 @@ import { Injectable, Logger, type OnModuleInit } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { In, IsNull } from 'typeorm';
 import { Job } from './job.entity.js';
-import { obstacleFields } from './obstacle-fields.js';
+import { endNotes } from './end-notes.js';
 import { WakeUp } from './wake-up.entity.js';
 
 const MAX_PER_RESULT = 8;
@@ -67,7 +67,7 @@ export class WakeUps implements CallListener, OnModuleInit {
           job_id: job.id,
           status: job.status,
           exit_code: job.exitCode ?? undefined,
-          ...obstacleFields(job),
+          ...endNotes(job),
         });
     }
     return told.length > 0 ? { finished_jobs: told } : undefined;

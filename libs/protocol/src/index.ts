@@ -28,6 +28,7 @@ export * from './operations/sandbox.js';
 export * from './operations/search.js';
 export * from './operations/skills.js';
 export * from './operations/snapshots.js';
+export * from './operations/undo.js';
 export * from './operations/validation.js';
 export * from './operations/workflows.js';
 export * from './recent.js';

@@ -1,4 +1,4 @@
-import { type Job, ObstacleFields, obstacleFields } from '@farhand/jobs';
+import { type Job, EndNotes, endNotes } from '@farhand/jobs';
 import {
   CheckOutcome,
   type CheckReport,
@@ -42,7 +42,7 @@ export const CheckResult = z.object({
   /** The source changed while the check ran, or could not be fingerprinted. */
   source_unproven: flag,
   note: z.string().optional(),
-  ...ObstacleFields.shape,
+  ...EndNotes.shape,
   packages: z
     .array(z.object({ check: z.string(), outcome: CheckOutcome, tests_passed: count, tests_failed: count }))
     .optional(),
@@ -60,14 +60,14 @@ export type CheckResult = z.infer<typeof CheckResult>;
 /** The result of a check that passed. Any other is thrown, with the same fields as its details. */
 export function resultOf(job: Job, report: CheckReport | null, call: ToolCall): CheckResult {
   const failure = failureOf(job, report);
-  const obstacle = obstacleFields(job, call);
-  const maxBytes = call.maxResultBytes - jsonBytes(obstacle);
+  const notes = endNotes(job, call);
+  const maxBytes = call.maxResultBytes - jsonBytes(notes);
   const result: CheckResult = {
     passed: !failure,
     execution_state: job.status === 'timed_out' ? 'timed_out' : undefined,
     job_id: job.id,
     exit_code: job.exitCode ?? undefined,
-    ...obstacle,
+    ...notes,
     ...(report && { ...counts(report), ...findings(report, maxBytes - ERROR_ENVELOPE_BYTES) }),
     source_unproven: !failure && job.purpose === 'validation' && !isProven(job) ? true : undefined,
   };

@@ -26,8 +26,8 @@ export class Checks {
       command: request,
       purpose: isEvidence ? 'validation' : 'format',
     } as const;
-    const job = await this.jobs.start(call, description, async (jobId) => {
-      const { state, planned } = await this.hub.call(call.project, startCheck, { jobId, request }, call.signal);
+    const job = await this.jobs.start(call, description, async (jobId, owner) => {
+      const { state, planned } = await this.hub.call(call.project, startCheck, { jobId, owner, request }, call.signal);
       if (isEvidence && call.evidenceSession) await this.ledger.begin(jobId, call.evidenceSession.id, planned);
       return state;
     });

@@ -332,6 +332,6 @@ describe('the other edit tools', () => {
     const size = (name: string) => Buffer.byteLength(JSON.stringify(tools.find((tool) => tool.name === name)));
     expect(size('read_files') + size('edit_project_files')).toBeLessThanOrEqual(2900);
     expect(size('apply_patch')).toBeLessThanOrEqual(600);
-    expect(size('undo_session_changes')).toBeLessThanOrEqual(500);
+    expect(size('undo_session_changes')).toBeLessThanOrEqual(560);
   });
 });

@@ -211,7 +211,7 @@ describe('undo_session_changes', () => {
     rmSync(
       join(
         data,
-        readdirSync(data, { recursive: true }).find((path) => path.endsWith(name)),
+        readdirSync(data, { recursive: true }).find((path) => path.includes('/undo/') && path.endsWith(name)),
       ),
     );
     expect((await mine.undo()).not_undone).toEqual([{ path: 'gone', reason: expect.stringContaining('undo store') }]);

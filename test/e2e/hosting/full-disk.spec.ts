@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { execFileSync } from 'node:child_process';
-import { cpSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, cpSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Caller } from '../../support/caller.js';
 import { query } from '../../support/database.js';
@@ -23,8 +23,12 @@ async function onSmallDisks(args: string[], folders: string[]) {
   return { ...started, pid, disks: folders.map((dir) => `/proc/${pid}/root${dir}`) };
 }
 
+function fill(disk: string) {
+  expect(() => appendFileSync(join(disk, 'filler'), Buffer.alloc(DISK_BYTES + 1))).toThrow('ENOSPC');
+}
+
 async function whileFull(disk: string, work: () => Promise<void>) {
-  expect(() => writeFileSync(join(disk, 'filler'), Buffer.alloc(DISK_BYTES + 1))).toThrow('ENOSPC');
+  fill(disk);
   await work().finally(() => rmSync(join(disk, 'filler')));
 }
 
@@ -83,6 +87,8 @@ async function whileFull(disk: string, work: () => Promise<void>) {
       expect(await work.fails('create_workspace_checkpoint')).toMatchObject(REFUSED);
       await work.ok('stop_job', { job_id: endless.job_id, confirm: true });
       expect((await ended(work, endless.job_id)).status).toBe('stopped');
+      // Its end has freed the record of its changes.
+      fill(runnerDisk);
       give('print');
       const end = await ended(work, noisy.job_id);
       expect(end).toMatchObject({ exit_code: 3, note: expect.stringContaining('disk was full') });

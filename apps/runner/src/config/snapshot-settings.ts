@@ -4,6 +4,7 @@ import { z } from 'zod';
 export const SnapshotSettings = z.strictObject({
   max_store_mb: z.number().positive().default(2048),
   max_file_mb: z.number().positive().max(64).default(16),
+  max_ignored_mb: z.number().min(0).default(1024),
   max_files: z.int().positive().default(300_000),
   baseline_hold_secs: z.number().min(0).max(20).default(10),
 });

@@ -1,22 +1,25 @@
 import { DomainError, errorMessage, newId } from '@farhand/protocol';
 import { Injectable, Logger, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
-import { basename, join } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { RunnerConfig } from '../config/runner-config.js';
 import { fileError, ifMissing } from '../files/file-errors.js';
 import { mkdir, readdir, rename, rmdir, unlink } from '../files/quick-fs.js';
 import type { Project } from '../projects/project.js';
 import { apply } from './transaction/apply.js';
-import { hasRealParent, statEntry } from './transaction/disk.js';
+import { statEntry } from './transaction/disk.js';
+import { makeFolders, prune, setModes } from './transaction/folders.js';
 import { type Journal, WorkFolder } from './transaction/journal.js';
 import { prepare } from './transaction/prepare.js';
 import { rollBack } from './transaction/roll-back.js';
-import type { CommitOptions, FileStep } from './transaction/steps.js';
+import { type CommitOptions, type FileStep, pathsOfStep } from './transaction/steps.js';
 
 export { type FileStep, foldersAbove } from './transaction/steps.js';
 
 /** Changes a set of files whole or not at all, even if a write fails or the runner is killed part-way. */
 @Injectable()
 export class FileTransactions implements OnModuleInit, OnModuleDestroy {
+  /** Set by whoever must tell these writes from a command's. It calls `commit` once. The paths are absolute. */
+  around?: (paths: string[], commit: () => Promise<void>) => Promise<void>;
   private readonly log = new Logger(FileTransactions.name);
   private readonly running = new Set<Promise<unknown>>();
   private readonly home: string;
@@ -46,7 +49,17 @@ export class FileTransactions implements OnModuleInit, OnModuleDestroy {
 
   /** Call it inside `project.write`. */
   async commit(project: Project, steps: readonly FileStep[], options: CommitOptions = {}): Promise<void> {
-    const done = this.run(project, steps, options);
+    const { prune = [], modes = new Map<string, number>() } = options;
+    const paths = [...steps.flatMap(pathsOfStep), ...prune, ...modes.keys()].map((path) => resolve(project.root, path));
+    const commit = async (): Promise<void> => {
+      // A folder may have to be writable again before its files can come back.
+      const earlier = await setModes(project.root, modes);
+      await this.run(project, steps, options).catch(async (error: unknown) => {
+        await setModes(project.root, earlier);
+        throw error;
+      });
+    };
+    const done = this.around ? this.around(paths, commit) : commit();
     this.running.add(done);
     try {
       await done;
@@ -84,7 +97,8 @@ export class FileTransactions implements OnModuleInit, OnModuleDestroy {
       throw error;
     }
     // The commit stands whatever becomes of the tidying.
-    await Promise.allSettled([discard(work), prune(project.root, options.prune ?? [])]);
+    const folders = makeFolders(project.root, options.modes ?? new Map<string, number>());
+    await Promise.allSettled([discard(work), folders.finally(() => prune(project.root, options.prune ?? []))]);
   }
 
   private async takeBack(journal: Journal, work: WorkFolder): Promise<void> {
@@ -102,11 +116,4 @@ export class FileTransactions implements OnModuleInit, OnModuleDestroy {
 async function discard({ path }: WorkFolder): Promise<void> {
   for (const name of await readdir(path)) await unlink(join(path, name));
   await rmdir(path);
-}
-
-async function prune(root: string, folders: Iterable<string>): Promise<void> {
-  for (const folder of [...new Set(folders)].sort((a, b) => b.length - a.length)) {
-    const path = join(root, folder);
-    if (path.startsWith(`${root}/`) && (await hasRealParent(path))) await rmdir(path).catch(() => undefined);
-  }
 }

@@ -1,3 +1,4 @@
+import { escapeRegex } from '@farhand/protocol';
 import ignore from 'ignore';
 import { lstat, readdir } from 'node:fs/promises';
 import { basename } from 'node:path';
@@ -10,6 +11,18 @@ import { TOOL_CACHES } from './tool-caches.js';
 /** A folder of one of these names holds source unless Git ignores all of it, and then an install or a build made it. */
 const REBUILT = new Set(['dist', 'build', 'out', 'target', 'coverage', 'vendor', 'venv', '.cache', '.pnpm-store']);
 const CACHES = ignore({ allowRelativePaths: true }).add(TOOL_CACHES);
+
+/** Asking `CACHES` about every file of a project would take longer than reading them. */
+const MAY_BE_CACHE = new RegExp(
+  `(${TOOL_CACHES.map((name) => escapeRegex(name.replace(/^.*\*/, ''))).join('|')})$`,
+  'i',
+);
+
+/** Whether an untracked path is a cache by its name. A folder's ends with a slash. */
+export function isCacheByName(path: string): 'always' | 'if ignored' | 'never' {
+  if (MAY_BE_CACHE.test(`/${path}`) && CACHES.ignores(path)) return 'always';
+  return path.endsWith('/') && REBUILT.has(basename(path)) ? 'if ignored' : 'never';
+}
 
 /** The files that Git ignores and that nothing would make again, such as a database or an `.env`. */
 export async function ignoredData(top: Repository): Promise<string[]> {

@@ -27,13 +27,19 @@ export class CodingAgentsHandler {
 
   @Handles(startCodingAgent)
   async start(input: InputOf<typeof startCodingAgent>, { project }: ProjectRequest): Promise<JobState> {
-    const { jobId, providerId, instruction, timeoutSecs } = input;
+    const { jobId, owner, providerId, instruction, timeoutSecs } = input;
     const known = await this.launcher.state(jobId);
     if (known) return known;
     const agents = this.config.settings.coding_agents;
     const agent = agents.find(({ id }) => id === providerId);
     if (agent)
-      return this.launcher.start(project, { jobId, command: { argv: agent.command }, stdin: instruction, timeoutSecs });
+      return this.launcher.start(project, {
+        jobId,
+        owner,
+        command: { argv: agent.command },
+        stdin: instruction,
+        timeoutSecs,
+      });
     throw new DomainError(
       'unknown_provider',
       `The runner has no provider ${JSON.stringify(clip(providerId, 64))}.`,

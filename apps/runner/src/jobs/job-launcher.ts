@@ -1,4 +1,4 @@
-import { type Command, DomainError, type JobState, clip } from '@farhand/protocol';
+import { type Command, DomainError, type JobOwner, type JobState, clip } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
 import { isAbsolute } from 'node:path';
 import { RunnerConfig } from '../config/runner-config.js';
@@ -12,6 +12,7 @@ import { writeScript } from './script.js';
 
 interface JobRequest {
   jobId: string;
+  owner?: JobOwner;
   command: Command;
   /** Relative to the project's root. */
   cwd?: string;
@@ -61,6 +62,7 @@ export class JobLauncher {
       await this.files.create(jobId, scratchFiles, stdin);
       return await this.queue.add({
         jobId,
+        owner: request.owner,
         createdAt: Date.now(),
         project: { id: project.id, root: project.root },
         ...('script' in command

@@ -1,9 +1,11 @@
+import type { JobOwner } from '@farhand/protocol';
 import type { ProgramCommand } from '../programs/command-line.js';
 import type { Launch } from './supervisor/messages.js';
 
 /** All that is needed to start a job or to carry on with it. It is stored until the job ends. */
 export interface JobOrder {
   jobId: string;
+  owner?: JobOwner;
   createdAt: number;
   project: { id: string; root: string };
   /** A script has been written to its file by now. */

@@ -6,6 +6,7 @@ import { Subject, filter, firstValueFrom, of, timeout } from 'rxjs';
 import { RunnerConfig } from '../config/runner-config.js';
 import { Outbox } from '../connection/outbox.js';
 import { endTree, identify } from '../programs/process-tree.js';
+import { CommandTracker } from '../tracking/command-tracker.js';
 import { ActiveJob, type Ending, endingOf, endingWithoutExit } from './active-job.js';
 import { JobFiles } from './job-files.js';
 import type { JobOrder } from './job-order.js';
@@ -31,6 +32,7 @@ export class JobQueue implements OnModuleInit, OnModuleDestroy {
     private readonly files: JobFiles,
     private readonly planner: LaunchPlanner,
     private readonly proof: SourceProof,
+    private readonly tracker: CommandTracker,
     private readonly supervisor: SupervisorLink,
     private readonly outbox: Outbox,
   ) {}
@@ -49,6 +51,7 @@ export class JobQueue implements OnModuleInit, OnModuleDestroy {
       if (this.files.result(order.jobId).read()) this.files.order(order.jobId).remove();
       else this.active.set(order.jobId, Object.assign(new ActiveJob(order), { phase: 'supervised' }));
     }
+    for (const { order } of this.active.values()) this.tracker.resume(order);
     if (this.active.size > 0) this.detach(this.recover());
   }
 
@@ -106,7 +109,11 @@ export class JobQueue implements OnModuleInit, OnModuleDestroy {
     const wanted = (): boolean => job.phase === 'preparing' && !this.closed;
     try {
       const [{ launch, mustStayAbsent }] = await Promise.all([this.planner.plan(job.order), this.supervisor.open()]);
-      const sourceBefore = await this.proof.take(job.order);
+      if (!wanted()) return;
+      const [sourceBefore] = await Promise.all([
+        this.proof.take(job.order),
+        this.tracker.begin({ ...job.order, mustStayAbsent }),
+      ]);
       if (!wanted()) return;
       Object.assign(job.order, { sourceBefore, mustStayAbsent });
       if (job.order.proof || launch.sandboxed) this.files.order(job.id).write(job.order);
@@ -162,9 +169,13 @@ export class JobQueue implements OnModuleInit, OnModuleDestroy {
     try {
       if (ran || ending.status === 'lost') job.startedAt ??= claimOf(this.files.dir(job.id)).read()?.startedAt;
       Object.assign(ending, await this.planner.conclude(job.order, ending));
-      if (witnessed && ran) ending.sourceAfter = await this.proof.take(job.order);
+      [ending.sourceAfter, ending.destroyed] = await Promise.all([
+        witnessed && ran ? this.proof.take(job.order) : undefined,
+        ran || job.startedAt !== undefined ? this.tracker.end(job.order) : undefined,
+      ]);
       this.store(job, { ...job.state, ...ending });
     } finally {
+      this.tracker.forget(job.order);
       job.ending = ending;
       job.phase = 'ended';
       this.changes.next(job.state);

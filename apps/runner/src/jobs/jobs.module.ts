@@ -3,6 +3,7 @@ import { ConnectionModule } from '../connection/connection.module.js';
 import { ProgramsModule } from '../programs/programs.module.js';
 import { ProjectsModule } from '../projects/projects.module.js';
 import { SnapshotsModule } from '../snapshots/snapshots.module.js';
+import { TrackingModule } from '../tracking/tracking.module.js';
 import { CodingAgentsHandler } from './coding-agents.handler.js';
 import { GrantsHandler } from './grants.handler.js';
 import { JobFiles } from './job-files.js';
@@ -17,7 +18,7 @@ import { SourceProof } from './source-proof.js';
 import { SupervisorLink } from './supervisor-link.js';
 
 @Module({
-  imports: [ConnectionModule, ProgramsModule, ProjectsModule, SnapshotsModule],
+  imports: [ConnectionModule, ProgramsModule, ProjectsModule, SnapshotsModule, TrackingModule],
   providers: [
     CodingAgentsHandler,
     GrantsHandler,

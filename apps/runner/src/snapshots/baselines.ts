@@ -27,7 +27,7 @@ const NEVER_TAKEN: Baseline = {
 const INTERRUPTED: Baseline = { state: 'missing', reason: 'The runner stopped while it took the opening snapshot.' };
 const LATE = "The opening snapshot took so long that it may hold some of the session's own changes.";
 
-const LARGE_PROJECT_FILES = 10_000;
+export const LARGE_PROJECT_FILES = 10_000;
 /** For an answer to get through a server on the same machine. */
 const ANSWER_MS = 25;
 

@@ -15,7 +15,7 @@ export interface SurveyedFile {
 
 /** The kernel stamps files from a clock that lags by up to a tick, and FAT keeps only even seconds. */
 export const CLOCK_TICK_MS = 20;
-const COARSEST_TICK_MS = 2000;
+export const COARSEST_TICK_MS = 2000;
 
 const OUT_OF_REACH = new Set(['ENOENT', 'ENOTDIR', 'EACCES', 'EPERM', 'ELOOP', 'ENAMETOOLONG']);
 

@@ -39,7 +39,7 @@ export class ChecksHandler {
 
   @Handles(startCheck)
   async start(
-    { jobId, request }: InputOf<typeof startCheck>,
+    { jobId, owner, request }: InputOf<typeof startCheck>,
     { project }: ProjectRequest,
   ): Promise<OutputOf<typeof startCheck>> {
     const { steps, timeoutSecs } = await this.planner.plan(project, request);
@@ -48,6 +48,7 @@ export class ChecksHandler {
     const launch = (): ReturnType<JobLauncher['start']> =>
       this.launcher.start(project, {
         jobId,
+        owner,
         command: { argv: [process.execPath, DRIVER, this.files.scratchDir(jobId)] },
         scratchFiles: { [PLAN_FILE]: JSON.stringify(plan) },
         timeoutSecs: request.timeoutSecs ?? timeoutSecs ?? DEFAULT_TIMEOUT_SECS,

@@ -44,7 +44,8 @@ export class CodingRuns {
       await this.jobs.start(
         { ...call, effectId: attempt.effectId },
         { tool: 'start_agent_task_coding_run', summary: `${providerId}: ${title}` },
-        (jobId) => this.hub.call(project, startCodingAgent, { jobId, providerId, instruction, timeoutSecs }, signal),
+        (jobId, owner) =>
+          this.hub.call(project, startCodingAgent, { jobId, owner, providerId, instruction, timeoutSecs }, signal),
       );
     } catch (error) {
       if (error instanceof DomainError && error.details.execution_state === 'not_started')

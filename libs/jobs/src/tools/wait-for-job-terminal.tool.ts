@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { JobAccess, JobSelector } from '../job-access.js';
 import { ShownStatus } from '../job-output.js';
 import { Jobs } from '../jobs.js';
-import { ObstacleFields, obstacleFields } from '../obstacle-fields.js';
+import { EndNotes, endNotes } from '../end-notes.js';
 import { WakeUps } from '../wake-ups.js';
 
 const spec = defineTool({
@@ -22,7 +22,7 @@ const spec = defineTool({
     wait_id: z.string().optional(),
     status: ShownStatus,
     exit_code: z.int().optional(),
-    ...ObstacleFields.shape,
+    ...EndNotes.shape,
   }),
   subject: ({ job_id }) => job_id,
 });
@@ -37,8 +37,7 @@ export class WaitForJobTerminal {
 
   async run({ job_id }: Input<typeof spec>, call: ToolCall): Promise<Output<typeof spec>> {
     const job = await this.access.job(call, job_id);
-    if (job.isFinished)
-      return { status: job.status, exit_code: job.exitCode ?? undefined, ...obstacleFields(job, call) };
+    if (job.isFinished) return { status: job.status, exit_code: job.exitCode ?? undefined, ...endNotes(job, call) };
     const wait_id = await this.wakeUps.add({
       id: `wc_job_wait_${call.effectId}`,
       jobId: job.id,

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { defineOperation } from '../operation.js';
 import { JobId, JobState } from './jobs.js';
+import { JobOwner } from './undo.js';
 
 export const listCodingAgents = defineOperation({
   name: 'codingAgents.list',
@@ -15,6 +16,12 @@ export const startCodingAgent = defineOperation({
   name: 'codingAgents.start',
   scope: 'project',
   effect: 'repeatable',
-  input: z.object({ jobId: JobId, providerId: z.string(), instruction: z.string(), timeoutSecs: z.int().min(1) }),
+  input: z.object({
+    jobId: JobId,
+    owner: JobOwner.optional(),
+    providerId: z.string(),
+    instruction: z.string(),
+    timeoutSecs: z.int().min(1),
+  }),
   output: JobState,
 });

@@ -107,20 +107,3 @@ export const checkPatch = defineOperation({
   input: z.object(patch),
   output: PatchOutcome,
 });
-
-export const undoEdits = defineOperation({
-  name: 'edits.undo',
-  scope: 'project',
-  effect: 'once',
-  input: z.object({ sessionId: OpaqueId, paths: z.array(z.string()).optional() }),
-  output: z.object({
-    reverted: z.array(z.object({ path: z.string(), action: z.enum(['restored', 'merged', 'removed']) })),
-    notUndone: z.array(z.object({ path: z.string(), reason: z.string() })),
-    /** `paths`, as Git would name them. */
-    scope: z.array(z.string()).optional(),
-    warnings: z.array(z.string()),
-  }),
-});
-
-/** Takes back the latest undo that changed these paths. */
-export const redoEdits = defineOperation({ ...undoEdits, name: 'edits.redo' });

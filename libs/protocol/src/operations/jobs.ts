@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { OpaqueId } from '../ids.js';
 import { defineEvent, defineOperation } from '../operation.js';
 import { Obstacle } from './sandbox.js';
+import { JobOwner } from './undo.js';
 
 export const JobId = OpaqueId;
 export const MAX_JOB_SECS = 7 * 24 * 3600;
@@ -40,6 +41,8 @@ export const JobState = z.object({
   /** Whether something that the command started still held its output when it ended. */
   leftRunning: z.boolean().optional(),
   obstacle: Obstacle.optional(),
+  /** Names what it deleted or overwrote that Git does not hold, and the way back. */
+  destroyed: z.string().max(2000).optional(),
   sourceBefore: z.string().max(200).optional(),
   sourceAfter: z.string().max(200).optional(),
 });
@@ -64,6 +67,7 @@ export const startJob = defineOperation({
   effect: 'repeatable',
   input: z.object({
     jobId: JobId,
+    owner: JobOwner.optional(),
     command: Command,
     cwd: z.string().optional(),
     timeoutSecs: z.int().min(1),

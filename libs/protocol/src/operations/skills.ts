@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { defineOperation } from '../operation.js';
 import { MAX_READ_BYTES, ReadRequest, TextRange } from './files.js';
 import { JobId, JobState } from './jobs.js';
+import { JobOwner } from './undo.js';
 
 export const Skill = z.object({
   /** `<trust>:<name>` */
@@ -56,6 +57,7 @@ export const runSkillScript = defineOperation({
   effect: 'repeatable',
   input: SkillChoice.required({ definitionRevision: true }).extend({
     jobId: JobId,
+    owner: JobOwner.optional(),
     path: z.string(),
     args: z.array(z.string()),
     cwd: z.string().optional(),

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { OpaqueId } from '../ids.js';
 import { defineOperation } from '../operation.js';
 import { JobId, JobState } from './jobs.js';
+import { JobOwner } from './undo.js';
 
 export const MAX_CHECK_SECS = 3600;
 export const MAX_CHECK_STEPS = 200;
@@ -132,7 +133,7 @@ export const startCheck = defineOperation({
   name: 'validation.start',
   scope: 'project',
   effect: 'repeatable',
-  input: z.object({ jobId: JobId, request: CheckRequest }),
+  input: z.object({ jobId: JobId, owner: JobOwner.optional(), request: CheckRequest }),
   output: z.object({ state: JobState, planned: z.array(PlannedCheck).max(MAX_CHECK_STEPS) }),
 });
 

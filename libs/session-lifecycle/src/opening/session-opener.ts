@@ -1,7 +1,7 @@
 import { Jobs } from '@farhand/jobs';
 import { NavigationView, viewNavigation } from '@farhand/navigation';
 import { ProjectDirectory } from '@farhand/projects';
-import { DomainError, lspStatus, workspaceSummary } from '@farhand/protocol';
+import { DomainError, lspStatus, prepareUndo, workspaceSummary } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import { type Guards, Sessions, ShownGuards, showGuards } from '@farhand/sessions';
 import type { ProjectCall, SessionCall } from '@farhand/tooling';
@@ -23,6 +23,8 @@ export const OpenedSession = z.object({
   read_only: z.literal(true).optional(),
   guards: ShownGuards,
   workspace: WorkspaceView,
+  /** What a command could destroy for good. */
+  not_kept: z.string().optional(),
   semantic_navigation: NavigationView,
   /** Those of a resumed session that are still running. */
   jobs: z.array(JobView).optional(),
@@ -54,13 +56,14 @@ export class SessionOpener {
   ): Promise<{ opened: OpenedSession; inSession: SessionCall }> {
     const { principal, project, signal, session: resumed } = call;
     call.report({ project, session: resumed });
-    const [session, workspace, navigation, instructions] = await Promise.all([
+    const [session, workspace, navigation, instructions, undo] = await Promise.all([
       resumed
         ? this.sessions.addInstruction(resumed, instruction).then(() => resumed)
         : this.sessions.open(principal, { project, instruction, guards }, signal),
       this.observe(call, () => this.workspace(call)),
       this.observe(call, () => this.navigation(call)),
       this.observe(call, () => this.instructions(call)),
+      this.observe(call, () => this.hub.call(project, prepareUndo, {}, signal)),
     ]);
     call.report({ session });
 
@@ -75,6 +78,7 @@ export class SessionOpener {
       read_only: !allowPatch || project.role === 'viewer' || undefined,
       guards: showGuards(session),
       workspace,
+      not_kept: 'status' in undo ? undefined : undo.notKept,
       semantic_navigation: navigation,
       jobs: running.length > 0 ? running.slice(0, JOBS_SHOWN).map((job) => viewJob(job, this.jobs)) : undefined,
       instructions,

@@ -1,4 +1,4 @@
-import { Jobs, ObstacleFields, obstacleFields } from '@farhand/jobs';
+import { Jobs, EndNotes, endNotes } from '@farhand/jobs';
 import { DomainError, FollowUp, continuation, startWorktreeSetup } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import type { ProjectCall } from '@farhand/tooling';
@@ -10,7 +10,7 @@ export const SetupView = z.object({
   job_id: z.string().optional(),
   exit_code: z.int().optional(),
   reason: z.string().optional(),
-  ...ObstacleFields.shape,
+  ...EndNotes.shape,
   continuation: FollowUp.optional(),
 });
 
@@ -37,7 +37,7 @@ export class WorktreeSetup {
         status,
         job_id,
         exit_code: exitCode ?? undefined,
-        ...obstacleFields(job),
+        ...endNotes(job),
         continuation: status === 'completed' ? undefined : continuation('observe_jobs', observe),
       };
     } catch (error) {

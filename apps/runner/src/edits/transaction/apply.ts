@@ -4,7 +4,7 @@ import { dirname, relative } from 'node:path';
 import { fileError } from '../../files/file-errors.js';
 import { flush } from '../../files/flush.js';
 import { stampOf } from '../../files/open-file.js';
-import { mkdir, rename, rmdir, unlink } from '../../files/quick-fs.js';
+import { chmod, link, mkdir, rename, rmdir, unlink } from '../../files/quick-fs.js';
 import { inBatches, together } from '../../pacing/batches.js';
 import { duplicate, hasRealParent, ifAbsent, overwrite, statEntry } from './disk.js';
 import type { Change, Journal, WorkFolder } from './journal.js';
@@ -34,7 +34,9 @@ export async function apply(journal: Journal, work: WorkFolder, alsoFlush: strin
       const { path, slot, after, inPlace } = change;
       if (!after || inPlace) return;
       await requireReachable(path);
-      await duplicate(work.staged(slot), work.temporary(change), after);
+      if (!change.adopted) return duplicate(work.staged(slot), work.temporary(change), after);
+      await chmod(work.staged(slot), after.mode);
+      await link(work.staged(slot), work.temporary(change));
     });
   /** The old size of each file that was appended to as it was replaced. */
   const appendedTo = new Map<Change, number>();

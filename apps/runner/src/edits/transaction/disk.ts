@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { type BigIntStats, constants, createReadStream } from 'node:fs';
 import { open as openHandle, readlink, symlink, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { close, copyFile, fchmod, fchown, fsync, lstat, open, realpath } from '../../files/quick-fs.js';
+import { chmod, close, copyFile, fchmod, fchown, fsync, lstat, open, realpath } from '../../files/quick-fs.js';
 
 interface Attributes {
   mode: number;
@@ -53,6 +53,9 @@ export async function duplicate(from: string, to: string, { mode, uid = -1, gid 
 
 /** Gives a file the content of another without changing its inode. */
 export async function overwrite(from: string, to: string, mode: number): Promise<void> {
+  const { mode: present } = await lstat(to);
+  // Its owner may have made a secret file read-only.
+  if ((present & 0o200n) === 0n) await chmod(to, (Number(present) & 0o7777) | 0o200);
   const handle = await openHandle(to, constants.O_WRONLY | constants.O_TRUNC | constants.O_NOFOLLOW);
   try {
     await writeFile(handle, createReadStream(from));

@@ -28,6 +28,8 @@ const Change = z.object({
   before: Attributes.extend({ stamp: z.string(), sha256: z.string().optional() }).optional(),
   after: Attributes.extend({ sha256: z.string().optional(), target: z.string().optional() }).optional(),
   inPlace: z.boolean().optional(),
+  /** The staged file itself goes to the path, not a copy of it. */
+  adopted: z.boolean().optional(),
 });
 export type Change = z.infer<typeof Change>;
 

@@ -7,7 +7,7 @@ import { requireRegular, stampOf } from '../../files/open-file.js';
 import { inBatches } from '../../pacing/batches.js';
 import type { Project } from '../../projects/project.js';
 import { statEntry } from './disk.js';
-import { type FileStep, foldersAbove } from './steps.js';
+import { type FileStep, foldersAbove, pathsOfStep } from './steps.js';
 
 /** How a set of steps meets what is on the disk. Paths are project-relative. */
 interface Layout {
@@ -24,8 +24,9 @@ export async function layOut(project: Project, steps: readonly FileStep[]): Prom
   const leaving = new Set(steps.flatMap(({ kind, path }) => (kind === 'delete' || kind === 'rename' ? [path] : [])));
   const arriving = steps.flatMap((step) => (step.kind === 'delete' ? [] : 'to' in step ? step.to : step.path));
   const named = new Set<string>();
-  for (const path of steps.flatMap((step) => ('to' in step ? [step.path, step.to] : step.path))) {
-    admit(project, path);
+  const restored = new Set(steps.flatMap(({ path, restores }) => (restores ? [path] : [])));
+  for (const path of steps.flatMap(pathsOfStep)) {
+    if (!restored.has(path)) admit(project, path);
     if (named.has(path)) throw new DomainError('duplicate_path', `${path} is named twice.`, 'Change it once.');
     named.add(path);
   }

@@ -56,6 +56,10 @@ async function prepareChange(
   if (step.kind === 'link') {
     await symlink(step.target, work.staged(slot));
     change.after = { mode: 0o777, target: step.target };
+  } else if (step.kind === 'adopt') {
+    await link(step.source, work.staged(slot));
+    change.after = { mode: step.mode ?? attributesOf(await stat(step.source)).mode };
+    change.adopted = true;
   } else if (step.kind === 'write') {
     const sha256 = await stage(step.content, work.staged(slot));
     if (change.before) change.before.sha256 = step.replaces;

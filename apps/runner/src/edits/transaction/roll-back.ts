@@ -64,10 +64,11 @@ async function revert(change: Change, work: WorkFolder): Promise<boolean> {
   return true;
 }
 
-async function holdsOurWrite({ path, slot, after, inPlace }: Change, work: WorkFolder): Promise<boolean> {
+async function holdsOurWrite({ path, slot, after, inPlace, adopted }: Change, work: WorkFolder): Promise<boolean> {
   const stats = await statEntry(path);
   if (stats?.isSymbolicLink()) return (await readlink(path)) === after?.target;
   if (!stats?.isFile() || !after) return false;
+  if (adopted) return stats.ino === (await statEntry(work.staged(slot)))?.ino;
   if (!inPlace) return (await sha256Of(path)) === after.sha256;
   // A write in place, or its rollback, may have stopped anywhere.
   const held = await readFile(path);

@@ -8,6 +8,8 @@ interface Step {
   path: string;
   /** The `stampOf` what the caller saw there, or `null` for nothing. The commit fails if that no longer holds. */
   seen?: string | null;
+  /** Only undo sets this, for what a command changed: the path may be a secret or in a Git directory, wherever that is. */
+  restores?: boolean;
 }
 
 export interface WriteStep extends Step {
@@ -27,12 +29,16 @@ export interface WriteStep extends Step {
 export type FileStep =
   | WriteStep
   | (Step & { kind: 'link'; target: string })
+  // The file at `source`, in the runner's data folder, gets this name too. It is never read, so it may be of any size.
+  | (Step & { kind: 'adopt'; source: string; mode?: number })
   | (Step & { kind: 'delete' })
   | (Step & { kind: 'rename'; to: string });
 
 export interface CommitOptions {
   /** Project-relative folders to remove afterwards if they are empty. */
-  prune?: Iterable<string>;
+  prune?: string[];
+  /** Modes to set in place, by project-relative path. A folder's ends with a slash, and it is made if need be. */
+  modes?: ReadonlyMap<string, number>;
   /** A file of the runner's own, by absolute path in a folder that exists, which changes with the steps or not at all. */
   record?: {
     path: string;
@@ -40,6 +46,10 @@ export interface CommitOptions {
     /** Files and folders that it refers to, which must be on the disk before it is. */
     unflushed: string[];
   };
+}
+
+export function pathsOfStep(step: FileStep): string[] {
+  return step.kind === 'rename' ? [step.path, step.to] : [step.path];
 }
 
 /** `a/b/c` gives `a` and `a/b`. */

@@ -24,7 +24,7 @@ export class SkillScripts {
 
   @Handles(runSkillScript)
   async run(request: InputOf<typeof runSkillScript>, { project }: ProjectRequest): Promise<JobState> {
-    const { jobId, path, args, cwd, timeoutSecs, packageRevision } = request;
+    const { jobId, owner, path, args, cwd, timeoutSecs, packageRevision } = request;
     const known = await this.launcher.state(jobId);
     if (known) return known;
 
@@ -36,7 +36,7 @@ export class SkillScripts {
     if (found.skill.trust === 'installed') await requireIntact(found, packageRevision);
     const argv = [await interpreterOf(real, path), real, ...args];
     const env = { PYTHONDONTWRITEBYTECODE: '1' };
-    return this.launcher.start(project, { jobId, command: { argv }, cwd, timeoutSecs, env });
+    return this.launcher.start(project, { jobId, owner, command: { argv }, cwd, timeoutSecs, env });
   }
 
   /** What lies in a project can be rewritten by a tool, whichever root it was found through. */

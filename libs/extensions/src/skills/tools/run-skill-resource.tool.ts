@@ -41,9 +41,14 @@ export class RunSkillResource {
     };
     const command = [skill, path, ...args];
     const description = { tool: spec.name, summary: command.join(' '), command: [command, cwd ?? '.'] };
-    const job = await this.jobs.start(call, description, (jobId) =>
+    const job = await this.jobs.start(call, description, (jobId, owner) =>
       this.hub
-        .call(call.project, runSkillScript, { jobId, skill, path, args, cwd, timeoutSecs, ...fences }, call.signal)
+        .call(
+          call.project,
+          runSkillScript,
+          { jobId, owner, skill, path, args, cwd, timeoutSecs, ...fences },
+          call.signal,
+        )
         .catch(suggestingReload(call, skill)),
     );
     return this.results.of(await this.jobs.settle(job, call), call);
