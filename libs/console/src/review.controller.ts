@@ -105,7 +105,7 @@ export class ReviewController {
   @Operation({
     action: 'review.undo',
     route: 'POST sessions/:session/undo',
-    summary: "Undo one file's edits.",
+    summary: "Undo the session's changes to one file.",
     input: Paths,
     output: view<Undone>(),
   })
@@ -114,7 +114,8 @@ export class ReviewController {
     const args = { session_id: call.session.id, paths: request.input.paths };
     const undone = (await this.calls.invoke(request, 'undo_session_changes', args)) as unknown as Undone;
     if (undone.reverted.length > 0) {
-      const text = `I undid your edits to ${undone.reverted.map(({ path }) => path).join(' and ')}.`;
+      const share = undone.not_undone ? 'some of your changes' : 'your changes';
+      const text = `I undid ${share} to ${request.input.paths.join(' and ')}.`;
       await this.messages.post(call.session.id, call, { kind: 'note', text, requiresAck: true });
     }
     return undone;

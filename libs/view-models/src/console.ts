@@ -187,8 +187,9 @@ export interface Review {
 }
 
 export interface Undone {
-  reverted: { path: string }[];
+  reverted: { path: string; action: 'restored' | 'merged' | 'removed' }[];
   not_undone?: { path: string; reason: string }[];
+  warnings?: string[];
 }
 
 export interface JobOutput {

@@ -23,6 +23,7 @@ export function ReviewTab({ id }: { id: string }): JSX.Element {
 function HeldStill({ base, latest }: { base: string; latest: Review }): JSX.Element {
   const shown = useRef(latest);
   const [dismissed, dismiss] = useState<Review>();
+  const [caveat, setCaveat] = useState<string>();
   const { fingerprint, changes } = shown.current.result;
   if (shown.current === dismissed || !changes?.total || fingerprint === latest.result.fingerprint)
     shown.current = latest;
@@ -48,12 +49,27 @@ function HeldStill({ base, latest }: { base: string; latest: Review }): JSX.Elem
           {result.unavailable} {result.sealed && 'These are the changes as they were sealed at the last finish.'}
         </Notice>
       )}
+      {caveat && (
+        <Notice
+          tone="warn"
+          action={
+            <button class="slim" onClick={() => setCaveat(undefined)}>
+              Dismiss
+            </button>
+          }
+        >
+          {caveat}
+        </Notice>
+      )}
       <div class="split">
         <Files
           base={base}
           review={review}
           mayUndo={review.may_act && review === latest && !!result.changes}
-          onUndone={showLatest}
+          onUndone={(said) => {
+            setCaveat(said);
+            showLatest();
+          }}
         />
         <div class="stack first">
           <Verdict base={base} review={review} isOutdated={review !== latest} />
@@ -75,7 +91,8 @@ interface FilesProps {
   base: string;
   review: Review;
   mayUndo: boolean;
-  onUndone: () => void;
+  /** With what the person should know, if the file is not simply back as it was. */
+  onUndone: (caveat: string | undefined) => void;
 }
 
 function Files({ base, review: { result, diff }, mayUndo, onUndone }: FilesProps): JSX.Element {
@@ -100,11 +117,11 @@ function Files({ base, review: { result, diff }, mayUndo, onUndone }: FilesProps
       base + route`/diff?fingerprint=${fingerprint}&path=${path}` + (sealed ? route`&sealed_id=${sealed.id}` : ''),
     );
   const undo = async ({ path, from }: ChangedFileView): Promise<void> => {
-    const { reverted, not_undone = [] } = await change<Undone>('POST', `${base}/undo`, {
+    const undone = await change<Undone>('POST', `${base}/undo`, {
       paths: from === undefined ? [path] : [path, from],
     });
-    if (reverted.length > 0) onUndone();
-    else throw new Error(`It was not undone: ${not_undone[0]?.reason ?? 'the session has no edits to it'}.`);
+    if (undone.reverted.length > 0) onUndone(caveatOf(path, undone));
+    else throw new Error(`It was not undone: ${undone.not_undone?.[0]?.reason ?? 'the session has not changed it'}.`);
   };
   return (
     <div class="stack">
@@ -125,8 +142,8 @@ function Files({ base, review: { result, diff }, mayUndo, onUndone }: FilesProps
             mayUndo && (
               <Ask label="Undo" of={file.path} class="slim" title="Undo this file?" act={() => undo(file)}>
                 <p>
-                  The session's edits to <code>{file.path}</code> are reverted on the runner's disk, and the agent is
-                  told. Other people's changes to it stay.
+                  What the session's edits and commands did to <code>{file.path}</code> is reverted on the runner's
+                  disk, and the agent is told. Other people's changes to it stay.
                 </p>
               </Ask>
             )
@@ -140,4 +157,14 @@ function Files({ base, review: { result, diff }, mayUndo, onUndone }: FilesProps
       )}
     </div>
   );
+}
+
+function caveatOf(file: string, { reverted, not_undone = [], warnings = [] }: Undone): string | undefined {
+  const left = not_undone.map(({ path, reason }) => `${path}: ${reason}`);
+  const sentences = [
+    ...(left.length > 0 ? [`${file} was undone only in part. What stays is ${left.join('; ')}.`] : []),
+    ...reverted.filter(({ action }) => action === 'merged').map(({ path }) => `${path} keeps someone else's changes.`),
+    ...warnings,
+  ];
+  return sentences.join(' ') || undefined;
 }
