@@ -35,6 +35,7 @@ const runner = 'apps/runner/src';
 const runnerFolders = [
   'pacing',
   'files',
+  'masking',
   'config',
   'projects',
   'connection',
