@@ -6,6 +6,7 @@ import { FileMemo, look } from '../files/stamp.js';
 import type { Project } from '../projects/project.js';
 import { SecretsPolicy } from '../projects/secrets-policy.js';
 import { type Findings, FolderSurvey } from './folder-survey.js';
+import { secretsInComments, secretsInSettings } from './named-secrets.js';
 import { isPlain } from './secret-values.js';
 import { type StandIn, standInFor } from './stand-in.js';
 
@@ -46,10 +47,12 @@ export class KnownSecrets {
       const content = await smallText(path);
       if (content === undefined) return { secrets: [], isHarmless: false };
       const standIn = standInFor(path, content);
+      const named = standIn.text === undefined ? secretsInSettings(content) : [];
+      const secrets = [...standIn.secrets, ...named, ...secretsInComments(content)];
       // A value that was copied from the project's example, and is an ordinary phrase, is no secret.
       const published = (await Promise.all(examples.map(smallText))).join('\n');
       const isPublished = (secret: string): boolean => isPlain(secret) && published.includes(secret);
-      return { ...standIn, secrets: standIn.secrets.filter((secret) => !isPublished(secret)) };
+      return { ...standIn, secrets: secrets.filter((secret) => !isPublished(secret)) };
     });
   }
 }
