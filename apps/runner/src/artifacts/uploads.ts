@@ -17,6 +17,7 @@ import { Handles, type ProjectRequest } from '../connection/handles.js';
 import { Draft } from '../edits/draft.js';
 import { Editor } from '../edits/editor.js';
 import { type Entry, contentOf } from '../edits/entry.js';
+import { MaskGuard } from '../edits/masks/mask-guard.js';
 import { fileError, ifMissing } from '../files/file-errors.js';
 import { withFile } from '../files/open-file.js';
 import type { Project } from '../projects/project.js';
@@ -33,6 +34,7 @@ export class Uploads {
   constructor(
     private readonly store: UploadStore,
     private readonly editor: Editor,
+    private readonly guard: MaskGuard,
   ) {}
 
   @Handles(beginUpload)
@@ -111,6 +113,7 @@ export class Uploads {
           executable,
         };
         slot.entry = entry;
+        await this.guard.checkDraft(draft);
         const write = {
           path: slot.path,
           seen: slot.original.stamp ?? null,

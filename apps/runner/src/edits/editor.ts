@@ -1,4 +1,5 @@
 import {
+  DomainError,
   type EditOutcome,
   type InputOf,
   type PatchOutcome,
@@ -10,11 +11,15 @@ import {
 } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
 import { Handles, type ProjectRequest } from '../connection/handles.js';
+import { MASK } from '../masking/sighting.js';
+import { ProjectMasks } from '../programs/masks/project-masks.js';
 import type { Project } from '../projects/project.js';
 import { stepsOf } from './draft-steps.js';
 import { Draft, type DraftChange } from './draft.js';
 import { type FileStep, FileTransactions } from './file-transactions.js';
 import { folderRuleWarnings } from './folder-rules.js';
+import { MaskGuard } from './masks/mask-guard.js';
+import { maskRefusal } from './masks/masked-refusal.js';
 import { planPatch } from './patches/plan-patch.js';
 import { planChanges } from './plan-changes.js';
 import { shrinkageWarnings } from './shrinkage.js';
@@ -32,12 +37,16 @@ export class Editor {
   /** Set by whoever can judge changes that have landed. It never rejects. */
   findNewErrors?: (project: Project, changes: DraftChange[]) => Promise<SourceProblem[]>;
 
-  constructor(private readonly transactions: FileTransactions) {}
+  constructor(
+    private readonly transactions: FileTransactions,
+    private readonly guard: MaskGuard,
+    private readonly masks: ProjectMasks,
+  ) {}
 
   @Handles(editFiles)
   edit({ changes, dryRun, sessionId }: InputOf<typeof editFiles>, { project }: ProjectRequest): Promise<EditOutcome> {
-    const plan: Plan<Planned> = async (draft) => ({ files: await planChanges(draft, changes) });
-    return dryRun ? rehearse(project, plan) : this.commit(project, sessionId, plan);
+    const plan = this.withMaskedRefusals(changes, async (draft) => ({ files: await planChanges(draft, changes) }));
+    return dryRun ? this.rehearse(project, plan) : this.commit(project, sessionId, plan);
   }
 
   @Handles(applyPatch)
@@ -45,12 +54,19 @@ export class Editor {
     { patch, matching, sessionId }: InputOf<typeof applyPatch>,
     { project }: ProjectRequest,
   ): Promise<PatchOutcome> {
-    return this.commit(project, sessionId, (draft) => planPatch(draft, patch, matching));
+    return this.commit(
+      project,
+      sessionId,
+      this.withMaskedRefusals(patch, (draft) => planPatch(draft, patch, matching)),
+    );
   }
 
   @Handles(checkPatch)
   check({ patch, matching }: InputOf<typeof checkPatch>, { project }: ProjectRequest): Promise<PatchOutcome> {
-    return rehearse(project, (draft) => planPatch(draft, patch, matching));
+    return this.rehearse(
+      project,
+      this.withMaskedRefusals(patch, (draft) => planPatch(draft, patch, matching)),
+    );
   }
 
   async commit<Result extends Planned>(
@@ -61,6 +77,7 @@ export class Editor {
     const draft = new Draft(project);
     const planned = await project.write(async () => {
       const result = await plan(draft);
+      await this.guard.checkDraft(draft);
       await this.land(draft, await stepsOf(draft), sessionId);
       return { ...result, warnings: await warningsOf(draft, result.files) };
     });
@@ -79,14 +96,29 @@ export class Editor {
     await this.transactions.commit(draft.project, steps, { record: await store.stage(log, changes) });
     await store.sweep(log);
   }
-}
 
-export async function rehearse<Result extends Planned>(project: Project, plan: Plan<Result>): Promise<Outcome<Result>> {
-  const draft = new Draft(project);
-  const result = await plan(draft);
-  await layOut(project, await stepsOf(draft));
-  const files = result.files.map(({ read_revision, ...file }) => file);
-  return { ...result, files, warnings: await warningsOf(draft, files) };
+  async rehearse<Result extends Planned>(project: Project, plan: Plan<Result>): Promise<Outcome<Result>> {
+    const draft = new Draft(project);
+    const result = await plan(draft);
+    await this.guard.checkDraft(draft);
+    await layOut(project, await stepsOf(draft));
+    const files = result.files.map(({ read_revision, ...file }) => file);
+    return { ...result, files, warnings: await warningsOf(draft, files) };
+  }
+
+  private withMaskedRefusals<Result>(request: unknown, plan: Plan<Result>): Plan<Result> {
+    return (draft) =>
+      plan(draft).catch(async (error: unknown) => {
+        if (!(error instanceof DomainError) || !['match_not_found', 'context_mismatch'].includes(error.kind))
+          throw error;
+        const slot = await draft.file(String(error.details.path)).catch(() => undefined);
+        const bytes = (slot?.entry ?? slot?.original.entry)?.bytes;
+        if (!bytes) throw error;
+        const soughtMask = JSON.stringify(request).includes(MASK);
+        const masks = await (soughtMask ? this.masks.inOutput(draft.project) : this.masks.inFiles(draft.project));
+        throw maskRefusal(error, bytes, masks, soughtMask);
+      });
+  }
 }
 
 async function warningsOf(draft: Draft, files: Planned['files']): Promise<string[]> {

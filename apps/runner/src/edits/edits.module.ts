@@ -1,7 +1,13 @@
 import { Module } from '@nestjs/common';
+import { MasksModule } from '../programs/masks/masks.module.js';
 import { Editor } from './editor.js';
 import { FileTransactions } from './file-transactions.js';
+import { MaskGuard } from './masks/mask-guard.js';
 import { Undoer } from './undo/undoer.js';
 
-@Module({ providers: [FileTransactions, Editor, Undoer], exports: [FileTransactions, Editor, Undoer] })
+@Module({
+  imports: [MasksModule],
+  providers: [FileTransactions, MaskGuard, Editor, Undoer],
+  exports: [FileTransactions, MaskGuard, Editor, Undoer],
+})
 export class EditsModule {}

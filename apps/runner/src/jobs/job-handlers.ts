@@ -14,6 +14,7 @@ import { Injectable } from '@nestjs/common';
 import { existsSync } from 'node:fs';
 import { RunnerConfig } from '../config/runner-config.js';
 import { Handles, type ProjectRequest, type RunnerRequest } from '../connection/handles.js';
+import { MaskGuard } from '../edits/masks/mask-guard.js';
 import { JobFiles } from './job-files.js';
 import { JobLauncher } from './job-launcher.js';
 import { JobQueue } from './job-queue.js';
@@ -33,10 +34,11 @@ export class JobHandlers {
     private readonly files: JobFiles,
     private readonly launcher: JobLauncher,
     private readonly queue: JobQueue,
+    private readonly guard: MaskGuard,
   ) {}
 
   @Handles(startJob)
-  start(request: InputOf<typeof startJob>, { project }: ProjectRequest): Promise<JobState> {
+  async start(request: InputOf<typeof startJob>, { project }: ProjectRequest): Promise<JobState> {
     if (!this.config.settings.policy.allow_raw_shell && !this.queue.state(request.jobId)) {
       throw new DomainError(
         'permission_denied',
@@ -44,6 +46,7 @@ export class JobHandlers {
         'Use project_validate, or ask the user to run the command.',
       );
     }
+    if (!this.queue.state(request.jobId)) await this.guard.checkCommand(project, request);
     return this.launcher.start(project, request);
   }
 

@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { ConnectionModule } from '../connection/connection.module.js';
+import { EditsModule } from '../edits/edits.module.js';
 import { ProgramsModule } from '../programs/programs.module.js';
 import { ProjectsModule } from '../projects/projects.module.js';
 import { SnapshotsModule } from '../snapshots/snapshots.module.js';
@@ -18,7 +19,7 @@ import { SourceProof } from './source-proof.js';
 import { SupervisorLink } from './supervisor-link.js';
 
 @Module({
-  imports: [ConnectionModule, ProgramsModule, ProjectsModule, SnapshotsModule, TrackingModule],
+  imports: [ConnectionModule, EditsModule, ProgramsModule, ProjectsModule, SnapshotsModule, TrackingModule],
   providers: [
     CodingAgentsHandler,
     GrantsHandler,

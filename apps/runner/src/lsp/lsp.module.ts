@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { EditsModule } from '../edits/edits.module.js';
+import { MasksModule } from '../programs/masks/masks.module.js';
 import { ProgramsModule } from '../programs/programs.module.js';
 import { ProjectsModule } from '../projects/projects.module.js';
 import { EditCheck } from './edit-check.js';
@@ -14,7 +15,7 @@ import { ServerLauncher } from './server/server-launcher.js';
 import { ServerPool } from './server/server-pool.js';
 
 @Module({
-  imports: [EditsModule, ProgramsModule, ProjectsModule],
+  imports: [EditsModule, MasksModule, ProgramsModule, ProjectsModule],
   providers: [
     Languages,
     ServerLauncher,

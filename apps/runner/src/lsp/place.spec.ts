@@ -1,4 +1,5 @@
 import { expect, it } from '@jest/globals';
+import { Masks } from '../masking/masks.js';
 import type { Project } from '../projects/project.js';
 import { typescript } from './languages/typescript.js';
 import { offsetOfPlace } from './place.js';
@@ -11,7 +12,7 @@ function columnOf(text: string, place) {
     'a.ts',
     Buffer.from(`\ufeff// total\r\n${text}\r\n`),
   );
-  return source.pointAt(offsetOfPlace(source, { line: 2, ...place })).column;
+  return source.pointAt(offsetOfPlace(source, { line: 2, ...place }, new Masks([]))).column;
 }
 
 it.each([

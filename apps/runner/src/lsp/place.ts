@@ -1,4 +1,5 @@
 import { DomainError, type SourcePlace, clip, escapeRegex } from '@farhand/protocol';
+import type { Masks } from '../masking/masks.js';
 import type { Source } from './source.js';
 
 const LETTER = String.raw`[\p{ID_Continue}$]`;
@@ -7,7 +8,7 @@ const BOUNDARY = `(?:(?<!${LETTER})|(?!${LETTER}))`;
 const COLUMNS_SHOWN = 10;
 
 /** Where a call points. A symbol must stand once on its line, or at the column: a guess could rename another. */
-export function offsetOfPlace(source: Source, { line, column, symbol }: SourcePlace): number {
+export function offsetOfPlace(source: Source, { line, column, symbol }: SourcePlace, masks: Masks): number {
   const given = source.offsetOfPoint({ line, column: column ?? 1 });
   if (symbol === undefined) return given;
 
@@ -18,7 +19,7 @@ export function offsetOfPlace(source: Source, { line, column, symbol }: SourcePl
 
   const where = `Line ${line} of ${clip(source.path, 200)}`;
   if (spans.length === 0) {
-    const cause = `${where} has no ${JSON.stringify(symbol)}. It reads: ${source.previewAt(lineStart)}`;
+    const cause = `${where} has no ${JSON.stringify(symbol)}. It reads: ${source.previewAt(lineStart, masks)}`;
     throw new DomainError('invalid_range', cause, 'Give a whole name, and the line that it is on now.');
   }
   const columns = spans.slice(0, COLUMNS_SHOWN).map(({ start }) => source.pointAt(start).column);

@@ -7,6 +7,7 @@ import { bytesOf, loadOriginal } from '../edits/entry.js';
 import { countBelow } from '../edits/text/lines.js';
 import { TextFile } from '../edits/text/text-file.js';
 import { fileError } from '../files/file-errors.js';
+import type { Masks } from '../masking/masks.js';
 import type { Project } from '../projects/project.js';
 import type { Language } from './languages/language.js';
 
@@ -100,12 +101,13 @@ export class Source {
   }
 
   /** The offset's line or, of a long one, the part around it. */
-  previewAt(offset: number): string {
+  previewAt(offset: number, masks: Masks): string {
     const { line } = this.pointAt(offset);
-    const text = this.lineAt(line);
-    const within = offset - (this.lineStarts[line - 1] ?? 0);
-    const shown = within < PREVIEW_LENGTH - 40 ? text : `…${text.slice(within - 40).replace(/^[\udc00-\udfff]/, '')}`;
-    return clip(shown.trim(), PREVIEW_LENGTH);
+    const start = this.lineStarts[line - 1] ?? 0;
+    const end = start + this.lineAt(line).length;
+    const from = offset - start < PREVIEW_LENGTH - 40 ? start : offset - 40;
+    const shown = masks.apply(this.text, from, end);
+    return clip((from === start ? shown : `…${shown.replace(/^[\udc00-\udfff]/, '')}`).trim(), PREVIEW_LENGTH);
   }
 }
 

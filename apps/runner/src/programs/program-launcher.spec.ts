@@ -6,6 +6,8 @@ import { text } from 'node:stream/consumers';
 import { resolveConfig } from '../config/load-config.js';
 import { RunnerSettings } from '../config/runner-settings.js';
 import { loadProjects } from '../projects/project-loader.js';
+import { KnownSecrets } from '../secrets/known-secrets.js';
+import { ProjectMasks } from './masks/project-masks.js';
 import { ProgramLauncher } from './program-launcher.js';
 import { Sandbox } from './sandbox/sandbox.js';
 
@@ -29,7 +31,8 @@ async function prepare(kind, { policy = {}, profile = undefined } = {}) {
   const [dataDir, worktreesDir, skillsDir, temp] = ['data', 'trees', 'skills', 'temp'].map((name) => join(dir, name));
   const config = await resolveConfig(settings, { dataDir, worktreesDir, skillsDir, privatePaths: [], credentials: [] });
   const projects = await loadProjects(config);
-  const launcher = new ProgramLauncher(config, new Sandbox(config, projects));
+  const masks = new ProjectMasks(new KnownSecrets(config), config);
+  const launcher = new ProgramLauncher(config, new Sandbox(config, projects), masks);
   return launcher.prepare({ kind, project: projects.find('shop'), temp, scratch: temp, profile }, root);
 }
 

@@ -6,6 +6,7 @@ import { RunnerConfig } from '../config/runner-config.js';
 import type { Project } from '../projects/project.js';
 import { type ProgramCommand, commandLine } from './command-line.js';
 import { commandEnvironment, secretValues } from './environment.js';
+import { ProjectMasks } from './masks/project-masks.js';
 import { Program } from './program.js';
 import { type Confinement, Sandbox } from './sandbox/sandbox.js';
 
@@ -39,6 +40,7 @@ export class ProgramLauncher {
   constructor(
     private readonly config: RunnerConfig,
     private readonly sandbox: Sandbox,
+    private readonly masks: ProjectMasks,
   ) {}
 
   /** Refuses now a job that could not be started when its turn came. */
@@ -51,6 +53,7 @@ export class ProgramLauncher {
     const { credentials } = this.config;
     const profile = this.profileFor(purpose);
     const confinement = await this.confinementFor(purpose, cwd);
+    const known = 'project' in purpose ? (await this.masks.inOutput(purpose.project)).values : [];
     return {
       sandboxed: confinement !== undefined,
       mustStayAbsent: confinement?.mustStayAbsent,
@@ -58,7 +61,7 @@ export class ProgramLauncher {
         const env = commandEnvironment(process.env, { ...profile?.env, ...added, PWD: cwd }, credentials);
         if (pythonPath) env.PYTHONPATH = [pythonPath, env.PYTHONPATH].filter(Boolean).join(delimiter);
         const argv = [...(confinement?.wrapper ?? []), ...(await commandLine(command, profile, env.PATH))];
-        return new Program(argv, cwd, env, secretValues(env, credentials));
+        return new Program(argv, cwd, env, [...new Set([...secretValues(env, credentials), ...known])]);
       },
     };
   }

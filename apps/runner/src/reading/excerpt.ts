@@ -2,6 +2,8 @@ import { DomainError, MAX_READ_LINES, type ReadRequest, type ReadResult, clip, j
 import { type Encoding, characterStart } from '../files/encoding.js';
 import type { OpenFile } from '../files/open-file.js';
 import { revisionOf } from '../files/revision.js';
+import { CONTEXT_LENGTH, type Masks } from '../masking/masks.js';
+import { MASK, type Span, withMasks } from '../masking/sighting.js';
 import { CHUNK_BYTES, type Survey } from './survey.js';
 
 /** The most that one unit can cost, which is a control character escaped in JSON. */
@@ -15,6 +17,8 @@ export class Excerpt {
   private readonly startLine: number;
   private readonly lines: string[];
   private readonly firstLineUnits: string;
+  /** The window ends inside its first line. */
+  private readonly isPartOfLine: boolean;
 
   private constructor(
     private readonly request: ReadRequest,
@@ -22,10 +26,16 @@ export class Excerpt {
     private readonly encoding: Encoding,
     private readonly lineNumbers: boolean,
     window: string,
+    /** The secrets that reach into the window. */
+    private readonly spans: Span[],
+    reachesEnd: boolean,
   ) {
     this.startLine = request.start_line ?? 1;
     this.firstLineUnits = /^[^\n]*\n?/.exec(window)?.[0] ?? '';
-    const text = encoding.decode(window).replaceAll('\r\n', '\n');
+    // Masks can shorten a line that the window cuts so much that it would fit, and pass for a whole one.
+    const wholeLines = reachesEnd ? window.length : window.lastIndexOf('\n') + 1;
+    this.isPartOfLine = wholeLines === 0 && !reachesEnd;
+    const text = encoding.decode(withMasks(window, spans, 0, wholeLines || window.length)).replaceAll('\r\n', '\n');
     this.lines = firstLines(text, request.limit ?? MAX_READ_LINES).map((line, index) => this.number(line, index));
     this.cost = costOf(this.lines.join(''));
   }
@@ -35,25 +45,36 @@ export class Excerpt {
     survey: Survey,
     encoding: Encoding,
     request: ReadRequest,
-    { maxBytes, lineNumbers = false }: { maxBytes: number; lineNumbers?: boolean },
+    { maxBytes, lineNumbers = false, masks }: { maxBytes: number; lineNumbers?: boolean; masks: Masks },
   ): Promise<Excerpt> {
     const start = await seek(file, survey, encoding, request);
-    // Every unit costs a byte or more, so a line that this window cuts short can never be shown as if it were whole.
-    const length = Math.min((maxBytes + 4 * MIN_CUT_UNITS) * encoding.unitBytes, survey.size - start);
-    const window = encoding.unitsOf(await file.read(start, length));
-    return new Excerpt(request, survey, encoding, lineNumbers, window);
+    const { unitBytes } = encoding;
+    // Every unit costs a byte or more, so no result has room for more than this.
+    const length = Math.min((maxBytes + 4 * MIN_CUT_UNITS) * unitBytes, survey.size - start);
+    const before = Math.min(CONTEXT_LENGTH * unitBytes, start - encoding.bom.length);
+    const after = Math.min(CONTEXT_LENGTH * unitBytes, survey.size - start - length);
+    const around = encoding.unitsOf(await file.read(start - before, before + length + after));
+    const from = before / unitBytes;
+    const window = around.slice(from, from + Math.floor(length / unitBytes));
+    const spans = masks
+      .spansIn(around)
+      .map((span) => ({ start: span.start - from, end: span.end - from }))
+      .filter((span) => span.end > 0 && span.start < window.length);
+    return new Excerpt(request, survey, encoding, lineNumbers, window, spans, after === 0);
   }
 
   /** Whole lines within the budget, or else a part of the first, so that every read makes progress. */
   fit(budget: number): ReadResult {
     const { request, survey, startLine } = this;
     let left = budget;
-    const overflow = this.cost <= budget ? -1 : this.lines.findIndex((line) => (left -= costOf(line)) < 0);
+    const overrun = this.cost <= budget ? -1 : this.lines.findIndex((line) => (left -= costOf(line)) < 0);
+    const overflow = this.isPartOfLine ? 0 : overrun;
     const cut = overflow === 0 ? this.cutFirstLine(budget) : undefined;
     const shown = this.lines.slice(0, overflow < 0 ? undefined : Math.max(overflow, 1));
     const whole = cut ? 0 : shown.length;
     const hasMore = startLine + whole <= survey.totalLines;
     const revision = revisionOf(survey.sha256);
+    const text = cut ? this.showCut(cut) : shown.join('');
     const rest = {
       path: request.path,
       start_line: startLine + whole,
@@ -65,13 +86,14 @@ export class Excerpt {
       path: request.path,
       sha256: survey.sha256,
       output: {
-        text: cut ? this.showCut(cut) : shown.join(''),
+        text,
         read_revision: revision,
         start_line: startLine,
         end_line: startLine + shown.length - 1,
         total_lines: survey.totalLines,
         ...(hasMore && { has_more: true }),
         ...(cut && { line_cut: true }),
+        ...(this.spans.length > 0 && text.includes(MASK) && { secrets_masked: true }),
         ...survey.traits,
       },
       ...(hasMore && rest.limit !== 0 && { rest }),
@@ -91,7 +113,7 @@ export class Excerpt {
   }
 
   private showCut(units: string): string {
-    return this.number(this.encoding.decode(units), 0);
+    return this.number(this.encoding.decode(withMasks(units, this.spans)), 0);
   }
 
   private number(line: string, index: number): string {

@@ -16,6 +16,8 @@ import { binaryFile } from '../files/encoding.js';
 import { fileError } from '../files/file-errors.js';
 import { type OpenFile, isSettled, versionOf, withFile } from '../files/open-file.js';
 import { revisionOf, staleRevision } from '../files/revision.js';
+import type { Masks } from '../masking/masks.js';
+import { ProjectMasks } from '../programs/masks/project-masks.js';
 import { Excerpt } from './excerpt.js';
 import { otherSpelling } from './other-spelling.js';
 import { Survey } from './survey.js';
@@ -29,9 +31,12 @@ export class FileReader {
   /** Of large files, so that paging through one hashes it once. */
   private readonly surveys = new Recent<Survey>(KEPT_SURVEYS);
 
+  constructor(private readonly masks: ProjectMasks) {}
+
   @Handles(readFiles)
   async read(input: InputOf<typeof readFiles>, request: ProjectRequest): Promise<OutputOf<typeof readFiles>> {
-    const items = await Promise.all(input.items.map((item) => this.open(item, input, request)));
+    const masks = await this.masks.inFiles(request.project);
+    const items = await Promise.all(input.items.map((item) => this.open(item, { ...input, masks }, request)));
     const costs = items.flatMap((item) => (item instanceof Excerpt ? item.cost : []));
     const share = fairShare(costs, input.maxBytes);
     return { items: items.map((item) => (item instanceof Excerpt ? item.fit(share) : item)) };
@@ -39,7 +44,7 @@ export class FileReader {
 
   private async open(
     item: ReadRequest,
-    format: InputOf<typeof readFiles>,
+    format: InputOf<typeof readFiles> & { masks: Masks },
     { project, signal }: ProjectRequest,
   ): Promise<Excerpt | ReadResult> {
     const { path, expected_read_revision: expected } = item;

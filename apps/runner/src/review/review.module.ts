@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { MasksModule } from '../programs/masks/masks.module.js';
 import { SnapshotsModule } from '../snapshots/snapshots.module.js';
 import { AcceptanceHandler } from './acceptance/acceptance.handler.js';
 import { Comparisons } from './diffs/comparisons.js';
@@ -7,7 +8,7 @@ import { HygieneHandler } from './hygiene.handler.js';
 import { SummaryHandler } from './summary.handler.js';
 
 @Module({
-  imports: [SnapshotsModule],
+  imports: [MasksModule, SnapshotsModule],
   providers: [SummaryHandler, HygieneHandler, Comparisons, DiffHandler, AcceptanceHandler],
 })
 export class ReviewModule {}

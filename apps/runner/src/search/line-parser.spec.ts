@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { seeded } from '../../../../test/support/fuzz.js';
+import { Masks } from '../masking/masks.js';
 import { LineParser } from './line-parser.js';
 import { comparePaths } from './path-order.js';
 
@@ -27,7 +28,7 @@ test('wherever the output is cut, each line gives its path and whole characters 
           .join(''),
       );
       const lines = [];
-      const parser = new LineParser((line) => lines.push(line));
+      const parser = new LineParser((line) => lines.push(line), new Masks([]));
       for (let at = 0; at < output.length; at += size) parser.write(output.subarray(at, at + size));
 
       expect(lines).toMatchObject(records.map(({ path }) => ({ path, number: 7, isMatch: true })));

@@ -1,6 +1,10 @@
+import type { Masks } from '../masking/masks.js';
+
 /** How much of a line is shown, and how much of that comes before a match that lies far along it. */
 const WINDOW_BYTES = 240;
 const LEAD_BYTES = 80;
+/** Kept on each side of what is shown, so that a secret which the cut divides is still recognised. */
+const MARGIN_BYTES = 2048;
 const NEWLINE = 0x0a;
 
 export interface PrintedLine {
@@ -24,7 +28,10 @@ export class LineParser {
   private window: Buffer[] = [];
   private lineBytes = 0;
 
-  constructor(private readonly emit: (line: PrintedLine) => void) {}
+  constructor(
+    private readonly emit: (line: PrintedLine) => void,
+    private readonly masks: Masks,
+  ) {}
 
   /** Whether the output ended with the notice that stands in for the lines of a binary file. */
   get sawBinaryMatch(): boolean {
@@ -74,7 +81,7 @@ export class LineParser {
     const piece = chunk.subarray(at, newline === -1 ? undefined : newline);
     // Until a line proves too long to show whole, its start must be kept as well.
     const from = Math.max(0, this.keptFrom - this.lineBytes);
-    const to = this.windowStart + WINDOW_BYTES + 1 - this.lineBytes;
+    const to = this.windowStart + WINDOW_BYTES + MARGIN_BYTES - this.lineBytes;
     if (from < Math.min(to, piece.length)) this.window.push(piece.subarray(from, to));
     this.lineBytes += piece.length;
     if (newline === -1) return chunk.length;
@@ -85,7 +92,7 @@ export class LineParser {
   }
 
   private get keptFrom(): number {
-    return Math.max(0, this.windowStart - WINDOW_BYTES);
+    return Math.max(0, this.windowStart - WINDOW_BYTES - MARGIN_BYTES);
   }
 
   private preview(): string {
@@ -94,7 +101,8 @@ export class LineParser {
     const length = this.lineBytes - Number(endsInCr);
     const start = Math.max(0, Math.min(this.windowStart, length - WINDOW_BYTES));
     const end = Math.min(length, start + WINDOW_BYTES);
-    let text = kept.toString('utf8', start - this.keptFrom, end - this.keptFrom);
+    const masked = this.masks.apply(kept.toString('latin1'), start - this.keptFrom, end - this.keptFrom);
+    let text = Buffer.from(masked, 'latin1').toString();
     // A cut may fall inside a character.
     if (start > 0) text = text.replace(/^\uFFFD{0,3}/, '…');
     if (end < length) text = `${text.replace(/\uFFFD$/, '')}…`;

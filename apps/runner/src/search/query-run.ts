@@ -1,7 +1,9 @@
 import { DomainError, type SearchFindings, type SearchQuery } from '@farhand/protocol';
+import type { Masks } from '../masking/masks.js';
 import { type Collector, type LineSink, type Page, collectorFor } from './collectors.js';
 import { Globs } from './globs.js';
 import { LineParser } from './line-parser.js';
+import { maskKeyLines } from './mask-key-lines.js';
 import { searchRegex } from './pattern.js';
 import { type RipgrepRun, ripgrep, walkFiles } from './ripgrep.js';
 import type { SearchScope } from './search-scope.js';
@@ -20,6 +22,7 @@ export class QueryRun {
     private readonly query: SearchQuery,
     private readonly scope: SearchScope,
     private readonly maxBytes: number,
+    private readonly masks: Masks,
     private readonly signal: AbortSignal,
   ) {
     this.globs = new Globs(query.includeGlobs, query.excludeGlobs);
@@ -47,6 +50,7 @@ export class QueryRun {
         'Narrow it with path or include_globs.',
       );
     }
+    await maskKeyLines(page.hits, this.scope.project, this.masks);
     return {
       ...page,
       binaryMatch,
@@ -83,7 +87,7 @@ export class QueryRun {
   }
 
   private async pass(order: string[], sink: LineSink, signal = this.signal): Promise<Pass> {
-    const parser = new LineParser((line) => sink.take(line));
+    const parser = new LineParser((line) => sink.take(line), this.masks);
     const reader = {
       write: (chunk: Buffer) => parser.write(chunk),
       get satisfied() {

@@ -14,6 +14,9 @@ import { RunnerConfig } from '../config/runner-config.js';
 import { Handles, type ProjectRequest } from '../connection/handles.js';
 import { JobFiles } from '../jobs/job-files.js';
 import { JobLauncher } from '../jobs/job-launcher.js';
+import { Masks } from '../masking/masks.js';
+import { ProjectMasks } from '../programs/masks/project-masks.js';
+import { ProjectRegistry } from '../projects/project-registry.js';
 import { Baselines } from '../snapshots/baselines.js';
 import { SnapshotStore } from '../snapshots/snapshot-store.js';
 import { PLAN_FILE, type Plan, REPORT_FILE } from './driver/plan.js';
@@ -35,6 +38,8 @@ export class ChecksHandler {
     private readonly files: JobFiles,
     private readonly snapshots: SnapshotStore,
     private readonly baselines: Baselines,
+    private readonly projects: ProjectRegistry,
+    private readonly masks: ProjectMasks,
   ) {}
 
   @Handles(startCheck)
@@ -61,7 +66,11 @@ export class ChecksHandler {
   @Handles(readCheckReport)
   async report({ jobId }: InputOf<typeof readCheckReport>): Promise<CheckReport | null> {
     const report = parseReport(await this.files.readScratch(jobId, REPORT_FILE, MAX_REPORT_BYTES));
-    return report && maskReport(report, this.files.scratchDir(jobId), this.config);
+    if (!report) return null;
+    // The project's own code could have written that root, so it must not choose a folder to be searched.
+    const project = this.projects.all().find(({ root }) => root === report.root);
+    const masks = project ? await this.masks.inOutput(project) : new Masks(this.config.credentials);
+    return maskReport(report, this.files.scratchDir(jobId), this.config, masks);
   }
 
   @Handles(findCheckNeeds)

@@ -2,6 +2,7 @@ import { CheckReport, clip, oneLine, redact } from '@farhand/protocol';
 import { homedir } from 'node:os';
 import { z } from 'zod';
 import type { RunnerConfig } from '../config/runner-config.js';
+import type { Masks } from '../masking/masks.js';
 import { SecretsPolicy } from '../projects/secrets-policy.js';
 import { EXCERPT_LENGTH, EXCERPT_LINES, LINE_LENGTH } from './driver/plan.js';
 
@@ -16,11 +17,11 @@ export type DriverReport = z.infer<typeof DriverReport>;
 export function maskReport(
   { version, root, ...report }: DriverReport,
   scratch: string,
-  { credentials, settings, privatePaths }: RunnerConfig,
+  { settings, privatePaths }: RunnerConfig,
+  masks: Masks,
 ): CheckReport {
   const secrets = new SecretsPolicy(root, settings.secrets, privatePaths);
   const replacements = [
-    ...credentials.map((credential) => [credential, '[redacted]']),
     [`${scratch}/`, ''],
     [`file://${root}/`, ''],
     [`${root}/`, ''],
@@ -28,7 +29,12 @@ export function maskReport(
     [`${homedir()}/`, '~/'],
   ] as [string, string][];
   const mask = (text: string): string =>
-    redact(replacements.reduce((rest, [from, to]) => (from.length > 2 ? rest.replaceAll(from, to) : rest), text));
+    redact(
+      replacements.reduce(
+        (rest, [from, to]) => (from.length > 2 ? rest.replaceAll(from, to) : rest),
+        masks.apply(text),
+      ),
+    );
   const line = (text: string): string => clip(oneLine(mask(text)), LINE_LENGTH);
   const hidden = ({ path }: { path?: string }): boolean => path !== undefined && secrets.hides(path);
 

@@ -24,6 +24,8 @@ export const TextRange = z.object({
   has_more: z.literal(true).optional(),
   /** The text stops inside `end_line`. */
   line_cut: z.literal(true).optional(),
+  /** `[redacted]` in the text may stand for a secret, which the file still holds. */
+  secrets_masked: z.literal(true).optional(),
   encoding: z.enum(['utf-8-bom', 'utf-16le', 'utf-16be']).optional(),
   line_endings: z.enum(['crlf', 'mixed', 'cr']).optional(),
   /** Somewhere the file holds bytes that its encoding does not allow. They read as U+FFFD. */

@@ -13,7 +13,7 @@ const COMPARED_LENGTH = 200;
 const VOTES_PER_LINE = 8;
 const MIN_LIKENESS = 0.5;
 const SHOWN_LINES = 12;
-const SHOWN_LENGTH = 1500;
+export const SHOWN_LENGTH = 1500;
 
 interface Nearest extends LineRange {
   text: string;

@@ -2,12 +2,12 @@ import { errorCode } from '@farhand/protocol';
 import { ReadBuffer, serializeMessage } from '@modelcontextprotocol/sdk/shared/stdio.js';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
+import { MaskedTail } from '../../masking/masked-tail.js';
+import { Masks } from '../../masking/masks.js';
 import { within } from '../../pacing/time-limits.js';
-import { MASK, Masker } from '../../programs/masker.js';
 import type { Outcome, Program, RunningProgram } from '../../programs/program.js';
 
 const MAX_MESSAGE_MB = 8;
-const STDERR_TAIL_BYTES = 2000;
 /** A plugin gets this long to leave once its input has closed, and its last output as long again to arrive. */
 const GRACE_MS = 500;
 
@@ -26,24 +26,20 @@ export class PluginProcess implements Transport {
 
   private readonly child: RunningProgram;
   private readonly lines = new ReadBuffer({ maxBufferSize: MAX_MESSAGE_MB * 1024 * 1024 });
-  private readonly secrets: string[];
-  private stderr = Buffer.alloc(0);
+  private readonly masks: Masks;
+  private readonly stderr: MaskedTail;
 
   constructor(program: Program) {
-    const { secrets } = program;
     const child = (this.child = program.start());
-    this.secrets = secrets.toSorted((a, b) => b.length - a.length);
-    const stderrMasker = new Masker(secrets);
+    this.masks = new Masks(program.secrets);
+    this.stderr = new MaskedTail(child.stderr, this.masks);
     child.stdin.on('error', () => void this.close());
     child.stdout.on('data', (chunk: Buffer) => this.receive(chunk));
-    child.stderr.on('data', (chunk: Buffer) => {
-      this.stderr = Buffer.concat([this.stderr, stderrMasker.push(chunk)]).subarray(-STDERR_TAIL_BYTES);
-    });
     this.ended = this.watch();
   }
 
   get stderrTail(): string {
-    return this.stderr.toString().trim();
+    return this.stderr.text;
   }
 
   start(): Promise<void> {
@@ -93,8 +89,7 @@ export class PluginProcess implements Transport {
   }
 
   private masked(message: JSONRPCMessage): JSONRPCMessage {
-    const mask = (_: string, value: unknown): unknown =>
-      typeof value === 'string' ? this.secrets.reduce((text, secret) => text.replaceAll(secret, MASK), value) : value;
+    const mask = (_: string, value: unknown): unknown => (typeof value === 'string' ? this.masks.apply(value) : value);
     return JSON.parse(JSON.stringify(message, mask)) as JSONRPCMessage;
   }
 }

@@ -1,13 +1,5 @@
 import { jsonBytes } from '@farhand/protocol';
 
-// Control sequences (colour, cursor), operating system commands (titles, links) and character set choices.
-// eslint-disable-next-line no-control-regex
-const ESCAPES = /\x1b(?:\[[0-?]{0,64}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)|[()][0-B]|[78=>M])/g;
-
-export function stripEscapes(text: string): string {
-  return text.replace(ESCAPES, '');
-}
-
 /** What a terminal is left showing of a line that was redrawn with carriage returns. */
 export function lastRedraw(line: string): string {
   return line.includes('\r') ? (line.split('\r').findLast((draw) => draw.trim() !== '') ?? '') : line;

@@ -1,7 +1,8 @@
 import { type LogExcerpt, jsonBytes } from '@farhand/protocol';
 import { NEWLINE, countNewlines, fromCharacterStart, wholeCharacters } from '../../files/bytes.js';
+import { stripEscapes } from '../../masking/escapes.js';
 import { ERROR_WORDS, type LogLine, abridge } from './abridge.js';
-import { lastRedraw, shorten, stripEscapes } from './clean-text.js';
+import { lastRedraw, shorten } from './clean-text.js';
 import type { JobLog, Span } from './job-log.js';
 
 /** So much of each end is read line by line. What lies between is only searched for errors. */

@@ -1,6 +1,6 @@
 import { type InputOf, type OutputOf, jsonBytes, type readJobLog } from '@farhand/protocol';
 import { NEWLINE, fromCharacterStart, wholeCharacters } from '../../files/bytes.js';
-import { stripEscapes } from './clean-text.js';
+import { stripEscapes } from '../../masking/escapes.js';
 import type { JobLog } from './job-log.js';
 
 export type PageRequest = InputOf<typeof readJobLog>;

@@ -4,8 +4,9 @@ import { once } from 'node:events';
 import { text as readText } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { NEWLINE } from '../../files/bytes.js';
+import { stripEscapes } from '../../masking/escapes.js';
 import type { LogLine } from './abridge.js';
-import { lastRedraw, shorten, stripEscapes } from './clean-text.js';
+import { lastRedraw, shorten } from './clean-text.js';
 import type { JobLog, Span } from './job-log.js';
 import type { Page, PageRequest } from './log-page.js';
 

@@ -1,5 +1,5 @@
 // The supervisor: a detached process that owns every job's process, timeout and log, so that they outlive the
-// runner. It works in the runner's jobs folder, and loads nothing but Node's own modules.
+// runner. It works in the runner's jobs folder, and loads no library but the rules for masking.
 import { existsSync } from 'node:fs';
 import { type Socket, createServer } from 'node:net';
 import { resolve } from 'node:path';

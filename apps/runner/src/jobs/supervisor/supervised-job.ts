@@ -4,7 +4,8 @@ import { closeSync, openSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { constants } from 'node:os';
 import { setImmediate as afterPoll, setTimeout as sleep } from 'node:timers/promises';
-import { Masker } from '../../programs/masker.js';
+import { Masker } from '../../masking/masker.js';
+import { Masks } from '../../masking/masks.js';
 import { type ProcessIdentity, endTree, identify } from '../../programs/process-tree.js';
 import { LogWriter, type Quota } from '../logs/log-writer.js';
 import { InputFeed } from './input-feed.js';
@@ -13,6 +14,8 @@ import { outputPipes } from './output-pipes.js';
 import { claimOf, exitOf, logsOf, stdinOf } from './records.js';
 
 const PRINT_NOTICE_MS = 200;
+/** An interactive program that is silent for this long may be waiting for an answer. */
+const PROMPT_PAUSE_MS = 100;
 /** How long output may trail the exit, as it does from `> >(tee log)`. */
 const DRAIN_MS = 250;
 
@@ -68,9 +71,10 @@ export class SupervisedJob {
     claimOf(dir).write({ startedAt });
     const { stdout, stderr } = await outputPipes(dir);
     const quota: Quota = { bytesLeft: maxLogBytes };
+    const masks = new Masks(this.launch.secrets);
     const closeLogs = [
-      this.record(stdout.reader, new LogWriter(logsOf(dir), 'stdout', quota)),
-      this.record(stderr.reader, new LogWriter(logsOf(dir), 'stderr', quota)),
+      this.record(stdout.reader, new LogWriter(logsOf(dir), 'stdout', quota), masks),
+      this.record(stderr.reader, new LogWriter(logsOf(dir), 'stderr', quota), masks),
     ];
     const drained = Promise.all([stdout, stderr].map(({ reader }) => new Promise((done) => reader.on('close', done))));
     try {
@@ -118,17 +122,25 @@ export class SupervisedJob {
   }
 
   /** Returns the function that ends the log. What a background process prints after that is read and dropped. */
-  private record(reader: Socket, log: LogWriter): () => void {
-    const masker = new Masker(this.launch.secrets);
-    const take = (chunk: Buffer): void => {
-      log.write(masker.push(chunk));
+  private record(reader: Socket, log: LogWriter, masks: Masks): () => void {
+    const masker = new Masker(masks);
+    const write = (bytes: Buffer): void => {
+      if (bytes.length === 0) return;
+      log.write(bytes);
       this.printNotice ??= setTimeout(() => {
         this.printNotice = undefined;
         this.report({ type: 'printed', id: this.id });
       }, PRINT_NOTICE_MS);
     };
+    const isInteractive = this.launch.stdin === 'interactive';
+    const pause = isInteractive ? setTimeout(() => write(masker.release()), PROMPT_PAUSE_MS) : undefined;
+    const take = (chunk: Buffer): void => {
+      write(masker.push(chunk));
+      pause?.refresh();
+    };
     reader.on('data', take).on('error', () => reader.destroy());
     return () => {
+      clearTimeout(pause);
       clearTimeout(this.printNotice);
       reader.off('data', take).resume();
       log.write(masker.end());

@@ -30,8 +30,8 @@ export class PositionHandler {
 
   @Handles(findLocations)
   locations(input: InputOf<typeof findLocations>, request: ProjectRequest): Promise<OutputOf<typeof findLocations>> {
-    return this.questions.aboutFile(input, request, async (inquiry, source) => {
-      const offset = offsetOfPlace(source, input);
+    return this.questions.aboutFile(input, request, async (inquiry, source, masks) => {
+      const offset = offsetOfPlace(source, input, masks);
       const [at, word] = [positionIn(source, offset), source.wordAt(offset)];
       const asked =
         input.of === 'definition' ? inquiry.definitions(at) : references(inquiry, at, word, input.of === 'references');
@@ -43,7 +43,7 @@ export class PositionHandler {
       for (const { path, range } of pageOf(inside, input)) {
         const file = await inquiry.sourceFor(path, [range.start]);
         const start = file?.offsetOf(range.start) ?? 0;
-        if (file) items.push({ path, ...file.pointAt(start), preview: file.previewAt(start) });
+        if (file) items.push({ path, ...file.pointAt(start), preview: file.previewAt(start, masks) });
         else items.push({ path, line: range.start.line + 1, column: 1, preview: '' });
       }
       return { items, total: inside.length, outside, word };
@@ -52,8 +52,8 @@ export class PositionHandler {
 
   @Handles(hoverAt)
   hover(input: InputOf<typeof hoverAt>, request: ProjectRequest): Promise<OutputOf<typeof hoverAt>> {
-    return this.questions.aboutFile(input, request, async (inquiry, source) => {
-      const offset = offsetOfPlace(source, input);
+    return this.questions.aboutFile(input, request, async (inquiry, source, masks) => {
+      const offset = offsetOfPlace(source, input, masks);
       const at = positionIn(source, offset);
       const text = textOf(await inquiry.request('textDocument/hover', at).catch(nothingThere));
       if (text === '') await inquiry.doubtIfOverlooked(source);

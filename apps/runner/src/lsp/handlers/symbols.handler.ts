@@ -10,7 +10,9 @@ import {
 import { Injectable } from '@nestjs/common';
 import type { DocumentSymbol, Range, SymbolInformation } from 'vscode-languageserver-protocol';
 import { Handles, type ProjectRequest } from '../../connection/handles.js';
+import type { Masks } from '../../masking/masks.js';
 import { deadline } from '../../pacing/time-limits.js';
+import { ProjectMasks } from '../../programs/masks/project-masks.js';
 import type { Project } from '../../projects/project.js';
 import { isDependency } from '../disk-scan.js';
 import type { Inquiry } from '../inquiry.js';
@@ -39,14 +41,15 @@ export class SymbolsHandler {
     private readonly questions: Questions,
     private readonly languages: Languages,
     private readonly pool: ServerPool,
+    private readonly masks: ProjectMasks,
   ) {}
 
   @Handles(documentSymbols)
   inFile(input: InputOf<typeof documentSymbols>, request: ProjectRequest): Promise<Symbols> {
-    return this.questions.aboutFile(input, request, async (inquiry, source) => {
+    return this.questions.aboutFile(input, request, async (inquiry, source, masks) => {
       const found = await inquiry.request('textDocument/documentSymbol', { textDocument: { uri: source.uri } });
       const all = outline(source, found ?? []).sort((a, b) => a.line - b.line || a.column - b.column);
-      return { items: pageOf(all, input), total: all.length };
+      return { items: presentable(pageOf(all, input), masks), total: all.length };
     });
   }
 
@@ -74,7 +77,8 @@ export class SymbolsHandler {
       answers.flatMap(({ items }) => items),
       query,
     );
-    return { items: pageOf(best, input), total, doubt: doubts.length > 0 ? doubts.join(' ') : undefined };
+    const items = presentable(pageOf(best, input), await this.masks.inFiles(project));
+    return { items, total, doubt: doubts.length > 0 ? doubts.join(' ') : undefined };
   }
 
   private async chosen(project: Project, name: string | undefined): Promise<Language[]> {
@@ -104,6 +108,16 @@ async function search(inquiry: Inquiry, query: string, wanted: number): Promise<
     if (source) items.push({ path, ...shown(source, symbol), end_line: undefined });
   }
   return { items, total: own.length };
+}
+
+/** A name can be a string, as a key or a test's title is. */
+function presentable(symbols: SourceSymbol[], masks: Masks): SourceSymbol[] {
+  const short = (text: string): string => clip(masks.apply(text), MAX_NAME_LENGTH);
+  return symbols.map((symbol) => ({
+    ...symbol,
+    name: short(symbol.name),
+    container: symbol.container ? short(symbol.container) : undefined,
+  }));
 }
 
 /** The name itself, then those that start with it. Equals keep their order. */
@@ -147,7 +161,7 @@ function shown(source: Source, { name, kind, container, range }: FoundSymbol, ar
     ...point,
     end_line: lastLine > point.line ? lastLine : undefined,
     kind,
-    name: clip(name, MAX_NAME_LENGTH),
-    container: container?.length ? clip(container, MAX_NAME_LENGTH) : undefined,
+    name,
+    container,
   };
 }

@@ -3,8 +3,9 @@ import { Injectable } from '@nestjs/common';
 import type { TextDocumentPositionParams } from 'vscode-languageserver-protocol';
 import { Handles, type ProjectRequest } from '../../connection/handles.js';
 import type { Draft } from '../../edits/draft.js';
-import { Editor, rehearse } from '../../edits/editor.js';
+import { Editor } from '../../edits/editor.js';
 import { revisionOf, staleRevision } from '../../files/revision.js';
+import type { Masks } from '../../masking/masks.js';
 import { type Scan, changesBetween, isDependency, scanProject } from '../disk-scan.js';
 import { Questions } from '../handlers/questions.js';
 import { type Inquiry, positionIn } from '../inquiry.js';
@@ -40,8 +41,8 @@ export class RenameHandler {
   @Handles(renameSymbol)
   async rename(input: Input, request: ProjectRequest): Promise<Renamed> {
     const { project, signal } = request;
-    const proposal = await this.questions.aboutFile(input, request, (inquiry, source) =>
-      propose(inquiry, source, input),
+    const proposal = await this.questions.aboutFile(input, request, (inquiry, source, masks) =>
+      propose(inquiry, source, input, masks),
     );
     const { steps, oldName, scan, language, mentions, hidesSource, doubt } = proposal;
 
@@ -66,14 +67,19 @@ export class RenameHandler {
       return { files, oldName, edits, stillMentionedIn };
     };
     signal.throwIfAborted();
-    return input.dryRun ? rehearse(project, plan) : this.editor.commit(project, input.sessionId, plan);
+    return input.dryRun ? this.editor.rehearse(project, plan) : this.editor.commit(project, input.sessionId, plan);
   }
 }
 
-async function propose(inquiry: Inquiry, source: Source, { newName, ...place }: Input): Promise<Proposal> {
+async function propose(
+  inquiry: Inquiry,
+  source: Source,
+  { newName, ...place }: Input,
+  masks: Masks,
+): Promise<Proposal> {
   const { project, server, signal } = inquiry;
   const { language, scan } = server;
-  const offset = offsetOfPlace(source, place);
+  const offset = offsetOfPlace(source, place, masks);
   const oldName = source.wordAt(offset);
   if (oldName === '') {
     const { line, column } = source.pointAt(offset);

@@ -1,13 +1,14 @@
 import { errorMessage } from '@farhand/protocol';
 import { PassThrough } from 'node:stream';
 import type { MessageConnection } from 'vscode-jsonrpc/node';
+import { MaskedTail } from '../../masking/masked-tail.js';
+import { Masks } from '../../masking/masks.js';
 import { untilAborted } from '../../pacing/time-limits.js';
 import type { Program, RunningProgram } from '../../programs/program.js';
 import type { HeardNotifications, ProgressStep, Requests, SentNotifications } from './messages.js';
 
 type JsonRpc = typeof import('vscode-jsonrpc/node');
 
-const STDERR_KEPT = 2000;
 const LAST_WORDS_MS = 100;
 const CANCELLED_OR_MODIFIED = [-32800, -32801, -32802];
 
@@ -34,6 +35,8 @@ export class Connection {
   private readonly life = new AbortController();
   /** This fires with a `ServerEnded`. */
   readonly ended = this.life.signal;
+  /** For all that the server says. */
+  readonly masks: Masks;
   private readonly rpc: MessageConnection;
   private readonly child: RunningProgram;
   private stopped?: Promise<void>;
@@ -47,9 +50,9 @@ export class Connection {
     program: Program,
   ) {
     const child = (this.child = program.start());
-    let stderr = '';
-    child.stderr.setEncoding('utf8').on('data', (text: string) => (stderr = (stderr + text).slice(-STDERR_KEPT)));
-    const end = (how: string): void => void this.stop(`${how} ${stderr.trim().split('\n').slice(-3).join(' ')}`.trim());
+    this.masks = new Masks(program.secrets);
+    const stderr = new MaskedTail(child.stderr, this.masks);
+    const end = (how: string): void => void this.stop(`${how} ${stderr.text.split('\n').slice(-3).join(' ')}`.trim());
     void child.exited.then((outcome) => {
       if ('startError' in outcome) end(`It could not start (${errorMessage(outcome.startError)}).`);
       else setTimeout(end, LAST_WORDS_MS, `It ended with ${outcome.signal ?? `code ${outcome.code}`}.`);

@@ -91,14 +91,12 @@ export class LanguageServer {
   /** A server's own words, fit for a result: without the project's place on this machine, or a credential. */
   presentable(text: string, maxLength: number): string {
     const { root } = this.project;
-    const local = text
+    const local = this.connection.masks
+      .apply(text)
       .replaceAll(`${uriOf(this.project, '.')}/`, '')
       .replaceAll(`${root}/`, '')
       .replaceAll(root, '.');
-    return clip(
-      this.launch.program.secrets.reduce((rest, secret) => rest.replaceAll(secret, '[redacted]'), local).trim(),
-      maxLength,
-    );
+    return clip(local.trim(), maxLength);
   }
 
   private mustOpen({ path, kind }: FileEvent): boolean {

@@ -14,12 +14,14 @@ import { createHash } from 'node:crypto';
 import { relative } from 'node:path';
 import { Handles, type ProjectRequest } from '../../connection/handles.js';
 import { type Change, isUnhashed, listChanges } from '../../git/changes.js';
+import { ProjectMasks } from '../../programs/masks/project-masks.js';
 import type { Project } from '../../projects/project.js';
 import { Baselines } from '../../snapshots/baselines.js';
 import { SnapshotStore } from '../../snapshots/snapshot-store.js';
 import { survey } from '../../snapshots/survey.js';
 import { Comparisons } from './comparisons.js';
 import { Coverage } from './coverage.js';
+import { maskDiff } from './mask-diff.js';
 import { patches } from './patches.js';
 
 type Request = InputOf<typeof readDiff>;
@@ -28,6 +30,8 @@ type Request = InputOf<typeof readDiff>;
 interface Delivery {
   change: Change;
   diff: string;
+  /** The diff with its secrets masked, which is what `from` and `to` count in. */
+  shown: string;
   from: number;
   to: number;
 }
@@ -38,6 +42,7 @@ export class DiffHandler {
     private readonly comparisons: Comparisons,
     private readonly store: SnapshotStore,
     private readonly baselines: Baselines,
+    private readonly masks: ProjectMasks,
   ) {}
 
   @Handles(readDiff)
@@ -55,16 +60,18 @@ export class DiffHandler {
     const result: DiffResult = { ...compared, ...totalsOf(listed), files, next, sections: [], hunks: 0, reviewed: [] };
     if (!input.withText) return result;
 
+    const masks = await this.masks.inFiles(project, { exact: true });
     const page = new DiffPage({ ...input, maxBytes: textBytes });
     const deliveries: Delivery[] = [];
     let { file, offset } = input.from ?? { file: 0, offset: 0 };
     for await (const [change, diff] of patches(changes.slice(file))) {
-      const { text, reached } = page.take(diff, offset);
+      const shown = maskDiff(diff, masks);
+      const { text, reached } = page.take(shown, offset);
       if (text !== '') {
         result.sections.push({ path: change.file.path, from: change.file.from, text });
-        deliveries.push({ change, diff, from: offset, to: reached });
+        deliveries.push({ change, diff, shown, from: offset, to: reached });
       }
-      [file, offset] = reached < diff.length ? [file, reached] : [file + 1, 0];
+      [file, offset] = reached < shown.length ? [file, reached] : [file + 1, 0];
       if (page.isFull) break;
     }
     return {
@@ -115,9 +122,9 @@ async function snapshotOf({ root }: Project, changes: Change[], fingerprint: str
   return digest(JSON.stringify([changes.map(({ before, after }) => [before, after]), workingFiles]));
 }
 
-function partOf({ change: { file }, diff, from, to }: Delivery): ReviewedPart {
+function partOf({ change: { file }, shown, from, to }: Delivery): ReviewedPart {
   const paths = file.from === undefined ? [file.path] : [file.from, file.path];
-  return { paths, diffId: digest(diff), from, to, isLast: to === diff.length };
+  return { paths, diffId: digest(shown), from, to, isLast: to === shown.length };
 }
 
 function digest(text: string): string {
