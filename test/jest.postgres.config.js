@@ -24,6 +24,7 @@ const RUNNER_WORK = {
   navigation: ['languages', 'project-code', 'projects', 'servers'],
   review: ['diffs'],
   search: ['folders', 'search'],
+  secrets: ['leaks', 'masks'],
   validation: ['declared', 'go', 'node-checks', 'node-tests', 'own-repository', 'python', 'rust', 'verdict'],
 };
 

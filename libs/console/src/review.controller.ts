@@ -17,6 +17,10 @@ class AtFingerprint {
   @Matches(/^[\da-f]{40}$/) fingerprint!: string;
 }
 
+class Accepting extends AtFingerprint {
+  @MayBeLeftOut() @IsLine(40) not_secret?: string;
+}
+
 class WithMessage extends AtFingerprint {
   @Matches(/\S/, { message: '$property is empty' }) @MaxLength(8000) @IsString() message!: string;
 }
@@ -80,13 +84,13 @@ export class ReviewController {
     action: 'review.accept',
     route: 'POST sessions/:session/accept',
     summary: 'Accept the changes.',
-    input: AtFingerprint,
+    input: Accepting,
   })
-  async accept(request: Call<AtFingerprint, 'session'>): Promise<void> {
+  async accept(request: Call<Accepting, 'session'>): Promise<void> {
     const call = await this.calls.inSession(request);
-    const { fingerprint } = request.input;
-    request.subject.detail = fingerprint;
-    await this.acceptance.accept(call, fingerprint);
+    const { fingerprint, not_secret } = request.input;
+    request.subject.detail = not_secret ? `${fingerprint}, confirming that it holds no real secret` : fingerprint;
+    await this.acceptance.accept(call, fingerprint, not_secret);
   }
 
   @Operation({

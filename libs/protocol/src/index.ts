@@ -21,6 +21,7 @@ export * from './operations/edits.js';
 export * from './operations/files.js';
 export * from './operations/git.js';
 export * from './operations/jobs.js';
+export * from './operations/leaks.js';
 export * from './operations/navigation.js';
 export * from './operations/plugins.js';
 export * from './operations/projects.js';

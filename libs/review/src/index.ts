@@ -5,3 +5,4 @@ export { Reviewers, type Work, requireReviewer, workOf } from './decisions/revie
 export { type ReviewAssessment, ReviewEvidence } from './review-evidence.js';
 export { ReviewModule } from './review.module.js';
 export { type Seal, SealedDiffs } from './sealed-diffs.js';
+export { SessionLeaks } from './session-leaks.js';

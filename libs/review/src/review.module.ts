@@ -17,6 +17,7 @@ import { ReviewEvidence } from './review-evidence.js';
 import { ReviewExpiry } from './review-expiry.js';
 import { SealedDiff } from './sealed-diff.entity.js';
 import { SealedDiffs } from './sealed-diffs.js';
+import { SessionLeaks } from './session-leaks.js';
 import { SessionReview } from './session-review.entity.js';
 import { GitDiffHunks } from './tools/git-diff-hunks.tool.js';
 import { GitStatus } from './tools/git-status.tool.js';
@@ -36,6 +37,7 @@ import { WorkspaceHygieneCheck } from './tools/workspace-hygiene-check.tool.js';
     ToolingModule,
   ],
   providers: [
+    SessionLeaks,
     Acceptance,
     Decisions,
     Reviewers,
@@ -49,6 +51,6 @@ import { WorkspaceHygieneCheck } from './tools/workspace-hygiene-check.tool.js';
     ReviewChanges,
     WorkspaceHygieneCheck,
   ],
-  exports: [Acceptance, Decisions, Reviewers, ReviewEvidence, SealedDiffs],
+  exports: [SessionLeaks, Acceptance, Decisions, Reviewers, ReviewEvidence, SealedDiffs],
 })
 export class ReviewModule {}

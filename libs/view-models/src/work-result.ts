@@ -57,6 +57,8 @@ export interface WorkResult {
   acceptance: { state: 'ready_for_review' | 'needs_evidence' | 'failed'; reason_codes: string[] };
   blocking_reasons: string[];
   notes: string[];
+  /** What looks like a secret. Accepting needs `digest` back, as the person's word that none is real. */
+  secrets?: { places: string[]; total: number; digest: string };
   checks: CheckView[];
   task_outputs?: { items: { path: string; status: string; file_bytes?: number }[] };
   /** The changes at the latest finish, which never change. */

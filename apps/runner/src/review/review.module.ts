@@ -5,10 +5,11 @@ import { AcceptanceHandler } from './acceptance/acceptance.handler.js';
 import { Comparisons } from './diffs/comparisons.js';
 import { DiffHandler } from './diffs/diff.handler.js';
 import { HygieneHandler } from './hygiene.handler.js';
+import { LeaksHandler } from './leaks/leaks.handler.js';
 import { SummaryHandler } from './summary.handler.js';
 
 @Module({
   imports: [MasksModule, SnapshotsModule],
-  providers: [SummaryHandler, HygieneHandler, Comparisons, DiffHandler, AcceptanceHandler],
+  providers: [SummaryHandler, HygieneHandler, LeaksHandler, Comparisons, DiffHandler, AcceptanceHandler],
 })
 export class ReviewModule {}

@@ -28,6 +28,7 @@ const REASONS: Record<string, string> = {
   unexpected_tool_failures: "One of the agent's own assertions failed.",
   expectation_mismatches: 'Something that was expected to fail did not.',
   sensitive_path_risk: 'A file that looks like a secret is staged.',
+  secret_exposed: 'A secret seems to have been written into a file or a commit.',
   task_outputs_unverified: 'A promised output is missing.',
 };
 

@@ -5,6 +5,7 @@ import { RunnerHub } from '@farhand/runners';
 import { Messages, type UsableSession } from '@farhand/sessions';
 import { Activity, type ToolCall } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
+import { SessionLeaks } from '../session-leaks.js';
 import type { Decision } from './decision.entity.js';
 import { Decisions } from './decisions.js';
 import { Reviewers, requireReviewer, workOf } from './reviewers.js';
@@ -21,6 +22,7 @@ export class Acceptance {
     private readonly users: Users,
     private readonly activity: Activity,
     private readonly hub: RunnerHub,
+    private readonly leaks: SessionLeaks,
   ) {}
 
   async requireMayAccept({ principal, project, session }: ReviewCall): Promise<void> {
@@ -30,9 +32,11 @@ export class Acceptance {
     await this.reviewers.requireMayAccept(principal, project, workOf(session));
   }
 
-  async accept(call: ReviewCall, fingerprint: string): Promise<void> {
+  /** `notSecret` is the digest of the leaks that the person has seen, and says are not real. */
+  async accept(call: ReviewCall, fingerprint: string, notSecret?: string): Promise<void> {
     const { project, session, signal } = call;
     await this.requireMayAccept(call);
+    await this.leaks.settle(call, fingerprint, notSecret);
     const kept = await this.hub.call(project, acceptChanges, { sessionId: session.id, fingerprint }, signal);
     await this.decisions.record(call, { verdict: 'accepted', fingerprint, ...kept });
     this.activity.touch(project.key);

@@ -1,13 +1,14 @@
-import { DomainError, HygieneFinding, checkHygiene, firstThatFit } from '@farhand/protocol';
+import { DomainError, HygieneFinding, Leak, checkHygiene, firstThatFit } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import { type Input, type Output, type ProjectCall, Tool, clamped, defineTool } from '@farhand/tooling';
 import { z } from 'zod';
+import { SessionLeaks } from '../session-leaks.js';
 
 const spec = defineTool({
   name: 'workspace_hygiene_check',
   aliases: ['check_workspace_hygiene'],
   description:
-    'Find what should not be committed among untracked and staged files: secret-like paths, large files, temporary files and caches. Reads no contents.',
+    'Find what should not be committed among untracked and staged files: secret-like paths, large files, temporary files and caches. In a session, also credentials that it wrote or committed.',
   category: 'review',
   listing: 'extended',
   scopes: ['project:read'],
@@ -17,7 +18,13 @@ const spec = defineTool({
   output: z.object({
     clean: z.boolean(),
     non_git_project: z.literal(true).optional(),
-    findings: z.array(z.union([HygieneFinding, z.object({ kind: z.literal('dirty_worktree'), files: z.int() })])),
+    findings: z.array(
+      z.union([
+        HygieneFinding,
+        Leak.extend({ kind: z.literal('secret_exposed') }),
+        z.object({ kind: z.literal('dirty_worktree'), files: z.int() }),
+      ]),
+    ),
     findings_omitted: z.int().optional(),
   }),
 });
@@ -26,19 +33,32 @@ const FRAME_BYTES = 500;
 
 @Tool(spec)
 export class WorkspaceHygieneCheck {
-  constructor(private readonly hub: RunnerHub) {}
+  constructor(
+    private readonly hub: RunnerHub,
+    private readonly leaks: SessionLeaks,
+  ) {}
 
   async run(input: Input<typeof spec>, call: ProjectCall): Promise<Output<typeof spec>> {
     const request = { maxFindings: input.max_findings, includeTracked: input.include_tracked };
-    const hygiene = await this.hub.call(call.project, checkHygiene, request, call.signal);
-    if (!hygiene.isRepository) return { clean: true, non_git_project: true, findings: [] };
-    if (hygiene.unavailable) throw new DomainError('git_unavailable', hygiene.unavailable, 'Tell the user.');
+    const { project, session, signal } = call;
+    const [hygiene, found] = await Promise.all([
+      this.hub.call(project, checkHygiene, request, signal),
+      session && this.leaks.find({ ...call, session }),
+    ]);
+    const leaks = found?.leaks.map((leak) => ({ kind: 'secret_exposed', ...leak }) as const) ?? [];
+    if (hygiene.isRepository && hygiene.unavailable)
+      throw new DomainError('git_unavailable', hygiene.unavailable, 'Tell the user.');
     const dirty = hygiene.dirtyPaths > 0 ? [{ kind: 'dirty_worktree', files: hygiene.dirtyPaths } as const] : [];
     const findings = firstThatFit(
-      [...hygiene.findings, ...dirty].slice(0, input.max_findings),
+      [...leaks, ...hygiene.findings, ...dirty].slice(0, input.max_findings),
       call.maxResultBytes - FRAME_BYTES,
     );
-    const total = hygiene.total + dirty.length;
-    return { clean: total === 0, findings, findings_omitted: total - findings.length || undefined };
+    const total = (found?.total ?? 0) + hygiene.total + dirty.length;
+    return {
+      clean: total === 0,
+      non_git_project: hygiene.isRepository ? undefined : true,
+      findings,
+      findings_omitted: total - findings.length || undefined,
+    };
   }
 }

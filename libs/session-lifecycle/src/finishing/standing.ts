@@ -2,13 +2,14 @@ import { type Job, Jobs } from '@farhand/jobs';
 import {
   DomainError,
   type Hygiene,
+  type Leaks,
   type SessionChanges,
   type WorkspaceSummary,
   checkHygiene,
   sessionChanges,
   workspaceSummary,
 } from '@farhand/protocol';
-import { type ReviewAssessment, ReviewEvidence } from '@farhand/review';
+import { type ReviewAssessment, ReviewEvidence, SessionLeaks } from '@farhand/review';
 import { RunnerHub } from '@farhand/runners';
 import { Ledger, MAX_EVENTS, type SessionEvent } from '@farhand/sessions';
 import type { SessionCall } from '@farhand/tooling';
@@ -23,7 +24,9 @@ export interface Standing {
   workspace?: WorkspaceSummary;
   hygiene?: Hygiene;
   changes?: SessionChanges;
-  /** Why any of those three is absent. */
+  /** Also absent if the runner is too old to look. */
+  leaks?: Leaks;
+  /** Why any of those four is absent. */
   unobserved?: string;
   review?: ReviewAssessment;
   validation: ValidationAssessment;
@@ -45,6 +48,7 @@ export class Standings {
     private readonly jobs: Jobs,
     private readonly validation: ValidationEvidence,
     private readonly review: ReviewEvidence,
+    private readonly leaks: SessionLeaks,
   ) {}
 
   async observe(call: SessionCall, outputs: Outputs | undefined): Promise<Standing> {
@@ -57,10 +61,11 @@ export class Standings {
     };
     // Jobs come first: one that ends in between is then reported as running, never as done with its writes unseen.
     const jobs = await this.jobs.ofSession(session.id);
-    const [workspace, hygiene, changes, history] = await Promise.all([
+    const [workspace, hygiene, changes, leaks, history] = await Promise.all([
       this.hub.call(project, workspaceSummary, { maxPaths: DIRTY_PATHS }, signal).catch(orAbsent),
       this.hub.call(project, checkHygiene, {}, signal).catch(orAbsent),
       this.hub.call(project, sessionChanges, { sessionId: session.id }, signal).catch(orAbsent),
+      this.leaks.find(call).catch(orAbsent),
       this.ledger.kept(session.id),
     ]);
     const [validation, review] = await Promise.all([
@@ -68,6 +73,20 @@ export class Standings {
       changes && this.review.assess(call, changes),
     ]);
     const events = history.slice(-MAX_EVENTS);
-    return { workspace, hygiene, changes, unobserved, review, validation, jobs, events, history, outputs };
+    const sourceMoved = changes && leaks?.fingerprint !== undefined && leaks.fingerprint !== changes.fingerprint;
+    return {
+      workspace,
+      hygiene,
+      changes,
+      leaks,
+      unobserved,
+      review,
+      validation,
+      jobs,
+      events,
+      history,
+      outputs,
+      sourceMoved,
+    };
   }
 }

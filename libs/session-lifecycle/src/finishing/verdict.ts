@@ -1,9 +1,10 @@
-import { FollowUp, clip, continuation, recovery } from '@farhand/protocol';
+import { FollowUp, type Leaks, clip, continuation, describeLeak, recovery } from '@farhand/protocol';
 import { z } from 'zod';
 import { brokenExpectations } from './expectations.js';
 import type { Standing } from './standing.js';
 
 const JOBS_PER_CALL = 8;
+const LEAKS_NAMED = 8;
 const UNTIL_ALL_END = { wait_secs: 60, wake_on: 'all_terminal' };
 
 export const Acceptance = z.object({
@@ -70,7 +71,10 @@ export function judge(standing: Standing, selector: object): Verdict {
 }
 
 /** What is wrong, as opposed to not yet shown to be right. */
-function blockersOf({ workspace, hygiene, validation, jobs, history, outputs }: Standing, selector: object): Findings {
+function blockersOf(
+  { workspace, hygiene, leaks, validation, jobs, history, outputs }: Standing,
+  selector: object,
+): Findings {
   const active = jobs.filter((job) => !job.isFinished).slice(0, JOBS_PER_CALL);
   const { failed, mismatched } = brokenExpectations(history, jobs);
   const staged = hygiene?.exposedSecrets.filter(({ state }) => state === 'staged').map(({ path }) => path) ?? [];
@@ -98,11 +102,21 @@ function blockersOf({ workspace, hygiene, validation, jobs, history, outputs }: 
       code: 'sensitive_path_risk',
       note: `Secret-like files are staged for commit: ${list(staged)}.`,
     },
+    leaks && leaks.total > 0 && { code: 'secret_exposed', note: aboutLeaks(leaks) },
     unverified.length > 0 && {
       code: 'task_outputs_unverified',
       note: `These outputs are missing or unreadable: ${list(unverified)}.`,
     },
   ];
+}
+
+function aboutLeaks({ leaks, total }: Leaks): string {
+  const named = leaks.slice(0, LEAKS_NAMED).map((leak) => describeLeak({ ...leak, path: clip(leak.path, 120) }));
+  const more = total > named.length ? `; and ${total - named.length} more` : '';
+  const remedy = leaks.some(({ state }) => state === 'committed')
+    ? 'Remove them and rewrite those commits, since a later commit leaves them in history. Tell the user of any that was pushed.'
+    : `Remove them${leaks.some(({ state }) => state === 'staged') ? ', from the index too' : ''}.`;
+  return `Secrets are exposed: ${named.join('; ')}${more}. ${remedy} If they are not real, only the user can say so, by accepting the work in the console.`;
 }
 
 /** What keeps the work from being proven. */

@@ -1,4 +1,4 @@
-import { type DiffResult, DomainError, readDiff } from '@farhand/protocol';
+import { type DiffResult, DomainError, describeLeak, readDiff } from '@farhand/protocol';
 import { type Decision, Decisions, SealedDiffs } from '@farhand/review';
 import { RunnerHub } from '@farhand/runners';
 import type { Session } from '@farhand/sessions';
@@ -36,7 +36,7 @@ export class WorkResults {
       this.validation.summary(id, RUNS_CONSIDERED),
     ]);
     const { acceptance, task_outcome, notes = [] } = judge(standing, {});
-    const { workspace, outputs, unobserved } = standing;
+    const { workspace, outputs, unobserved, leaks } = standing;
     const source = standing.changes?.baseline.state === 'missing' ? undefined : standing.changes;
     return {
       ...{ session_id: id, title, closed, project: call.project.id, acceptance, notes },
@@ -50,6 +50,9 @@ export class WorkResults {
       unavailable: source ? undefined : (unobserved ?? standing.changes?.baseline.reason),
       workspace: workspace?.isRepository ? viewWorkspace(workspace) : undefined,
       blocking_reasons: task_outcome.blocking_reasons ?? [],
+      secrets: leaks?.total
+        ? { places: leaks.leaks.map(describeLeak), total: leaks.total, digest: leaks.digest }
+        : undefined,
       checks: checksOf(standing.validation.needed, runs, standing.changes?.fingerprint),
       task_outputs: outputs && TaskOutputs.parse(viewOutputs(outputs)),
       sealed: seal && { id: seal.id, fingerprint: seal.fingerprint, changes: seal.changes },

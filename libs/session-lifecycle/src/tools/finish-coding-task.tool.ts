@@ -37,7 +37,7 @@ const spec = defineTool({
     include_validation_summary: included,
   }),
   output: Verdict.extend({
-    /** Where a person accepts the work. Given once no call is left to make. */
+    /** Where a person accepts the work. Given once no call is left to make, or where only they can say that a secret is none. */
     review_url: z.string().optional(),
     sealed_diff_id: z.string().optional(),
     workspace_clean: z.boolean().optional(),
@@ -80,13 +80,14 @@ export class FinishCodingTask {
     const failures = events.filter(({ errorKind }) => errorKind !== null).length;
     const needed = validation.needed.length > 0 ? validation.needed : undefined;
     const verdict = judge(standing, call.selector);
-    const isForPerson = seal && changes?.total && !verdict.suggested_next_actions;
+    const isForPerson = Boolean(standing.leaks?.total) || (seal && changes?.total && !verdict.suggested_next_actions);
     return {
       ...verdict,
       review_url: isForPerson ? `${call.publicUrl}/console/sessions/${call.session.id}` : undefined,
       sealed_diff_id: seal?.id,
       workspace_clean: workspace?.isRepository ? workspace.status === 'clean' : undefined,
-      hygiene_clean: hygiene && hygiene.unavailable === undefined ? hygiene.total === 0 : undefined,
+      hygiene_clean:
+        hygiene && hygiene.unavailable === undefined ? hygiene.total === 0 && !standing.leaks?.total : undefined,
       evidence_integrity: { fingerprint: changes?.fingerprint, baseline: changes?.baseline.state ?? 'unknown' },
       validation: input.include_validation_summary
         ? { ...(await this.validation.summary(call.session.id, 0)), needed }

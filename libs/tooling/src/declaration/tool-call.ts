@@ -28,6 +28,7 @@ export interface SessionHandle {
   /** Who opened it. */
   ownerId: string;
   projectKey: string | null;
+  createdAt: number;
   closed: boolean;
   denyWrite: boolean;
   denyShell: boolean;

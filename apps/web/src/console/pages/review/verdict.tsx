@@ -13,7 +13,7 @@ interface Props {
 
 export function Verdict({ base, review, isOutdated }: Props & { isOutdated: boolean }): JSX.Element {
   const { result, may_act, cannot_accept } = review;
-  const { fingerprint = result.sealed?.fingerprint, decision, changes } = result;
+  const { fingerprint = result.sealed?.fingerprint, decision, changes, secrets } = result;
   const holds = decision?.fingerprint === fingerprint;
   const isAccepted = decision?.verdict === 'accepted';
   const requestChanges = (fields: Fields): Promise<void> =>
@@ -22,6 +22,7 @@ export function Verdict({ base, review, isOutdated }: Props & { isOutdated: bool
     <Card title="Evidence" aside={<StateBadge result={result} />}>
       <div class="pad stack">
         <Objections result={result} />
+        {secrets && <Secrets {...secrets} />}
         {result.notes.length > 0 && (
           <details class="quiet small">
             <summary>What the agent was told</summary>
@@ -38,13 +39,13 @@ export function Verdict({ base, review, isOutdated }: Props & { isOutdated: bool
         )}
         {isAccepted && <Accepted base={base} review={review} decision={decision} />}
         <div class="row">
-          {!(isAccepted && holds) && (
+          {(!(isAccepted && holds) || secrets) && (
             <Ask
               label="Accept"
               class="primary grow"
-              disabled={isOutdated || !changes?.total || !!cannot_accept}
+              disabled={isOutdated || !(changes?.total || secrets) || !!cannot_accept}
               title="Accept these changes?"
-              act={() => change('POST', `${base}/accept`, { fingerprint })}
+              act={() => change('POST', `${base}/accept`, { fingerprint, not_secret: secrets?.digest })}
             >
               <p>
                 You accept {count(changes?.total ?? 0, 'changed file')} exactly as this page shows them. You can then
@@ -52,6 +53,15 @@ export function Verdict({ base, review, isOutdated }: Props & { isOutdated: bool
               </p>
               {objections(result).length > 0 && (
                 <Notice tone="warn">They are not proven. {objections(result).join(' ')}</Notice>
+              )}
+              {secrets && (
+                <>
+                  <Secrets {...secrets} />
+                  <label class="choice">
+                    <input type="checkbox" required />
+                    <span>I have looked at these in the folder, and none is a real secret.</span>
+                  </label>
+                </>
               )}
             </Ask>
           )}
@@ -72,6 +82,19 @@ export function Verdict({ base, review, isOutdated }: Props & { isOutdated: bool
         {cannot_accept && !(isAccepted && holds) && <p class="quiet small">{cannot_accept}</p>}
       </div>
     </Card>
+  );
+}
+
+function Secrets({ places, total }: { places: string[]; total: number }): JSX.Element {
+  return (
+    <ul class="stack tight small">
+      {places.map((place) => (
+        <li>
+          <code>{place}</code>
+        </li>
+      ))}
+      {total > places.length && <li>And {total - places.length} more.</li>}
+    </ul>
   );
 }
 
