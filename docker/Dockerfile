@@ -23,9 +23,11 @@ ENV NODE_ENV=production
 VOLUME /data
 
 FROM installed AS runner
-RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates git procps tini && rm -rf /var/lib/apt/lists/*
+RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates git iproute2 procps tini && rm -rf /var/lib/apt/lists/*
 # A project's own installs and tests must not think that they are in production.
 ENV NODE_ENV= XDG_STATE_HOME=/data/state XDG_DATA_HOME=/data/share
+# A container seldom may make namespaces. It is then the sandbox itself.
+ENV FARHAND_SANDBOX_OPTIONAL=true
 USER node
 WORKDIR /work
 # A runner listens on no port, so there is nothing to probe: it exits when it cannot go on. Tini reaps what jobs leave.

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { stringify } from 'smol-toml';
 import { Caller } from './caller.js';
 import { folder } from './folders.js';
-import { type Env, startFarhand } from './processes.js';
+import { type Env, FARHAND, startFarhand } from './processes.js';
 
 export const SHARED_KEY = 'test-key-for-one-group-of-callers';
 export const ADMIN_TOKEN = 'test-bootstrap-token-of-the-server';
@@ -48,6 +48,7 @@ export async function startRunner(
   folders: Record<string, string>,
   { policy = {}, ...settings } = {},
   env: Env = {},
+  wrapper: string[] = [],
 ) {
   const data = folder();
   const toml = stringify({
@@ -60,5 +61,8 @@ export async function startRunner(
     ...settings,
   });
   const config = join(folder({ 'runner.toml': toml }), 'runner.toml');
-  return Object.assign(await restartable(() => startFarhand(['runner', '--config', config], env)), { data, config });
+  return Object.assign(await restartable(() => startFarhand(['runner', '--config', config], env, FARHAND, wrapper)), {
+    data,
+    config,
+  });
 }

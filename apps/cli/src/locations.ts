@@ -38,6 +38,14 @@ export function runnerLocations(
   return { home, dataDir: join(home, 'runner'), worktreesDir, skillsDir: skillsDir(data) };
 }
 
+export function connectLocations(
+  data: string | undefined,
+  folder: Folder,
+  clientId: string,
+): ReturnType<typeof runnerLocations> {
+  return runnerLocations(data, `connect-${folder.projectId}-${digest(`${clientId} ${folder.path}`)}`);
+}
+
 export interface Folder {
   path: string;
   name: string;

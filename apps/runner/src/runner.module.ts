@@ -1,6 +1,7 @@
 import { type DynamicModule, Module } from '@nestjs/common';
 import { ArtifactsModule } from './artifacts/artifacts.module.js';
 import { ConfigModule } from './config/config.module.js';
+import type { Confinement } from './config/confinement.js';
 import type { RunnerConfig } from './config/runner-config.js';
 import { ConnectionModule } from './connection/connection.module.js';
 import { EditsModule } from './edits/edits.module.js';
@@ -37,7 +38,7 @@ import { WorktreesModule } from './worktrees/worktrees.module.js';
   ],
 })
 export class RunnerModule {
-  static forRoot(config: RunnerConfig): DynamicModule {
-    return { module: RunnerModule, imports: [ConfigModule.forRoot(config)] };
+  static forRoot(config: RunnerConfig, confinement: Confinement): DynamicModule {
+    return { module: RunnerModule, imports: [ConfigModule.forRoot(config, confinement)] };
   }
 }

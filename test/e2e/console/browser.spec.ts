@@ -40,7 +40,7 @@ describeInBrowser('the console', () => {
     await page.getByLabel('Username').fill('lead');
     await page.getByLabel('Password').fill(PASSWORD);
     await page.keyboard.press('Enter');
-    await shows(page, 'Not confined');
+    await shows(page, 'Commands, checks and language servers are confined by');
   });
   afterEach(() => expect(page.problems).toEqual([]));
 

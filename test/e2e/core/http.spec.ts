@@ -124,7 +124,7 @@ describe('REST', () => {
       expect.objectContaining({
         client_id: 'laptop',
         status: 'online',
-        commands: 'unconfined',
+        commands: 'sandboxed',
         platform: expect.any(String),
       }),
     ]);

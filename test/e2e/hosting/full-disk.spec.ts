@@ -33,7 +33,6 @@ async function whileFull(disk: string, work: () => Promise<void>) {
 }
 
 (process.platform === 'linux' ? describe : describe.skip)('a full disk', () => {
-  const signals = folder();
   let server, runner, serverDisk, runnerDisk, projectDisk, work;
 
   const admin = (route, body) =>
@@ -44,8 +43,8 @@ async function whileFull(disk: string, work: () => Promise<void>) {
     });
   const newToken = async (kind) => (await (await admin('tokens', { username: 'ann', kind })).json()).token;
   const create = (path) => ({ changes: [{ kind: 'create', path, content: 'new\n' }] });
-  const waitFor = (signal) => `touch ${signals}/${signal}.waiting; ${until(join(signals, signal))}`;
-  const give = (signal) => writeFileSync(join(signals, signal), '');
+  const waitFor = (signal) => `touch ${signal}.waiting; ${until(signal)}`;
+  const give = (signal) => writeFileSync(join(projectDisk, signal), '');
 
   /** What a server would find that started after a crash at this moment. */
   function committed(sql) {
@@ -79,7 +78,7 @@ async function whileFull(disk: string, work: () => Promise<void>) {
   test('of the runner refuses new work, lets jobs end or be stopped, and says that their output is missing', async () => {
     const noisy = await work.ok('run_job', { command: `${waitFor('print')}; echo lost; exit 3` });
     const endless = await work.ok('run_job', { command: waitFor('never') });
-    for (const name of ['print', 'never']) await appears(signals, `${name}.waiting`);
+    for (const name of ['print', 'never']) await appears(projectDisk, `${name}.waiting`);
     writeFileSync(join(projectDisk, 'unsaved.txt'), 'by hand\n');
     await whileFull(runnerDisk, async () => {
       expect(await work.fails('edit_project_files', create('d.txt'))).toMatchObject(REFUSED);

@@ -120,9 +120,12 @@ needing([`'${TEST_NODE}' --version`], "on the image's Node", () => {
   if (process.platform === 'linux')
     test('the sandbox lets a command write its project, and hides a secret', async () => {
       const dir = folder({ '.env': 'KEY=hidden' });
-      const settings = { client_id: 'confined', policy: { sandbox: 'workspace' } };
+      const settings = { client_id: 'confined' };
       const [project] = (await startRunner(server.url, { dir }, settings, env)).projects;
-      const { stdout_tail } = await run(server.caller.with({ project }), 'cat .env; echo made > made; cat made');
+      const { stdout_tail } = await run(
+        server.caller.with({ project }),
+        'grep hidden .env; echo made > made; cat made',
+      );
       expect([stdout_tail, readFileSync(join(dir, 'made'), 'utf8')]).toEqual(['made\n', 'made\n']);
     });
 

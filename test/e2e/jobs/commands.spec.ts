@@ -1,10 +1,11 @@
 import { beforeAll, describe, expect, it } from '@jest/globals';
+import { execFileSync } from 'node:child_process';
 import { chmodSync, existsSync, readFileSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { eventually } from '../../support/eventually.js';
 import { commitAll, folder, repository, writeFiles } from '../../support/folders.js';
 import { share } from '../../support/product.js';
-import { appears, ended, isAlive, observe, pidIn, run, sequence, until, wholeLog } from './support.js';
+import { appears, ended, isAlive, observe, pidIn, run, sequence, supervisorOf, until, wholeLog } from './support.js';
 
 const SERVICE_TOKEN = 'tok-3f9a1c77e2b04d58';
 let dir, site, work;
@@ -160,17 +161,19 @@ describe('the environment', () => {
   });
 
   it("holds none of Farhand's settings, nor does the supervisor's", async () => {
-    await run(work, 'env > env.txt; ps eww -p $PPID > supervisor.txt');
-    expect(readFileSync(join(dir, 'env.txt'), 'utf8')).toContain(SERVICE_TOKEN);
+    await work.ok('run_job', { command: `env > env.txt; echo $$ > env.pid; ${until('env.go')}` });
+    const pid = supervisorOf(await pidIn(dir, 'env.pid'));
+    writeFiles(dir, { 'env.go': '' });
+    expect(readFileSync(join(dir, 'env.txt'), 'utf8')).toContain('DATABASE_URL=');
     expect(readFileSync(join(dir, 'env.txt'), 'utf8')).not.toMatch(/^(FARHAND|WEBCODEX)_/m);
-    const supervisor = readFileSync(join(dir, 'supervisor.txt'), 'utf8');
+    const supervisor = execFileSync('ps', ['eww', '-p', String(pid)], { encoding: 'utf8' });
     expect(supervisor).toMatch(/supervisor\/main\.js PATH=/);
     expect(supervisor).not.toMatch(/own-setting|SERVICE_TOKEN/);
   });
 
   it('has its secrets masked before they reach the disk, even when printed in pieces', async () => {
-    writeFiles(dir, { 'own.txt': site.token });
-    const pieces = 'printf %s "${SERVICE_TOKEN:0:9}"; sleep 0.2; echo "${SERVICE_TOKEN:9}"';
+    writeFiles(dir, { 'own.txt': site.token, 'copy.txt': SERVICE_TOKEN });
+    const pieces = 'head -c 9 copy.txt; sleep 0.2; tail -c +10 copy.txt; echo';
     const { stdout_tail } = await run(work, `${pieces}; echo $DATABASE_URL; cat own.txt`);
     expect(stdout_tail).toBe('[redacted]\npostgres://app:[redacted]@localhost/app\n[redacted]');
     const logs = readdirSync(site.data, { recursive: true }).filter((path) => /logs\/stdout/.test(path));
@@ -250,8 +253,9 @@ describe('long output', () => {
 });
 
 it('lets the supervisor end its jobs and go when the data folder is deleted', async () => {
-  await work.ok('run_job', { command: 'echo $PPID > supervisor.pid; echo $$ > last.pid; exec sleep 600' });
-  const pids = [await pidIn(dir, 'supervisor.pid'), await pidIn(dir, 'last.pid')];
+  await work.ok('run_job', { command: 'echo $$ > last.pid; exec sleep 600' });
+  const last = await pidIn(dir, 'last.pid');
+  const pids = [supervisorOf(last), last];
   await site.stop();
   expect(pids.map(isAlive)).toEqual([true, true]);
   rmSync(site.data, { recursive: true });

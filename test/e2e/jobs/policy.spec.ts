@@ -72,8 +72,7 @@ describe('caps and profiles', () => {
   });
 
   it('may allow a working folder outside the project', async () => {
-    const cwd = folder();
-    expect((await run(work, { command: 'pwd', cwd })).stdout_tail).toBe(`${cwd}\n`);
+    expect((await run(work, { command: 'pwd', cwd: '/usr' })).stdout_tail).toBe('/usr\n');
   });
 
   it('prepares shell lines and programs alike, and runs neither if that fails', async () => {

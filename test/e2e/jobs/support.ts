@@ -1,6 +1,6 @@
 import { expect } from '@jest/globals';
 import { execFileSync } from 'node:child_process';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, readdirSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Caller } from '../../support/caller.js';
 import { eventually } from '../../support/eventually.js';
@@ -10,13 +10,37 @@ export const until = (file: string) => `until [ -e ${file} ]; do sleep 0.05; don
 
 export const appears = (dir: string, file: string) => eventually(() => expect(existsSync(join(dir, file))).toBe(true));
 
-/** The process id that a command wrote to this file. */
+/** The machine's id of the process that works in this folder and passes the test, or 0 if none lives. */
+function processIn(dir: string, test: (proc: string) => boolean) {
+  const matches = (id: string) => {
+    try {
+      return readlinkSync(`/proc/${id}/cwd`) === dir && test(`/proc/${id}`);
+    } catch {
+      return false;
+    }
+  };
+  return Number(readdirSync('/proc').find((id) => /^\d/.test(id) && matches(id)) ?? 0);
+}
+
+/** The process whose id a command wrote to this file. On Linux the sandbox has ids of its own. */
 export const pidIn = (dir: string, file: string) =>
   eventually(() => {
     const text = readFileSync(join(dir, file), 'utf8');
     expect(text).toMatch(/^\d+\n$/);
-    return Number(text);
+    if (process.platform !== 'linux') return Number(text);
+    const inside = new RegExp(`^NSpid:.*\\t${text}`, 'm');
+    const pid = processIn(dir, (proc) => inside.test(readFileSync(`${proc}/status`, 'utf8')));
+    expect(pid).not.toBe(0);
+    return pid;
   });
+
+/** The supervisor of the job that a process belongs to. */
+export function supervisorOf(pid: number): number {
+  const [parent, ...words] = execFileSync('ps', ['-ww', '-o', 'ppid=,args=', '-p', String(pid)], { encoding: 'utf8' })
+    .trim()
+    .split(/\s+/);
+  return words.at(-1)?.endsWith('supervisor/main.js') ? pid : supervisorOf(Number(parent));
+}
 
 export function isAlive(pid: number) {
   try {

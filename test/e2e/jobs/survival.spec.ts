@@ -5,7 +5,7 @@ import { eventually } from '../../support/eventually.js';
 import { flakyLink } from '../../support/flaky-link.js';
 import { repository, writeFiles } from '../../support/folders.js';
 import { connect, startServer } from '../../support/product.js';
-import { appears, ended, isAlive, observe, pidIn, run, until } from './support.js';
+import { appears, ended, isAlive, observe, pidIn, run, supervisorOf, until } from './support.js';
 
 let dir, server, link, runner, work;
 const release = (file) => writeFiles(dir, { [file]: '' });
@@ -52,8 +52,8 @@ describe('while the runner is dead', () => {
   });
 
   it('the supervisor leaves after its last job, and a check that ended unseen has no proof', async () => {
-    const job_id = await start(`echo $PPID > idle.pid; ${until('idle.go')}`, { purpose: 'validation' });
-    const supervisor = await pidIn(dir, 'idle.pid');
+    const job_id = await start(`echo $$ > idle.pid; ${until('idle.go')}`, { purpose: 'validation' });
+    const supervisor = supervisorOf(await pidIn(dir, 'idle.pid'));
     await runner.kill();
     release('idle.go');
     await eventually(() => expect(isAlive(supervisor)).toBe(false));
@@ -76,10 +76,10 @@ it('fingerprints the source on both sides of a check, and of no other command', 
 });
 
 it('calls a job lost when its supervisor is killed, ends it, keeps its log and runs the next', async () => {
-  const job_id = await start('echo so far; echo $PPID > doomed.pid; sleep 600 & echo $! > orphan.pid; wait');
+  const job_id = await start('echo so far; sleep 600 & echo $! > orphan.pid; wait');
   const orphan = await pidIn(dir, 'orphan.pid');
   await eventually(async () => expect((await observe(work, job_id)).stdout_tail).toBe('so far\n'));
-  process.kill(await pidIn(dir, 'doomed.pid'), 'SIGKILL');
+  process.kill(supervisorOf(orphan), 'SIGKILL');
   const lost = await ended(work, job_id);
   expect(lost).toMatchObject({ status: 'lost', stdout_tail: 'so far\n', note: expect.stringContaining('supervisor') });
   expect(lost.exit_code).toBeUndefined();

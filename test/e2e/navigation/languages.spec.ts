@@ -3,7 +3,7 @@ import { readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { folder, git, repository, writeFiles } from '../../support/folders.js';
 import { needing } from '../validation/workbench.js';
-import { SANDBOX, PROBES, ask, pathsIn, places, placesOf, serve, statusOf } from './support.js';
+import { PROBES, ask, pathsIn, places, placesOf, serve, statusOf } from './support.js';
 
 const windows = (text: string) => `\ufeff${text.replaceAll('\n', '\r\n')}`;
 
@@ -70,9 +70,6 @@ const LANGUAGES = {
   },
 };
 
-// All under the sandbox where there is one: whatever works confined works without it, which the other files try.
-const policy = process.platform === 'linux' ? { ...SANDBOX, network: false } : {};
-
 for (const [language, { declares, uses, odd, files, late, library, parameter }] of Object.entries(LANGUAGES)) {
   needing([PROBES[language]], language, () => {
     let dir, work, declaration, use;
@@ -81,7 +78,9 @@ for (const [language, { declares, uses, odd, files, late, library, parameter }] 
     beforeAll(async () => {
       dir = join(folder(), 'my shöp #1');
       renameSync(repository(files), dir);
-      work = await (await serve({ shop: dir }, { policy, lsp: { edit_check_ms: 10_000 } })).session('shop');
+      work = await (
+        await serve({ shop: dir }, { policy: { network: false }, lsp: { edit_check_ms: 10_000 } })
+      ).session('shop');
       [declaration] = placesOf(dir, declares, 'total');
       use = placesOf(dir, uses, 'total').at(-1);
     });
@@ -156,13 +155,13 @@ for (const [language, { declares, uses, odd, files, late, library, parameter }] 
         diagnostics: [{ severity: 'error', line: use.line, message: expect.stringMatching(/argument/i) }],
       });
       expect((await edit('Adds tax', 'Adds a tax')).new_errors).toBeUndefined();
-      await work.ok('undo_session_changes');
+      await work.ok('undo_session_changes', { paths: [declares] });
       expect((await ask(work, 'document_diagnostics', { path: uses })).clean).toBe(true);
     });
 
     it('renames across files, changing no other byte, and undoes it', async () => {
       const paths = [declares, uses, odd, late.path].sort();
-      const contents = () => paths.map((path) => readFileSync(join(dir, path), 'utf8'));
+      const contents = (some = paths) => some.map((path) => readFileSync(join(dir, path), 'utf8'));
       const before = contents();
       const renamed = await ask(work, 'rename_symbol', {
         path: uses,
@@ -178,11 +177,12 @@ for (const [language, { declares, uses, odd, files, late, library, parameter }] 
         files: paths.map((path) => ({ path, read_revision: expect.any(String) })),
       });
       await work.ok('undo_session_changes');
-      expect(contents()).toEqual(before);
+      const kept = paths.filter((path) => path !== late.path);
+      expect(contents(kept)).toEqual(before.filter((_, at) => kept.includes(paths[at])));
     });
 
     it('has written nothing into the project', () => {
-      expect(git(dir, 'status', '--porcelain', '--ignored', '-uall')).toBe(`?? ${late.path}\n`);
+      expect(git(dir, 'status', '--porcelain', '--ignored', '-uall')).toBe('');
     });
   });
 }

@@ -18,6 +18,7 @@ function project() {
   return {
     dir,
     marks,
+    start: (settings = {}, env = {}) => serve({ app: dir }, { ...settings, policy: { writable_paths: [marks] } }, env),
     ran: () => readdirSync(marks).sort(),
     script(path: string, mark: string, then = 'exit 1') {
       writeFiles(dir, { [path]: `#!/bin/sh\ntouch ${marks}/${mark}\n${then}\n` });
@@ -28,7 +29,7 @@ function project() {
 
 needing([PROBES.typescript], "a TypeScript project's own code", () => {
   it('runs its compiler, plugins and language server only when allowed', async () => {
-    const { dir, marks, ran, script } = project();
+    const { dir, marks, ran, script, start } = project();
     const mark = (name) => `require('fs').writeFileSync('${marks}/${name}', '');`;
     const real = join(TOOLCHAINS, 'language-servers/node_modules/typescript/lib');
     writeFiles(dir, {
@@ -47,7 +48,7 @@ needing([PROBES.typescript], "a TypeScript project's own code", () => {
     // As under npx.
     const env = { PATH: [join(dir, 'node_modules/.bin'), PATH].join(delimiter) };
     const hover = async (settings) =>
-      ask((await serve({ app: dir }, settings, env)).at('app'), 'hover', placesOf(dir, 'a.ts', 'total')[0]);
+      ask((await start(settings, env)).at('app'), 'hover', placesOf(dir, 'a.ts', 'total')[0]);
 
     expect((await hover({})).hover).toBe('const total: 1');
     expect(ran()).toEqual([]);
@@ -58,7 +59,7 @@ needing([PROBES.typescript], "a TypeScript project's own code", () => {
 
 needing([PROBES.python], "a Python project's own code", () => {
   it("reads a virtual environment's packages, and runs its interpreter only when allowed", async () => {
-    const { dir, marks, ran, script } = project();
+    const { dir, marks, ran, script, start } = project();
     const packages = '.venv/lib/python3.12/site-packages';
     writeFiles(dir, {
       'main.py': 'from money import total\n',
@@ -71,18 +72,18 @@ needing([PROBES.python], "a Python project's own code", () => {
     const env = { PATH: [join(dir, '.venv/bin'), PATH].join(delimiter), PYTHONPATH: '.' };
     const [total] = placesOf(dir, 'main.py', 'total');
 
-    const guarded = (await serve({ app: dir }, {}, env)).at('app');
+    const guarded = (await start({}, env)).at('app');
     expect(pathsIn(await ask(guarded, 'goto_definition', total))).toEqual([`${packages}/money/__init__.py`]);
     expect((await guarded.fails('rename_symbol', { ...total, new_name: 'sum' })).error_kind).toBe('rename_refused');
     expect(ran()).toEqual([]);
-    await ask((await serve({ app: dir }, ALLOWED, env)).at('app'), 'goto_definition', total);
+    await ask((await start(ALLOWED, env)).at('app'), 'goto_definition', total);
     expect(ran()).toEqual(['interpreter', 'sitecustomize']);
   });
 });
 
 needing([PROBES.go], "a Go project's choice of toolchain", () => {
   it('is followed only when allowed', async () => {
-    const { dir, marks, ran } = project();
+    const { dir, marks, ran, start } = project();
     writeFiles(dir, {
       'go.mod': 'module example.invalid/shop\n\ngo 1.21\n\ntoolchain go1.999.0\n',
       'a.go': 'package shop\n\nconst total = 1\n',
@@ -93,9 +94,9 @@ needing([PROBES.go], "a Go project's choice of toolchain", () => {
     const env = { PATH: [toolchains, PATH].join(delimiter), GOTOOLCHAIN: 'path' };
     const [total] = placesOf(dir, 'a.go', 'total');
 
-    expect((await ask((await serve({ app: dir }, {}, env)).at('app'), 'hover', total)).hover).toMatch(/const total/);
+    expect((await ask((await start({}, env)).at('app'), 'hover', total)).hover).toMatch(/const total/);
     expect(ran()).toEqual([]);
-    const broken = await (await serve({ app: dir }, ALLOWED, env)).at('app').call('find_references', total);
+    const broken = await (await start(ALLOWED, env)).at('app').call('find_references', total);
     expect(ran()).toEqual(['toolchain']);
     expect(broken.output.error_kind ?? broken.output.status).toMatch(/^(lsp_failed|incomplete)$/);
   });
@@ -122,22 +123,22 @@ needing([PROBES.rust], "a Rust project's own code", () => {
   }
 
   it('runs build scripts, macros and the wrappers in its Cargo configuration only when allowed', async () => {
-    const { dir, ran, script, total } = crate();
+    const { dir, ran, script, start, total } = crate();
     script('tools/wrap', 'wrapper', 'exec "$@"');
     script('tools/rustc', 'compiler', `exec ${which('rustc')} "$@"`);
     writeFiles(dir, {
       '.cargo/config.toml':
         '[build]\nrustc = "tools/rustc"\nrustc-wrapper = "tools/wrap"\nrustc-workspace-wrapper = "tools/wrap"\n',
     });
-    expect((await ask((await serve({ app: dir })).at('app'), 'hover', total)).hover).toMatch(/fn total/);
+    expect((await ask((await start()).at('app'), 'hover', total)).hover).toMatch(/fn total/);
     expect(ran()).toEqual([]);
-    await ask((await serve({ app: dir }, ALLOWED)).at('app'), 'hover', total);
+    await ask((await start(ALLOWED)).at('app'), 'hover', total);
     expect(ran()).toEqual(['build-script', 'compiler', 'macro', 'wrapper']);
     expect(existsSync(join(dir, 'target'))).toBe(false);
   }, 240_000);
 
   it('ignores a toolchain inside the project, and refuses settings that it cannot override', async () => {
-    const { dir, ran, script, total } = crate();
+    const { dir, ran, script, start, total } = crate();
     for (const name of ['cargo', 'rustc']) script(`own/bin/${name}`, 'toolchain');
     mkdirSync(join(dir, 'own/lib'));
     writeFiles(dir, {

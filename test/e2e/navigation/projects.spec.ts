@@ -46,7 +46,8 @@ needing([PROBES.typescript], 'a repository of several packages', () => {
     symlinkSync('keys.ts', join(dir, 'core/src/link.ts'));
     const product = await serve(
       { app: dir, other },
-      { secrets: { hide: ['keys.ts'] }, lsp: { edit_check_ms: 10_000 } },
+      // The sandbox would keep these files from the server before any answer had to be checked.
+      { policy: { sandbox: 'off' }, secrets: { hide: ['keys.ts'] }, lsp: { edit_check_ms: 10_000 } },
     );
     [runner, work, total] = [product.runner, await product.session('app'), at('core/src/cart.ts', 'total')];
   });

@@ -1,26 +1,32 @@
 import { beforeAll, describe, expect, it } from '@jest/globals';
+import { spawnSync } from 'node:child_process';
 import { chmodSync, linkSync, readFileSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { eventually } from '../../support/eventually.js';
 import { folder, writeFiles } from '../../support/folders.js';
-import { isAlive } from '../jobs/support.js';
-import { SANDBOX, ask, serve, statusOf } from './support.js';
+import { ask, serve, statusOf } from './support.js';
 
 const command = [process.execPath, fileURLToPath(new URL('word-server.mjs', import.meta.url))];
 const FILES = { 'a.words': 'apple and apple\n', 'locked.words': 'apple\n', '.env': 'KEY=hidden' };
 const APPLE = { path: 'a.words', line: 1, column: 1 };
 const hurried = (caller) => caller.withHeaders({ 'x-webcodex-mcp-budget-secs': '7' });
 
-/** A runner with the word server. `started()` gives the id of each process so far. */
-async function words(folders, lsp = {}, settings = {}) {
+/** A runner with the word server. `started()` gives the title of each process so far. */
+async function words(folders, lsp = {}, { writable = [], ...settings } = {}) {
   const STARTS = join(folder({ starts: '' }), 'starts');
   const servers = { words: { command, extensions: ['.words'], env: { STARTS }, restart_on: ['words.cfg'] } };
-  const started = () => readFileSync(STARTS, 'utf8').split('\n').filter(Boolean).map(Number);
-  return { ...(await serve(folders, { ...settings, lsp: { servers, edit_check_ms: 10_000, ...lsp } })), started };
+  const started = () => readFileSync(STARTS, 'utf8').split('\n').filter(Boolean);
+  const policy = { writable_paths: [dirname(STARTS), ...writable] };
+  return {
+    ...(await serve(folders, { ...settings, policy, lsp: { servers, edit_check_ms: 10_000, ...lsp } })),
+    started,
+  };
 }
 
-const gone = (pid) => eventually(() => expect(isAlive(pid)).toBe(false));
+const pidOf = (title) => parseInt(spawnSync('pgrep', ['-f', `^${title}`]).stdout.toString());
+const isAlive = (title) => pidOf(title) > 0;
+const gone = (title) => eventually(() => expect(isAlive(title)).toBe(false));
 
 describe('a server added by configuration', () => {
   let dir, work, started;
@@ -30,7 +36,7 @@ describe('a server added by configuration', () => {
   beforeAll(async () => {
     dir = folder(FILES);
     // With the runner's data inside the project, where it must not pass for a change.
-    const product = await words({ app: dir }, {}, { data_dir: join(dir, 'state') });
+    const product = await words({ app: dir }, {}, { data_dir: join(dir, 'state'), writable: [dir] });
     [work, started] = [await product.session('app'), product.started];
   });
 
@@ -103,7 +109,7 @@ describe('a server added by configuration', () => {
   });
 
   it('is started again after it was killed, and when a file that it depends on changes', async () => {
-    process.kill(started()[0], 'SIGKILL');
+    process.kill(pidOf(started()[0]), 'SIGKILL');
     await eventually(async () =>
       expect(await statusOf(work, 'words')).toMatchObject({ status: 'crashed', note: 'It ended with SIGKILL.' }),
     );
@@ -160,8 +166,8 @@ describe('the life of a server', () => {
         return JSON.parse((await ask(at('app'), 'hover', APPLE)).hover);
       };
       const given = { options: { a: 1 }, settings: ['GB'], key: null };
-      expect(await reach({})).toEqual({ ...given, secret: 'KEY=hidden', write: 'done' });
-      expect(await reach(SANDBOX)).toEqual({ ...given, secret: 'EACCES', write: 'EROFS' });
+      expect(await reach({ sandbox: 'off' })).toEqual({ ...given, secret: 'KEY=hidden', write: 'done' });
+      expect(await reach({})).toEqual({ ...given, secret: expect.stringMatching(/^KEY=standin$/m), write: 'EROFS' });
     },
   );
 });

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Caller } from '../../support/caller.js';
 import type { Env } from '../../support/processes.js';
 import { startRunner, startServer } from '../../support/product.js';
-import { PATH, REPOSITORY, TOOLCHAINS } from '../validation/workbench.js';
+import { PATH, TOOLCHAINS } from '../validation/workbench.js';
 
 const RUST_SRC_PATH = join(TOOLCHAINS, 'rust-src/lib/rustlib/src/rust/library');
 
@@ -13,9 +13,6 @@ export const PROBES = {
   rust: `rust-analyzer --version && cargo --version && test -d '${RUST_SRC_PATH}'`,
   go: 'gopls version && go version',
 };
-
-/** The sandbox has a /tmp of its own, which would hide the language servers of a clone that lies there. */
-export const SANDBOX = { sandbox: 'workspace', writable_paths: REPOSITORY.startsWith('/tmp/') ? [REPOSITORY] : [] };
 
 let server: ReturnType<typeof startServer> | undefined;
 let runners = 0;

@@ -8,7 +8,9 @@ const texts = new Map();
 let indexed = false;
 let options;
 
-if (process.env.STARTS) appendFileSync(process.env.STARTS, `${process.pid}\n`);
+// Its process id means nothing outside the sandbox.
+process.title = `words-${Math.random().toString(36).slice(2, 10)}`;
+if (process.env.STARTS) appendFileSync(process.env.STARTS, `${process.title}\n`);
 
 const find = (uri, word) =>
   texts

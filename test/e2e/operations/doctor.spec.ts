@@ -9,9 +9,10 @@ import { folder, repository } from '../../support/folders.js';
 import { runFarhand } from '../../support/processes.js';
 import { ADMIN_TOKEN, SHARED_KEY, connect, share, startRunner, startServer } from '../../support/product.js';
 import { api } from '../../support/team.js';
+import { withoutSandbox } from '../sandbox/support.js';
 
 const app = repository({ 'a.txt': '' });
-const stubs = folder({ node: '#!/bin/sh\n', bwrap: '#!/bin/sh\necho "no user namespaces" >&2; exit 1\n' });
+const stubs = folder({ node: '#!/bin/sh\n' });
 const STUBS_FIRST = { PATH: `${stubs}:${process.env.PATH}` };
 const notes = folder({ 'a.here': '' });
 const LANGUAGES = {
@@ -60,7 +61,7 @@ async function proxy({ intercept = () => false, webSockets = true }) {
 }
 
 beforeAll(async () => {
-  for (const name of ['node', 'bwrap']) chmodSync(join(stubs, name), 0o755);
+  chmodSync(join(stubs, 'node'), 0o755);
   server = await startServer();
   runner = await startRunner(server.url, { app, notes }, { lsp: { servers: LANGUAGES } }, STUBS_FIRST);
 });
@@ -70,7 +71,7 @@ afterAll(() => proxies.forEach((front) => front.close()));
 test('a sound setup passes each step, and its runner is left alone', async () => {
   const { code, stdout } = await runFarhand(['doctor', '--config', runner.config], STUBS_FIRST);
   expect(stdout.match(/^OK +\w+/gm).map((line) => line.split(/ +/)[1])).toEqual(
-    'configuration server authentication runner project git mcp commands languages sqlite'.split(' '),
+    'configuration sandbox server authentication runner project git mcp commands languages sqlite'.split(' '),
   );
   expect(stdout).toMatch(/Plain folders.*agent:workstation:notes/);
   expect(code).toBe(0);
@@ -148,9 +149,15 @@ test('names a server that is down, a redirect, and a proxy that drops WebSockets
   expect(failure).not.toContain('\x1b');
 });
 
-test('tries the sandbox when it is asked for', async () => {
-  const args = configWith({ projects: [], policy: { sandbox: 'workspace' } });
-  expect((await doctor(args, STUBS_FIRST)).failure).toMatch(/^sandbox: .*(no user namespaces|needs Linux)/);
+test('says what is confined, and fails where nothing can be', async () => {
+  const sandbox = async (policy, env = {}) => (await doctor(configWith({ projects: [], policy }), env)).sandbox;
+  expect(await sandbox({})).toMatchObject({ status: 'ok', detail: expect.stringContaining('are confined by') });
+  expect(await sandbox({ sandbox: 'off' })).toMatchObject({ status: 'warn', detail: expect.stringContaining('NOT') });
+  if (process.platform === 'linux')
+    expect(await sandbox({}, withoutSandbox())).toMatchObject({
+      status: 'fail',
+      next: expect.stringContaining('no namespaces'),
+    });
 });
 
 test('names a broken repository, a folder that has gone, and a runner that has stopped', async () => {

@@ -118,7 +118,7 @@ describe.each(tools.map((tool) => [tool.name, tool] as const))('%s', (name, tool
     const invented = {
       project: 'agent:nowhere-box:none',
       session_id: 'wc_sess_none',
-      job_id: 'none',
+      job_id: 'wc_job_0000000000000000',
       client_id: 'nowhere-box',
     };
     const [real, unreal] = [theirs, invented].map((ids) => sampleArguments(tool, ids, outsidersProject));

@@ -82,7 +82,16 @@ test('a runner token connects only the runner that it names', async () => {
 test('a rotated token in the key file is taken up unattended, by the running runner and after a kill', async () => {
   const old = await team.token('owner', { kind: 'runner' });
   const keyFile = join(folder({ key: old.token }), 'key');
-  const args = ['connect', team.url, folder({ 'a.txt': 'one\n' }), '--key-file', keyFile, '--data', folder()];
+  const args = [
+    'connect',
+    team.url,
+    folder({ 'a.txt': 'one\n' }),
+    '--key-file',
+    keyFile,
+    '--data',
+    folder(),
+    '--no-sandbox',
+  ];
   const runner = await startFarhand(args);
   const { token } = await team.admin.ok(`POST tokens/${old.id}/rotate`);
   await eventually(() => expect(runner.log()).toContain('This token is revoked'));

@@ -1,8 +1,8 @@
 import { type Command, Option } from 'commander';
 import { announce, runInForeground } from '../foreground.js';
-import { describeFolder, digest, runnerLocations } from '../locations.js';
+import { connectLocations, describeFolder } from '../locations.js';
 import type { ConnectOptions } from './connect-settings.js';
-import { confinementNotice, withPolicyOptions } from './folder-runner.js';
+import { withPolicyOptions } from './folder-runner.js';
 import { launchRunner } from './launch-runner.js';
 
 export function addConnectCommand(program: Command): void {
@@ -28,12 +28,12 @@ export function addConnectCommand(program: Command): void {
         const folder = describeFolder(dir);
         const { connectSettings } = await import('./connect-settings.js');
         const settings = await connectSettings(url, folder, options);
-        const places = runnerLocations(
-          options.data,
-          `connect-${folder.projectId}-${digest(`${settings.client_id} ${folder.path}`)}`,
-        );
-        const [project = ''] = await launchRunner(foreground, settings, { ...places, extensions: options.extensions });
-        announce(options.json, { project }, `Serving ${folder.path} as ${project}.\n${confinementNotice(settings)}`);
+        const places = connectLocations(options.data, folder, settings.client_id);
+        const {
+          projects: [project = ''],
+          confinement,
+        } = await launchRunner(foreground, settings, { ...places, extensions: options.extensions });
+        announce(options.json, { project, confinement }, `Serving ${folder.path} as ${project}.\n${confinement}`);
       }),
     );
 }

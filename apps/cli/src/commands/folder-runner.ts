@@ -6,6 +6,8 @@ import type { Folder } from '../locations.js';
 export interface PolicyOptions {
   sandbox?: boolean;
   network: boolean;
+  allowHost?: string[];
+  allowAsking?: boolean;
   commands: boolean;
   lspProjectCode?: boolean;
   worktreeSetup?: string;
@@ -14,12 +16,20 @@ export interface PolicyOptions {
 
 export function withPolicyOptions(command: Command): Command {
   return command
-    .option('--sandbox', "confine commands' writes to the project (Linux, with bubblewrap)")
+    .option('--sandbox', 'never offer to run commands unconfined where the machine has no sandbox')
+    .option('--no-sandbox', 'run commands unconfined, with all that your account can do')
     .option('--no-network', 'give commands no network; implies --sandbox')
+    .option(
+      '--allow-host <host>',
+      'let commands reach this name or name:port too; may be repeated',
+      (host: string, hosts: string[] | undefined) => [...(hosts ?? []), host],
+    )
+    .option('--allow-asking', 'let an agent ask you, in the console, for more than the sandbox gives (share does)')
+    .option('--no-allow-asking', 'do not let it ask')
     .option('--no-commands', 'refuse free-form commands')
     .option('--lsp-project-code', "let language servers run the project's build scripts, macros and plugins")
     .option('--worktree-setup <command>', 'run this in each new worktree, to install dependencies')
-    .option('--extensions <file>', 'a TOML file of skill roots, plugins and MCP servers; plugins are never confined');
+    .option('--extensions <file>', 'a TOML file of skill roots, plugins and MCP servers');
 }
 
 /** The settings of a runner that serves one folder, and allows no other root. */
@@ -32,21 +42,13 @@ export function folderSettings(folder: Folder, options: PolicyOptions, link: Par
     policy: {
       allowed_roots: [folder.path],
       allow_raw_shell: options.commands,
-      sandbox: options.sandbox || !options.network ? 'workspace' : 'off',
+      sandbox: options.sandbox === undefined ? 'auto' : options.sandbox ? 'workspace' : 'off',
+      allowed_hosts: options.allowHost,
+      allow_asking: options.allowAsking,
       network: options.network,
     },
   });
   if (!parsed.success)
     throw new DomainError('invalid_arguments', `${describeIssues(parsed.error)}.`, 'Correct it and start again.');
   return parsed.data;
-}
-
-/** What a person must know before they let a model in. */
-export function confinementNotice({ policy }: RunnerSettings): string {
-  if (policy.sandbox !== 'off')
-    return `Commands are confined to the project, ${policy.network ? 'with' : 'without'} network access.`;
-  const what = policy.allow_raw_shell
-    ? 'Commands are NOT confined: they'
-    : "Free-form commands are off, but checks run the project's code, NOT confined: they";
-  return `${what} can do whatever your account can. The sandbox (--sandbox, or sandbox = "workspace") confines them.`;
 }

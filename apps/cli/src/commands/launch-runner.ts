@@ -1,6 +1,8 @@
 import { resolve } from 'node:path';
+import { describeConfinement } from '../../../runner/src/config/confinement.js';
 import type { Surroundings } from '../../../runner/src/config/load-config.js';
 import type { RunnerSettings } from '../../../runner/src/config/runner-settings.js';
+import { obtainConsent } from '../consent.js';
 import type { Foreground } from '../foreground.js';
 import { stateHome } from '../locations.js';
 
@@ -11,12 +13,12 @@ interface Places extends Pick<Surroundings, 'dataDir' | 'worktreesDir' | 'skills
   extensions?: string;
 }
 
-/** Starts a runner, and returns its projects' ids once the server can call them. */
+/** Starts a runner. Once the server can call its projects, returns their ids and a line on what is confined. */
 export async function launchRunner(
   { environment, keep }: Foreground,
   settings: RunnerSettings,
   places: Places,
-): Promise<string[]> {
+): Promise<{ projects: string[]; confinement: string }> {
   const { readExtensionsFile, resolveConfig } = await import('../../../runner/src/config/load-config.js');
   const { startRunner } = await import('../../../runner/src/start-runner.js');
   const extensions = places.extensions === undefined ? undefined : resolve(places.extensions);
@@ -33,7 +35,11 @@ export async function launchRunner(
     ].filter((path) => path !== undefined),
     credentials: [...environment.credentials, ...(places.credentials ?? [])],
   });
-  const runner = keep(await startRunner(config));
+  const { settleConfinement } = await import('../../../runner/src/programs/sandbox/settle-confinement.js');
+  const confinement = await settleConfinement(settings, (problem) =>
+    obtainConsent(environment, config.dataDir, problem),
+  );
+  const runner = keep(await startRunner(config, confinement));
   await runner.ready;
-  return runner.projects;
+  return { projects: runner.projects, confinement: describeConfinement(confinement, settings) };
 }

@@ -2,7 +2,6 @@ import type { Command } from 'commander';
 import { resolve } from 'node:path';
 import { announce, runInForeground } from '../foreground.js';
 import { runnerLocations } from '../locations.js';
-import { confinementNotice } from './folder-runner.js';
 import { launchRunner } from './launch-runner.js';
 
 export function addRunnerCommand(program: Command): void {
@@ -17,15 +16,15 @@ export function addRunnerCommand(program: Command): void {
         const file = resolve(options.config);
         const settings = await readRunnerFile(file);
         const places = runnerLocations(settings.data_dir, `runner-${settings.client_id}`);
-        const projects = await launchRunner(foreground, settings, {
+        const { projects, confinement } = await launchRunner(foreground, settings, {
           ...places,
           privatePaths: [file],
           readExtensions: () => readRunnerFile(file),
         });
         announce(
           options.json,
-          { projects },
-          `Serving ${projects.join(', ') || 'no projects yet'}.\n${confinementNotice(settings)}`,
+          { projects, confinement },
+          `Serving ${projects.join(', ') || 'no projects yet'}.\n${confinement}`,
         );
       }),
     );

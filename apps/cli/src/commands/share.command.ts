@@ -6,7 +6,7 @@ import { describeFolder, digest, runnerLocations } from '../locations.js';
 import { ensureSqlite } from '../sqlite/install.js';
 import { clientSnippets, oauthSnippet } from './client-snippets.js';
 import { openTunnel } from './cloudflared.js';
-import { type PolicyOptions, confinementNotice, folderSettings, withPolicyOptions } from './folder-runner.js';
+import { type PolicyOptions, folderSettings, withPolicyOptions } from './folder-runner.js';
 import { launchRunner } from './launch-runner.js';
 import { type ListenOptions, listenAddress, withListenOptions } from './listen-options.js';
 
@@ -60,8 +60,15 @@ async function share(dir: string, options: Options, foreground: Foreground): Pro
   );
   if (options.tunnel) address.tunnel = await foreground.keep(openTunnel(address.local)).url;
 
-  const runner = folderSettings(folder, options, { server_url: address.local, client_id: 'local', token: runnerToken });
-  const [project = ''] = await launchRunner(foreground, runner, {
+  const runner = folderSettings(
+    folder,
+    { allowAsking: true, ...options },
+    { server_url: address.local, client_id: 'local', token: runnerToken },
+  );
+  const {
+    projects: [project = ''],
+    confinement,
+  } = await launchRunner(foreground, runner, {
     ...places,
     extensions: options.extensions,
     privatePaths: [dataDir],
@@ -71,13 +78,21 @@ async function share(dir: string, options: Options, foreground: Foreground): Pro
   const consoleUrl = `${address.public}/sign-in?return_to=/console&code=${signInCode ?? ''}`;
   announce(
     options.json,
-    { url: address.local, mcp_url: mcpUrl, token, project, sign_in_code: signInCode, console_url: consoleUrl },
+    {
+      url: address.local,
+      mcp_url: mcpUrl,
+      token,
+      project,
+      sign_in_code: signInCode,
+      console_url: consoleUrl,
+      confinement,
+    },
     [
       `Sharing ${folder.path} as ${project}.`,
       `Watch and review the work at this one-time link\n  ${consoleUrl}`,
       clientSnippets(mcpUrl, token),
       ...(settings.OAUTH2_ENABLED ? [oauthSnippet(mcpUrl, signInCode ?? '')] : []),
-      confinementNotice(runner),
+      confinement,
       'The token and every sign-in work until you stop this with Ctrl-C.',
     ].join('\n\n'),
   );

@@ -18,9 +18,9 @@ export async function examine(choice: RunnerChoice): Promise<Report> {
 async function followCall(report: Report, choice: RunnerChoice): Promise<void> {
   const setup = await report.step('configuration', () => checkConfiguration(choice));
   if (!setup) return;
-  const { settings, token } = setup;
+  const { dataDir, settings, token } = setup;
   report.conceal(token);
-  await report.step('sandbox', () => checkSandbox(settings));
+  await report.step('sandbox', () => checkSandbox(settings, dataDir));
 
   const server = new ServerClient(settings.server_url, token);
   const version = await report.step('server', () => checkServer(server));

@@ -1,10 +1,12 @@
 import { resolve } from 'node:path';
+import { describeConfinement } from '../../../runner/src/config/confinement.js';
 import { resolveConfig, tokenOf } from '../../../runner/src/config/load-config.js';
 import type { RunnerSettings } from '../../../runner/src/config/runner-settings.js';
-import { probeSandbox } from '../../../runner/src/programs/sandbox/probe-sandbox.js';
+import { settleConfinement } from '../../../runner/src/programs/sandbox/settle-confinement.js';
 import { loadProjects } from '../../../runner/src/projects/project-loader.js';
+import { hasConsented } from '../consent.js';
 import { Environment } from '../environment.js';
-import { runnerLocations, stateHome } from '../locations.js';
+import { connectLocations, describeFolder, runnerLocations, stateHome } from '../locations.js';
 import { startLogging } from '../logging.js';
 import { probeSqlite } from '../sqlite/binding.js';
 import { remedy } from '../sqlite/remedy.js';
@@ -14,6 +16,7 @@ import { type RunnerChoice, settingsOf } from './runner-choice.js';
 interface Setup {
   settings: RunnerSettings;
   token: string;
+  dataDir: string;
   /** The ids of the projects that the runner should be serving. */
   projects: string[];
 }
@@ -26,7 +29,8 @@ export async function checkConfiguration(choice: RunnerChoice): Promise<Outcome<
   const token = await tokenOf(settings, environment.get('KEY'));
   if (choice.config === undefined) {
     const projects = choice.dir === undefined ? [] : settings.projects.map(({ id }) => id);
-    return { ...ok('The address and the key are well formed.'), value: { settings, token, projects } };
+    const { dataDir } = connectLocations(choice.data, describeFolder(choice.dir ?? '.'), settings.client_id);
+    return { ...ok('The address and the key are well formed.'), value: { settings, token, projects, dataDir } };
   }
   const config = await resolveConfig(settings, {
     ...runnerLocations(settings.data_dir, `runner-${settings.client_id}`),
@@ -36,18 +40,16 @@ export async function checkConfiguration(choice: RunnerChoice): Promise<Outcome<
   });
   const projects = (await loadProjects(config)).all().map(({ id }) => id);
   const detail = `Runner ${settings.client_id}, with ${projects.join(', ') || 'no projects'}.`;
-  return { ...ok(detail), value: { settings, token, projects } };
+  return { ...ok(detail), value: { settings, token, projects, dataDir: config.dataDir } };
 }
 
-export async function checkSandbox({ policy }: RunnerSettings): Promise<Finding> {
-  if (policy.sandbox === 'off') return skip('Not asked for.');
-  const probe = await probeSandbox({ network: policy.network });
-  return probe.available
-    ? ok(`${probe.program} confines commands on this machine.`)
-    : fail(
-        `It is asked for, but ${probe.reason}.`,
-        'Install bubblewrap and allow user namespaces, or turn the sandbox off. Until then no command runs.',
-      );
+export async function checkSandbox(settings: RunnerSettings, dataDir: string): Promise<Finding> {
+  const confinement = await settleConfinement(settings, () => hasConsented(new Environment(), dataDir));
+  const line = describeConfinement(confinement, settings);
+  if (confinement.refusal) return fail('No command or check can run.', confinement.refusal.replace(/^this/, 'This'));
+  if (confinement.backend) return ok(line);
+  const isOff = settings.policy.sandbox === 'off';
+  return warn(line, isOff ? 'Drop --no-sandbox or sandbox = "off".' : 'Allow user namespaces, or install bubblewrap.');
 }
 
 /** It never fails, since this machine may only run a runner. With no server to be found, it may be the reason. */

@@ -37,6 +37,8 @@ export async function settingsOf(choice: RunnerChoice): Promise<RunnerSettings> 
       clientId,
       choice.data,
       choice.sandbox,
+      choice.allowHost,
+      choice.allowAsking,
       choice.worktreeSetup,
       choice.extensions,
       choice.lspProjectCode,

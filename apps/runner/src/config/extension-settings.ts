@@ -1,5 +1,6 @@
 import { LocalProjectId } from '@farhand/protocol';
 import { z } from 'zod';
+import { OwnSandbox } from './command-policy.js';
 
 const MAX_PROVIDERS = 32;
 
@@ -15,6 +16,7 @@ const ProviderSettings = z.strictObject({
   cwd: Filled.default('.'),
   env: z.record(Word, Word).default({}),
   profile: z.string().optional(),
+  sandbox: OwnSandbox.default(false),
   timeout_secs: z.int().min(1).max(3600).default(60),
   /** Whose developers may use it. `*` is every project of the runner. */
   projects: z.array(z.union([z.literal('*'), LocalProjectId])).default([]),

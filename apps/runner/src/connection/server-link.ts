@@ -1,6 +1,7 @@
 import {
   CLOSE_REFUSED,
   DomainError,
+  clip,
   type Hello,
   LINK_PATH,
   MAX_MESSAGE_BYTES,
@@ -20,6 +21,7 @@ import type { Socket } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { WebSocket } from 'ws';
+import { Confinement, describeConfinement } from '../config/confinement.js';
 import { tokenOf } from '../config/load-config.js';
 import { RunnerConfig } from '../config/runner-config.js';
 import { backOffMs } from './back-off.js';
@@ -46,6 +48,7 @@ export class ServerLink {
 
   constructor(
     private readonly config: RunnerConfig,
+    private readonly confinement: Confinement,
     private readonly dispatcher: Dispatcher,
     outbox: Outbox,
   ) {
@@ -204,7 +207,7 @@ export class ServerLink {
 
   private hello(): Hello {
     const { client_id, display_name, policy } = this.config.settings;
-    const sandboxed = policy.sandbox !== 'off';
+    const sandboxed = Boolean(this.confinement.backend ?? this.confinement.refusal);
     return {
       type: 'hello',
       protocol: PROTOCOL_VERSION,
@@ -218,6 +221,7 @@ export class ServerLink {
         displayName: display_name,
         freeFormCommands: policy.allow_raw_shell,
         sandboxed,
+        confinement: clip(describeConfinement(this.confinement, this.config.settings), 600),
         mayAsk: policy.allow_asking,
         network: !sandboxed || policy.network,
       },

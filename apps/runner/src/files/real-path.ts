@@ -1,15 +1,10 @@
 import { errorCode } from '@farhand/protocol';
 import { readdir, readlink, realpath as realpathInThread } from 'node:fs/promises';
-import { basename, dirname, join, resolve, sep } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { ifMissing } from './file-errors.js';
 import { realpath } from './quick-fs.js';
 
 const MAX_LINKS = 40;
-
-/** Whether `path` is `folder` or lies under it. Both are absolute and normalised. */
-export function isWithin(folder: string, path: string): boolean {
-  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
-}
 
 /** Returns the real path, or nothing if it is missing or the runner's account cannot reach it. */
 export function reachable(path: string): Promise<string | undefined> {

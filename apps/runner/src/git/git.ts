@@ -30,7 +30,7 @@ const ENVIRONMENT = {
 };
 
 /** All that Git inherits, so that neither `GIT_*` variables nor credentials reach it. */
-const INHERITED = ['PATH', 'HOME', 'XDG_CONFIG_HOME', 'TMPDIR', 'SUDO_UID', 'DEVELOPER_DIR'];
+const INHERITED = ['HOME', 'XDG_CONFIG_HOME', 'TMPDIR', 'SUDO_UID', 'DEVELOPER_DIR'];
 
 /** To see whether a submodule is dirty Git runs itself there, under filters that we have not switched off. */
 const OWN_FILES_ONLY = '--ignore-submodules=dirty';
@@ -60,6 +60,8 @@ type RunOptions = Partial<Pick<Invocation, 'input' | 'env' | 'maxBytes'>>;
  * that a configuration names. An instance reads the configuration once, so make one for each request.
  */
 export class Git {
+  /** Where `git` is looked for. A runner narrows it at its start. */
+  static searchPath = process.env.PATH ?? '';
   private drivers?: Promise<Config>;
   private metadata?: Promise<string>;
 
@@ -98,7 +100,7 @@ export class Git {
       ...options,
       dir: this.dir,
       args: [command, ...(FORCED_FLAGS[command] ?? []), ...args],
-      env: { ...Object.fromEntries(inherited), ...ENVIRONMENT, ...this.options.env, ...env },
+      env: { ...Object.fromEntries(inherited), PATH: Git.searchPath, ...ENVIRONMENT, ...this.options.env, ...env },
       config: { 'core.quotePath': 'false', ...this.options.config, ...NO_PROGRAMS, ...drivers },
       signal: this.options.signal,
     });

@@ -39,6 +39,7 @@ export class CodingAgentsHandler {
         command: { argv: agent.command },
         stdin: instruction,
         timeoutSecs,
+        agent: agent.id,
       });
     throw new DomainError(
       'unknown_provider',

@@ -3,7 +3,8 @@ import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import type { RunnerConfig } from '../config/runner-config.js';
 import { fileError } from '../files/file-errors.js';
-import { followPath, isWithin } from '../files/real-path.js';
+import { isWithin } from '../files/is-within.js';
+import { followPath } from '../files/real-path.js';
 
 const HOST = /^(?<name>[a-z\d_][\w-]*(?:\.[a-z\d_][\w-]*)*|\[[a-f\d:]+\])(?::(?<port>[1-9]\d{0,4}))?$/;
 const MAX_PORT = 65_535;

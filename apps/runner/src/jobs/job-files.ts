@@ -29,11 +29,6 @@ export class JobFiles {
     return join(this.dir(jobId), 'scratch');
   }
 
-  /** A confined command's `/tmp`. */
-  tempDir(jobId: string): string {
-    return join(this.dir(jobId), 'tmp');
-  }
-
   order(jobId: string): RecordFile<JobOrder> {
     return new RecordFile(join(this.root, 'orders', `${jobId}.json`));
   }

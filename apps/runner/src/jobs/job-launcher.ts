@@ -25,6 +25,8 @@ interface JobRequest {
   interactive?: boolean;
   /** Fingerprint the source just before the process starts and just after it ends. */
   proof?: boolean;
+  /** The id of the coding agent that this is, whose entry may open more of the sandbox. */
+  agent?: string;
 }
 
 /** The one way to run a command in a project: under the runner's caps, shell profile and sandbox. */
@@ -57,7 +59,7 @@ export class JobLauncher {
   private async admit(project: Project, request: JobRequest): Promise<JobState> {
     const { jobId, command, stdin, interactive, scratchFiles = {}, env = {}, proof = false } = request;
     const cwd = await this.workingFolder(project, request.cwd ?? '.');
-    await this.programs.checkJob(project);
+    this.programs.checkJob(project);
     try {
       await this.files.create(jobId, scratchFiles, stdin);
       return await this.queue.add({
@@ -73,6 +75,7 @@ export class JobLauncher {
         stdin: interactive ? 'interactive' : stdin === undefined ? 'closed' : 'file',
         timeoutSecs: Math.min(request.timeoutSecs, this.config.settings.policy.max_timeout_secs),
         proof,
+        agent: request.agent,
       });
     } catch (error) {
       throw fileError(error, "the job's files");

@@ -18,8 +18,10 @@ export interface JobOrder {
   stdin: Launch['stdin'];
   timeoutSecs: number;
   proof: boolean;
+  /** The id of the coding agent that this is. */
+  agent?: string;
   sourceBefore?: string;
   stopRequested?: boolean;
-  /** Paths through which a confined command could redirect Git, deleted when it ends. */
+  /** Only a confined command has these: paths through which it could redirect Git, deleted when it ends. */
   mustStayAbsent?: string[];
 }

@@ -69,10 +69,10 @@ export class JobRetention implements OnModuleInit, OnModuleDestroy {
     this.sizes = new Map(kept.sort((a, b) => a.endedAt - b.endedAt).map(({ jobId, bytes }) => [jobId, bytes]));
   }
 
-  /** What is left of a finished job once the files that only its process needed are gone. */
+  /** What is left of a finished job once its input, which only its process needed, is gone. */
   private async weigh(jobId: string): Promise<number> {
     const dir = this.files.dir(jobId);
-    for (const path of [this.files.tempDir(jobId), stdinOf(dir)]) await rm(path, { recursive: true, force: true });
+    await rm(stdinOf(dir), { force: true });
     return (await sizeOf(logsOf(dir))) + (await sizeOf(this.files.scratchDir(jobId)));
   }
 

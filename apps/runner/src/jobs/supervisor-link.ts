@@ -1,19 +1,18 @@
-import { errorCode, installed } from '@farhand/protocol';
+import { installed } from '@farhand/protocol';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { Mutex } from 'async-mutex';
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtemp, rm, symlink } from 'node:fs/promises';
-import { type Socket, connect } from 'node:net';
+import { rm } from 'node:fs/promises';
+import type { Socket } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Subject } from 'rxjs';
+import { dial, listen, send } from '../programs/line-socket.js';
 import { JobFiles } from './job-files.js';
-import { type Instruction, type Report, SOCKET_NAME, listen, send } from './supervisor/messages.js';
+import { type Instruction, type Report, SOCKET_NAME } from './supervisor/messages.js';
 
 const SUPERVISOR = installed('dist/apps/runner/src/jobs/supervisor/main.js');
-/** macOS allows 103 bytes, Linux 107. */
-const MAX_SOCKET_PATH_BYTES = 100;
 const DIAL_INTERVAL_MS = 10;
 
 interface Connection {
@@ -76,7 +75,7 @@ export class SupervisorLink implements OnModuleDestroy {
   }
 
   private async dial(): Promise<Connection | undefined> {
-    const socket = await connectIn(this.files.root);
+    const socket = await dial(join(this.files.root, SOCKET_NAME));
     if (!socket) return undefined;
     return new Promise((resolve) => {
       listen(socket, (message) => {
@@ -93,27 +92,5 @@ export class SupervisorLink implements OnModuleDestroy {
         if (!this.closed) this.broken.next();
       });
     });
-  }
-}
-
-/** Nothing if nobody listens. A folder whose path is too long for a socket is reached through a short link. */
-async function connectIn(folder: string): Promise<Socket | undefined> {
-  const path = join(folder, SOCKET_NAME);
-  if (Buffer.byteLength(path) > MAX_SOCKET_PATH_BYTES) {
-    const shortcut = await mkdtemp('/tmp/farhand-');
-    try {
-      await symlink(folder, join(shortcut, 'jobs'));
-      return await connectIn(join(shortcut, 'jobs'));
-    } finally {
-      await rm(shortcut, { recursive: true });
-    }
-  }
-  const socket = connect(path);
-  try {
-    await once(socket, 'connect');
-    return socket;
-  } catch (error) {
-    if (['ENOENT', 'ECONNREFUSED', 'ECONNRESET'].includes(errorCode(error) ?? '')) return undefined;
-    throw error;
   }
 }

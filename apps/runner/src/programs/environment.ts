@@ -1,3 +1,5 @@
+import { MIN_SECRET_LENGTH, isSecretName } from '../secrets/secret-values.js';
+
 /** Nobody is at a keyboard, so whatever would wait for one either passes its text through or fails at once. */
 const UNATTENDED = {
   TERM: 'dumb',
@@ -18,11 +20,6 @@ const UNATTENDED = {
 };
 
 const NOT_INHERITED = /^(?:FARHAND_|WEBCODEX_|(?:FORCE_COLOR|CLICOLOR_FORCE|GPG_TTY)$)/;
-const SECRET_NAME = /(?:^|_)(?:TOKEN|SECRET|PASS|PAT|KEY|CREDENTIALS?|BEARER)(?:_|$)|PASSWORD|PASSWD|APIKEY|AUTHTOKEN/i;
-/** These name or locate a secret, or only sound like one. */
-const NOT_SECRET_NAME = /_(?:FILE|PATH|DIR|URL|NAME|ID)$|PUBLIC|^GIT_CONFIG_KEY_/i;
-/** Shorter values turn up in ordinary output, which masking them would spoil. */
-const MIN_SECRET_LENGTH = 8;
 
 type Environment = Record<string, string>;
 
@@ -44,9 +41,8 @@ export function commandEnvironment(
 /** What to mask in a command's output. */
 export function secretValues(environment: Environment, credentials: readonly string[]): string[] {
   const found = Object.entries(environment).flatMap(([name, value]) => {
-    const isSecret = SECRET_NAME.test(name) && !NOT_SECRET_NAME.test(name);
     const urlPassword = /:\/\/[^\s:/@]*:([^\s/@]+)@/.exec(value)?.[1] ?? '';
-    return [isSecret ? value.trim() : '', urlPassword];
+    return [isSecretName(name) ? value.trim() : '', urlPassword];
   });
   return [...new Set([...credentials, ...found.filter(({ length }) => length >= MIN_SECRET_LENGTH)])].filter(Boolean);
 }

@@ -1,6 +1,7 @@
 import { constants } from 'node:fs';
-import { delimiter, isAbsolute, join } from 'node:path';
+import { delimiter, isAbsolute, join, resolve } from 'node:path';
 import { access } from '../files/quick-fs.js';
+import { look } from '../files/stamp.js';
 
 /** Returns the absolute folders of a PATH. */
 export function pathFolders(path = process.env.PATH ?? ''): string[] {
@@ -17,6 +18,20 @@ export async function findProgram(name: string, folders = pathFolders()): Promis
     if (usable) return path;
   }
   return undefined;
+}
+
+/** Behind a wrapper, a program that cannot start would pass for one that ran and failed. It may be under any of `roots`. */
+export function requireProgram(name: string, cwd: string, path = '/usr/bin:/bin', roots: string[]): void {
+  const places = name.includes('/')
+    ? [resolve(cwd, name)]
+    : path.split(delimiter).map((folder) => resolve(cwd, folder, name));
+  let problem = "was not found (is it on the runner's PATH?)";
+  for (const place of roots.flatMap((root) => places.map((some) => join(root, some)))) {
+    const stats = look(place) ?? look(place, { follow: false });
+    if (stats && !stats.isDirectory() && stats.mode & 0o111) return;
+    if (stats) problem = 'is not executable';
+  }
+  throw new Error(`${name.slice(0, 200)} ${problem}`);
 }
 
 export async function defaultShell(path?: string): Promise<'bash' | 'sh'> {

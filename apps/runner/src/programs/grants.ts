@@ -7,7 +7,7 @@ import { z } from 'zod';
 import { RunnerConfig } from '../config/runner-config.js';
 import { fileError } from '../files/file-errors.js';
 import { flush } from '../files/flush.js';
-import { isWithin } from '../files/real-path.js';
+import { isWithin } from '../files/is-within.js';
 import { ProjectRegistry } from '../projects/project-registry.js';
 import type { Project } from '../projects/project.js';
 

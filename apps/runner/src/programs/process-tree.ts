@@ -29,7 +29,7 @@ export async function identify(pid: number): Promise<ProcessIdentity | undefined
 
 /**
  * Ends a process, its session and all their descendants: TERM, then KILL for what remains. `spareLeader` keeps the
- * TERM from a wrapper that would answer it by killing the rest at once.
+ * TERM from a wrapper that would answer it by ending before the rest.
  */
 export async function endTree(leader: ProcessIdentity, { spareLeader = false } = {}): Promise<void> {
   const killAt = performance.now() + TERM_GRACE_MS;

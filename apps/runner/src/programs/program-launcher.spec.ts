@@ -7,9 +7,11 @@ import { resolveConfig } from '../config/load-config.js';
 import { RunnerSettings } from '../config/runner-settings.js';
 import { loadProjects } from '../projects/project-loader.js';
 import { KnownSecrets } from '../secrets/known-secrets.js';
+import { Grants } from './grants.js';
 import { ProjectMasks } from './masks/project-masks.js';
 import { ProgramLauncher } from './program-launcher.js';
-import { Sandbox } from './sandbox/sandbox.js';
+import { Sandboxes } from './sandbox/sandboxes.js';
+import { settleConfinement } from './sandbox/settle-confinement.js';
 
 const KEY = 'made-up-runner-key';
 const dir = realpathSync(mkdtempSync(join(tmpdir(), 'farhand-test-')));
@@ -22,18 +24,27 @@ async function prepare(kind, { policy = {}, profile = undefined } = {}) {
     client_id: 'box',
     token: KEY,
     projects: [{ id: 'shop', path: root, shell_profile: profile }],
-    policy: { allowed_roots: [root], ...policy },
+    policy: { sandbox: 'off', ...policy },
     shell: {
       default_profile: 'usual',
       profiles: { usual: { env: { CHOSEN: 'usual' } }, other: { env: { CHOSEN: 'other' } } },
     },
   });
-  const [dataDir, worktreesDir, skillsDir, temp] = ['data', 'trees', 'skills', 'temp'].map((name) => join(dir, name));
+  const [dataDir, worktreesDir, skillsDir] = ['data', 'trees', 'skills'].map((name) => join(dir, name));
   const config = await resolveConfig(settings, { dataDir, worktreesDir, skillsDir, privatePaths: [], credentials: [] });
   const projects = await loadProjects(config);
-  const masks = new ProjectMasks(new KnownSecrets(config), config);
-  const launcher = new ProgramLauncher(config, new Sandbox(config, projects), masks);
-  return launcher.prepare({ kind, project: projects.find('shop'), temp, scratch: temp, profile }, root);
+  const [known, confinement] = [new KnownSecrets(config), await settleConfinement(settings, () => false)];
+  const [grants, sandboxes] = [new Grants(config, projects), new Sandboxes(config, confinement, known)];
+  const launcher = new ProgramLauncher(
+    config,
+    confinement,
+    projects,
+    grants,
+    sandboxes,
+    new ProjectMasks(known, config),
+  );
+  const purpose = kind === 'plugin' ? { settings: { profile, sandbox: false } } : { project: projects.find('shop') };
+  return launcher.prepare({ kind, job: { access: {} }, ...purpose }, root);
 }
 
 it.each([
@@ -67,7 +78,7 @@ it.each(['job', 'language-server', 'plugin'])(
 );
 
 it('starts only a plugin under a policy that cannot be kept', async () => {
-  const policy = { sandbox: 'off', network: false };
+  const policy = { network: false };
   for (const kind of ['job', 'language-server'])
     await expect(prepare(kind, { policy })).rejects.toMatchObject({ kind: 'sandbox_unavailable' });
   expect((await prepare('plugin', { policy })).sandboxed).toBe(false);

@@ -1,13 +1,14 @@
 import { Module } from '@nestjs/common';
 import { ProjectsModule } from '../projects/projects.module.js';
+import { SecretsModule } from '../secrets/secrets.module.js';
 import { Grants } from './grants.js';
 import { MasksModule } from './masks/masks.module.js';
 import { ProgramLauncher } from './program-launcher.js';
-import { Sandbox } from './sandbox/sandbox.js';
+import { Sandboxes } from './sandbox/sandboxes.js';
 
 @Module({
-  imports: [MasksModule, ProjectsModule],
-  providers: [Grants, ProgramLauncher, Sandbox],
+  imports: [MasksModule, ProjectsModule, SecretsModule],
+  providers: [Grants, ProgramLauncher, Sandboxes],
   exports: [Grants, ProgramLauncher],
 })
 export class ProgramsModule {}

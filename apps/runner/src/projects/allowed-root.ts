@@ -2,7 +2,8 @@ import { DomainError, clip } from '@farhand/protocol';
 import { isAbsolute, resolve } from 'node:path';
 import type { RunnerConfig } from '../config/runner-config.js';
 import { fileError } from '../files/file-errors.js';
-import { followPath, isWithin } from '../files/real-path.js';
+import { isWithin } from '../files/is-within.js';
+import { followPath } from '../files/real-path.js';
 
 /** The real path of a folder, which need not exist, if the runner's owner allows a project there. */
 export async function allowedRoot(config: RunnerConfig, path: string, roots: readonly string[]): Promise<string> {

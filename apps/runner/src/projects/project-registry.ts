@@ -6,7 +6,7 @@ import type { RunnerConfig } from '../config/runner-config.js';
 import type { ProjectEntry } from '../config/runner-settings.js';
 import { ifMissing } from '../files/file-errors.js';
 import { realpath } from '../files/quick-fs.js';
-import { isWithin } from '../files/real-path.js';
+import { isWithin } from '../files/is-within.js';
 import { Project } from './project.js';
 import { SecretsPolicy } from './secrets-policy.js';
 

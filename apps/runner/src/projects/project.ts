@@ -3,7 +3,8 @@ import type { Mutex } from 'async-mutex';
 import { basename, dirname, join, posix, relative } from 'node:path';
 import type { ProjectEntry } from '../config/runner-settings.js';
 import { fileError } from '../files/file-errors.js';
-import { followPath, isWithin, nameOnDisk } from '../files/real-path.js';
+import { isWithin } from '../files/is-within.js';
+import { followPath, nameOnDisk } from '../files/real-path.js';
 import type { SecretsPolicy } from './secrets-policy.js';
 
 interface ResolvedPath {

@@ -1,7 +1,7 @@
 import { caseless } from '@farhand/protocol';
 import ignore, { type Ignore } from 'ignore';
 import { relative } from 'node:path';
-import { isWithin } from '../files/real-path.js';
+import { isWithin } from '../files/is-within.js';
 
 const REMEMBERED_VERDICTS = 200_000;
 

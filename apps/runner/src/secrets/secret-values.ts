@@ -66,13 +66,16 @@ export class Withholder {
   setting(name: string, value: string): string {
     if (/^(?:true|false|yes|no|on|off|null|none)$/i.test(value)) return value;
     if (isSecretName(name)) return this.replace(value);
-    const shown = this.credentialsIn(value, { guess: true });
+    const shown = this.credentialsIn(value, { name, guess: true });
     const rest = value.replace(URLS, '').replace(PARAMETERS, (all, key: string) => (isSecretName(key) ? '' : all));
     return isPlain(rest) ? shown : this.replace(value);
   }
 
   /** Passwords in addresses, connection strings and headers. With `guess`, also an address's random-looking parts. */
-  credentialsIn(text: string, { guess = false } = {}): string {
+  credentialsIn(text: string, { name = '', guess = false } = {}): string {
+    // A proxy leads off the machine wherever it listens, and its password is as a rule the user's own.
+    const proxyPassword = /proxy$/i.test(name) ? /:([^:/]+)@[^@]*$/.exec(text)?.[1] : undefined;
+    if (proxyPassword) this.remote.add(proxyPassword);
     if (/(?:^|[\s;])(?:host|server|data source)=(?:localhost|127\.0\.0\.1)(?![\w.-])/i.test(text)) return text;
     const urls = text.match(URLS) ?? [];
     return text

@@ -9,7 +9,7 @@ import { type UndoLog, gitPartOf } from '../edits/undo/undo-log.js';
 import { UndoStore } from '../edits/undo/undo-store.js';
 import { Undoer } from '../edits/undo/undoer.js';
 import { fileError } from '../files/file-errors.js';
-import { isWithin } from '../files/real-path.js';
+import { isWithin } from '../files/is-within.js';
 import { within } from '../pacing/time-limits.js';
 import { ProjectRegistry } from '../projects/project-registry.js';
 import type { Project } from '../projects/project.js';

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { gitPartOf } from '../edits/undo/undo-log.js';
-import { isWithin } from '../files/real-path.js';
+import { isWithin } from '../files/is-within.js';
 import { branchIn, commonFolderOf } from '../git/git-folder.js';
 import type { Change } from './mirror/changes.js';
 import type { Mirror } from './mirror/mirror.js';

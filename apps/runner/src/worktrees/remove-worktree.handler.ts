@@ -1,7 +1,7 @@
 import { DomainError, type InputOf, type OutputOf, removeWorktree } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
-import { rm } from 'node:fs/promises';
 import { Handles, type ProjectRequest } from '../connection/handles.js';
+import { removeTree } from '../files/remove-tree.js';
 import { Git } from '../git/git.js';
 import { ignoredData } from '../git/ignored-data.js';
 import { shown } from '../git/raw-path.js';
@@ -74,7 +74,7 @@ export class RemoveWorktreeHandler {
       const branch = `refs/heads/${worktree.branch}`;
       await repository.run(['worktree', 'remove', '--force', worktree.top]);
       await this.files.remove(project);
-      await rm(project.stateDir, { recursive: true, force: true });
+      await removeTree(project.stateDir);
       // Git refuses to delete a branch that is checked out somewhere, and then it stays too.
       if ((await findCommit(repository, branch)) === worktree.base)
         await repository.attempt(['branch', '-D', worktree.branch]);

@@ -123,9 +123,9 @@ export class Provider {
   }
 
   private async program(): Promise<Program> {
-    const { command, args, cwd, env, profile } = this.settings;
-    const context = await this.programs.prepare({ kind: 'plugin', profile }, cwd);
+    const { command, args, cwd, env } = this.settings;
     if (!(await stat(cwd).catch(() => undefined))?.isDirectory()) throw new Error('Its cwd is not a folder.');
+    const context = await this.programs.prepare({ kind: 'plugin', settings: this.settings }, cwd);
     return context.program({ argv: [command, ...args] }, { env });
   }
 

@@ -38,8 +38,11 @@ export class Providers implements OnModuleInit, OnModuleDestroy {
 
   onModuleInit(): void {
     this.serving = this.config.extensions.plugins.providers.map((settings) => this.start(settings));
-    if (this.serving.length > 0 && this.config.settings.policy.sandbox !== 'off')
-      new Logger('Plugins').warn('The sandbox does not confine plugins: they can do whatever your account can.');
+    const outside = this.config.extensions.plugins.providers.flatMap(({ id, sandbox }) => (sandbox ? [] : id));
+    if (outside.length > 0 && this.config.settings.policy.sandbox !== 'off')
+      new Logger('Plugins').warn(
+        `Outside the sandbox, and so able to do whatever your account can: ${outside.join(', ')}.`,
+      );
   }
 
   async onModuleDestroy(): Promise<void> {

@@ -5,7 +5,7 @@ import { Handles, type ProjectRequest } from '../../connection/handles.js';
 import { HEAD_BYTES } from '../../files/encoding.js';
 import { fileError } from '../../files/file-errors.js';
 import { withFile } from '../../files/open-file.js';
-import { isWithin } from '../../files/real-path.js';
+import { isWithin } from '../../files/is-within.js';
 import { JobLauncher } from '../../jobs/job-launcher.js';
 import { defaultShell } from '../../programs/find-program.js';
 import { ProjectRegistry } from '../../projects/project-registry.js';

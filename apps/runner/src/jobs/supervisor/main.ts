@@ -3,7 +3,8 @@
 import { existsSync } from 'node:fs';
 import { type Socket, createServer } from 'node:net';
 import { resolve } from 'node:path';
-import { type Instruction, type Report, SOCKET_NAME, listen, send } from './messages.js';
+import { listen, send } from '../../programs/line-socket.js';
+import { type Instruction, type Report, SOCKET_NAME } from './messages.js';
 import { SupervisedJob } from './supervised-job.js';
 
 const FIRST_CONTACT_MS = 30_000;
@@ -55,7 +56,7 @@ createServer((socket) => {
     if (runner === socket) runner = undefined;
     exitIfIdle();
   });
-  send(socket, { type: 'hello', running: [...jobs.keys()] });
+  report({ type: 'hello', running: [...jobs.keys()] });
 }).listen(SOCKET_NAME);
 
 process.on('SIGTERM', close).on('SIGINT', close);

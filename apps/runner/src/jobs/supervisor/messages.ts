@@ -1,6 +1,4 @@
 // A supervisor outlives its runner and so can meet a newer one. These shapes may gain fields, and never lose any.
-import type { Socket } from 'node:net';
-import { createInterface } from 'node:readline';
 
 /** In the supervisor's working folder, which a confined command cannot see. */
 export const SOCKET_NAME = 'supervisor.sock';
@@ -14,7 +12,7 @@ export interface Launch {
   /** Masked before they reach the disk. */
   secrets: string[];
   stdin: 'closed' | 'file' | 'interactive';
-  /** Whether `argv` starts with the sandbox's program, whose end kills all that is inside it. */
+  /** Whether `argv` starts with a program that leads into the sandbox, and must stay to report the command's end. */
   sandboxed: boolean;
   timeoutMs: number;
   maxLogBytes: number;
@@ -43,27 +41,3 @@ export type Report =
   | { type: 'printed'; id: string }
   | { type: 'fed'; id: string; upTo: number }
   | { type: 'ended'; id: string; exit: Exit };
-
-export function send(socket: Socket, message: Instruction | Report): void {
-  // From Node 24, `readline` ends a line at these two as well.
-  const line = JSON.stringify(message).replaceAll('\u2028', '\\u2028').replaceAll('\u2029', '\\u2029');
-  socket.write(`${line}\n`);
-}
-
-/** Hears a message a line. A peer that is killed in mid-line has said nothing. */
-export function listen(socket: Socket, hear: (message: unknown) => void): void {
-  const hangUp = (): void => void socket.destroy();
-  socket.on('error', hangUp);
-  createInterface(socket)
-    .on('error', hangUp)
-    .on('line', (line) => {
-      let message: unknown;
-      try {
-        message = JSON.parse(line);
-      } catch {
-        hangUp();
-        return;
-      }
-      hear(message);
-    });
-}

@@ -9,7 +9,7 @@ import {
 import { Injectable } from '@nestjs/common';
 import type { Hover, Location, TextDocumentPositionParams } from 'vscode-languageserver-protocol';
 import { Handles, type ProjectRequest } from '../../connection/handles.js';
-import { isWithin } from '../../files/real-path.js';
+import { isWithin } from '../../files/is-within.js';
 import { ProjectRegistry } from '../../projects/project-registry.js';
 import { isDependency } from '../disk-scan.js';
 import { type Destination, type Inquiry, positionIn } from '../inquiry.js';

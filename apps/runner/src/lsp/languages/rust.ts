@@ -4,7 +4,7 @@ import { readFile, readdir, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { parse } from 'smol-toml';
-import { isWithin } from '../../files/real-path.js';
+import { isWithin } from '../../files/is-within.js';
 import { findProgram } from '../../programs/find-program.js';
 import type { Language, Setup, Surroundings } from './language.js';
 

@@ -3,7 +3,8 @@ import { Injectable } from '@nestjs/common';
 import { mkdir } from 'node:fs/promises';
 import { basename, delimiter, dirname, join } from 'node:path';
 import { RunnerConfig } from '../../config/runner-config.js';
-import { isWithin, reachable } from '../../files/real-path.js';
+import { isWithin } from '../../files/is-within.js';
+import { reachable } from '../../files/real-path.js';
 import { findProgram, pathFolders } from '../../programs/find-program.js';
 import { ProgramLauncher } from '../../programs/program-launcher.js';
 import type { Program } from '../../programs/program.js';
@@ -59,12 +60,12 @@ export class ServerLauncher {
     const cwd = trusted || !language.setUp ? project.root : '/';
     const home = join(project.stateDir, 'lsp', language.name);
     await mkdir(home, { recursive: true, mode: 0o700 });
-    const context = await this.programs.prepare({ kind: 'language-server', project, temp: home }, cwd);
+    const named = [installation.program, ...installation.folders, ...language.command.slice(1).map(fromHome)];
+    const context = await this.programs.prepare({ kind: 'language-server', project, scratch: home, named }, cwd);
 
     const programOf = (argv: string[], { env, firstOnPath }: Setup = {}): Promise<Program> => {
       const PATH = [firstOnPath ?? [], installation.folders].flat().join(delimiter);
-      const caches = context.sandboxed && { XDG_CACHE_HOME: '/tmp/cache', GOCACHE: '/tmp/cache/go-build' };
-      const ours = { ...caches, ...(!trusted && NO_MODULE_PATHS), ...env };
+      const ours = { ...(!trusted && NO_MODULE_PATHS), ...env };
       return context.program({ argv }, { env: { ...ours, ...custom?.env, PATH } });
     };
     const setup = await language.setUp?.({
@@ -72,7 +73,7 @@ export class ServerLauncher {
       root: project.root,
       trusted,
       landmarks,
-      scratch: context.sandboxed ? '/tmp' : home,
+      scratch: home,
       output: async (...argv) => outputOf(await programOf(argv), argv[0]),
     });
     return {

@@ -1,53 +1,116 @@
-import { stat } from 'node:fs/promises';
-import { dirname } from 'node:path';
-import { isWithin, reachable } from '../../files/real-path.js';
+import { readlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { isWithin } from '../../files/is-within.js';
+import { look } from '../../files/stamp.js';
 
-/** What a confined command finds at a real path and below it. Of two at one path, the later in this list wins. */
-const ACCESS = ['absent', 'readable', 'writable', 'protected', 'secret'] as const;
+const MAX_LINKS = 40;
+
+/** What a confined program finds at a path and below it. Of two at one path, the later in this list wins. */
+const KINDS = [
+  /** An empty folder, or a file that cannot be opened. What lies in it can still be mounted. */
+  'hidden',
+  /** One of the machine's links, made again in a place that is hidden or private. `source` is its text. */
+  'link',
+  /** A folder of the sandbox's own. */
+  'private',
+  /** The same, starting with what the machine has there. */
+  'cache',
+  'readable',
+  'writable',
+  /** Read-only, in a place that is writable. */
+  'protected',
+  /** A read-only file, or a link, of the runner's making. */
+  'stand-in',
+  /** As `hidden`, but nothing in it is shown. */
+  'secret',
+] as const;
 
 export interface Mount {
+  kind: (typeof KINDS)[number];
+  /** No folder on the way to it is a link, as the confined program sees it. */
   path: string;
-  /** `absent` and `readable` give way to a place that the command is granted; `protected` and `secret` do not. */
-  access: (typeof ACCESS)[number];
-  /** Where the content comes from, if not from `path`. */
+  /** A real path that supplies the content, if `path` does not. */
   source?: string;
 }
 
-export async function mountsAt(paths: readonly string[], access: Mount['access']): Promise<Mount[]> {
-  const reals = await Promise.all(paths.map(reachable));
-  return reals.flatMap((path) => (path === undefined ? [] : [{ path, access }]));
+/** The machine as a confined program sees it: read-only, but for these. */
+export interface Layout {
+  /** A folder comes before what lies in it. */
+  mounts: Mount[];
+  /** Folders that must not be renamed. */
+  pins: string[];
+  /** Files that must not be made. No mount can keep them so without creating them. */
+  absent: string[];
+  /** The one job that has this layout. Programs that share a layout can look into each other. */
+  owner?: string;
 }
 
-/** bubblewrap applies its arguments in order, so a folder must come before what lies in it. */
-export async function mountArguments(mounts: Mount[]): Promise<string[]> {
-  const ranked = mounts.toSorted((a, b) => ACCESS.indexOf(a.access) - ACCESS.indexOf(b.access));
+/** Inside the sandbox, where it keeps what programs need of the runner's making. */
+export const INSIDE = '/run/farhand';
+
+/** What a program finds at a path. */
+export function kindAt(mounts: readonly Mount[], path: string): Mount['kind'] {
+  return mounts.findLast((mount) => isWithin(mount.path, path))?.kind ?? 'readable';
+}
+
+/** Whether a place of this kind holds the machine's own files. */
+export function isShown(kind: Mount['kind']): boolean {
+  return kind === 'readable' || kind === 'writable' || kind === 'protected' || kind === 'cache';
+}
+
+/** Puts mounts in order, and drops those that would change nothing or take back what a wider one gave. */
+export function arranged(wanted: Mount[]): Mount[] {
+  const ranked = wanted.toSorted((a, b) => KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind));
   const winners = [...new Map(ranked.map((mount) => [mount.path, mount])).values()];
-  const args: string[] = [];
-  const seals: string[] = [];
-  for (const { path, access, source = path } of winners.sort((a, b) => a.path.length - b.path.length)) {
-    const found = await stat(source).catch(() => undefined);
-    if (!found) continue;
-    if (access === 'writable') args.push('--bind', source, path);
-    else if (access === 'readable' || access === 'protected') args.push('--ro-bind', source, path);
-    // It cannot be opened. An empty stand-in could be taken for the content, and committed.
-    else if (!found.isDirectory()) args.push('--ro-bind', '/dev/null', path);
-    else {
-      args.push('--tmpfs', path);
-      seals.push('--remount-ro', path);
-    }
+  const mounts: Mount[] = [];
+  for (const mount of winners.sort((a, b) => (a.path < b.path ? -1 : 1))) {
+    if (matters(mount, kindAt(mounts, mount.path))) mounts.push(mount);
   }
-  return [...args, ...seals];
+  return mounts;
 }
 
-/**
- * Keeps the folders above guarded paths from being renamed, which would move a secret to where the next survey does
- * not look, or make room for another `.git`. Linux will not rename a mount point, even one that a later mount covers.
- * These go first and are covered, so files still move freely in and out of those folders.
- */
-export function pinArguments(roots: string[], guarded: Mount[]): string[] {
-  const pinned = new Set<string>();
-  const inside = (folder: string): boolean => roots.some((root) => folder !== root && isWithin(root, folder));
-  for (const { path } of guarded)
-    for (let folder = dirname(path); inside(folder); folder = dirname(folder)) pinned.add(folder);
-  return [...pinned].sort().flatMap((folder) => ['--ro-bind', folder, folder]);
+/** The folders to pin so that nothing that is covered can be carried off to where it would not be. */
+export function pinsFor(mounts: readonly Mount[]): string[] {
+  const pins = new Set<string>();
+  for (const { path } of mounts.filter(({ kind }) => kind !== 'writable')) {
+    const around = mounts.findLast((other) => other.path !== path && isWithin(other.path, path));
+    if (around?.kind !== 'writable') continue;
+    for (let folder = dirname(path); folder !== around.path; folder = dirname(folder)) pins.add(folder);
+  }
+  return [...pins].sort();
+}
+
+/** The mount at the place that an absolute path leads to, and the links on the way. None if it leads nowhere. */
+export function mountsAt(path: string, kind: Mount['kind'], source?: string): Mount[] {
+  const links: Mount[] = [];
+  const names = path.split('/');
+  let real = '/';
+  for (let name; (name = names.shift()) !== undefined;) {
+    const next = join(real, name);
+    const stats = look(next, { follow: false });
+    if (!stats || links.length > MAX_LINKS) return [];
+    if (stats.isSymbolicLink()) {
+      const text = readlinkSync(next);
+      links.push({ kind: 'link', path: next, source: text });
+      names.unshift(...text.split('/'));
+      if (text.startsWith('/')) real = '/';
+    } else real = next;
+  }
+  // Hiding a place is no reason to show the way to it.
+  return [...(kind === 'hidden' || kind === 'secret' ? [] : links), { kind, path: real, source }];
+}
+
+/** Nothing if the path leads nowhere. */
+export function realOf(path: string): string | undefined {
+  return mountsAt(path, 'hidden')[0]?.path;
+}
+
+function matters({ kind, source }: Mount, around: Mount['kind']): boolean {
+  if (around === 'secret') return false;
+  if (kind === 'readable') return !isShown(around) || source !== undefined;
+  if (kind === 'link') return around === 'hidden' || around === 'private';
+  if (kind === 'hidden') return around !== 'hidden' && around !== 'private';
+  if (kind === 'writable') return around !== 'writable' || source !== undefined;
+  if (kind === 'protected') return around === 'writable';
+  return kind !== 'secret' || isShown(around);
 }

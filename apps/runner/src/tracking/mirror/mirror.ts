@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import type { SnapshotSettings } from '../../config/snapshot-settings.js';
-import { isWithin } from '../../files/real-path.js';
+import { isWithin } from '../../files/is-within.js';
 import { commonFolderOf } from '../../git/git-folder.js';
 import type { Project } from '../../projects/project.js';
 import { MB } from '../../snapshots/source-index.js';
