@@ -93,6 +93,18 @@ async function open(dir: string) {
   };
 }
 
+it('in a project large enough for threads, a change of any kind and depth is found', async () => {
+  const names = Array.from({ length: 5100 }, (_, at) => `d${at % 7}/e${at % 30}/f${at}`);
+  const dir = init(newFolder(Object.fromEntries(names.map((name) => [name, 'same\n']))));
+  const { sh, undo } = await open(dir);
+  await sh('true');
+  appendFileSync(join(dir, names[9]), 'mine\n');
+  const before = stateOf(dir);
+  await sh(`echo else 1<> ${names[0]}; chmod +x ${names[5099]}; rm ${names[2]}; echo > d3/e3/new; git branch made`);
+  await undo();
+  expect(stateOf(dir)).toEqual(before);
+});
+
 /** Starts a command that runs `first`, and runs `last` once `finish` is called. */
 async function held(caller: typeof server.caller, first: string, last = 'true') {
   const gate = folder();

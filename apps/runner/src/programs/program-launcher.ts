@@ -84,7 +84,8 @@ export class ProgramLauncher implements OnModuleInit {
     const { credentials } = this.config;
     const profile = this.profileFor(purpose);
     const enclosure = await this.enclose(purpose, cwd, profile);
-    const known = 'project' in purpose ? (await this.masks.inOutput(purpose.project)).values : [];
+    const known =
+      'project' in purpose ? (await this.masks.inOutput(purpose.project, enclosure?.secretFiles)).values : [];
     const inherited = enclosure?.variables ?? this.outsideVariables(purpose);
     const envProgram = this.confinement.backend?.tools?.env;
     return {

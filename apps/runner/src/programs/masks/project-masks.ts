@@ -44,8 +44,9 @@ export class ProjectMasks {
     this.fromEnvironment = [...new Set(values)];
   }
 
-  async inOutput({ root }: Rooted): Promise<Masks> {
-    return this.build(`output ${root}`, await this.valuesOf(await this.survey(root)));
+  /** A caller that has just searched for the secret files can pass them. */
+  async inOutput({ root }: Rooted, secretFiles?: string[]): Promise<Masks> {
+    return this.build(`output ${root}`, await this.valuesOf(secretFiles ? { secretFiles } : await this.survey(root)));
   }
 
   /** In a large project, a secret file that has just appeared in a subfolder counts a moment later, unless `exact`. */
@@ -73,7 +74,7 @@ export class ProjectMasks {
     return survey;
   }
 
-  private async valuesOf({ secretFiles }: Survey): Promise<string[]> {
+  private async valuesOf({ secretFiles }: Pick<Survey, 'secretFiles'>): Promise<string[]> {
     return [...this.fromEnvironment, ...(await this.known.valuesIn(secretFiles))];
   }
 

@@ -66,6 +66,8 @@ export interface Enclosure {
   variables: Record<string, string>;
   /** The values that were kept from it, to be masked should they turn up. */
   secrets: string[];
+  /** Those of the project, and of the folders that come with it. */
+  secretFiles: string[];
   /** The machine's path to the files as the program sees them. */
   viewRoot: string;
   mustStayAbsent: string[];
@@ -179,7 +181,9 @@ export class Sandbox {
 
   private async plan(
     needs: Needs,
-  ): Promise<Pick<Enclosure, 'variables' | 'secrets'> & { withheld: Withheld; network: NetworkPolicy }> {
+  ): Promise<
+    Pick<Enclosure, 'variables' | 'secrets' | 'secretFiles'> & { withheld: Withheld; network: NetworkPolicy }
+  > {
     const { root, sourceRoot } = this.site;
     const { job, scratch, mayWrite } = needs;
     const home = realOf(homedir()) ?? '/';
@@ -222,6 +226,7 @@ export class Sandbox {
       network,
       variables: { ...kept, ...machine.env, ...trust },
       secrets: [...secrets, ...machine.secrets, ...project.secrets],
+      secretFiles: project.secretFiles,
       withheld: { layout, withheldVariables: withheld, standIns },
     };
   }

@@ -6,12 +6,17 @@ import { isFleeting } from '../../git/git-folder.js';
 import type { Project } from '../../projects/project.js';
 import { CLOCK_TICK_MS, COARSEST_TICK_MS } from '../../snapshots/survey.js';
 import type { SourceRules } from './source-rules.js';
+import { StatPool } from './stat-pool.js';
 import type { Node, Share, Tree } from './tree.js';
 
 const TURN_MS = 10;
 const NO_THROW = { throwIfNoEntry: false };
 /** Git packs its loose objects long before a folder has so many, so only a repository that is never packed gets here. */
 const MANY_OBJECTS = 40;
+/** With fewer, threads would cost more than they save. */
+const MANY_FILES = 5000;
+
+const pool = new StatPool();
 
 export interface WalkOptions {
   /** Only these paths, with all that is new or gone beneath them. */
@@ -36,6 +41,8 @@ export class Walk {
   private readonly postponed: Node[] = [];
   private pausedAt = performance.now();
   private found = 0;
+  /** If threads have looked already, the paths that were not as seen and the folders above them. */
+  private suspects?: Set<string>;
 
   constructor(
     private readonly project: Project,
@@ -46,12 +53,20 @@ export class Walk {
   ) {}
 
   async run({ only, namesOnly = false }: WalkOptions): Promise<Difference[]> {
+    if (!only && !namesOnly && this.tree.size > MANY_FILES) this.suspects = await this.findSuspects();
     if (only) await this.follow(only);
     else
       for (const root of ['', ...this.tree.outside])
         await this.examine(root, undefined, this.tree.roots.get(root), namesOnly);
     for (const folder of this.postponed) await this.enter(folder, false);
     return this.differences;
+  }
+
+  private async findSuspects(): Promise<Set<string>> {
+    const suspects = new Set<string>();
+    for (const { path } of await pool.suspectsAmong(this.project.root, nodesToCheck(this.tree.roots.values())))
+      for (let end = path.length; end > 0; end = path.lastIndexOf('/', end - 1)) suspects.add(path.slice(0, end));
+    return suspects;
   }
 
   /** Looks at each path from the nearest folder above it that is known, and still is a folder. */
@@ -145,12 +160,12 @@ export class Walk {
   }
 
   private async examineChildren(folder: Node, namesOnly: boolean): Promise<void> {
-    const { children = new Map<string, Node>(), repo, path } = folder;
-    const isTrusted =
-      namesOnly || (repo !== undefined && children.size > MANY_OBJECTS && /\/objects\/[\da-f]{2}$/.test(path));
+    const { children = new Map<string, Node>() } = folder;
+    const isTrusted = namesOnly || holdsManyObjects(folder);
     let visited = 0;
     for (const child of children.values()) {
       if (++visited % 1000 === 0) await this.pause();
+      if (this.suspects?.has(child.path) === false) continue;
       if (child.skipped || (!child.children && (isTrusted || this.isUnchanged(child)))) continue;
       await this.examine(child.path, folder, child, namesOnly);
     }
@@ -222,6 +237,20 @@ function isAsSeen(node: Node, { ino, size, mtimeMs, ctimeMs, mode }: Stats): boo
   return (
     node.ctimeMs === ctimeMs && node.mtimeMs === mtimeMs && node.size === size && node.ino === ino && node.mode === mode
   );
+}
+
+function holdsManyObjects({ repo, children, path }: Node): boolean {
+  return repo !== undefined && (children?.size ?? 0) > MANY_OBJECTS && /\/objects\/[\da-f]{2}$/.test(path);
+}
+
+/** Those that a walk would look at if nothing had changed. */
+function nodesToCheck(nodes: Iterable<Node>, found: Node[] = []): Node[] {
+  for (const node of nodes) {
+    if (node.skipped) continue;
+    found.push(node);
+    if (node.children && !holdsManyObjects(node)) nodesToCheck(node.children.values(), found);
+  }
+  return found;
 }
 
 function childOf(folder: string, name: string): string {

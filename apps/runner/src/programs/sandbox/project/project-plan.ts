@@ -31,7 +31,13 @@ export class ProjectPlanner {
     private readonly git: GitMounts,
   ) {}
 
-  async plan({ root, area, mayWrite, sourceRoot, granted }: ProjectRequest): Promise<GitPlan> {
+  async plan({
+    root,
+    area,
+    mayWrite,
+    sourceRoot,
+    granted,
+  }: ProjectRequest): Promise<GitPlan & { secretFiles: string[] }> {
     const { origins } = this;
     const found = await this.known.survey(area);
     const trusts = (link: string, target: string): boolean => origins.trusts(link, target);
@@ -64,6 +70,6 @@ export class ProjectPlanner {
       { kind: 'readable', path: area },
       { kind: mayWrite ? 'writable' : 'readable', path: root },
     ];
-    return { ...git, mounts: [...own, ...linked, ...git.mounts, ...covers] };
+    return { ...git, secretFiles: all('secrets'), mounts: [...own, ...linked, ...git.mounts, ...covers] };
   }
 }
