@@ -1,4 +1,4 @@
-// Search beside bare ripgrep, and opening a session beside `git status`, on 50,000 files.
+// Search beside bare ripgrep, and opening a session and a command beside `git status`, on 50,000 files.
 import { rgPath } from '@vscode/ripgrep';
 import assert from 'node:assert/strict';
 import { execFile, execFileSync } from 'node:child_process';
@@ -63,5 +63,12 @@ export default async function* largeProject() {
   };
   const { farhand, beside } = await compare(opening, ROUNDS);
   yield { work: 'work_on_project in 50,000 files, ms', farhand, beside, most: 1.5 * beside + 20 };
+
+  await opening.farhand();
+  const command = () => call('run_shell', { session_id, command: 'true' });
+  // The first waits for undo's copy of the project.
+  while ((await command()).exit_code !== 0);
+  const times = await compare({ farhand: command, beside: opening.beside }, ROUNDS);
+  yield { work: 'A confined, reversible true in 50,000 files, ms', ...times, most: 3 * times.beside };
   await share.kill('SIGTERM');
 }

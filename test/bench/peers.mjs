@@ -77,7 +77,6 @@ async function farhandCalls(url, token, project) {
   return {
     read: () => call('read_files', { session_id, items: [{ path: 'a.txt' }] }),
     edit: editing((from, to) => call('edit_project_files', { session_id, changes: [change(from, to)] })),
-    shell: () => call('run_shell', { session_id, command: 'true' }),
   };
 }
 
@@ -86,7 +85,6 @@ async function otherCalls(url, path) {
   return {
     read: () => call('read_text_file', { path }),
     edit: editing((oldText, newText) => call('edit_file', { path, edits: [{ oldText, newText }] })),
-    shell: () => once(spawn('bash', ['-c', 'true']), 'close'),
   };
 }
 
@@ -113,15 +111,14 @@ export default async function* peers() {
 
   const [one, other] = [await open.farhand(), await open.beside()];
   for (const { read } of [one, other]) assert.ok((await read()).includes('state: 0'));
-  for (const [work, call, rounds, allowance] of [
-    ['Read 10 KB, ms', 'read', 1001, 0],
-    ['Edit it, ms', 'edit', 701, 0],
-    ['run_shell of true, ms', 'shell', 401, 15],
+  for (const [work, call, rounds] of [
+    ['Read 10 KB, ms', 'read', 1001],
+    ['Edit it, ms', 'edit', 701],
   ]) {
     const tasks = { farhand: one[call], beside: other[call] };
     await compare(tasks, rounds);
     const times = await compare(tasks, rounds);
-    yield { work, ...times, most: times.beside + allowance };
+    yield { work, ...times, most: times.beside };
   }
   assert.equal(readFileSync(ours, 'utf8'), readFileSync(theirs, 'utf8'));
   for (const process of [runner, server, peer]) await process.kill('SIGTERM');

@@ -22,22 +22,28 @@ export interface Listener {
 
 /** What answers on loopback in a process's network. */
 export function listenersOf(pid: number): Listener[] {
-  return FAMILIES.flatMap((family) => listenersIn(`/proc/${pid}/net/tcp${family}`));
+  return FAMILIES.flatMap((family) => listenersIn(`/proc/${pid}/net/tcp${family}`, socketsOf(pid, family)));
 }
 
 /** Text that changes with the number of sockets in a process's network, and costs little to get. */
 export function socketCount(pid: number): string {
-  const reports = FAMILIES.map((family) => readFileSync(`/proc/${pid}/net/sockstat${family}`, 'latin1'));
-  return reports.map((report) => /TCP6?: inuse \d+/.exec(report)?.[0]).join();
+  return FAMILIES.map((family) => socketsOf(pid, family)).join();
 }
 
-function listenersIn(table: string): Listener[] {
+function socketsOf(pid: number, family: string): number {
+  return Number(/TCP6?: inuse (\d+)/.exec(readFileSync(`/proc/${pid}/net/sockstat${family}`, 'latin1'))?.[1]);
+}
+
+/** It stops at the last socket, since the kernel takes milliseconds to find that there are no more. */
+function listenersIn(table: string, sockets: number): Listener[] {
   const listeners: Listener[] = [];
-  for (const line of linesOf(table)) {
+  let left = sockets;
+  for (const line of left === 0 ? [] : linesOf(table)) {
     const [, address, port = '', state] = /^ *\d+: (\w+):(\w+) \S+ (\w+)/.exec(line) ?? [];
     if (address === undefined) continue;
     if (state !== LISTENING) break;
     for (const host of REACHED_BY[address] ?? []) listeners.push({ host, port: parseInt(port, 16) });
+    if (--left === 0) break;
   }
   return listeners;
 }
