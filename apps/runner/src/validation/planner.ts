@@ -10,6 +10,7 @@ import type { Project } from '../projects/project.js';
 import { unsupported } from './adapters/adapter.js';
 import { CHECKS_FILE, type DeclaredCheck, commandLine, parseChecksFile } from './checks-file.js';
 import type { Step } from './driver/plan.js';
+import { PackageGraph } from './package-graph.js';
 import { ADAPTERS, Packages } from './packages.js';
 import { choosePackages } from './selection.js';
 import { WorkingSource } from './source.js';
@@ -53,11 +54,14 @@ export class Planner {
       const problem = `That is ${chosen.length} packages, and one check takes at most ${MAX_CHECK_STEPS}.`;
       throw new DomainError('too_large', problem, 'Narrow it with scope.packages.');
     }
-    const steps = chosen.map(async ({ adapter: tool, dir, targets }): Promise<Step> => {
+    const graph = await PackageGraph.of(new Packages(source));
+    const steps = chosen.map(async (one): Promise<Step> => {
+      const { adapter: tool, dir, targets } = one;
       const invocation = await tool.invocation({
         source,
         dir,
         targets,
+        siblings: graph.dependenciesOf(one),
         root: project.root,
         request: { ...request, action },
       });

@@ -1,5 +1,5 @@
 import { type Action, type AdapterName, type CheckRequest, DomainError } from '@farhand/protocol';
-import type { Step } from '../driver/plan.js';
+import type { Build, Invocation } from '../driver/plan.js';
 import type { Source } from '../source.js';
 
 /** A package's folder in one version of the source. */
@@ -14,9 +14,9 @@ export interface StepRequest extends Place {
   request: CheckRequest & { action: Action };
   /** Test files or Go packages, from the package's folder. */
   targets: string[];
+  /** The project's other packages that this one depends on, directly or not. Each comes after those that it needs. */
+  siblings: Place[];
 }
-
-export type Invocation = Omit<Step, 'check' | 'cwd'>;
 
 /** What Farhand knows about one toolchain. */
 export interface Adapter {
@@ -35,10 +35,18 @@ export interface Adapter {
   memberGlobs(place: Place): Promise<string[]>;
   /** Whether the package is set up for the action, which for `test` means that it has tests. */
   has(place: Place, action: Action): Promise<boolean>;
+  /** Whether the project chose this type check or lint, which its toolchain would offer anyway. Default: it did. */
+  isChosen?(place: Place, action: Action): Promise<boolean>;
+  /** What the package depends on, spelled as `packageName` gives names. */
+  dependencies?(place: Place): Promise<string[]>;
+  /** The builds whose ignored output the package's tests load, in the order in which they must run. */
+  builds?(step: Pick<StepRequest, 'source' | 'dir' | 'root' | 'siblings'>): Promise<Build[]>;
   /** Whether the workspace's own command only runs that of each member. */
   delegates?(place: Place, action: Action): Promise<boolean>;
   /** All that decides what the check runs, under names that a person can look up. */
   definition(place: Place, action: Action): Promise<Record<string, unknown>>;
+  /** Parts of a definition with such names weaken nothing by appearing, as a new test does not. */
+  additive?: RegExp;
   invocation(step: StepRequest): Promise<Invocation>;
 }
 

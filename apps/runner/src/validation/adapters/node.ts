@@ -1,7 +1,8 @@
 import type { Action } from '@farhand/protocol';
 import { join, posix } from 'node:path';
+import type { Invocation } from '../driver/plan.js';
 import { upwards } from '../source.js';
-import { type Adapter, type Invocation, type Place, strings, unsupported } from './adapter.js';
+import { type Adapter, type Place, strings, unsupported } from './adapter.js';
 import { reachedBy } from './reached-by.js';
 
 type Manifest = Record<string, unknown> &

@@ -1,8 +1,9 @@
 import type { Action } from '@farhand/protocol';
 import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
+import type { Invocation } from '../driver/plan.js';
 import { upwards } from '../source.js';
-import { type Adapter, type Invocation, type Place, strings, unsupported } from './adapter.js';
+import { type Adapter, type Place, strings, unsupported } from './adapter.js';
 
 interface PyProject {
   project: { name?: unknown };

@@ -1,11 +1,13 @@
 import type { Diagnostic, FailedTest, LISTED_FINDINGS, TestCounts } from '@farhand/protocol';
 import { createHash } from 'node:crypto';
 import { isAbsolute, relative, resolve } from 'node:path';
+import { type StepDetails, type TestRecord, signatureOf } from './details.js';
 
 // The driver imports only types from the protocol, whose schemas would double its start-up time.
 const LISTED: typeof LISTED_FINDINGS = 20;
 const REMEMBERED = 200_000;
 const TEXT_LENGTH = 8000;
+const NAME_LENGTH = 500;
 
 /** What all of a job's steps found. It counts everything and keeps only what will be shown. */
 export class Findings {
@@ -15,7 +17,11 @@ export class Findings {
   excerpt?: string;
   private readonly seen = new Set<string>();
 
-  constructor(readonly root: string) {}
+  constructor(
+    readonly root: string,
+    /** The project's own folder, where `root` is a copy of it. */
+    readonly folder = root,
+  ) {}
 
   addDiagnostic(diagnostic: Diagnostic): void {
     const key = createHash('sha256').update(JSON.stringify(diagnostic)).digest('base64').slice(0, 16);
@@ -51,17 +57,31 @@ function compare(a: Diagnostic, b: Diagnostic): number {
   );
 }
 
+interface Failure extends FailedTest {
+  /** What the test is called when it passes, where `name` and `path` say more, such as the place of a panic. */
+  identity?: Pick<TestRecord, 'name' | 'path'>;
+  /** What went wrong, where the explanation also holds source or the test's own output. */
+  cause?: string;
+}
+
 /** Where a format puts what it reads from one step. */
 export class StepFindings {
   /** Stays undefined unless a test runner's report was understood. */
   tests?: TestCounts;
   errors = 0;
+  readonly details: StepDetails = { tests: [], errors: [] };
+  private readonly errorKeys = new Set<string>();
 
   constructor(
     private readonly all: Findings,
     private readonly base: string,
   ) {}
 
+  get root(): string {
+    return this.all.root;
+  }
+
+  /** For tests that have no names. With no argument, it says that a report was understood, even if it lists none. */
   count({ passed = 0, failed = 0, skipped = 0 }: Partial<TestCounts> = {}): void {
     this.tests ??= { passed: 0, failed: 0, skipped: 0 };
     this.tests.passed += passed;
@@ -69,23 +89,69 @@ export class StepFindings {
     this.tests.skipped += skipped;
   }
 
-  failedTest({ name, kind, path, line }: FailedTest, explanation?: string): void {
+  /** Counts a test that did not fail. */
+  test(outcome: 'passed' | 'skipped', { name, path }: Pick<TestRecord, 'name' | 'path'>): void {
+    this.record({ name, path, outcome });
+  }
+
+  /** Counts a test that failed. */
+  failedTest({ name, kind, path, line, identity = { name, path }, cause }: Failure, explanation?: string): void {
     const located = this.locate(path);
     const place = located?.startsWith('../') ? {} : { path: located, line: position(line) };
+    this.record({
+      ...identity,
+      outcome: 'failed',
+      signature: signatureOf(kept(cause ?? explanation) ?? '', this.root),
+    });
     this.all.addFailedTest({ name: kept(name) ?? '', kind, ...place });
     this.all.offerExcerpt(explanation);
+  }
+
+  /** The run may have been about other source than this, so it proves nothing either way. */
+  doubt(reason: string): void {
+    this.details.doubt ??= reason.slice(0, NAME_LENGTH);
+  }
+
+  /** For a file that the tests loaded, by its real path. A copy that reaches back into the folder cannot be trusted. */
+  loaded(path: string): void {
+    const { root, folder } = this.all;
+    if (root !== folder && path.startsWith(`${folder}/`) && !path.startsWith(`${root}/`))
+      this.doubt(`Its copy of the project loaded ${relative(folder, path)} from the folder itself.`);
+  }
+
+  /** For a file of the step's `measure`: the lines that hold code and that no test ran. */
+  unrun(path: string, lines: number[]): void {
+    (this.details.unrun ??= {})[path] = lines;
   }
 
   /** Returns the diagnostic as a line for the job's log. */
   diagnostic({ severity, path, line, column, code, message }: Diagnostic, explanation?: string): string {
     const located = this.locate(path);
     const place = { path: located, line: position(line), column: position(column) };
-    this.all.addDiagnostic({ severity, ...place, code: kept(code), message: kept(message) ?? '' });
+    const diagnostic = { severity, ...place, code: kept(code), message: kept(message) ?? '' };
+    this.all.addDiagnostic(diagnostic);
     if (severity === 'error') {
       this.errors++;
+      this.recordError(diagnostic);
       this.all.offerExcerpt(explanation);
     }
     return `${[located, line, column].filter(Boolean).join(':')}: ${severity}: ${message}${code ? ` [${code}]` : ''}`;
+  }
+
+  private record({ name, path, ...result }: TestRecord): void {
+    const { tests } = this.details;
+    this.count({ [result.outcome]: 1 });
+    const own = (kept(name) ?? '').replaceAll(`${this.root}/`, '').slice(0, NAME_LENGTH);
+    if (tests.length < REMEMBERED) tests.push({ name: own, path: this.locate(path), ...result });
+  }
+
+  /** A compiler repeats an error for each target that holds the file. */
+  private recordError({ path, line, column, code, message }: Diagnostic): void {
+    const signature = signatureOf(`${code ?? ''} ${message}`, this.root);
+    const key = `${path ?? ''}:${line ?? ''}:${column ?? ''} ${signature}`;
+    if (this.errorKeys.size >= REMEMBERED) this.details.partial = true;
+    else if (this.errorKeys.size < this.errorKeys.add(key).size)
+      this.details.errors.push({ path, line, code, signature, message: message.slice(0, NAME_LENGTH) });
   }
 
   private locate(given: string | undefined): string | undefined {

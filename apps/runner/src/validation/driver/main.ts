@@ -4,8 +4,9 @@ import type { StepResult } from '@farhand/protocol';
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { DriverReport } from '../mask-report.js';
+import type { StepDetails } from './details.js';
 import { Findings } from './findings.js';
-import { PLAN_FILE, type Plan, REPORT_FILE } from './plan.js';
+import { DETAILS_FILE, PLAN_FILE, type Plan, REPORT_FILE } from './plan.js';
 import { runStep } from './run-step.js';
 
 const [scratch = ''] = process.argv.slice(2);
@@ -16,13 +17,15 @@ process.on('SIGTERM', () => stop.abort());
 
 const findings = new Findings(plan.root);
 const results: StepResult[] = [];
+const allDetails: (StepDetails | undefined)[] = [];
 let status = 0;
 for (const [index, step] of plan.steps.entries()) {
   if (stop.signal.aborted) break;
   const { check, command, selection } = step;
   if (plan.steps.length > 1) console.log(`== ${check.dir}: ${command}`);
-  const { exitCode, ...ending } = await runStep(step, join(scratch, `step-${index}`), findings, stop.signal);
-  results.push({ check, command, selection, ...ending });
+  const { exitCode, details, ...ending } = await runStep(step, join(scratch, `step-${index}`), findings, stop.signal);
+  results.push({ check, selection, ...ending });
+  allDetails.push(details);
   if (ending.outcome !== 'passed' && ending.outcome !== 'zero_tests') status ||= exitCode || 1;
 }
 
@@ -34,6 +37,7 @@ const report: DriverReport = {
   steps: shortfall ? results.map((result) => ({ ...result, outcome: 'zero_tests' })) : results,
   ...{ shortfall, diagnostics, failedTests, totals, excerpt },
 };
+await writeFile(join(scratch, DETAILS_FILE), JSON.stringify(allDetails));
 await writeFile(join(scratch, REPORT_FILE), JSON.stringify(report));
 
 // Something that a test left running may hold a pipe open, so the event loop cannot be left to drain.

@@ -2,6 +2,7 @@ import type { PlannedCheck } from '@farhand/protocol';
 
 export const PLAN_FILE = 'plan.json';
 export const REPORT_FILE = 'report.json';
+export const DETAILS_FILE = 'details.json';
 
 /** How much of a tool's text a reply shows. */
 export const LINE_LENGTH = 240;
@@ -28,6 +29,26 @@ export interface Step extends PlannedCheck {
   discard?: string;
   /** A folder to hide from Git afterwards, if this run created it. */
   cache?: string;
+  /** Files and folders from which the tool would answer without reading the source. They are removed first. */
+  clear?: string[];
+  /** Its two output streams are read as one, because their order matters. */
+  merged?: boolean;
+  /** What to run instead if this tool is not installed. */
+  otherwise?: Invocation;
+  /** These run first, and one that fails is an error of the step. */
+  builds?: Build[];
+  /** Changed code, from the root, of which a format notes the lines that no test ran. */
+  measure?: string[];
+  /** Changed files, from the root, that must parse even if nothing loads them. */
+  parse?: string[];
+}
+
+export type Invocation = Omit<Step, 'check' | 'cwd'>;
+
+/** A command that makes what a package's tests load. */
+export interface Build extends Pick<Step, 'cwd' | 'argv' | 'env'> {
+  /** The package, from the root. */
+  dir: string;
 }
 
 /** What the runner leaves for the driver in the job's scratch folder. */
@@ -36,6 +57,19 @@ export interface Plan {
   steps: Step[];
   requireTests: boolean;
   minTests?: number;
+  /** The steps run on this other version of the source, and not in the folder. */
+  view?: ViewPlan;
+}
+
+/** How a view differs from the folder. Paths are from the root, with one character for each byte. */
+export interface ViewPlan {
+  /** The folder's own, which an overlay does not share. */
+  device: number;
+  remove: string[];
+  /** The content of each lies in the scratch folder, under its id. */
+  write: { path: string; mode: string; id: string }[];
+  /** Source files that name the folder by its absolute path, and so would lead out of a copy. */
+  anchored: string[];
 }
 
 /** Without its BOM, and with `\n` for line endings. */

@@ -63,7 +63,7 @@ function libtest(found: StepFindings): Required<Reading> {
       const [, name] = /^---- (.+) stdout ----$/.exec(text) ?? [];
       const totals = /^test result: \w+\. (\d{1,9}) passed; (\d{1,9}) failed; (\d{1,9}) ignored;/.exec(text);
       if (name ?? totals ?? text === 'failures:') finish();
-      if (totals) found.count({ passed: Number(totals[1]), failed: Number(totals[2]), skipped: Number(totals[3]) });
+      if (totals) found.count({ passed: Number(totals[1]), skipped: Number(totals[3]) });
       if (name) failure = { name, lines: [] };
       else if (failure && !text.startsWith('note: run with')) {
         // The panic comes after whatever the test printed.

@@ -57,7 +57,6 @@ function failedTest(name: string, folder: string, output: string, found: StepFin
   const [, file, line] = /^\s+(\S+_test\.go):(\d+)/m.exec(output) ?? [];
   const kind = output.startsWith(PANIC) ? 'panic' : file ? 'assertion' : 'unknown';
   const path = file && (posix.isAbsolute(file) ? file : posix.join(folder, file));
-  found.count({ failed: 1 });
   found.failedTest({ name, kind, path, line: optionalNumber(line) }, kind === 'panic' ? output : lastLines(output));
 }
 

@@ -51,5 +51,5 @@ export function problemOf({ failure, error }: TestCase): Problem | undefined {
 }
 
 export function countCase(test: TestCase, found: StepFindings): void {
-  found.count({ [problemOf(test) ? 'failed' : test.skipped ? 'skipped' : 'passed']: 1 });
+  if (!problemOf(test)) found.count({ [test.skipped ? 'skipped' : 'passed']: 1 });
 }

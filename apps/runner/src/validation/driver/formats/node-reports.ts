@@ -20,15 +20,17 @@ export async function readJest(report: string, { found }: StepContext): Promise<
   found.count();
   for (const { name: path, status, message = '', assertionResults } of testResults) {
     for (const test of assertionResults) {
-      found.count({ [test.status === 'passed' || test.status === 'failed' ? test.status : 'skipped']: 1 });
-      if (test.status !== 'failed') continue;
+      const name = [...test.ancestorTitles, test.title].filter(Boolean).join(' > ');
+      if (test.status !== 'failed') {
+        found.test(test.status === 'passed' ? 'passed' : 'skipped', { name, path });
+        continue;
+      }
       const text = stripVTControlCharacters(test.failureMessages?.[0] ?? '');
       const kind = ASSERTION.test(text)
         ? 'assertion'
         : /timeout of|timed out/.test(firstLine(text))
           ? 'unknown'
           : 'panic';
-      const name = [...test.ancestorTitles, test.title].filter(Boolean).join(' > ');
       found.failedTest({ name, kind, path, line: lineIn(text, path) }, text);
     }
     if (status === 'failed' && !assertionResults.some((test) => test.status === 'failed')) {
@@ -42,7 +44,7 @@ export async function readNodeTest(report: string, { found }: StepContext): Prom
   found.count();
   for await (const json of (await open(report)).readLines()) {
     const { outcome, type, name, file: path, line, failureType, explanation = '' } = JSON.parse(json) as NodeTestLine;
-    if (type === 'test') found.count({ [outcome]: 1 });
+    if (type === 'test' && outcome !== 'failed') found.test(outcome, { name, path });
     if (outcome !== 'failed') continue;
     if (type === 'test') {
       const kind = ASSERTION.test(explanation) ? 'assertion' : failureType === 'testCodeFailure' ? 'panic' : 'unknown';
