@@ -9,7 +9,8 @@ import { share } from '../../support/product.js';
 
 export const REPOSITORY = fileURLToPath(new URL('../../..', import.meta.url));
 export const TOOLCHAINS = join(REPOSITORY, '.toolchains');
-export const PATH = [join(TOOLCHAINS, 'bin'), process.env.PATH].join(delimiter);
+/** The last entry holds no program. It shows the sandbox every toolchain, also where the clone lies in a home or in /tmp. */
+export const PATH = [join(TOOLCHAINS, 'bin'), process.env.PATH, TOOLCHAINS].join(delimiter);
 
 type Files = Record<string, string>;
 
