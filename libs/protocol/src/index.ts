@@ -31,6 +31,7 @@ export * from './operations/skills.js';
 export * from './operations/snapshots.js';
 export * from './operations/undo.js';
 export * from './operations/validation.js';
+export * from './operations/comparisons.js';
 export * from './operations/workflows.js';
 export * from './recent.js';
 export * from './redact.js';

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { ifMissing } from '../files/file-errors.js';
+import { existsSync } from 'node:fs';
 import { realpath } from '../files/quick-fs.js';
 import type { Git } from './git.js';
 import { type RawPath, isSpellable, shown } from './raw-path.js';
@@ -22,12 +23,14 @@ interface NoRepository {
 }
 
 const PLAIN_FOLDER: NoRepository = { reason: 'The folder is not a Git repository.', refused: false };
+const DAMAGED: NoRepository = { reason: 'Git cannot read the .git folder, which may have lost its HEAD.', refused: true };
 
 export async function findRepository(git: Git): Promise<Repository | NoRepository> {
   const args = ['rev-parse', '--is-inside-work-tree', '--show-prefix'];
   const result = await git.attempt(args);
   if (result.exitCode !== 0) {
-    if (/not a git repository \(or any/.test(result.stderr)) return PLAIN_FOLDER;
+    if (/not a git repository \(or any/.test(result.stderr))
+      return existsSync(join(git.dir, '.git', 'objects')) ? DAMAGED : PLAIN_FOLDER;
     const reason = /dubious ownership|unsafe repository/.test(result.stderr)
       ? "Git refuses the repository because another account owns it. The user can add it to Git's safe.directory."
       : git.failure(args, result).message;

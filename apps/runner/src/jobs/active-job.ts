@@ -10,6 +10,8 @@ export class ActiveJob {
   phase: 'waiting' | 'preparing' | 'supervised' | 'closing' | 'ended' = 'waiting';
   startedAt?: number;
   ending?: Ending;
+  /** Whether another job has run in the same project at the same time. */
+  hadCompany = false;
 
   constructor(readonly order: JobOrder) {}
 
@@ -22,9 +24,11 @@ export class ActiveJob {
   }
 
   get state(): JobState {
-    const { jobId, timeoutSecs, sourceBefore, stopRequested } = this.order;
-    const status = stopRequested ? 'stop_requested' : this.startedAt === undefined ? 'queued' : 'running';
-    return { jobId, timeoutSecs, status, startedAt: this.startedAt, sourceBefore, ...this.ending };
+    const { jobId, stopRequested, stage } = this.order;
+    const { timeoutSecs, sourceBefore } = stage?.first ?? this.order;
+    const startedAt = stage?.first?.startedAt ?? this.startedAt;
+    const status = stopRequested ? 'stop_requested' : startedAt === undefined ? 'queued' : 'running';
+    return { jobId, timeoutSecs, status, startedAt, sourceBefore, ...this.ending };
   }
 }
 

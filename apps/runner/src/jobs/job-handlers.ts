@@ -3,6 +3,7 @@ import {
   type InputOf,
   type JobState,
   type OutputOf,
+  findServingJobs,
   inspectJobs,
   jsonBytes,
   readJobLog,
@@ -15,13 +16,15 @@ import { existsSync } from 'node:fs';
 import { RunnerConfig } from '../config/runner-config.js';
 import { Handles, type ProjectRequest, type RunnerRequest } from '../connection/handles.js';
 import { MaskGuard } from '../edits/masks/mask-guard.js';
+import { withFailingPipes } from './failing-pipes.js';
 import { JobFiles } from './job-files.js';
 import { JobLauncher } from './job-launcher.js';
 import { JobQueue } from './job-queue.js';
 import { excerpt } from './logs/excerpt.js';
 import { readPage } from './logs/log-page.js';
 import { searchLog } from './logs/log-search.js';
-import { logsOf } from './supervisor/records.js';
+import { serversIn } from './servers.js';
+import { claimOf, logsOf } from './supervisor/records.js';
 import { unknownJob } from './unknown-job.js';
 
 /** Of one stream in a command's result. */
@@ -47,13 +50,25 @@ export class JobHandlers {
       );
     }
     if (!this.queue.state(request.jobId)) await this.guard.checkCommand(project, request);
-    return this.launcher.start(project, request);
+    if (!request.proof) return this.launcher.start(project, request);
+    const command = await withFailingPipes(request.command);
+    const state = await this.launcher.start(project, { ...request, command });
+    const { cwd = '.', timeoutSecs, stdin, interactive } = request;
+    if (stdin === undefined && !interactive) this.files.recipe(request.jobId).tryToWrite({ command, cwd, timeoutSecs });
+    return state;
   }
 
   @Handles(inspectJobs)
   async inspect({ jobIds }: InputOf<typeof inspectJobs>): Promise<JobState[]> {
     const states = await Promise.all(jobIds.map((jobId) => this.launcher.state(jobId)));
     return states.filter((state) => state !== undefined);
+  }
+
+  @Handles(findServingJobs)
+  async serving(_: object, { project }: ProjectRequest): Promise<string[]> {
+    const leaders = new Set((await serversIn(project.root))?.map(({ leader }) => leader));
+    const ids = this.queue.underWayIn(project).map(({ id }) => id);
+    return ids.filter((id) => leaders.has(claimOf(this.files.dir(id)).read()?.leader?.pid ?? -1));
   }
 
   @Handles(stopJob)

@@ -6,7 +6,7 @@ import { fileError } from '../files/file-errors.js';
 import { realpath, stat } from '../files/quick-fs.js';
 import { ProgramLauncher } from '../programs/program-launcher.js';
 import type { Project } from '../projects/project.js';
-import { JobFiles } from './job-files.js';
+import { JobFiles, type ScratchFiles } from './job-files.js';
 import { JobQueue } from './job-queue.js';
 import { writeScript } from './script.js';
 
@@ -20,13 +20,15 @@ interface JobRequest {
   /** Added to the command's environment. */
   env?: Record<string, string>;
   /** Written to the job's scratch folder first, by name. */
-  scratchFiles?: Record<string, string>;
+  scratchFiles?: ScratchFiles;
   stdin?: string;
   interactive?: boolean;
   /** Fingerprint the source just before the process starts and just after it ends. */
   proof?: boolean;
   /** The id of the coding agent that this is, whose entry may open more of the sandbox. */
   agent?: string;
+  /** Makes it the first stage of a check. */
+  stage?: { onView: boolean; notes: unknown };
 }
 
 /** The one way to run a command in a project: under the runner's caps, shell profile and sandbox. */
@@ -76,6 +78,7 @@ export class JobLauncher {
         timeoutSecs: Math.min(request.timeoutSecs, this.config.settings.policy.max_timeout_secs),
         proof,
         agent: request.agent,
+        stage: request.stage && { index: 0, ...request.stage },
       });
     } catch (error) {
       throw fileError(error, "the job's files");

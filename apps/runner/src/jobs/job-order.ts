@@ -1,5 +1,6 @@
-import type { JobOwner } from '@farhand/protocol';
+import type { JobOwner, JobState } from '@farhand/protocol';
 import type { ProgramCommand } from '../programs/command-line.js';
+import type { Stillness } from '../snapshots/stillness.js';
 import type { Launch } from './supervisor/messages.js';
 
 /** All that is needed to start a job or to carry on with it. It is stored until the job ends. */
@@ -21,7 +22,18 @@ export interface JobOrder {
   /** The id of the coding agent that this is. */
   agent?: string;
   sourceBefore?: string;
+  stillness?: Stillness;
   stopRequested?: boolean;
   /** Only a confined command has these: paths through which it could redirect Git, deleted when it ends. */
   mustStayAbsent?: string[];
+  /** A check runs in stages, one program after another. The fields above are those of the stage that is under way. */
+  stage?: {
+    index: number;
+    /** It runs on a view of the project, so its writes never reach the folder. */
+    onView: boolean;
+    /** What the `Sequel` needs in order to go on. */
+    notes: unknown;
+    /** How the first stage went, once it has. */
+    first?: JobState;
+  };
 }

@@ -10,6 +10,7 @@ import { CommandTracker } from '../tracking/command-tracker.js';
 import { ActiveJob, type Ending, endingOf, endingWithoutExit } from './active-job.js';
 import { JobFiles } from './job-files.js';
 import type { JobOrder } from './job-order.js';
+import { JobStages } from './job-stages.js';
 import { LaunchPlanner } from './launch-planner.js';
 import { SourceProof } from './source-proof.js';
 import { SupervisorLink } from './supervisor-link.js';
@@ -32,6 +33,7 @@ export class JobQueue implements OnModuleInit, OnModuleDestroy {
     private readonly files: JobFiles,
     private readonly planner: LaunchPlanner,
     private readonly proof: SourceProof,
+    private readonly stages: JobStages,
     private readonly tracker: CommandTracker,
     private readonly supervisor: SupervisorLink,
     private readonly outbox: Outbox,
@@ -67,6 +69,11 @@ export class JobQueue implements OnModuleInit, OnModuleDestroy {
     return this.active.get(jobId)?.order;
   }
 
+  /** Those that have a process, or are about to. */
+  underWayIn({ root }: { root: string }): ActiveJob[] {
+    return [...this.active.values()].filter((job) => job.holdsSlot && job.order.project.root === root);
+  }
+
   /** With a slot free, it waits a moment to tell how the start went. */
   async add(order: JobOrder): Promise<JobState> {
     if (this.active.size >= MAX_ACTIVE_JOBS) {
@@ -88,6 +95,7 @@ export class JobQueue implements OnModuleInit, OnModuleDestroy {
   async stop(jobId: string): Promise<void> {
     const job = this.active.get(jobId);
     if (job?.phase === 'waiting' || job?.phase === 'preparing') await this.cancel(job);
+    else if (job?.phase === 'closing' && job.order.stage) job.order.stopRequested = true;
     else if (job?.phase === 'supervised') {
       job.order.stopRequested = true;
       this.supervisor.tell({ type: 'stop', id: jobId });
@@ -106,16 +114,15 @@ export class JobQueue implements OnModuleInit, OnModuleDestroy {
 
   private async launch(job: ActiveJob): Promise<void> {
     job.phase = 'preparing';
+    const together = this.underWayIn(job.order.project);
+    if (together.length > 1) for (const one of together) one.hadCompany = true;
     const wanted = (): boolean => job.phase === 'preparing' && !this.closed;
     try {
       const [{ launch, mustStayAbsent }] = await Promise.all([this.planner.plan(job.order), this.supervisor.open()]);
       if (!wanted()) return;
-      const [sourceBefore] = await Promise.all([
-        this.proof.take(job.order),
-        this.tracker.begin({ ...job.order, mustStayAbsent }),
-      ]);
+      const proof = await this.proof.before(job.order, this.tracker.begin({ ...job.order, mustStayAbsent }));
       if (!wanted()) return;
-      Object.assign(job.order, { sourceBefore, mustStayAbsent });
+      Object.assign(job.order, { ...proof, mustStayAbsent });
       if (job.order.proof || launch.sandboxed) this.files.order(job.id).write(job.order);
       job.phase = this.supervisor.tell({ type: 'start', id: job.id, launch }) ? 'supervised' : 'waiting';
       this.fillSlots();
@@ -132,8 +139,8 @@ export class JobQueue implements OnModuleInit, OnModuleDestroy {
     const running = await this.supervisor.rejoin();
     const closings = unheard.map(async (job) => {
       if (job.phase !== 'supervised' || this.closed) return;
-      const claim = claimOf(this.files.dir(job.id)).read();
-      const exit = exitOf(this.files.dir(job.id)).read();
+      const claim = claimOf(this.dirOf(job)).read();
+      const exit = exitOf(this.dirOf(job)).read();
       if (running.includes(job.id)) {
         if (job.order.stopRequested) this.supervisor.tell({ type: 'stop', id: job.id });
         this.markStarted(job, claim?.startedAt);
@@ -153,6 +160,10 @@ export class JobQueue implements OnModuleInit, OnModuleDestroy {
     await Promise.all(closings);
   }
 
+  private dirOf({ id, order }: ActiveJob): string {
+    return this.files.dir(id, order.stage?.index);
+  }
+
   private markStarted(job: ActiveJob, at: number | undefined): void {
     job.startedAt = at;
     this.changes.next(job.state);
@@ -166,21 +177,31 @@ export class JobQueue implements OnModuleInit, OnModuleDestroy {
   private async close(job: ActiveJob, ending: Ending, { witnessed = false } = {}): Promise<void> {
     job.phase = 'closing';
     const ran = ending.exitCode !== undefined;
+    let next: JobOrder | Ending = ending;
     try {
-      if (ran || ending.status === 'lost') job.startedAt ??= claimOf(this.files.dir(job.id)).read()?.startedAt;
+      if (ran || ending.status === 'lost') job.startedAt ??= claimOf(this.dirOf(job)).read()?.startedAt;
       Object.assign(ending, await this.planner.conclude(job.order, ending));
-      [ending.sourceAfter, ending.destroyed] = await Promise.all([
-        witnessed && ran ? this.proof.take(job.order) : undefined,
-        ran || job.startedAt !== undefined ? this.tracker.end(job.order) : undefined,
-      ]);
-      this.store(job, { ...job.state, ...ending });
+      if (witnessed && ran) ending.sourceAfter = await this.proof.after(job.order, !job.hadCompany);
+      if (ran || job.startedAt !== undefined) ending.destroyed = await this.tracker.end(job.order);
+      next = await this.stages.advance(job.order, job.state, ending);
+      if ('status' in next) this.store(job, { ...job.state, ...next });
     } finally {
       this.tracker.forget(job.order);
-      job.ending = ending;
-      job.phase = 'ended';
-      this.changes.next(job.state);
-      this.fillSlots();
+      if ('status' in next) {
+        job.ending = next;
+        job.phase = 'ended';
+        this.changes.next(job.state);
+        this.fillSlots();
+      } else this.goOn(next);
     }
+  }
+
+  /** The next stage takes over the slot of the last. */
+  private goOn(order: JobOrder): void {
+    const job = new ActiveJob(order);
+    this.files.order(job.id).tryToWrite(order);
+    this.active.set(job.id, job);
+    if (!this.closed) this.detach(this.launch(job));
   }
 
   /** Until the disk takes its result, an ended job stays in memory and is reported from there. */

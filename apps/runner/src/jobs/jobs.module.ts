@@ -14,6 +14,7 @@ import { JobInput } from './job-input.js';
 import { JobLauncher } from './job-launcher.js';
 import { JobQueue } from './job-queue.js';
 import { JobRetention } from './job-retention.js';
+import { JobStages } from './job-stages.js';
 import { LaunchPlanner } from './launch-planner.js';
 import { SourceProof } from './source-proof.js';
 import { SupervisorLink } from './supervisor-link.js';
@@ -30,10 +31,11 @@ import { SupervisorLink } from './supervisor-link.js';
     JobLauncher,
     JobQueue,
     JobRetention,
+    JobStages,
     LaunchPlanner,
     SourceProof,
     SupervisorLink,
   ],
-  exports: [JobFiles, JobLauncher],
+  exports: [JobFiles, JobLauncher, JobQueue, JobStages],
 })
 export class JobsModule {}

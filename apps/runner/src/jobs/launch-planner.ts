@@ -29,7 +29,7 @@ export class LaunchPlanner {
   ) {}
 
   async plan(order: JobOrder): Promise<{ launch: Launch; mustStayAbsent?: string[] }> {
-    const { jobId, command, cwd, stdin, timeoutSecs, pythonPath } = order;
+    const { jobId, command, cwd, stdin, timeoutSecs, pythonPath, stage } = order;
     const project = await this.projects.open(order.project);
     await project.untilWritable();
     if (!existsSync(cwd)) {
@@ -38,12 +38,13 @@ export class LaunchPlanner {
     }
     const agent = this.config.settings.coding_agents.find(({ id }) => id === order.agent);
     const access = joinAccess(accessOf(agent?.sandbox ?? true), await this.grants.accessFor(project, order));
-    const job = { id: jobId, timeoutMs: timeoutSecs * 1000, access };
+    const view = stage?.onView ? this.files.viewDir(jobId, stage.index) : undefined;
+    const job = { id: jobId, timeoutMs: timeoutSecs * 1000, access, view };
     const purpose = { kind: 'job' as const, project, job, scratch: this.scratchOf(order), named: agent?.command };
     const context = await this.programs.prepare(purpose, cwd);
     const { argv, env, secrets } = await context.program(command, { env: order.env, pythonPath });
     const launch: Launch = {
-      dir: this.files.dir(jobId),
+      dir: this.files.dir(jobId, stage?.index),
       argv,
       cwd,
       env,
@@ -58,14 +59,14 @@ export class LaunchPlanner {
 
   /** Tidies up after a job's process. What it returns becomes part of the job's result. */
   async conclude(order: JobOrder, ending: Ending): Promise<Partial<Ending>> {
-    const { jobId, cwd, mustStayAbsent } = order;
+    const { jobId, cwd, mustStayAbsent, stage } = order;
     const project = this.projects.find(order.project.id);
     if (!mustStayAbsent || project?.root !== order.project.root) return {};
     for (const path of mustStayAbsent) await rm(path, { recursive: true, force: true });
     try {
-      const output = (await Promise.all([this.endsOf(jobId, 'stdout'), this.endsOf(jobId, 'stderr')])).join('\n');
+      const output = (await Promise.all([this.endsOf(order, 'stdout'), this.endsOf(order, 'stderr')])).join('\n');
       const failed = ending.status === 'failed' || ending.status === 'timed_out';
-      const times = { startedAt: claimOf(this.files.dir(jobId)).read()?.startedAt, endedAt: ending.endedAt };
+      const times = { startedAt: claimOf(this.files.dir(jobId, stage?.index)).read()?.startedAt, endedAt: ending.endedAt };
       return { obstacle: await this.programs.conclude(project, { jobId, cwd, output, failed, ...times }) };
     } catch (error) {
       // The command's own result matters more.
@@ -74,13 +75,13 @@ export class LaunchPlanner {
   }
 
   /** A job that has its scratch folder mounted needs mounts of its own, which takes longer. Most have no use for it. */
-  private scratchOf({ jobId, command, env }: JobOrder): string | undefined {
-    const scratch = this.files.scratchDir(jobId);
+  private scratchOf({ jobId, command, env, stage }: JobOrder): string | undefined {
+    const scratch = this.files.scratchDir(jobId, stage?.index);
     return readdirSync(scratch).length > 0 || JSON.stringify([command, env]).includes(jobId) ? scratch : undefined;
   }
 
-  private async endsOf(jobId: string, stream: LogStream): Promise<string> {
-    const log = await this.files.log(jobId, stream);
+  private async endsOf({ jobId, stage }: JobOrder, stream: LogStream): Promise<string> {
+    const log = await this.files.log(jobId, stream, stage?.index);
     const ends = [log.read(0, END_BYTES), log.read(Math.max(END_BYTES, log.size - END_BYTES), log.size)];
     return Buffer.concat(await Promise.all(ends)).toString();
   }

@@ -21,7 +21,7 @@ export async function writeScript(
   scratch: string,
   [cwd, root]: [string, string],
 ): Promise<Pick<JobOrder, 'command' | 'pythonPath'>> {
-  const { interpreter, extension, text } = await runnable(language, script.replace(/^\ufeff/, ''));
+  const { interpreter, extension, text } = await runnable(language, script);
   const file = join(scratch, `script.${extension}`);
   await writeFile(file, text);
   if (language === 'javascript' || language === 'typescript') {
@@ -31,7 +31,8 @@ export async function writeScript(
   return { command: { argv: [...interpreter, file, ...args] }, pythonPath: language === 'python' ? cwd : undefined };
 }
 
-async function runnable(language: ScriptLanguage, text: string): Promise<Runnable> {
+export async function runnable(language: ScriptLanguage, script: string): Promise<Runnable> {
+  const text = script.replace(/^\ufeff/, '');
   switch (language) {
     case 'sh':
     case 'bash':

@@ -19,6 +19,8 @@ interface ResolvedPath {
 
 /** A folder that this runner serves, and the boundary around it. Every path from outside goes through here. */
 export class Project {
+  /** When a tool last finished writing. */
+  lastWrittenAt = 0;
   private writesHeldUntil: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -66,7 +68,9 @@ export class Project {
       );
     }
     await this.untilWritable();
-    return this.writeLock().runExclusive(work);
+    return this.writeLock()
+      .runExclusive(work)
+      .finally(() => (this.lastWrittenAt = Date.now()));
   }
 
   /** Makes edits and new commands wait, so that a snapshot being taken does not include their work. */

@@ -6,23 +6,17 @@ import { type Repository, findRepository } from '../git/repository.js';
 import { type StatusEntry, isConflict, readStatus, unfinishedOperation } from '../git/status.js';
 import { filterInTurns } from '../pacing/turns.js';
 import type { Project } from '../projects/project.js';
-import { Baselines } from '../snapshots/baselines.js';
 
 @Injectable()
 export class SummaryHandler {
-  constructor(private readonly baselines: Baselines) {}
-
   @Handles(workspaceSummary)
   async summary(
     { maxPaths }: InputOf<typeof workspaceSummary>,
     { project, signal }: ProjectRequest,
   ): Promise<WorkspaceSummary> {
-    const looking = findRepository(new Git(project.root, { signal })).then((found) =>
-      found.git ? summarize(project, found, maxPaths) : unavailable(found.reason, found.refused),
-    );
-    this.baselines.yieldTo(project, looking);
     try {
-      return await looking;
+      const found = await findRepository(new Git(project.root, { signal }));
+      return found.git ? await summarize(project, found, maxPaths) : unavailable(found.reason, found.refused);
     } catch (error) {
       if (!(error instanceof DomainError) || signal.aborted) throw error;
       return unavailable(error.explanation, error.kind !== 'git_unavailable');

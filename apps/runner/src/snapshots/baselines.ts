@@ -1,5 +1,5 @@
 import {
-  type Baseline,
+  Baseline,
   DomainError,
   type InputOf,
   type SessionChanges,
@@ -10,15 +10,17 @@ import {
 } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import { RunnerConfig } from '../config/runner-config.js';
 import { Handles, type ProjectRequest } from '../connection/handles.js';
 import { UndoStore } from '../edits/undo/undo-store.js';
 import { Git } from '../git/git.js';
+import { shown } from '../git/raw-path.js';
 import { headOf } from '../git/repository.js';
 import type { Project } from '../projects/project.js';
 import { SnapshotStore } from './snapshot-store.js';
-import type { Snapshot } from './source-index.js';
-import { CLOCK_TICK_MS, survey } from './survey.js';
+import { isOlderThan } from './stillness.js';
+import { findUnaccepted } from './unaccepted.js';
 
 const NEVER_TAKEN: Baseline = {
   state: 'missing',
@@ -27,15 +29,21 @@ const NEVER_TAKEN: Baseline = {
 const INTERRUPTED: Baseline = { state: 'missing', reason: 'The runner stopped while it took the opening snapshot.' };
 const LATE = "The opening snapshot took so long that it may hold some of the session's own changes.";
 
-export const LARGE_PROJECT_FILES = 10_000;
-/** For an answer to get through a server on the same machine. */
-const ANSWER_MS = 25;
+const NAMED_PATHS = 5;
+const NOTED_CHANGES = 5000;
+
+export interface Base extends Pick<Baseline, 'unaccepted'> {
+  /** Both are absent if the session has no opening snapshot. */
+  opening?: string;
+  base?: string;
+  openedAt: number;
+  doubt?: string;
+}
 
 /** The snapshot that each session began with. */
 @Injectable()
 export class Baselines {
   private readonly underWay = new Map<string, Promise<void>>();
-  private readonly urgent = new WeakMap<Project, Promise<unknown>>();
 
   constructor(
     private readonly store: SnapshotStore,
@@ -45,31 +53,42 @@ export class Baselines {
   /** Waits for one that is still being taken. */
   async of(project: Project, sessionId: string): Promise<Baseline> {
     await this.underWay.get(sessionId);
-    const { version, ...baseline } = (await this.store.of(project).baselines.get(sessionId)) ?? {
-      ...NEVER_TAKEN,
-      version: 1,
-    };
-    return baseline;
+    return Baseline.parse((await this.store.of(project).baselines.get(sessionId)) ?? NEVER_TAKEN);
   }
 
-  /** For work that a caller waits for. In a large project, a snapshot taken beside it would double its time. */
-  yieldTo(project: Project, work: Promise<unknown>): void {
-    this.urgent.set(
-      project,
-      Promise.allSettled([work]).then(() => sleep(ANSWER_MS)),
-    );
+  /** What the session's work is judged against: its opening source, less what earlier sessions left unaccepted. */
+  async baseOf(project: Project, sessionId: string): Promise<Base> {
+    const { tree, reason, unaccepted } = await this.of(project, sessionId);
+    const { trails, baselines } = this.store.of(project);
+    // The first stored format has no trails.
+    const { base, openedAt } = (await trails.get(sessionId)) ?? { base: tree, openedAt: await baselines.timeOf(sessionId) };
+    return { opening: tree, base, openedAt, unaccepted, doubt: reason };
   }
 
+  /** Notes what a session has changed so far, for a later session that finds it unaccepted. */
+  async noteChanges(project: Project, sessionId: string, tree: string): Promise<void> {
+    const { trails, objects } = this.store.of(project);
+    const trail = await trails.get(sessionId);
+    if (!trail) return;
+    const changes = (await objects.differences(trail.base, tree)).slice(0, NOTED_CHANGES);
+    const seen = changes.map(({ after }): [string, string] => [after.path, after.id]);
+    if (!isDeepStrictEqual(seen, trail.seen)) await trails.put(sessionId, { ...trail, seen });
+  }
+
+  /** An IDE may write the moment that it has the answer, so the answer waits for the snapshot. */
   @Handles(openBaseline)
-  open({ sessionId }: InputOf<typeof openBaseline>, { project }: ProjectRequest): Record<string, never> {
-    if (this.underWay.has(sessionId)) return {};
+  async open({ sessionId }: InputOf<typeof openBaseline>, { project }: ProjectRequest): Promise<Record<string, never>> {
     const holdMs = this.config.settings.snapshots.baseline_hold_secs * 1000;
-    const taking = this.take(project, sessionId, Date.now() + holdMs)
-      // Not even the failure could be recorded, so the baseline reads as missing.
-      .catch(() => undefined)
-      .finally(() => this.underWay.delete(sessionId));
+    const taking =
+      this.underWay.get(sessionId) ??
+      this.take(project, sessionId, Date.now() + holdMs)
+        // Not even the failure could be recorded, so the baseline reads as missing.
+        .catch(() => undefined)
+        .finally(() => this.underWay.delete(sessionId));
     this.underWay.set(sessionId, taking);
-    project.holdWrites(Promise.race([taking, sleep(holdMs, undefined, { ref: false })]));
+    const waiting = Promise.race([taking, sleep(holdMs, undefined, { ref: false })]);
+    project.holdWrites(waiting);
+    await waiting;
     return {};
   }
 
@@ -98,16 +117,21 @@ export class Baselines {
   private async take(project: Project, sessionId: string, heldUntil: number): Promise<void> {
     const snapshots = this.store.of(project);
     if (await snapshots.baselines.get(sessionId)) return;
+    const openedAt = Date.now();
     const save = (baseline: Baseline): Promise<void> => snapshots.baselines.put(sessionId, { version: 1, ...baseline });
     // Recorded first, so that a request repeated after a crash cannot pass later source off as the opening one.
     await save(INTERRUPTED);
     let head: string | undefined;
     try {
-      if (snapshots.fileCount > LARGE_PROJECT_FILES) await this.urgent.get(project);
       head = await headOf(new Git(project.root));
-      await snapshots.keep(async (snapshot) => {
-        const exact = await predates(project, snapshot, heldUntil);
-        await save({ tree: snapshot.tree, head, ...(exact ? { state: 'exact' } : { state: 'inexact', reason: LATE }) });
+      await snapshots.keep(async ({ tree }) => {
+        const exact = Date.now() < heldUntil || (await isOlderThan(snapshots.objects, tree, heldUntil));
+        const earlier = await findUnaccepted(project, snapshots, tree);
+        const base = await snapshots.objects.compose(tree, earlier);
+        await snapshots.trails.put(sessionId, { version: 1, sessionId, openedAt, base, seen: [] });
+        const paths = earlier.map(({ path }) => shown(path)).sort();
+        const unaccepted = paths.length > 0 ? { paths: paths.slice(0, NAMED_PATHS), count: paths.length } : undefined;
+        await save({ tree, head, unaccepted, ...(exact ? { state: 'exact' } : { state: 'inexact', reason: LATE }) });
       });
     } catch (error) {
       await save({
@@ -119,10 +143,3 @@ export class Baselines {
   }
 }
 
-/** Whether a snapshot holds nothing written after `time`, although reading its files may have taken longer. */
-async function predates({ root }: Project, { surveyedAt, read }: Snapshot, time: number): Promise<boolean> {
-  if (Date.now() < time) return true;
-  if (surveyedAt >= time) return false;
-  const files = await survey(root, read);
-  return files.length === read.length && files.every(({ stats }) => stats.ctimeMs < time - CLOCK_TICK_MS);
-}

@@ -1,9 +1,10 @@
 import { DomainError } from '@farhand/protocol';
-import { mkdir, rename, writeFile } from 'node:fs/promises';
+import { randomUUID } from 'node:crypto';
+import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { DiffSource } from '../git/changes.js';
 import { Git } from '../git/git.js';
-import { type RawPath, fields } from '../git/raw-path.js';
+import { type RawPath, fields, nulTerminated } from '../git/raw-path.js';
 
 export const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
 
@@ -28,7 +29,7 @@ const CONFIG = {
   'splitIndex.sharedIndexExpire': 'now',
 };
 
-interface TreeEntry {
+export interface TreeEntry {
   path: RawPath;
   mode: string;
   id: string;
@@ -53,7 +54,7 @@ export class ObjectStore {
   }
 
   /** Git with an empty index, so that it neither loads the real one nor reads a working file in place of a blob. */
-  git({ workTree = this.root, signal = this.closing, index = 'no-index' } = {}): Git {
+  git({ workTree = this.root, signal = this.closing, index = 'no-index', config = {} } = {}): Git {
     const env = {
       GIT_DIR: this.dir,
       GIT_INDEX_FILE: join(this.dir, index),
@@ -61,7 +62,7 @@ export class ObjectStore {
       GIT_CONFIG_GLOBAL: '/dev/null',
       GIT_CONFIG_NOSYSTEM: '1',
     };
-    return new Git(workTree, { own: true, signal, env, config: CONFIG });
+    return new Git(workTree, { own: true, signal, env, config: { ...CONFIG, ...config } });
   }
 
   withIndex(): Git {
@@ -80,6 +81,40 @@ export class ObjectStore {
       const [mode = '', , id = ''] = record.slice(0, tab).split(' ');
       return { path: record.slice(tab + 1), mode, id };
     });
+  }
+
+  async paths(tree: string): Promise<RawPath[]> {
+    return fields(await this.git().run(['ls-tree', '-r', '-z', '--name-only', tree]));
+  }
+
+  /** Each file that differs, as both trees have it. Unlike `listChanges`, it reads no content. */
+  async differences(before: string, after: string): Promise<{ before: TreeEntry; after: TreeEntry }[]> {
+    if (before === after) return [];
+    const records = fields(await this.git().run(['diff-tree', '-r', '-z', before, after]));
+    return records.flatMap((record, at) => {
+      if (at % 2 === 1) return [];
+      const [oldMode = '', mode = '', oldId = '', id = ''] = record.slice(1).split(' ');
+      const path = records[at + 1] ?? '';
+      return { before: { path, mode: oldMode, id: oldId }, after: { path, mode, id } };
+    });
+  }
+
+  /** A tree with some files replaced. An entry whose mode is `ABSENT` removes its path. */
+  async compose(tree: string, entries: TreeEntry[]): Promise<string> {
+    if (entries.length === 0) return tree;
+    const index = `index-${randomUUID()}`;
+    const git = this.git({ index, config: { 'core.splitIndex': 'false' } });
+    // Removals go first, since a file may take the place of a folder.
+    const lines = entries
+      .toSorted((a, b) => a.mode.localeCompare(b.mode))
+      .map(({ mode, id, path }) => `${mode} ${id}\t${path}`);
+    try {
+      await git.run(['read-tree', tree]);
+      await git.run(['update-index', '-z', '--index-info'], { input: nulTerminated(lines) });
+      return await git.text(['write-tree']);
+    } finally {
+      await rm(join(this.dir, index), { force: true });
+    }
   }
 
   /** The contents of these blobs, by id. */
@@ -107,7 +142,7 @@ export class ObjectStore {
     return new Map([...lines.matchAll(/(\w+) blob (\d+)/g)].map(([, id = '', size]) => [id, Number(size)]));
   }
 
-  write(content: string): Promise<string> {
+  write(content: string | Buffer): Promise<string> {
     return this.git().text(['hash-object', '-w', '--stdin'], { input: Buffer.from(content) });
   }
 

@@ -5,11 +5,22 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import type { SnapshotSettings } from '../config/snapshot-settings.js';
 import type { Project } from '../projects/project.js';
-import { ObjectStore } from './object-store.js';
+import { CheckOutputs } from './check-outputs.js';
+import { ObjectStore, type TreeEntry } from './object-store.js';
 import { Records } from './records.js';
 import { MB, type Snapshot, SourceIndex } from './source-index.js';
 
 const BaselineRecord = Baseline.extend({ version: z.literal(1) });
+const TrailRecord = z.object({
+  version: z.literal(1),
+  sessionId: z.string(),
+  openedAt: z.number(),
+  /** The source against which the session's work is judged. */
+  base: z.string(),
+  /** Its changed files, by raw path and blob, when it was last checked or judged. */
+  seen: z.array(z.tuple([z.string(), z.string()])),
+});
+export type Trail = z.infer<typeof TrailRecord>;
 const CheckpointRecord = Checkpoint.extend({ version: z.literal(1) });
 const AcceptedRecord = z.object({
   version: z.literal(1),
@@ -25,6 +36,8 @@ const AcceptedRecord = z.object({
 const ACCEPTED_KEPT_MS = 30 * 24 * 60 * 60_000;
 /** Eviction spares this many of the latest snapshots, which requests in flight may be reading. */
 const RECENT_SNAPSHOTS = 3;
+/** And this many of the latest mixes of two snapshots. */
+const RECENT_MIXES = 32;
 /** Eviction runs each time that this share of the limit has been written. */
 const EVICTION_STEP = 1 / 8;
 
@@ -35,10 +48,14 @@ export class ProjectSnapshots {
   readonly checkpoints: Records<typeof CheckpointRecord>;
   /** What a person last accepted in each session. */
   readonly accepted: Records<typeof AcceptedRecord>;
+  /** What each session has changed, kept past its end until that is accepted, committed or gone. */
+  readonly trails: Records<typeof TrailRecord>;
+  readonly outputs: CheckOutputs;
   private readonly index: SourceIndex;
   private readonly turn = new Mutex();
   private waiting?: Promise<Snapshot>;
   private recent: string[] = [];
+  private mixes: string[] = [];
   /** Unknown until the store is first measured. */
   private measuredBytes?: number;
   private bytesSince = 0;
@@ -53,7 +70,9 @@ export class ProjectSnapshots {
     this.baselines = new Records(join(dir, 'baselines'), BaselineRecord);
     this.checkpoints = new Records(join(dir, 'checkpoints'), CheckpointRecord);
     this.accepted = new Records(join(dir, 'accepted'), AcceptedRecord);
-    this.index = new SourceIndex(this.objects, project.secrets, settings, closing);
+    this.trails = new Records(join(dir, 'trails'), TrailRecord);
+    this.outputs = new CheckOutputs(dir, this.objects);
+    this.index = new SourceIndex(this.objects, this.outputs, project.secrets, settings, closing);
   }
 
   /** Callers share an update only while it has not begun, since one under way may have passed their change. */
@@ -73,8 +92,13 @@ export class ProjectSnapshots {
     });
   }
 
-  get fileCount(): number {
-    return this.index.fileCount;
+  /** As `ObjectStore.compose`, with no eviction between the writing of new blobs and their use. */
+  mix(tree: string, entries: () => Promise<TreeEntry[]>): Promise<string> {
+    return this.turn.runExclusive(async () => {
+      const mix = await this.objects.compose(tree, await entries());
+      this.mixes = [...new Set([mix, tree, ...this.mixes])].slice(0, RECENT_MIXES);
+      return mix;
+    });
   }
 
   idle(): Promise<void> {
@@ -121,7 +145,8 @@ export class ProjectSnapshots {
     this.measuredBytes = await this.objects.bytesOnDisk();
     if (this.measuredBytes <= bytes) return this.measuredBytes;
     const records = [...(await this.baselines.all()), ...(await this.checkpoints.all())];
-    const kept = [...this.recent, ...records.flatMap(({ tree }) => tree ?? [])];
+    const kept = [...this.recent, ...this.mixes, ...records.flatMap(({ tree }) => tree ?? [])];
+    for (const { base } of await this.trails.all()) kept.push(base);
     for (const { sessionId, base, tree, at } of await this.accepted.all()) {
       if (at + ACCEPTED_KEPT_MS > Date.now()) kept.push(base, tree);
       else await this.accepted.delete(sessionId);

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { mkdir, readFile, readdir, rename, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { z } from 'zod';
 import { ifMissing } from '../files/file-errors.js';
@@ -14,6 +14,11 @@ export class Records<Schema extends z.ZodType> {
   async get(id: string): Promise<z.output<Schema> | undefined> {
     const text = await readFile(this.file(id), 'utf8').catch(ifMissing);
     return text === undefined ? undefined : this.schema.parse(JSON.parse(text));
+  }
+
+  /** When it was last put, or 0. */
+  async timeOf(id: string): Promise<number> {
+    return (await stat(this.file(id)).catch(ifMissing))?.mtimeMs ?? 0;
   }
 
   async all(): Promise<z.output<Schema>[]> {

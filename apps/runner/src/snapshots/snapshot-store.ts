@@ -27,8 +27,7 @@ export class SnapshotStore implements OnModuleDestroy {
   }
 
   async paths(project: Project, tree: string): Promise<string[]> {
-    const git = this.of(project).objects.git();
-    return fields(await git.run(['ls-tree', '-r', '-z', '--name-only', tree])).map(shown);
+    return (await this.of(project).objects.paths(tree)).map(shown);
   }
 
   /** A file's bytes, or `undefined` if the tree has no regular file there. */

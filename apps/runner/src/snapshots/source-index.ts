@@ -5,6 +5,7 @@ import type { SnapshotSettings } from '../config/snapshot-settings.js';
 import { type RawPath, fields, nulTerminated, shown } from '../git/raw-path.js';
 import { inTurns } from '../pacing/turns.js';
 import type { SecretsPolicy } from '../projects/secrets-policy.js';
+import type { CheckOutputs } from './check-outputs.js';
 import type { ObjectStore } from './object-store.js';
 import { ListedPaths, type Listing, listSource } from './source-listing.js';
 import { standInFor } from './stand-in.js';
@@ -16,11 +17,7 @@ const ATTEMPTS = 4;
 
 export interface Snapshot {
   tree: string;
-  /** By this time it was known which files to read. */
-  surveyedAt: number;
-  /** The files that were read after that. */
-  read: RawPath[];
-  /** At most what they added to the store. */
+  /** At most what it added to the store. */
   bytes: number;
 }
 
@@ -42,15 +39,11 @@ export class SourceIndex {
 
   constructor(
     private readonly store: ObjectStore,
+    private readonly outputs: CheckOutputs,
     private readonly secrets: SecretsPolicy,
     private readonly settings: SnapshotSettings,
     private readonly closing: AbortSignal,
   ) {}
-
-  /** As of the last update, and 0 before the first. */
-  get fileCount(): number {
-    return this.known?.wanted.size ?? 0;
-  }
 
   /** A file may vanish or change while Git reads it, and a crash may leave a lock or half an index: so it retries. */
   async update(): Promise<Snapshot> {
@@ -69,7 +62,7 @@ export class SourceIndex {
     const known = this.known ?? (await this.recover());
     const git = this.store.withIndex();
     const [listing, touched] = await Promise.all([
-      listSource(this.store, this.closing),
+      listSource(this.store, this.closing).then((all) => this.outputs.leaveOutOf(all)),
       git.run(['diff-files', '--name-only', '-z']).then((output) => new Set(fields(output))),
     ]);
     const { added, dropped } = await this.follow(known, listing);
@@ -77,7 +70,6 @@ export class SourceIndex {
       known.wanted.has(path),
     );
     const files = await survey(this.store.root, suspects);
-    const surveyedAt = Date.now();
     const present = new Set(files.map(({ path }) => path));
     const absent = new Set(suspects.filter((path) => !present.has(path)));
 
@@ -101,7 +93,7 @@ export class SourceIndex {
     const toWatch = files.filter((file) => !allFound || !file.settled || !this.isCopied(file));
     const watched = new Map(toWatch.map(({ path, stamp }) => [path, allFound ? stamp : undefined]));
     this.known = { ...known, tree, absent, watched };
-    return { tree, surveyedAt, read: changed.map(({ path }) => path), bytes };
+    return { tree, bytes };
   }
 
   private isCopied({ stats, readable }: SurveyedFile): boolean {

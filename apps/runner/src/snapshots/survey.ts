@@ -49,7 +49,8 @@ export async function survey(root: string, paths: Iterable<RawPath>): Promise<Su
   return files;
 }
 
-function lstat(path: string | Buffer): Stats | undefined {
+/** Nothing for a path that is gone or out of reach. */
+export function lstat(path: string | Buffer): Stats | undefined {
   try {
     return lstatSync(path, { throwIfNoEntry: false });
   } catch (error) {

@@ -13,7 +13,6 @@ import { isWithin } from '../files/is-within.js';
 import { within } from '../pacing/time-limits.js';
 import { ProjectRegistry } from '../projects/project-registry.js';
 import type { Project } from '../projects/project.js';
-import { LARGE_PROJECT_FILES } from '../snapshots/baselines.js';
 import { SnapshotStore } from '../snapshots/snapshot-store.js';
 import { enterChanges } from './enter-changes.js';
 import { findLosses, tellLosses } from './losses.js';
@@ -26,6 +25,7 @@ import { type TrackedCommand, areStrangers, isYoung, releaseAll } from './tracke
 /** For a server that does not say. */
 const DEFAULT_GRACE_MS = 10_000;
 const OPENING_PATIENCE_MS = 5000;
+const LARGE_PROJECT_FILES = 10_000;
 /** Marks the records of Git objects that someone else removed. */
 const PRUNED = 'pruned';
 

@@ -17,7 +17,7 @@ export type DeclaredCheck = z.infer<typeof DeclaredCheck>;
 const ChecksFile = z
   .strictObject({
     version: z.literal(1).default(1),
-    required: z.array(CheckName).default(['test']),
+    required: z.array(CheckName).optional(),
     ignore: z.array(z.string()).default([]),
     checks: z
       .record(CheckName, DeclaredCheck)
@@ -25,7 +25,7 @@ const ChecksFile = z
       .transform((checks) => new Map(Object.entries(checks))),
   })
   .superRefine(
-    ({ required, checks }, context) => {
+    ({ required = [], checks }, context) => {
       const unknown = required.find((name) => !isAction(name) && !checks.has(name));
       const message = `"${unknown ?? ''}" is neither a table under [checks] nor one of ${ACTIONS.join(', ')}`;
       if (unknown) context.addIssue({ code: 'custom', path: ['required'], message });

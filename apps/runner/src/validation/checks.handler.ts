@@ -1,13 +1,14 @@
 import {
-  type CheckNeeds,
   type CheckReport,
+  DomainError,
   type InputOf,
-  NO_NEEDS,
-  type OutputOf,
-  findCheckNeeds,
-  installed,
+  type JobOwner,
+  type Judgement,
+  type StartedCheck,
+  judgeChecks,
   readCheckReport,
   startCheck,
+  startNeededChecks,
 } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
 import { RunnerConfig } from '../config/runner-config.js';
@@ -16,17 +17,18 @@ import { JobFiles } from '../jobs/job-files.js';
 import { JobLauncher } from '../jobs/job-launcher.js';
 import { Masks } from '../masking/masks.js';
 import { ProjectMasks } from '../programs/masks/project-masks.js';
+import type { Project } from '../projects/project.js';
 import { ProjectRegistry } from '../projects/project-registry.js';
 import { Baselines } from '../snapshots/baselines.js';
 import { SnapshotStore } from '../snapshots/snapshot-store.js';
-import { PLAN_FILE, type Plan, REPORT_FILE } from './driver/plan.js';
+import { stepsOfJob } from './comparing/other-failures.js';
+import { type Scope, Scopes } from './comparing/scope.js';
+import { SessionJudge } from './comparing/session-judge.js';
+import { REPORT_FILE } from './driver/plan.js';
 import { DriverReport, maskReport } from './mask-report.js';
-import { findNeeds } from './needs.js';
 import { Planner } from './planner.js';
-import { SnapshotSource } from './source.js';
+import { type CheckStage, StagePlanner } from './stage-planner.js';
 
-const DRIVER = installed('dist/apps/runner/src/validation/driver/main.js');
-const DEFAULT_TIMEOUT_SECS = 1800;
 const MAX_REPORT_BYTES = 4 * 1024 * 1024;
 
 @Injectable()
@@ -34,33 +36,35 @@ export class ChecksHandler {
   constructor(
     private readonly config: RunnerConfig,
     private readonly planner: Planner,
+    private readonly stages: StagePlanner,
     private readonly launcher: JobLauncher,
     private readonly files: JobFiles,
     private readonly snapshots: SnapshotStore,
     private readonly baselines: Baselines,
+    private readonly scopes: Scopes,
+    private readonly judge: SessionJudge,
     private readonly projects: ProjectRegistry,
     private readonly masks: ProjectMasks,
   ) {}
 
   @Handles(startCheck)
-  async start(
-    { jobId, owner, request }: InputOf<typeof startCheck>,
-    { project }: ProjectRequest,
-  ): Promise<OutputOf<typeof startCheck>> {
+  async start({ jobId, owner, request }: InputOf<typeof startCheck>, { project }: ProjectRequest): Promise<StartedCheck> {
     const { steps, timeoutSecs } = await this.planner.plan(project, request);
-    const { requireTests, minTests } = request;
-    const plan: Plan = { root: project.root, steps, requireTests, minTests };
-    const launch = (): ReturnType<JobLauncher['start']> =>
-      this.launcher.start(project, {
-        jobId,
-        owner,
-        command: { argv: [process.execPath, DRIVER, this.files.scratchDir(jobId)] },
-        scratchFiles: { [PLAN_FILE]: JSON.stringify(plan) },
-        timeoutSecs: request.timeoutSecs ?? timeoutSecs ?? DEFAULT_TIMEOUT_SECS,
-        proof: true,
-      });
-    const state = await (request.cargo?.reformat ? project.write(launch) : launch());
-    return { state, planned: steps.map(({ check, command, selection }) => ({ check, command, selection })) };
+    const { requireTests, minTests, cargo } = request;
+    const plan = { root: project.root, steps, requireTests, minTests };
+    const stage = this.stages.inFolder(plan, await this.scopeOf(project, owner), request.timeoutSecs ?? timeoutSecs);
+    if (!cargo?.reformat) return this.launch(project, jobId, owner, stage);
+    return project.write(() => this.launch(project, jobId, owner, stage, { isCheck: false }));
+  }
+
+  @Handles(startNeededChecks)
+  async startNeeded(
+    { jobId, owner, history, retry, timeoutSecs }: InputOf<typeof startNeededChecks>,
+    { project }: ProjectRequest,
+  ): Promise<StartedCheck> {
+    const state = await this.launcher.state(jobId);
+    if (state) return { state, planned: plannedOf(stepsOfJob(this.files, jobId).read() ?? []) };
+    return this.launch(project, jobId, owner, await this.stages.first(project, jobId, { history, timeoutSecs, begun: [] }, retry));
   }
 
   @Handles(readCheckReport)
@@ -73,19 +77,42 @@ export class ChecksHandler {
     return maskReport(report, this.files.scratchDir(jobId), this.config, masks);
   }
 
-  @Handles(findCheckNeeds)
-  async needs(
-    { sessionId, fingerprint, ran }: InputOf<typeof findCheckNeeds>,
-    { project }: ProjectRequest,
-  ): Promise<CheckNeeds> {
-    const { tree, reason } = await this.baselines.of(project, sessionId);
-    if (tree === undefined || (tree === fingerprint && ran.length === 0)) return { ...NO_NEEDS, doubt: reason };
-    const paths = await this.snapshots.changedPaths(project, tree, fingerprint);
-    const sourceOf = (id: string): SnapshotSource => new SnapshotSource(this.snapshots, project, id);
-    const visible = paths.filter((path) => !project.secrets.hides(path));
-    const needs = await findNeeds(sourceOf(tree), sourceOf(fingerprint), visible, ran);
-    return { ...needs, doubt: reason ?? needs.doubt };
+  @Handles(judgeChecks)
+  async judgement({ fingerprint, ...history }: InputOf<typeof judgeChecks>, { project }: ProjectRequest): Promise<Judgement> {
+    const tree = fingerprint ?? (await this.snapshots.fingerprint(project));
+    return (await this.judge.judge(project, history, tree)).judgement;
   }
+
+  private async launch(
+    project: Project,
+    jobId: string,
+    owner: JobOwner | undefined,
+    { argv, scratchFiles, timeoutSecs, onView, notes, steps }: CheckStage,
+    { isCheck = true } = {},
+  ): Promise<StartedCheck> {
+    const command = { argv: [...argv, this.files.scratchDir(jobId)] };
+    const stage = isCheck ? { onView, notes } : undefined;
+    const state = await this.launcher.start(project, { jobId, owner, command, scratchFiles, timeoutSecs, stage, proof: true });
+    const inFolder = onView ? [] : steps;
+    stepsOfJob(this.files, jobId).tryToWrite(inFolder);
+    return { state, planned: plannedOf(inFolder) };
+  }
+
+  /** A check runs even where the source cannot be snapshotted, though it then proves nothing. */
+  private async scopeOf(project: Project, owner?: JobOwner): Promise<Scope | undefined> {
+    const { base } = owner?.sessionId === undefined ? {} : await this.baselines.baseOf(project, owner.sessionId);
+    if (base === undefined) return undefined;
+    try {
+      return await this.scopes.of(project, base, await this.snapshots.fingerprint(project), []);
+    } catch (error) {
+      if (error instanceof DomainError) return undefined;
+      throw error;
+    }
+  }
+}
+
+function plannedOf(steps: CheckStage['steps']): StartedCheck['planned'] {
+  return steps.map(({ check, command, selection }) => ({ check, command, selection }));
 }
 
 /** A driver that was killed may have left half a file, or none. */

@@ -21,20 +21,7 @@ export function maskReport(
   masks: Masks,
 ): CheckReport {
   const secrets = new SecretsPolicy(root, settings.secrets, privatePaths);
-  const replacements = [
-    [`${scratch}/`, ''],
-    [`file://${root}/`, ''],
-    [`${root}/`, ''],
-    [root, '.'],
-    [`${homedir()}/`, '~/'],
-  ] as [string, string][];
-  const mask = (text: string): string =>
-    redact(
-      replacements.reduce(
-        (rest, [from, to]) => (from.length > 2 ? rest.replaceAll(from, to) : rest),
-        masks.apply(text),
-      ),
-    );
+  const mask = maskerFor(root, masks, scratch);
   const line = (text: string): string => clip(oneLine(mask(text)), LINE_LENGTH);
   const hidden = ({ path }: { path?: string }): boolean => path !== undefined && secrets.hides(path);
 
@@ -58,4 +45,17 @@ export function maskReport(
     totals: { ...report.totals, outside: report.totals.outside + withheld },
     excerpt: clip(excerpt.join('\n'), EXCERPT_LENGTH) || undefined,
   };
+}
+
+/** Takes credentials and this machine's paths out of what a tool has said. */
+export function maskerFor(root: string, masks: Masks, scratch = ''): (text: string) => string {
+  const replacements = [
+    [`${scratch}/`, ''],
+    [`file://${root}/`, ''],
+    [`${root}/`, ''],
+    [root, '.'],
+    [`${homedir()}/`, '~/'],
+  ] as [string, string][];
+  return (text) =>
+    redact(replacements.reduce((rest, [from, to]) => (from.length > 2 ? rest.replaceAll(from, to) : rest), masks.apply(text)));
 }

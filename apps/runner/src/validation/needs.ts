@@ -1,60 +1,72 @@
-import { type CheckId, type CheckNeeds, DomainError, checkLabel, isAction } from '@farhand/protocol';
-import ignore from 'ignore';
+import { type CheckId, DomainError, checkLabel, isAction } from '@farhand/protocol';
 import { posix } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { reachedBy } from './adapters/reached-by.js';
-import { CHECKS_FILE, type ChecksFile, commandLine, parseChecksFile, readChecksFile } from './checks-file.js';
+import { CHECKS_FILE, commandLine, parseChecksFile, readChecksFile } from './checks-file.js';
+import type { Role } from './comparing/roles.js';
+import { type Version, coveringChecks, matcher } from './covering-checks.js';
+import { needsNoCheck } from './file-kinds.js';
 import { ADAPTERS, Packages } from './packages.js';
 import type { Source } from './source.js';
 
-const LISTED_PATHS = 5;
-const SHARED_NAMES = new Set(Object.values(ADAPTERS).flatMap(({ shared }) => shared));
+export interface Need {
+  check: CheckId;
+  /** Nobody asked for it, so it is needed only as far as it worked before. */
+  isImplied: boolean;
+  /** The changed files that it covers itself. */
+  paths: string[];
+}
 
-interface Version {
-  source: Source;
-  packages: Packages;
-  file: ChecksFile;
-  /** Why `file` holds only the defaults. */
-  fault?: string;
+export interface Needs {
+  needed: Need[];
+  /** The scripts, files and settings that make a needed or finished check run something else, each with both versions. */
+  changed: Map<string, unknown>;
+  /** Finished checks whose package or declaration no longer exists. */
+  gone: CheckId[];
+  uncovered: string[];
+  doubt?: string;
 }
 
 /** Which checks the changes between two versions of the source call for, and whether those are still the same checks. */
 export async function findNeeds(
   opening: Source,
   current: Source,
-  paths: string[],
+  changes: Map<string, Role>,
   ran: CheckId[],
-): Promise<CheckNeeds> {
+): Promise<Needs> {
   const [before, after] = await Promise.all([readVersion(opening), readVersion(current)]);
   const ignored = matcher([...before.file.ignore, `/${CHECKS_FILE}`]);
-  const checksFor = coverage(before, after);
-  const wanted = new Map<string, CheckId>();
-  const uncovered: string[] = [];
-  for (const [index, path] of paths.entries()) {
+  const checksFor = coveringChecks(before, after);
+  const wanted = new Map<string, Need>();
+  const needs: Needs = { needed: [], gone: [], changed: new Map(), uncovered: [] };
+  for (const [index, [path, role]] of [...changes].entries()) {
     if (index % 1000 === 999) await breathe();
     if (ignored(path)) continue;
-    const checks = await checksFor(path);
-    if (checks.length === 0) uncovered.push(path);
-    for (const check of checks) wanted.set(checkLabel(check), check);
+    const covers = await checksFor(path, role);
+    if (covers.every(({ isImplied }) => isImplied) && !needsNoCheck(path)) needs.uncovered.push(path);
+    for (const { check, isImplied, isDependent } of covers) {
+      const need = wanted.get(checkLabel(check)) ?? { check, isImplied, paths: [] };
+      need.isImplied &&= isImplied;
+      if (!isDependent && need.paths.at(-1) !== path) need.paths.push(path);
+      wanted.set(checkLabel(check), need);
+    }
   }
 
-  const needs: CheckNeeds = {
-    needed: [],
-    gone: [],
-    changed: isDeepStrictEqual(before.file, after.file) && before.fault === after.fault ? [] : [CHECKS_FILE],
-    uncovered: { paths: uncovered.slice(0, LISTED_PATHS), count: uncovered.length },
-    doubt: paths.length > 0 ? after.fault : undefined,
-  };
-  for (const [label, check] of new Map([...wanted, ...ran.map((check) => [checkLabel(check), check] as const)])) {
+  if (changes.size > 0) needs.doubt = after.fault;
+  if (!isDeepStrictEqual(before.file, after.file) || before.fault !== after.fault)
+    needs.changed.set(CHECKS_FILE, await current.text(CHECKS_FILE));
+  const checks = [...[...wanted.values()].map(({ check }) => check), ...ran];
+  for (const [label, check] of new Map(checks.map((one) => [checkLabel(one), one]))) {
+    const need = wanted.get(label);
     const [was, is] = await Promise.all([definitionOf(check, before), definitionOf(check, after)]);
-    if (is && wanted.has(label)) needs.needed.push(check);
+    if (is && need) needs.needed.push(need);
     if (!is && (was ?? !(await couldRun(check, after)))) needs.gone.push(check);
-    if (was && is) needs.changed.push(...differences(was, is));
-    else if (was) needs.changed.push(`${label}, which is gone`);
-    else if (wanted.has(label)) needs.changed.push(`${label}, which is new`);
+    if (was && is) for (const name of differences(check, was, is)) needs.changed.set(name, [was[name], is[name]]);
+    else if (was) needs.changed.set(`${label}, which is gone`, was);
+    else if (need && !need.isImplied) needs.changed.set(`${label}, which is new`, is);
   }
-  return { ...needs, changed: [...new Set(needs.changed)] };
+  return needs;
 }
 
 async function readVersion(source: Source): Promise<Version> {
@@ -65,37 +77,6 @@ async function readVersion(source: Source): Promise<Version> {
     if (!(error instanceof DomainError) || error.kind !== 'invalid_checks_file') throw error;
     return { source, packages, file: parseChecksFile(''), fault: error.explanation };
   }
-}
-
-/**
- * The required checks that cover a path. The opening source says which are required. Packages are looked for in both
- * versions, since a new manifest can take files away from the package that held them.
- */
-function coverage(before: Version, after: Version): (path: string) => Promise<CheckId[]> {
-  const { required, checks } = before.file;
-  const actions = required.filter(isAction).filter((action) => !checks.has(action));
-  const declared = [...checks]
-    .filter(([name]) => required.includes(name))
-    .map(([name, { paths = ['*'] }]) => ({ check: { action: name, dir: '.' }, covers: matcher(paths) }));
-
-  const ofPackages = async (path: string): Promise<CheckId[]> => {
-    const found: CheckId[] = [];
-    for (const action of actions) {
-      for (const { packages } of [before, after]) {
-        const covering = await packages.covering(path, action);
-        found.push(...covering.map(({ adapter, dir }) => ({ action, adapter: adapter.name, dir })));
-      }
-    }
-    return found;
-  };
-  const known = new Map<string, CheckId[]>();
-  return async (path) => {
-    const { dir, base, ext } = posix.parse(path);
-    const likeness = `${dir}/${SHARED_NAMES.has(base) ? base : ext}`;
-    const found = known.get(likeness) ?? (await ofPackages(path));
-    known.set(likeness, found);
-    return [...found, ...declared.filter(({ covers }) => covers(path)).map(({ check }) => check)];
-  };
 }
 
 /** All that decides what a check runs, or `undefined` if this version has no such check. */
@@ -125,11 +106,7 @@ async function couldRun({ adapter, dir }: CheckId, { packages }: Version): Promi
   return present.some((one) => one.adapter.name === adapter && one.dir === dir);
 }
 
-function differences(was: Record<string, unknown>, is: Record<string, unknown>): string[] {
-  return Object.keys({ ...was, ...is }).filter((name) => !isDeepStrictEqual(was[name], is[name]));
-}
-
-function matcher(patterns: string[]): (path: string) => boolean {
-  const rules = ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns.map((text) => text.normalize()));
-  return (path) => rules.ignores(path.normalize());
+function differences({ adapter }: CheckId, was: Record<string, unknown>, is: Record<string, unknown>): string[] {
+  const isHarmless = (name: string): boolean => !(name in was) && Boolean(adapter && ADAPTERS[adapter].additive?.test(name));
+  return Object.keys({ ...was, ...is }).filter((name) => !isDeepStrictEqual(was[name], is[name]) && !isHarmless(name));
 }

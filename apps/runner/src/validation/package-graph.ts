@@ -1,11 +1,16 @@
-import type { Package, Packages } from './packages.js';
+import { type Package, Packages } from './packages.js';
+import type { Source } from './source.js';
 
 /** Which of a project's packages depend on which. */
 export class PackageGraph {
   private constructor(private readonly direct: Map<Package, Package[]>) {}
 
-  static async of(packages: Packages): Promise<PackageGraph> {
-    const all = await packages.under('.');
+  static of(source: Source): Promise<PackageGraph> {
+    return source.once('graph', () => PackageGraph.read(source));
+  }
+
+  private static async read(source: Source): Promise<PackageGraph> {
+    const all = await new Packages(source).under('.');
     const byName = new Map<string, Package[]>();
     for (const one of all) {
       const name = await one.adapter.packageName(one);

@@ -1,4 +1,4 @@
-import { type CheckRequest, DomainError, MAX_CHECK_STEPS, type Selection, isAction } from '@farhand/protocol';
+import { type CheckId, type CheckRequest, DomainError, MAX_CHECK_STEPS, type Selection, isAction } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
 import { stat } from 'node:fs/promises';
 import { join, posix } from 'node:path';
@@ -7,13 +7,13 @@ import { RunnerConfig } from '../config/runner-config.js';
 import { fileError } from '../files/file-errors.js';
 import { Git } from '../git/git.js';
 import type { Project } from '../projects/project.js';
-import { unsupported } from './adapters/adapter.js';
+import { type StepRequest, unsupported } from './adapters/adapter.js';
 import { CHECKS_FILE, type DeclaredCheck, commandLine, parseChecksFile } from './checks-file.js';
-import type { Step } from './driver/plan.js';
+import type { Build, Step } from './driver/plan.js';
 import { PackageGraph } from './package-graph.js';
-import { ADAPTERS, Packages } from './packages.js';
+import { ADAPTERS, type Package, Packages } from './packages.js';
 import { choosePackages } from './selection.js';
-import { WorkingSource } from './source.js';
+import { type Source, WorkingSource } from './source.js';
 
 interface Planned {
   steps: Step[];
@@ -54,21 +54,20 @@ export class Planner {
       const problem = `That is ${chosen.length} packages, and one check takes at most ${MAX_CHECK_STEPS}.`;
       throw new DomainError('too_large', problem, 'Narrow it with scope.packages.');
     }
-    const graph = await PackageGraph.of(new Packages(source));
-    const steps = chosen.map(async (one): Promise<Step> => {
-      const { adapter: tool, dir, targets } = one;
-      const invocation = await tool.invocation({
-        source,
-        dir,
-        targets,
-        siblings: graph.dependenciesOf(one),
-        root: project.root,
-        request: { ...request, action },
-      });
-      const check = { action, adapter: tool.name, dir };
-      return { ...invocation, check, cwd: join(project.root, dir), selection: compact(invocation.selection) };
-    });
+    const steps = chosen.map((one) => stepOf(project, one, { ...request, action }, one.targets));
     return { steps: await Promise.all(steps) };
+  }
+
+  /** A whole check, as one version of the source has it. Nothing if that version has no such check. */
+  async planWhole(project: Project, source: Source, { action, adapter, dir }: CheckId): Promise<Planned | undefined> {
+    if (adapter && isAction(action)) {
+      const one = { adapter: ADAPTERS[adapter], source, dir };
+      if (!(await one.adapter.has(one, action))) return undefined;
+      return { steps: [await stepOf(project, one, { action, cwd: dir, requireTests: false }, [])] };
+    }
+    const text = (await source.text(CHECKS_FILE)) ?? '';
+    const declared = parseChecksFile(text).checks.get(action);
+    return declared && this.planDeclared(project, action, declared, text);
   }
 
   private async planDeclared(project: Project, name: string, declared: DeclaredCheck, text: string): Promise<Planned> {
@@ -93,6 +92,25 @@ export class Planner {
     };
     return { steps: [step], timeoutSecs };
   }
+}
+
+async function stepOf(project: Project, one: Package, request: StepRequest['request'], targets: string[]): Promise<Step> {
+  const { adapter, source, dir } = one;
+  const siblings = await siblingsOf(one);
+  const invocation = await adapter.invocation({ source, dir, targets, siblings, root: project.root, request });
+  const check = { action: request.action, adapter: adapter.name, dir };
+  return { ...invocation, check, cwd: join(project.root, dir), selection: compact(invocation.selection) };
+}
+
+/** The builds whose output a check's tests load. */
+export async function buildsFor({ root }: Project, source: Source, { action, adapter, dir }: CheckId): Promise<Build[]> {
+  if (!adapter || action !== 'test') return [];
+  const one = { adapter: ADAPTERS[adapter], source, dir };
+  return (await one.adapter.builds?.({ source, dir, root, siblings: await siblingsOf(one) })) ?? [];
+}
+
+async function siblingsOf(one: Package): Promise<Package[]> {
+  return (await PackageGraph.of(one.source)).dependenciesOf(one);
 }
 
 /** A model can edit the checks file, but without a shell it cannot commit: what is committed is a person's. */

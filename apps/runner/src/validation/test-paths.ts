@@ -6,6 +6,11 @@ const TEST_FILE =
 const NO_TEST =
   /(^|\/)\.github\/|(^|\/)src\/main\/|(?<!_test)(?<!testdata\/.*)\.go$|(^|\/)(package\.json|Makefile|CMakeLists\.txt)$/;
 
+/** Whether a file's own name says that it holds tests, which nothing else then imports. */
+export function isNamedAsTest(path: string): boolean {
+  return /(^|\/)(test_[^/]*\.py|[^/]*([._-](test|spec)|[a-z]Tests?)\.\w+)$/.test(path);
+}
+
 /** Whether a path is, by its name, a test or something that only tests use. */
 export function isTestPath(path: string): boolean {
   return (TEST_FOLDER.test(path) || TEST_FILE.test(path)) && !NO_TEST.test(path);

@@ -11,6 +11,8 @@ export const Baseline = z.object({
   tree: z.string().optional(),
   /** The commit that was checked out. */
   head: z.string().optional(),
+  /** What earlier sessions had left unaccepted: the first of those files, and how many there are. */
+  unaccepted: z.object({ paths: z.array(z.string()), count: z.int() }).optional(),
 });
 export type Baseline = z.infer<typeof Baseline>;
 
@@ -43,7 +45,7 @@ export function totalsOf(files: ChangedFile[]): Omit<ChangeList, 'files'> {
   };
 }
 
-/** Answers at once, and takes the snapshot while edits wait. A session that has a baseline keeps it. */
+/** Answers once the snapshot is taken, or after a wait, and then edits wait for it. A session that has a baseline keeps it. */
 export const openBaseline = defineOperation({
   name: 'snapshots.openBaseline',
   scope: 'project',

@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { OpaqueId } from '../ids.js';
 import { defineOperation } from '../operation.js';
 import { JobId, JobState } from './jobs.js';
 import { JobOwner } from './undo.js';
@@ -129,12 +128,15 @@ export const CheckRequest = z.object({
 });
 export type CheckRequest = z.infer<typeof CheckRequest>;
 
+export const StartedCheck = z.object({ state: JobState, planned: z.array(PlannedCheck).max(MAX_CHECK_STEPS) });
+export type StartedCheck = z.infer<typeof StartedCheck>;
+
 export const startCheck = defineOperation({
   name: 'validation.start',
   scope: 'project',
   effect: 'repeatable',
   input: z.object({ jobId: JobId, owner: JobOwner.optional(), request: CheckRequest }),
-  output: z.object({ state: JobState, planned: z.array(PlannedCheck).max(MAX_CHECK_STEPS) }),
+  output: StartedCheck,
 });
 
 /** `null` when the job ended without one, or its files have been removed. */
@@ -146,26 +148,3 @@ export const readCheckReport = defineOperation({
   output: CheckReport.nullable(),
 });
 
-export const CheckNeeds = z.object({
-  needed: z.array(CheckId),
-  /** The scripts, files and settings that make a needed or finished check run something else than at the opening. */
-  changed: z.array(z.string()),
-  /** Finished checks whose package or declaration no longer exists. */
-  gone: z.array(CheckId),
-  /** The first changed files that no needed check covers, and how many there are. */
-  uncovered: z.object({ paths: z.array(z.string()), count: Count }),
-  /** Why the answer may be incomplete. */
-  doubt: z.string().optional(),
-});
-export type CheckNeeds = z.infer<typeof CheckNeeds>;
-
-export const NO_NEEDS: CheckNeeds = { needed: [], changed: [], gone: [], uncovered: { paths: [], count: 0 } };
-
-/** What a session's changes call for, up to this fingerprint. `ran` are the checks that it has run. */
-export const findCheckNeeds = defineOperation({
-  name: 'validation.needs',
-  scope: 'project',
-  effect: 'read',
-  input: z.object({ sessionId: OpaqueId, fingerprint: z.string().regex(/^[0-9a-f]{40,64}$/), ran: z.array(CheckId) }),
-  output: CheckNeeds,
-});

@@ -18,8 +18,6 @@ export interface Quota {
  * nothing gathers in memory.
  */
 export class LogWriter {
-  private offset = 0;
-  private line = 1;
   private segment?: { fd: number; start: number };
   private readonly tail: string[] = [];
 
@@ -27,6 +25,8 @@ export class LogWriter {
     private readonly dir: string,
     private readonly stream: string,
     private readonly quota: Quota,
+    private offset = 0,
+    private line = 1,
   ) {}
 
   write(bytes: Buffer): void {

@@ -43,6 +43,8 @@ export interface Layout {
   absent: string[];
   /** The one job that has this layout. Programs that share a layout can look into each other. */
   owner?: string;
+  /** A read-only folder that is to seem writable, and the folder of the runner's that takes the changes. */
+  overlay?: { path: string; changes: string };
 }
 
 /** Inside the sandbox, where it keeps what programs need of the runner's making. */

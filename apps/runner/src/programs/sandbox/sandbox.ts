@@ -55,8 +55,8 @@ export interface Needs {
   granted: Access;
   /** A folder of the runner's that it may write. */
   scratch?: string;
-  /** `access` is this job's alone. */
-  job?: { id: string; timeoutMs: number; access: Access };
+  /** `access` is this job's alone. With `view`, what it writes to the project goes to that folder, or fails. */
+  job?: { id: string; timeoutMs: number; access: Access; view?: string };
 }
 
 export interface Enclosure {
@@ -185,7 +185,8 @@ export class Sandbox {
     Pick<Enclosure, 'variables' | 'secrets' | 'secretFiles'> & { withheld: Withheld; network: NetworkPolicy }
   > {
     const { root, sourceRoot } = this.site;
-    const { job, scratch, mayWrite } = needs;
+    const { job, scratch } = needs;
+    const mayWrite = needs.mayWrite && job?.view === undefined;
     const home = realOf(homedir()) ?? '/';
     const area = topAround(root, home);
     const granted = joinAccess(needs.granted, job?.access ?? {});
@@ -206,7 +207,7 @@ export class Sandbox {
         ...project.mounts,
         ...(scratch ? mountsAt(scratch, 'writable') : []),
       ],
-      access,
+      job?.view === undefined ? access : { ...access, write: access.write?.filter((path) => !touches(root, path)) },
     );
     const isApart = job && (scratch !== undefined || Object.keys(job.access).length > 0);
     const layout: Layout = {
@@ -214,6 +215,7 @@ export class Sandbox {
       pins: pinsFor(mounts),
       absent: project.absent,
       owner: isApart ? job.id : undefined,
+      overlay: job?.view === undefined ? undefined : { path: root, changes: job.view },
     };
 
     const settings = await Promise.all(['.npmrc', '.yarnrc.yml'].map((name) => smallText(join(root, name))));
@@ -251,6 +253,11 @@ export class Sandbox {
     await removeTree(join(this.dir, 'tmp'));
     writeFileSync(mark, now);
   }
+}
+
+function touches(root: string, opened: string): boolean {
+  const path = realOf(fromHome(opened)) ?? opened;
+  return isWithin(root, path) || isWithin(path, root);
 }
 
 /** Seatbelt cannot put one folder or network in the place of another, so programs are told where theirs are. */

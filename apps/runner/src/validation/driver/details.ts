@@ -1,3 +1,4 @@
+import type { CheckOutcome, TestCounts } from '@farhand/protocol';
 import { createHash } from 'node:crypto';
 
 export interface TestRecord {
@@ -30,6 +31,13 @@ export interface StepDetails {
   doubt?: string;
   /** For each measured file, the lines with code that no test ran. A file that could not be measured is absent. */
   unrun?: Record<string, number[]>;
+}
+
+/** What the driver leaves for each step that it began. */
+export interface StepRecord extends StepDetails {
+  outcome: CheckOutcome;
+  counts?: TestCounts;
+  problem?: string;
 }
 
 const SIGNED_LINES = 12;

@@ -3,6 +3,9 @@ import type { PlannedCheck } from '@farhand/protocol';
 export const PLAN_FILE = 'plan.json';
 export const REPORT_FILE = 'report.json';
 export const DETAILS_FILE = 'details.json';
+/** This folder holds what differs from run to run. A grant for one command is tied to the files beside it. */
+export const SOURCE_FOLDER = 'source';
+export const SETTING_FILE = `${SOURCE_FOLDER}/setting.json`;
 
 /** How much of a tool's text a reply shows. */
 export const LINE_LENGTH = 240;
@@ -57,16 +60,24 @@ export interface Plan {
   steps: Step[];
   requireTests: boolean;
   minTests?: number;
-  /** The steps run on this other version of the source, and not in the folder. */
+}
+
+/** What a plan has to do with one version of the source. */
+export interface Setting {
+  /** For each step. */
+  changes: Pick<Step, 'measure' | 'parse'>[];
+  /** The steps run on this other version, and not in the folder. */
   view?: ViewPlan;
 }
 
 /** How a view differs from the folder. Paths are from the root, with one character for each byte. */
 export interface ViewPlan {
+  /** Heads the output. */
+  title: string;
   /** The folder's own, which an overlay does not share. */
   device: number;
   remove: string[];
-  /** The content of each lies in the scratch folder, under its id. */
+  /** The content of each lies in the `SOURCE_FOLDER`, under its id. */
   write: { path: string; mode: string; id: string }[];
   /** Source files that name the folder by its absolute path, and so would lead out of a copy. */
   anchored: string[];

@@ -86,24 +86,27 @@ export class Namespaces {
   async overlay(own: string, seed: string): Promise<string> {
     const known = this.overlays.get(own);
     if (known) return known;
-    const [upper, work, merged] = [
-      join(own, 'files'),
-      join(own, 'work'),
-      join(this.dir, `cache-${this.overlays.size}`),
-    ];
-    for (const folder of [upper, work, merged]) mkdirSync(folder, { recursive: true });
-    this.overlays.set(own, upper);
-    const base = `/proc/${this.init.pid}/root`;
+    const merged = join(this.dir, `cache-${this.overlays.size}`);
+    mkdirSync(merged, { recursive: true });
+    const place = (await this.mountOverlay(this.init, own, seed, merged)) ? merged : join(own, 'files');
+    this.overlays.set(own, place);
+    return place;
+  }
+
+  /** In one holder's mounts, shows `seed` at `merged` with its changes going to `own`. False if that cannot be done. */
+  async mountOverlay(holder: Holder, own: string, seed: string, merged: string): Promise<boolean> {
+    const [upper, work] = [join(own, 'files'), join(own, 'work')];
+    for (const folder of [upper, work]) mkdirSync(folder, { recursive: true });
+    const base = `/proc/${holder.pid}/root`;
     const lower = findBeneath(base, seed);
-    if (lower === undefined) return upper;
+    if (lower === undefined) return false;
     const descriptors = [lower, openBeneath(base, upper), openBeneath(base, work)];
     const options = 'lowerdir=/proc/self/fd/3,upperdir=/proc/self/fd/4,workdir=/proc/self/fd/5,userxattr';
     try {
-      await this.mount(this.init, [fstabLine('farhand', merged, options, 'overlay')], descriptors);
-      this.overlays.set(own, merged);
-      return merged;
+      await this.mount(holder, [fstabLine('farhand', merged, options, 'overlay')], descriptors);
+      return true;
     } catch {
-      return upper;
+      return false;
     } finally {
       for (const descriptor of descriptors) closeSync(descriptor);
     }

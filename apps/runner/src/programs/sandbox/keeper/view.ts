@@ -82,7 +82,8 @@ export class View {
   }
 
   private async build(): Promise<void> {
-    const { mounts, pins } = this.layout;
+    const { pins } = this.layout;
+    const mounts = await this.withOverlay();
     const { tools, dir } = this.namespaces;
     // Linux will not rename a mount point, even one that is covered. Covered, it lets files move in and out.
     const rounds = [pins.map((path): Mount => ({ kind: 'protected', path }))];
@@ -101,6 +102,17 @@ export class View {
     const keepUser = [tools.sh, '-c', KEEP_USER, tools.mount, ...maker, tools.sh];
     await run([...this.namespaces.enterAll(this.holder), ...pivot, ...keepUser]);
     this.table = mountTable(this.holder.pid);
+  }
+
+  /** Where no overlay can be had, the folder stays read-only. */
+  private async withOverlay(): Promise<Mount[]> {
+    const { mounts, overlay } = this.layout;
+    if (!overlay) return mounts;
+    const { path, changes } = overlay;
+    const source = join(changes, 'merged');
+    mkdirSync(source, { recursive: true });
+    if (!(await this.namespaces.mountOverlay(this.holder, changes, path, source))) return mounts;
+    return [...mounts.filter((mount) => mount.path !== path), { kind: 'writable', path, source }];
   }
 
   private async bind(mounts: Mount[]): Promise<void> {

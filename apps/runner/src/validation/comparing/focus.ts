@@ -1,0 +1,25 @@
+import { createHash } from 'node:crypto';
+import type { Step } from '../driver/plan.js';
+import { isCode } from '../file-kinds.js';
+import type { Need } from '../needs.js';
+import { isNamedAsTest } from '../test-paths.js';
+import type { Scope } from './scope.js';
+
+const MAX_PARSED = 2000;
+const MAX_MEASURED = 200;
+
+/** The changed files to which a check that runs tests pays special attention. A fixture may be broken on purpose. */
+export function focusOf({ changes }: Scope, need: Need | undefined): Required<Pick<Step, 'measure' | 'parse'>> {
+  const own = new Set(need && !['check', 'lint', 'format_check'].includes(need.check.action) ? need.paths : []);
+  const files = changes.filter(({ path, after }) => after !== undefined && own.has(path));
+  const code = files.filter(({ role }) => role === 'code' || role === 'mixed');
+  const tests = files.filter(({ role, path }) => role === 'test' && isNamedAsTest(path) && !/fixtures?_*\/|testdata\//.test(path));
+  return {
+    measure: code.flatMap(({ path }) => (isCode(path) ? path : [])).slice(0, MAX_MEASURED),
+    parse: [...code, ...tests].map(({ path }) => path).slice(0, MAX_PARSED),
+  };
+}
+
+export function digestOf(content: unknown): string {
+  return createHash('sha256').update(JSON.stringify(content)).digest('base64url').slice(0, 22);
+}

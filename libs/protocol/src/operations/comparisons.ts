@@ -1,0 +1,139 @@
+import { z } from 'zod';
+import { OpaqueId } from '../ids.js';
+import { defineOperation } from '../operation.js';
+import { JobId, JobOwner } from './jobs.js';
+import { CheckId, MAX_CHECK_SECS, StartedCheck } from './validation.js';
+
+const Fingerprint = z.string().regex(/^[0-9a-f]{40,64}$/);
+
+/** The first of a list, and its length. */
+export const Names = z.object({ names: z.array(z.string()), count: z.int().min(0) });
+export type Names = z.infer<typeof Names>;
+
+/** `not_compared`: it passed, and a run on other source must still show that its tests are as strong as they were. */
+export const CheckStanding = z.enum([
+  'passed',
+  'failed',
+  'unproven',
+  'zero_tests',
+  'unavailable',
+  'not_run',
+  'not_compared',
+]);
+export type CheckStanding = z.infer<typeof CheckStanding>;
+
+/** A needed check. One whose failures are all old has `passed`. */
+export const JudgedCheck = z.object({
+  check: CheckId,
+  standing: CheckStanding,
+  /** Of its run on this source. */
+  jobId: z.string().optional(),
+  /** Another run would settle more. */
+  isDue: z.boolean(),
+  newFailures: Names.optional(),
+  failingBefore: Names.optional(),
+  note: z.string().optional(),
+});
+export type JudgedCheck = z.infer<typeof JudgedCheck>;
+
+/** A change that only a person can clear. `key` is another once the change is. */
+export const Departure = z.object({
+  kind: z.enum(['tests', 'check']),
+  /** The check whose tests changed, or the script, file or setting that defines one. */
+  subject: z.string(),
+  tests: Names.optional(),
+  paths: z.array(z.string()),
+  key: z.string(),
+});
+export type Departure = z.infer<typeof Departure>;
+
+/** An unresolved failure of a validation command, or of a check that is narrowed or not needed. `step` is a check's place in its job. */
+export const OtherFailure = z.object({ jobId: JobId, step: z.int().min(0), source: z.string().optional() });
+export type OtherFailure = z.infer<typeof OtherFailure>;
+
+/** `resolved`: it passes now. `old`: it does not pass on the opening source either. `unknown`: it cannot be run again. */
+export const OtherStanding = z.enum(['blocks', 'resolved', 'old', 'due', 'unknown']);
+export type OtherStanding = z.infer<typeof OtherStanding>;
+
+export const Judgement = z.object({
+  /** The source is what it was when the session opened. */
+  isUnchanged: z.boolean(),
+  needed: z.array(JudgedCheck),
+  /** One for each failure that was asked about. */
+  others: z.array(OtherStanding),
+  departures: z.array(Departure),
+  /** Finished checks whose package or declaration no longer exists. */
+  gone: z.array(CheckId),
+  /** Changed files that no needed check covers. */
+  uncovered: Names,
+  /** Files that earlier sessions changed, and that nobody has accepted. */
+  unaccepted: Names.optional(),
+  /** What a reviewer should know, and that decides nothing. */
+  remarks: z.array(z.string()),
+  /** A run would add to `remarks`. */
+  hasMoreToTell: z.boolean(),
+  /** Why the answer may be incomplete. */
+  doubt: z.string().optional(),
+});
+export type Judgement = z.infer<typeof Judgement>;
+
+export const NO_JUDGEMENT: Judgement = {
+  ...{ isUnchanged: false, needed: [], others: [], departures: [], gone: [], remarks: [], hasMoreToTell: false },
+  uncovered: { names: [], count: 0 },
+};
+
+/** What the server knows of a session's checks: which it has run, and which failures stand. */
+export const CheckHistory = z.object({ sessionId: OpaqueId, ran: z.array(CheckId), failures: z.array(OtherFailure) });
+export type CheckHistory = z.infer<typeof CheckHistory>;
+
+/** Compares the runs that the runner has kept, up to this fingerprint or for the source as it is now. It runs nothing. */
+export const judgeChecks = defineOperation({
+  name: 'validation.judge',
+  scope: 'project',
+  effect: 'read',
+  input: CheckHistory.extend({ fingerprint: Fingerprint.optional() }),
+  output: Judgement,
+});
+
+/** Runs, as one job, all that `judgeChecks` finds due. With `retry`, that includes the checks that did not pass. */
+export const startNeededChecks = defineOperation({
+  name: 'validation.startNeeded',
+  scope: 'project',
+  effect: 'repeatable',
+  input: z.object({
+    jobId: JobId,
+    owner: JobOwner,
+    history: CheckHistory,
+    retry: z.boolean(),
+    timeoutSecs: z.int().min(1).max(MAX_CHECK_SECS).optional(),
+  }),
+  output: StartedCheck,
+});
+
+const Side = z.object({ line: z.int(), text: z.string() });
+
+/** A file's changed stretches. A row with neither side marks a gap. */
+export const SideBySide = z.object({
+  path: z.string(),
+  rows: z.array(z.object({ before: Side.optional(), after: Side.optional() })),
+  /** Why rows are missing. */
+  notice: z.string().optional(),
+});
+export type SideBySide = z.infer<typeof SideBySide>;
+
+export const readSideBySide = defineOperation({
+  name: 'validation.sideBySide',
+  scope: 'project',
+  effect: 'read',
+  input: z.object({ sessionId: OpaqueId, fingerprint: Fingerprint, path: z.string().max(4096) }),
+  output: SideBySide,
+});
+
+/** Which of the project's running jobs listen on a port. */
+export const findServingJobs = defineOperation({
+  name: 'jobs.serving',
+  scope: 'project',
+  effect: 'read',
+  input: z.object({}),
+  output: z.array(JobId),
+});
