@@ -11,6 +11,7 @@ import { SessionLifecycleModule } from '@farhand/session-lifecycle';
 import { SessionsModule } from '@farhand/sessions';
 import { SignInModule } from '@farhand/sign-in';
 import { ToolingModule } from '@farhand/tooling';
+import { ValidationModule } from '@farhand/validation';
 import { WorkflowsModule } from '@farhand/workflows';
 import { Module } from '@nestjs/common';
 import { ApprovalsController } from './approvals.controller.js';
@@ -42,6 +43,7 @@ import { WorkflowsController } from './workflows.controller.js';
     SessionsModule,
     SignInModule,
     ToolingModule,
+    ValidationModule,
     WorkflowsModule,
   ],
   controllers: [

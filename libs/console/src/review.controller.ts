@@ -1,10 +1,11 @@
 import { type Call, IsLine, MayBeLeftOut, Operation, Operations } from '@farhand/admin';
-import { objectionTo, slug } from '@farhand/protocol';
+import { clip, objectionTo, slug } from '@farhand/protocol';
 import { Acceptance } from '@farhand/review';
 import { WorkResults } from '@farhand/session-lifecycle';
 import { Messages } from '@farhand/sessions';
 import { isAtLeast } from '@farhand/tooling';
-import type { DiffView, Review, Undone } from '@farhand/view-models';
+import { ValidationEvidence } from '@farhand/validation';
+import type { DiffView, Review, SideBySideView, Undone } from '@farhand/view-models';
 import { StreamableFile } from '@nestjs/common';
 import { ArrayMaxSize, ArrayNotEmpty, IsArray, IsString, Matches, MaxLength } from 'class-validator';
 import { PersonCalls } from './person-calls.js';
@@ -21,6 +22,10 @@ class Accepting extends AtFingerprint {
   @MayBeLeftOut() @IsLine(40) not_secret?: string;
 }
 
+class Clearing extends AtFingerprint {
+  @IsString({ each: true }) @ArrayMaxSize(500) @ArrayNotEmpty() @IsArray() keys!: string[];
+}
+
 class WithMessage extends AtFingerprint {
   @Matches(/\S/, { message: '$property is empty' }) @MaxLength(8000) @IsString() message!: string;
 }
@@ -29,8 +34,11 @@ class NewCommit extends WithMessage {
   @IsLine(200) branch!: string;
 }
 
-class OneFile extends AtFingerprint {
+class AtPath extends AtFingerprint {
   @MaxLength(4096) @IsString() path!: string;
+}
+
+class OneFile extends AtPath {
   @MayBeLeftOut() @IsLine(40) sealed_id?: string;
 }
 
@@ -45,6 +53,7 @@ export class ReviewController {
     private readonly calls: PersonCalls,
     private readonly results: WorkResults,
     private readonly acceptance: Acceptance,
+    private readonly validation: ValidationEvidence,
     private readonly messages: Messages,
   ) {}
 
@@ -78,6 +87,37 @@ export class ReviewController {
     return sealed_id
       ? this.results.sealedDiff(call, sealed_id, FILE_DIFF_BYTES, [path])
       : this.results.liveDiff(call, fingerprint, FILE_DIFF_BYTES, [path]);
+  }
+
+  @Operation({
+    action: 'console.side_by_side',
+    route: 'GET sessions/:session/side-by-side',
+    summary: 'A test or a check, before and after.',
+    input: AtPath,
+    output: view<SideBySideView>(),
+  })
+  async sideBySide(request: Call<AtPath, 'session'>): Promise<SideBySideView> {
+    return this.validation.sideBySide(
+      await this.calls.inSession(request),
+      request.input.fingerprint,
+      request.input.path,
+    );
+  }
+
+  @Operation({
+    action: 'review.clear',
+    route: 'POST sessions/:session/clear',
+    summary: 'Confirm that changes to tests or checks are intended.',
+    input: Clearing,
+  })
+  async clear(request: Call<Clearing, 'session'>): Promise<void> {
+    const call = await this.calls.inSession(request);
+    const { fingerprint, keys } = request.input;
+    await this.acceptance.requireMayAccept(call);
+    const subjects = await this.validation.clear(call, fingerprint, keys);
+    request.subject.detail = clip(`${fingerprint}: ${subjects.join('; ')}`, 500);
+    const text = `I confirmed your changes to: ${clip(subjects.join('; '), 300)}.`;
+    await this.messages.post(call.session.id, call, { kind: 'note', text });
   }
 
   @Operation({

@@ -16,6 +16,7 @@ import {
 } from '@farhand/protocol';
 import type { ToolCall } from '@farhand/tooling';
 import { z } from 'zod';
+import { Comparison, NeededCheck } from './assessment.js';
 import { isProven } from './evidence.js';
 
 const LISTED_PACKAGES = 20;
@@ -27,7 +28,8 @@ const flag = z.literal(true).optional();
 export const CheckResult = z.object({
   passed: z.boolean().optional(),
   execution_state: z.enum(['pending', 'timed_out']).optional(),
-  job_id: z.string(),
+  /** Absent if all that is needed had run before. */
+  job_id: z.string().optional(),
   command: z.string().optional(),
   exit_code: count,
   tests_run_count: count,
@@ -53,6 +55,9 @@ export const CheckResult = z.object({
   diagnostics_truncated: flag,
   invalid_diagnostics_omitted: count,
   first_failure: z.string().optional(),
+  needed: z.array(NeededCheck.omit({ job_id: true })).optional(),
+  ...Comparison.shape,
+  notes: z.array(z.string()).optional(),
   continuation: FollowUp.optional(),
 });
 export type CheckResult = z.infer<typeof CheckResult>;
@@ -60,23 +65,27 @@ export type CheckResult = z.infer<typeof CheckResult>;
 /** The result of a check that passed. Any other is thrown, with the same fields as its details. */
 export function resultOf(job: Job, report: CheckReport | null, call: ToolCall): CheckResult {
   const failure = failureOf(job, report);
+  const result = describeRun(job, report, call);
+  const isUnproven = !failure && job.purpose === 'validation' && !isProven(job);
+  if (!failure) return { passed: true, ...result, source_unproven: isUnproven || undefined };
+  const [kind, cause, next] = failure;
+  const details = { passed: false, ...result };
+  throw new DomainError(kind, cause, next, { details, stateChanged: isProven(job) ? false : null });
+}
+
+export function describeRun(job: Job, report: CheckReport | null, call: ToolCall, reservedBytes = 0): CheckResult {
   const notes = endNotes(job, call);
-  const maxBytes = call.maxResultBytes - jsonBytes(notes);
-  const result: CheckResult = {
-    passed: !failure,
+  const maxBytes = call.maxResultBytes - jsonBytes(notes) - reservedBytes;
+  return {
     execution_state: job.status === 'timed_out' ? 'timed_out' : undefined,
     job_id: job.id,
     exit_code: job.exitCode ?? undefined,
     ...notes,
     ...(report && { ...counts(report), ...findings(report, maxBytes - ERROR_ENVELOPE_BYTES) }),
-    source_unproven: !failure && job.purpose === 'validation' && !isProven(job) ? true : undefined,
   };
-  if (!failure) return result;
-  const [kind, cause, next] = failure;
-  throw new DomainError(kind, cause, next, { details: result, stateChanged: isProven(job) ? false : null });
 }
 
-function failureOf(job: Job, report: CheckReport | null): [ErrorKind, string, string] | undefined {
+export function failureOf(job: Job, report: CheckReport | null): [ErrorKind, string, string] | undefined {
   const steps = report?.steps ?? [];
   if (job.status === 'timed_out') {
     return ['timeout', 'The check ran out of time.', 'See where it hung with read_job_log, or raise timeout_secs.'];

@@ -6,6 +6,8 @@ import type { CheckRun } from './check-run.entity.js';
 /** One run of one check on one package, or of one command labelled as validation. */
 export interface Evidence {
   jobId: string;
+  /** Its place among its job's checks. */
+  step: number;
   command: string;
   /** Absent for a command, which can therefore never stand for a check. */
   check?: CheckId;
@@ -39,6 +41,7 @@ export function commandEvidence(job: Job): Evidence {
   const ended = failed ? 'failed' : failureKind ? 'interrupted' : 'passed';
   return {
     ...circumstances(job),
+    step: 0,
     command: job.summary,
     subject: job.commandDigest,
     outcome: job.isFinished ? ended : 'running',
@@ -59,7 +62,7 @@ export function checkEvidence(job: Job, { planned, results, failedTests }: Check
     const hung = timedOut && outcome === 'interrupted' && (at < steps.length || steps.length === 0);
     return {
       ...circumstances(job),
-      ...{ check, command, selection, tests, errors },
+      ...{ step: at, check, command, selection, tests, errors },
       subject: checkLabel(check),
       outcome: hung ? 'failed' : outcome,
       failureKind: hung ? 'timeout' : outcome === 'failed' ? 'validation_failed' : undefined,

@@ -1,4 +1,4 @@
-export { NeededCheck, type ValidationAssessment } from './assessment.js';
+export { Comparison, NeededCheck, type ValidationAssessment } from './assessment.js';
 export { ValidationSummary } from './summary.js';
 export { ValidationEvidence } from './validation-evidence.js';
 export { ValidationModule } from './validation.module.js';

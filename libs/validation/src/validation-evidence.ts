@@ -1,17 +1,28 @@
-import { type CheckNeeds, DomainError, NO_NEEDS, findCheckNeeds } from '@farhand/protocol';
+import {
+  type CheckHistory,
+  DomainError,
+  type Judgement,
+  NO_JUDGEMENT,
+  type SideBySide,
+  judgeChecks,
+  readSideBySide,
+} from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
-import type { SessionCall } from '@farhand/tooling';
+import type { ProjectCall, SessionCall } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
-import { type ValidationAssessment, assess } from './assessment.js';
+import { type Facts, type ValidationAssessment, assess } from './assessment.js';
 import { CheckLedger } from './check-ledger.js';
+import { Clearances } from './clearances.js';
 import type { Evidence } from './evidence.js';
+import { unresolvedFailures } from './failures.js';
 import { type ValidationSummary, summarise } from './summary.js';
 
-/** What a session's checks show. It runs nothing and records nothing. */
+/** What a session's checks show. It runs nothing. */
 @Injectable()
 export class ValidationEvidence {
   constructor(
     private readonly ledger: CheckLedger,
+    private readonly clearances: Clearances,
     private readonly hub: RunnerHub,
   ) {}
 
@@ -22,11 +33,36 @@ export class ValidationEvidence {
 
   /** How the session stands on this fingerprint. Without one, nothing can be proven. */
   async assess(call: SessionCall, fingerprint: string | undefined): Promise<ValidationAssessment> {
-    const runs = await this.ledger.evidenceOf(call.session.id);
-    return assess(runs, await this.needs(call, fingerprint, runs), fingerprint, call.selector);
+    return assess(await this.gather(call, call.session.id, fingerprint), call.selector);
   }
 
-  /** How the test runs on exactly this source ended. Only an unfiltered run counts as a pass. */
+  async gather(
+    call: ProjectCall,
+    sessionId: string,
+    current: string | undefined,
+  ): Promise<Facts & { history: CheckHistory }> {
+    const [runs, cleared] = await Promise.all([this.ledger.evidenceOf(sessionId), this.clearances.of(sessionId)]);
+    // Of several runs of the same thing, the last says the most.
+    const keyOf = ({ subject, selection }: Evidence): string => JSON.stringify([subject, selection]);
+    const unresolved = unresolvedFailures(runs, current).toSorted(
+      (a, b) => Number(a.source === current) - Number(b.source === current),
+    );
+    const failures = [...new Map(unresolved.map((run) => [keyOf(run), run])).values()];
+    const history: CheckHistory = {
+      sessionId,
+      ran: [...new Map(runs.map(({ subject, check }) => [subject, check])).values()].filter((id) => id !== undefined),
+      failures: failures.map(({ jobId, step, source, check, selection }) => ({
+        jobId,
+        step,
+        source,
+        check,
+        selection,
+      })),
+    };
+    return { runs, failures, current, cleared, history, judgement: await this.judge(call, history, current) };
+  }
+
+  /** How the test runs on exactly this source ended, old failures or not. Only an unfiltered run counts as a pass. */
   async testsOn(sessionId: string, fingerprint: string): Promise<{ passed: boolean; failed: boolean }> {
     const runs = (await this.ledger.evidenceOf(sessionId)).filter(
       ({ check, proven, source }) => check?.action === 'test' && proven && source === fingerprint,
@@ -37,22 +73,40 @@ export class ValidationEvidence {
     };
   }
 
-  private async needs(call: SessionCall, fingerprint: string | undefined, runs: Evidence[]): Promise<CheckNeeds> {
-    if (fingerprint === undefined)
-      return { ...NO_NEEDS, doubt: 'The current source is unknown, so no check is proven on it.' };
-    const ran = [...new Map(runs.map(({ subject, check }) => [subject, check])).values()].filter(
-      (id) => id !== undefined,
-    );
-    try {
-      return await this.hub.call(
-        call.project,
-        findCheckNeeds,
-        { sessionId: call.session.id, fingerprint, ran },
-        call.signal,
+  /** Records a person's word that the changes to tests and checks which they were shown are intended. */
+  async clear(call: SessionCall, fingerprint: string, keys: string[]): Promise<string[]> {
+    const { judgement } = await this.gather(call, call.session.id, fingerprint);
+    const shown = judgement.departures.filter(({ key }) => keys.includes(key));
+    if (shown.length < new Set(keys).size)
+      throw new DomainError(
+        'snapshot_changed',
+        judgement.doubt ?? 'Those changes are not as this page showed them.',
+        'Review them again.',
       );
+    await this.clearances.add(
+      call.session.id,
+      shown.map(({ key }) => key),
+      call.principal.name,
+    );
+    return shown.map(({ subject }) => subject);
+  }
+
+  sideBySide({ project, session, signal }: SessionCall, fingerprint: string, path: string): Promise<SideBySide> {
+    return this.hub.call(project, readSideBySide, { sessionId: session.id, fingerprint, path }, signal);
+  }
+
+  private async judge(
+    { project, signal }: ProjectCall,
+    history: CheckHistory,
+    fingerprint?: string,
+  ): Promise<Judgement> {
+    if (fingerprint === undefined)
+      return { ...NO_JUDGEMENT, doubt: 'The current source is unknown, so no check is proven on it.' };
+    try {
+      return await this.hub.call(project, judgeChecks, { ...history, fingerprint }, signal);
     } catch (error) {
       if (!(error instanceof DomainError)) throw error;
-      return { ...NO_NEEDS, doubt: `The needed checks are unknown: ${error.explanation}` };
+      return { ...NO_JUDGEMENT, doubt: `The needed checks are unknown: ${error.explanation}` };
     }
   }
 }

@@ -4,6 +4,8 @@ import { Module } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
 import { CheckLedger } from './check-ledger.js';
 import { CheckRun } from './check-run.entity.js';
+import { Clearance } from './clearance.entity.js';
+import { Clearances } from './clearances.js';
 import { Checks } from './checks.js';
 import { CargoCheck } from './tools/cargo-check.tool.js';
 import { CargoFmt } from './tools/cargo-fmt.tool.js';
@@ -16,8 +18,8 @@ import { ValidationEvidence } from './validation-evidence.js';
 const tools = [ProjectValidate, CargoFmt, CargoCheck, CargoTest, GoTest, ReadValidationSummary];
 
 @Module({
-  imports: [TypeOrmModule.forFeature([CheckRun]), JobsModule, RunnersModule],
-  providers: [CheckLedger, Checks, ValidationEvidence, ...tools],
+  imports: [TypeOrmModule.forFeature([CheckRun, Clearance]), JobsModule, RunnersModule],
+  providers: [CheckLedger, Checks, Clearances, ValidationEvidence, ...tools],
   exports: [ValidationEvidence],
 })
 export class ValidationModule {}

@@ -22,7 +22,8 @@ export interface DiffView {
   caveat?: string;
 }
 
-export type CheckStanding = 'passed' | 'failed' | 'running' | 'stale' | 'unproven' | 'zero_tests' | 'not_run';
+export type CheckStanding =
+  'passed' | 'failed' | 'running' | 'stale' | 'unproven' | 'zero_tests' | 'not_run' | 'not_compared';
 
 export interface CheckView {
   label: string;
@@ -31,6 +32,25 @@ export interface CheckView {
   is_needed: boolean;
   job_id?: string;
   detail?: string;
+}
+
+/** A change to the tests of one check, or to what defines a check. Clearing it needs `key` back. */
+export interface DepartureView {
+  kind: 'tests' | 'check';
+  subject: string;
+  /** The first of `test_count`. */
+  tests: string[];
+  test_count: number;
+  paths: string[];
+  key: string;
+  cleared_by?: string;
+}
+
+/** A row with neither side marks a gap. */
+export interface SideBySideView {
+  path: string;
+  rows: { before?: { line: number; text: string }; after?: { line: number; text: string } }[];
+  notice?: string;
 }
 
 export interface DecisionView {
@@ -54,12 +74,17 @@ export interface WorkResult {
   changes?: ChangesView;
   unavailable?: string;
   workspace?: { status: string; branch?: string; head?: string };
-  acceptance: { state: 'ready_for_review' | 'needs_evidence' | 'failed'; reason_codes: string[] };
+  acceptance: { state: 'ready_for_review' | 'needs_evidence' | 'failed' | 'not_applicable'; reason_codes: string[] };
   blocking_reasons: string[];
   notes: string[];
   /** What looks like a secret. Accepting needs `digest` back, as the person's word that none is real. */
   secrets?: { places: string[]; total: number; digest: string };
   checks: CheckView[];
+  new_failures?: string[];
+  failing_before?: string[];
+  /** What the reviewer should know, and that decides nothing. */
+  for_reviewer?: string[];
+  departures: DepartureView[];
   task_outputs?: { items: { path: string; status: string; file_bytes?: number }[] };
   /** The changes at the latest finish, which never change. */
   sealed?: { id: string; fingerprint: string; changes: ChangesView };

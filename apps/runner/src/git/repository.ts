@@ -23,7 +23,10 @@ interface NoRepository {
 }
 
 const PLAIN_FOLDER: NoRepository = { reason: 'The folder is not a Git repository.', refused: false };
-const DAMAGED: NoRepository = { reason: 'Git cannot read the .git folder, which may have lost its HEAD.', refused: true };
+const DAMAGED: NoRepository = {
+  reason: 'Git cannot read the .git folder, which may have lost its HEAD.',
+  refused: true,
+};
 
 export async function findRepository(git: Git): Promise<Repository | NoRepository> {
   const args = ['rev-parse', '--is-inside-work-tree', '--show-prefix'];

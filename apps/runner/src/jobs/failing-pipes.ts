@@ -13,6 +13,7 @@ export async function withFailingPipes(command: Command): Promise<Command> {
   if (!PIPE.test(text) || !(await findProgram('bash'))) return command;
   const strict = `set -o pipefail; ${GOES_ON_AFTER_PIPE.test(text) ? '' : FORGIVE_SIGPIPE}${text.replace(/^\ufeff/, '')}`;
   if ('shell' in command) return { ...command, shell: strict, program: command.program && 'bash' };
-  if ('script' in command && ['sh', 'bash'].includes(command.language)) return { ...command, script: strict, language: 'bash' };
+  if ('script' in command && ['sh', 'bash'].includes(command.language))
+    return { ...command, script: strict, language: 'bash' };
   return command;
 }

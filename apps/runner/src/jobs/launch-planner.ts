@@ -66,7 +66,10 @@ export class LaunchPlanner {
     try {
       const output = (await Promise.all([this.endsOf(order, 'stdout'), this.endsOf(order, 'stderr')])).join('\n');
       const failed = ending.status === 'failed' || ending.status === 'timed_out';
-      const times = { startedAt: claimOf(this.files.dir(jobId, stage?.index)).read()?.startedAt, endedAt: ending.endedAt };
+      const times = {
+        startedAt: claimOf(this.files.dir(jobId, stage?.index)).read()?.startedAt,
+        endedAt: ending.endedAt,
+      };
       return { obstacle: await this.programs.conclude(project, { jobId, cwd, output, failed, ...times }) };
     } catch (error) {
       // The command's own result matters more.

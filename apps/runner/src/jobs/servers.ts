@@ -33,6 +33,8 @@ export async function serversIn(root: string): Promise<Server[] | undefined> {
 async function listens(pid: string): Promise<boolean> {
   const descriptors = await readdir(`/proc/${pid}/fd`);
   const open = new Set(await Promise.all(descriptors.map((fd) => readlink(`/proc/${pid}/fd/${fd}`).catch(() => ''))));
-  const tables = await Promise.all(['tcp', 'tcp6'].map((name) => readFile(`/proc/${pid}/net/${name}`, 'utf8').catch(() => '')));
+  const tables = await Promise.all(
+    ['tcp', 'tcp6'].map((name) => readFile(`/proc/${pid}/net/${name}`, 'utf8').catch(() => '')),
+  );
   return [...tables.join('\n').matchAll(LISTENING)].some(([, inode = '']) => open.has(`socket:[${inode}]`));
 }

@@ -61,7 +61,10 @@ export class Baselines {
     const { tree, reason, unaccepted } = await this.of(project, sessionId);
     const { trails, baselines } = this.store.of(project);
     // The first stored format has no trails.
-    const { base, openedAt } = (await trails.get(sessionId)) ?? { base: tree, openedAt: await baselines.timeOf(sessionId) };
+    const { base, openedAt } = (await trails.get(sessionId)) ?? {
+      base: tree,
+      openedAt: await baselines.timeOf(sessionId),
+    };
     return { opening: tree, base, openedAt, unaccepted, doubt: reason };
   }
 
@@ -142,4 +145,3 @@ export class Baselines {
     }
   }
 }
-

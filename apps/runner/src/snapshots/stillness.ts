@@ -14,7 +14,11 @@ export async function observeStillness(objects: ObjectStore, tree: string): Prom
   return { since: Date.now(), digest: await digestOf(objects.root, await objects.paths(tree)) };
 }
 
-export async function hasStayedStill(objects: ObjectStore, tree: string, { since, digest }: Stillness): Promise<boolean> {
+export async function hasStayedStill(
+  objects: ObjectStore,
+  tree: string,
+  { since, digest }: Stillness,
+): Promise<boolean> {
   const paths = await objects.paths(tree);
   // A new entry sets both of a folder's times, and tests make many. A move sets only one.
   const wasMoved = (folder: RawPath): boolean => {

@@ -17,18 +17,26 @@ const FOLLOWED_TRAILS = 20;
  * The files of a tree that earlier sessions changed and that no person has accepted or committed, as they were before
  * those sessions. Without this, opening a new session would turn a failure into an old one.
  */
-export async function findUnaccepted(project: Project, snapshots: ProjectSnapshots, tree: string): Promise<TreeEntry[]> {
+export async function findUnaccepted(
+  project: Project,
+  snapshots: ProjectSnapshots,
+  tree: string,
+): Promise<TreeEntry[]> {
   const trails = (await snapshots.trails.all()).sort((a, b) => b.openedAt - a.openedAt);
   const earlier = new Map<RawPath, TreeEntry>();
   let uncommitted: Promise<(path: RawPath) => boolean> | undefined;
-  const isUncommitted = async (path: RawPath): Promise<boolean> => (await (uncommitted ??= uncommittedIn(project)))(path);
+  const isUncommitted = async (path: RawPath): Promise<boolean> =>
+    (await (uncommitted ??= uncommittedIn(project)))(path);
   let followed = 0;
   for (const trail of trails) {
-    const isBusy = trail.base !== tree && (trail.seen.length > 0 || (await new UndoStore(project, trail.sessionId).exists()));
-    const left = isBusy && followed++ < FOLLOWED_TRAILS ? await leftBy(trail, project, snapshots, tree, isUncommitted) : [];
+    const isBusy =
+      trail.base !== tree && (trail.seen.length > 0 || (await new UndoStore(project, trail.sessionId).exists()));
+    const left =
+      isBusy && followed++ < FOLLOWED_TRAILS ? await leftBy(trail, project, snapshots, tree, isUncommitted) : [];
     // The oldest comes last, and wins.
     for (const entry of left) earlier.set(entry.path, entry);
-    if (left.length === 0 && !(await snapshots.baselines.get(trail.sessionId))) await snapshots.trails.delete(trail.sessionId);
+    if (left.length === 0 && !(await snapshots.baselines.get(trail.sessionId)))
+      await snapshots.trails.delete(trail.sessionId);
   }
   return [...earlier.values()];
 }
@@ -43,11 +51,13 @@ async function leftBy(
   const changes = await objects.differences(base, tree);
   const acceptances = (await accepted.all()).filter(({ at }) => at > openedAt).sort((a, b) => b.at - a.at);
   // A person who accepts the work has judged all that the folder then held.
-  const judged = acceptances[0] && (await objects.differences(acceptances[0].tree, tree)).map(({ after }) => after.path);
+  const judged =
+    acceptances[0] && (await objects.differences(acceptances[0].tree, tree)).map(({ after }) => after.path);
   const sinceJudged = judged && new Set(judged);
   const { records } = await new UndoStore(project, sessionId).load();
   const written = new Map(records.map(({ path, to = path, after }) => [raw(to), after?.sha256]));
-  for (const { path, to } of records) if (to !== undefined && !written.has(raw(path))) written.set(raw(path), undefined);
+  for (const { path, to } of records)
+    if (to !== undefined && !written.has(raw(path))) written.set(raw(path), undefined);
   const hasCommitted = records.some((record) => gitPartOf(record) === 'ref');
   const observed = new Map(seen);
   const isAsWritten = async ({ path, mode, id }: TreeEntry): Promise<boolean> => {
@@ -74,8 +84,9 @@ async function uncommittedIn({ root }: Project): Promise<(path: RawPath) => bool
   const untracked = fields(await git.run(['ls-files', '-z', ...UNTRACKED_SOURCE]));
   const paths = new Set([...fields(changed.stdout).map((record) => record.replace(/^\S+\t\S+\t/, '')), ...untracked]);
   // A submodule or a nested repository is listed whole.
-  return (path) => path.split('/').some((_, at, names) => {
-    const folder = names.slice(0, at + 1).join('/');
-    return paths.has(folder) || paths.has(`${folder}/`);
-  });
+  return (path) =>
+    path.split('/').some((_, at, names) => {
+      const folder = names.slice(0, at + 1).join('/');
+      return paths.has(folder) || paths.has(`${folder}/`);
+    });
 }

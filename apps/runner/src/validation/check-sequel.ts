@@ -59,7 +59,8 @@ export class CheckSequel {
     const { jobId, sourceBefore, stillness } = order;
     const { place, steps, view } = order.stage?.notes as StageNotes;
     const job = this.queue.underWayIn(project).find(({ id }) => id === jobId);
-    if (!view && stillness && !job?.hadCompany) this.surroundings.noteCheck(project, stillness.since, ending.endedAt ?? 0);
+    if (!view && stillness && !job?.hadCompany)
+      this.surroundings.noteCheck(project, stillness.since, ending.endedAt ?? 0);
     if (sourceBefore === undefined) return;
     await this.baselines.noteChanges(project, sessionId, sourceBefore);
     if (sourceBefore !== ending.sourceAfter || (view && view.folder !== sourceBefore)) return;
@@ -79,15 +80,26 @@ export class CheckSequel {
   /** For each step that got to an end. A report that shows nothing wrong does not outweigh a job that did not end well. */
   private async resultsOf({ jobId, stage }: JobOrder, { status, exitCode }: Ending): Promise<RunResult[]> {
     const results = parseResults(await this.files.readScratch(jobId, DETAILS_FILE, MAX_DETAILS_BYTES, stage?.index));
-    if (status === 'timed_out') return [...results.slice(0, -1), { ...results.at(-1), ...HUNG, tests: results.at(-1)?.tests ?? [] }];
-    if (status === 'completed' || (status === 'failed' && results.some(({ outcome }) => !['passed', 'zero_tests'].includes(outcome))))
+    if (status === 'timed_out')
+      return [...results.slice(0, -1), { ...results.at(-1), ...HUNG, tests: results.at(-1)?.tests ?? [] }];
+    if (
+      status === 'completed' ||
+      (status === 'failed' && results.some(({ outcome }) => !['passed', 'zero_tests'].includes(outcome)))
+    )
       return results;
     const problem = `It ended with code ${exitCode ?? ''} and no report. The job's log says why.`;
     const { steps, view } = stage?.notes as StageNotes;
-    return view && status === 'failed' ? steps.map(() => ({ outcome: 'unavailable', problem, tests: [], errors: [] })) : [];
+    return view && status === 'failed'
+      ? steps.map(() => ({ outcome: 'unavailable', problem, tests: [], errors: [] }))
+      : [];
   }
 
-  private async aroundEach(project: Project, sessionId: string, tree: string, steps: StageNotes['steps']): Promise<Circumstances[]> {
+  private async aroundEach(
+    project: Project,
+    sessionId: string,
+    tree: string,
+    steps: StageNotes['steps'],
+  ): Promise<Circumstances[]> {
     const { base, openedAt } = await this.baselines.baseOf(project, sessionId);
     if (base === undefined) return [];
     const scope = await this.scopes.of(project, base, tree, []);

@@ -48,7 +48,10 @@ export class ChecksHandler {
   ) {}
 
   @Handles(startCheck)
-  async start({ jobId, owner, request }: InputOf<typeof startCheck>, { project }: ProjectRequest): Promise<StartedCheck> {
+  async start(
+    { jobId, owner, request }: InputOf<typeof startCheck>,
+    { project }: ProjectRequest,
+  ): Promise<StartedCheck> {
     const { steps, timeoutSecs } = await this.planner.plan(project, request);
     const { requireTests, minTests, cargo } = request;
     const plan = { root: project.root, steps, requireTests, minTests };
@@ -64,7 +67,12 @@ export class ChecksHandler {
   ): Promise<StartedCheck> {
     const state = await this.launcher.state(jobId);
     if (state) return { state, planned: plannedOf(stepsOfJob(this.files, jobId).read() ?? []) };
-    return this.launch(project, jobId, owner, await this.stages.first(project, jobId, { history, timeoutSecs, begun: [] }, retry));
+    return this.launch(
+      project,
+      jobId,
+      owner,
+      await this.stages.first(project, jobId, { history, timeoutSecs, begun: [] }, retry),
+    );
   }
 
   @Handles(readCheckReport)
@@ -78,9 +86,11 @@ export class ChecksHandler {
   }
 
   @Handles(judgeChecks)
-  async judgement({ fingerprint, ...history }: InputOf<typeof judgeChecks>, { project }: ProjectRequest): Promise<Judgement> {
-    const tree = fingerprint ?? (await this.snapshots.fingerprint(project));
-    return (await this.judge.judge(project, history, tree)).judgement;
+  async judgement(
+    { fingerprint, ...history }: InputOf<typeof judgeChecks>,
+    { project }: ProjectRequest,
+  ): Promise<Judgement> {
+    return (await this.judge.judge(project, history, fingerprint)).judgement;
   }
 
   private async launch(
@@ -92,7 +102,15 @@ export class ChecksHandler {
   ): Promise<StartedCheck> {
     const command = { argv: [...argv, this.files.scratchDir(jobId)] };
     const stage = isCheck ? { onView, notes } : undefined;
-    const state = await this.launcher.start(project, { jobId, owner, command, scratchFiles, timeoutSecs, stage, proof: true });
+    const state = await this.launcher.start(project, {
+      jobId,
+      owner,
+      command,
+      scratchFiles,
+      timeoutSecs,
+      stage,
+      proof: true,
+    });
     const inFolder = onView ? [] : steps;
     stepsOfJob(this.files, jobId).tryToWrite(inFolder);
     return { state, planned: plannedOf(inFolder) };

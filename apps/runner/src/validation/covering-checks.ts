@@ -42,6 +42,10 @@ export function coveringChecks(before: Version, after: Version): (path: string, 
   const declared = [...checks]
     .filter(([name]) => names.includes(name))
     .map(([name, { paths }]) => ({ name, covers: paths && matcher(paths) }));
+  // The session may declare a check for what nothing covered. A person then judges that check.
+  const newlyDeclared = [...after.file.checks]
+    .filter(([name]) => (after.file.required ?? ['test']).includes(name))
+    .map(([name, { paths = ['*'] }]) => ({ name, takesIn: matcher(paths) }));
   const cover = (action: Action, { adapter, dir }: Package, isImplied: boolean): Cover => ({
     check: { action, adapter: adapter.name, dir },
     isImplied,
@@ -58,7 +62,10 @@ export function coveringChecks(before: Version, after: Version): (path: string, 
   const ofDependents = async (path: string, action: Action, isImplied: boolean): Promise<Cover[]> => {
     const graph = await PackageGraph.of(after.source);
     const [owners = []] = await after.packages.around(posix.dirname(path));
-    const dependents = await having(owners.flatMap((owner) => graph.dependentsOf(owner)), action);
+    const dependents = await having(
+      owners.flatMap((owner) => graph.dependentsOf(owner)),
+      action,
+    );
     return (await chosen(dependents, action)).map((one) => ({ ...cover(action, one, isImplied), isDependent: true }));
   };
 
@@ -84,7 +91,17 @@ export function coveringChecks(before: Version, after: Version): (path: string, 
     const found = known.get(likeness) ?? (await ofPackages(path, wanted, reachesOthers));
     known.set(likeness, found);
     const matching = declared.filter(({ name, covers }) => (covers ? covers(path) : applies(name)));
-    return [...found, ...matching.map(({ name }) => ({ check: { action: name, dir: '.' }, isImplied: !required.includes(name) }))];
+    const covers = [
+      ...found,
+      ...matching.map(({ name }) => ({ check: { action: name, dir: '.' }, isImplied: !required.includes(name) })),
+    ];
+    if (needsNoCheck(path) || covers.some(({ isImplied }) => !isImplied)) return covers;
+    return [
+      ...covers,
+      ...newlyDeclared.flatMap(({ name, takesIn }) =>
+        takesIn(path) ? { check: { action: name, dir: '.' }, isImplied: false } : [],
+      ),
+    ];
   };
 }
 

@@ -1,9 +1,12 @@
-const CODE = 'js jsx cjs mjs ts tsx cts mts vue svelte py pyi go rs c h cc cpp cxx hpp java kt scala groovy rb php cs swift sh';
+const CODE =
+  'js jsx cjs mjs ts tsx cts mts vue svelte py pyi go rs c h cc cpp cxx hpp java kt scala groovy rb php cs swift sh';
 export const CODE_EXTENSIONS = CODE.split(' ');
 
 const DOCUMENT = /\.(md|markdown|rst|adoc|asciidoc|org|rdoc)$/i;
-const NOTICE = /(^|\/)(readme|changelog|changes|history|news|licen[cs]e|copying|notice|authors|contributors|contributing|security|code_of_conduct)([-_]\w+)?(\.(txt|md|markdown|rst|adoc))?$/i;
-const IN_MANUAL = /(^|\/)(docs?|documentation|\.changeset|changelog\.d)\/.*\.(md|markdown|rst|adoc|txt|png|jpe?g|gif|svg|webp|ico|pdf)$/i;
+const NOTICE =
+  /(^|\/)(readme|changelog|changes|history|news|licen[cs]e|copying|notice|authors|contributors|contributing|security|code_of_conduct)([-_]\w+)?(\.(txt|md|markdown|rst|adoc))?$/i;
+const IN_MANUAL =
+  /(^|\/)(docs?|documentation|\.changeset|changelog\.d)\/.*\.(md|markdown|rst|adoc|txt|png|jpe?g|gif|svg|webp|ico|pdf)$/i;
 const HOUSEKEEPING =
   /(^|\/)(\.(github|gitlab|vscode|idea|devcontainer|circleci)\/|(\.git(ignore|attributes|-blame-ignore-revs)|\.editorconfig|\.mailmap|CODEOWNERS|\.gitlab-ci\.yml|\.pre-commit-config\.yaml|\.readthedocs\.ya?ml|renovate\.json5?)$)/;
 
@@ -13,7 +16,11 @@ export function isCode(path: string): boolean {
 
 /** Written for people, by its name and place. A document among the source may be a template or a prompt. */
 export function looksLikeProse(path: string): boolean {
-  return NOTICE.test(path) || IN_MANUAL.test(path) || (DOCUMENT.test(path) && !/\//.test(path.replace(/^\.github\/(\w+\/)?/, '')));
+  return (
+    NOTICE.test(path) ||
+    IN_MANUAL.test(path) ||
+    (DOCUMENT.test(path) && !/\//.test(path.replace(/^\.github\/(\w+\/)?/, '')))
+  );
 }
 
 /** No project is expected to have a check for these, though one that covers them is still needed. */

@@ -57,5 +57,10 @@ export function maskerFor(root: string, masks: Masks, scratch = ''): (text: stri
     [`${homedir()}/`, '~/'],
   ] as [string, string][];
   return (text) =>
-    redact(replacements.reduce((rest, [from, to]) => (from.length > 2 ? rest.replaceAll(from, to) : rest), masks.apply(text)));
+    redact(
+      replacements.reduce(
+        (rest, [from, to]) => (from.length > 2 ? rest.replaceAll(from, to) : rest),
+        masks.apply(text),
+      ),
+    );
 }

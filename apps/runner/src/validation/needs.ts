@@ -107,6 +107,7 @@ async function couldRun({ adapter, dir }: CheckId, { packages }: Version): Promi
 }
 
 function differences({ adapter }: CheckId, was: Record<string, unknown>, is: Record<string, unknown>): string[] {
-  const isHarmless = (name: string): boolean => !(name in was) && Boolean(adapter && ADAPTERS[adapter].additive?.test(name));
+  const isHarmless = (name: string): boolean =>
+    !(name in was) && Boolean(adapter && ADAPTERS[adapter].additive?.test(name));
   return Object.keys({ ...was, ...is }).filter((name) => !isDeepStrictEqual(was[name], is[name]) && !isHarmless(name));
 }

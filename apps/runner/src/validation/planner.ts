@@ -1,4 +1,11 @@
-import { type CheckId, type CheckRequest, DomainError, MAX_CHECK_STEPS, type Selection, isAction } from '@farhand/protocol';
+import {
+  type CheckId,
+  type CheckRequest,
+  DomainError,
+  MAX_CHECK_STEPS,
+  type Selection,
+  isAction,
+} from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
 import { stat } from 'node:fs/promises';
 import { join, posix } from 'node:path';
@@ -94,7 +101,12 @@ export class Planner {
   }
 }
 
-async function stepOf(project: Project, one: Package, request: StepRequest['request'], targets: string[]): Promise<Step> {
+async function stepOf(
+  project: Project,
+  one: Package,
+  request: StepRequest['request'],
+  targets: string[],
+): Promise<Step> {
   const { adapter, source, dir } = one;
   const siblings = await siblingsOf(one);
   const invocation = await adapter.invocation({ source, dir, targets, siblings, root: project.root, request });
@@ -103,7 +115,11 @@ async function stepOf(project: Project, one: Package, request: StepRequest['requ
 }
 
 /** The builds whose output a check's tests load. */
-export async function buildsFor({ root }: Project, source: Source, { action, adapter, dir }: CheckId): Promise<Build[]> {
+export async function buildsFor(
+  { root }: Project,
+  source: Source,
+  { action, adapter, dir }: CheckId,
+): Promise<Build[]> {
   if (!adapter || action !== 'test') return [];
   const one = { adapter: ADAPTERS[adapter], source, dir };
   return (await one.adapter.builds?.({ source, dir, root, siblings: await siblingsOf(one) })) ?? [];

@@ -25,10 +25,17 @@ export class SideBySideHandler {
   ) {}
 
   @Handles(readSideBySide)
-  async read({ sessionId, fingerprint, path }: InputOf<typeof readSideBySide>, { project }: ProjectRequest): Promise<SideBySide> {
+  async read(
+    { sessionId, fingerprint, path }: InputOf<typeof readSideBySide>,
+    { project }: ProjectRequest,
+  ): Promise<SideBySide> {
     const { base } = await this.baselines.baseOf(project, sessionId);
     if (base === undefined || (await this.store.fingerprint(project)) !== fingerprint)
-      throw new DomainError('snapshot_changed', 'The source has changed since this page was loaded.', 'Review it again.');
+      throw new DomainError(
+        'snapshot_changed',
+        'The source has changed since this page was loaded.',
+        'Review it again.',
+      );
     if (project.secrets.hides(path) || !(await this.store.changedPaths(project, base, fingerprint)).includes(path))
       throw new DomainError('not_found', `${clip(path, 200)} is not among the changes.`, 'Reload the page.');
     const versions = await Promise.all([base, fingerprint].map((tree) => this.store.read(project, tree, path)));
@@ -51,7 +58,8 @@ function rowsOf(before: string, after: string): Row[] | undefined {
       const text = clip(line.slice(1), LINE_LENGTH);
       if (line.startsWith('-')) rows.push({ before: { line: old++, text } });
       else if (line.startsWith('+')) Object.assign((rows[unpaired++] ??= {}), { after: { line: now++, text } });
-      else if (line.startsWith(' ')) unpaired = rows.push({ before: { line: old++, text }, after: { line: now++, text } });
+      else if (line.startsWith(' '))
+        unpaired = rows.push({ before: { line: old++, text }, after: { line: now++, text } });
     }
     return rows;
   });

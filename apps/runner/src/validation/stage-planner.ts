@@ -17,7 +17,15 @@ import { type Scope, Scopes } from './comparing/scope.js';
 import { type Due, SessionJudge } from './comparing/session-judge.js';
 import { type Surveyed, Surroundings } from './comparing/surroundings.js';
 import { planView } from './comparing/view-plan.js';
-import { PLAN_FILE, type Plan, SETTING_FILE, SOURCE_FOLDER, type Setting, type Step, type ViewPlan } from './driver/plan.js';
+import {
+  PLAN_FILE,
+  type Plan,
+  SETTING_FILE,
+  SOURCE_FOLDER,
+  type Setting,
+  type Step,
+  type ViewPlan,
+} from './driver/plan.js';
 import { Planner, buildsFor } from './planner.js';
 import type { Course, StageNotes } from './stage-notes.js';
 
@@ -65,9 +73,16 @@ export class StagePlanner {
     const onView = checks.length === 0 ? await this.next(project, jobId, course, tree) : undefined;
     if (onView) return onView;
     const source = this.scopes.sourceOf(project, tree);
-    const plans = (await Promise.all(checks.map((check) => this.planner.planWhole(project, source, check)))).flatMap((plan) => plan ?? []);
+    const plans = (await Promise.all(checks.map((check) => this.planner.planWhole(project, source, check)))).flatMap(
+      (plan) => plan ?? [],
+    );
     const steps = plans.flatMap((plan) => plan.steps);
-    return this.inFolder({ root: project.root, steps, requireTests: false }, scope, course.timeoutSecs ?? timeFor(plans), course);
+    return this.inFolder(
+      { root: project.root, steps, requireTests: false },
+      scope,
+      course.timeoutSecs ?? timeFor(plans),
+      course,
+    );
   }
 
   /** The runs that are due on one view. A check that disturbed the folder, or was disturbed there, gets a view too. */
@@ -80,7 +95,9 @@ export class StagePlanner {
     if (!scope || !lead) return undefined;
     // A command has a time limit of its own, and may leave anything behind.
     const isAlone = (one: Due): boolean => 'recipe' in one;
-    const group = open.filter((one) => one === lead || (one.tree === lead.tree && one.place === lead.place && !isAlone(one) && !isAlone(lead)));
+    const group = open.filter(
+      (one) => one === lead || (one.tree === lead.tree && one.place === lead.place && !isAlone(one) && !isAlone(lead)),
+    );
     const course = { ...given, begun: [...given.begun, ...group.map(keyOf)] };
     const surveyed = await this.surroundings.survey(project, scope, history.sessionId, openedAt);
     const place = lead.place === 'folder' ? 'view' : lead.place;
@@ -88,7 +105,13 @@ export class StagePlanner {
     const settle = (one: Due, result: Pick<RunResult, 'outcome' | 'problem'>): Promise<void> => {
       const parsed = digestOf('need' in one ? focusOf(scope, one.need).parse : []);
       const facts = { jobId, sessionId: history.sessionId, at: Date.now(), place, parsed, obstructed: false };
-      return this.runs.add(project, one.subject, one.tree, { ...result, ...facts, tests: [], errors: [], around: surveyed.around });
+      return this.runs.add(project, one.subject, one.tree, {
+        ...result,
+        ...facts,
+        tests: [],
+        errors: [],
+        around: surveyed.around,
+      });
     };
     const refused = async (some: Due[], error: unknown): Promise<undefined> => {
       if (!(error instanceof DomainError)) throw error;
@@ -105,7 +128,12 @@ export class StagePlanner {
     }
     const stage =
       prepared.length > 0 &&
-      (await this.onView(project, scope, prepared, surveyed, course).catch((error: unknown) => refused(prepared.map((one) => one.due), error)));
+      (await this.onView(project, scope, prepared, surveyed, course).catch((error: unknown) =>
+        refused(
+          prepared.map((one) => one.due),
+          error,
+        ),
+      ));
     return stage || this.next(project, jobId, course, tree);
   }
 
@@ -117,7 +145,13 @@ export class StagePlanner {
     return step && { due, timeoutSecs, step: { ...step, builds } };
   }
 
-  private async onView(project: Project, scope: Scope, prepared: Prepared[], { around, hidden }: Surveyed, course: Course): Promise<CheckStage> {
+  private async onView(
+    project: Project,
+    scope: Scope,
+    prepared: Prepared[],
+    { around, hidden }: Surveyed,
+    course: Course,
+  ): Promise<CheckStage> {
     const [{ due: lead, script }] = prepared as [Prepared];
     const { view, blobs } = await planView(this.snapshots.of(project).objects, scope, lead, hidden);
     if (script) addFile(view, blobs, script);
@@ -127,7 +161,11 @@ export class StagePlanner {
       return due.purpose === 'present' ? focus : { parse: focus.parse };
     });
     const plan = { root: project.root, steps: prepared.map(({ step }) => step), requireTests: false };
-    const notes = { place: lead.place === 'bare' ? 'bare' : 'view', view: { tree: lead.tree, folder: scope.present, around }, course } as const;
+    const notes = {
+      place: lead.place === 'bare' ? 'bare' : 'view',
+      view: { tree: lead.tree, folder: scope.present, around },
+      course,
+    } as const;
     const subjects = prepared.map(({ due }) => due.subject);
     return this.stage(plan, { changes, view }, course.timeoutSecs ?? timeFor(prepared), notes, blobs, subjects);
   }
@@ -140,7 +178,11 @@ export class StagePlanner {
     blobs: ScratchFiles = {},
     subjects = plan.steps.map((step) => subjectOf({ step })),
   ): CheckStage {
-    const steps = plan.steps.map(({ check }, at) => ({ check, subject: subjects[at] ?? '', parsed: digestOf(setting.changes[at]?.parse ?? []) }));
+    const steps = plan.steps.map(({ check }, at) => ({
+      check,
+      subject: subjects[at] ?? '',
+      parsed: digestOf(setting.changes[at]?.parse ?? []),
+    }));
     return {
       argv: [process.execPath, DRIVER],
       scratchFiles: { [PLAN_FILE]: JSON.stringify(plan), [SETTING_FILE]: JSON.stringify(setting), ...blobs },
@@ -153,7 +195,10 @@ export class StagePlanner {
 }
 
 function focusFor(scope: Scope, { check }: Step): Setting['changes'][number] {
-  return focusOf(scope, scope.needed.find((need) => checkLabel(need.check) === checkLabel(check)));
+  return focusOf(
+    scope,
+    scope.needed.find((need) => checkLabel(need.check) === checkLabel(check)),
+  );
 }
 
 function timeFor(plans: { timeoutSecs?: number }[]): number {
@@ -166,7 +211,13 @@ async function fromRecipe(project: Project, recipe: Recipe): Promise<Omit<Prepar
   const dir = (await project.resolve(recipe.cwd)).realPath;
   const plain = (argv: string[]): Omit<Prepared, 'due'> => ({
     timeoutSecs,
-    step: { check: { action: 'command', dir }, command: argv[0] ?? '', argv, cwd: join(project.root, dir), format: 'declared' },
+    step: {
+      check: { action: 'command', dir },
+      command: argv[0] ?? '',
+      argv,
+      cwd: join(project.root, dir),
+      format: 'declared',
+    },
   });
   if ('argv' in command) return plain(command.argv);
   if ('shell' in command) return plain([command.program ?? (await defaultShell()), '-c', command.shell]);

@@ -13,5 +13,18 @@ import { Planner } from './planner.js';
 import { SideBySideHandler } from './side-by-side.handler.js';
 import { StagePlanner } from './stage-planner.js';
 
-@Module({ imports: [MasksModule, ProjectsModule, JobsModule, SnapshotsModule], providers: [CheckSequel, ChecksHandler, Planner, RunStore, Scopes, SessionJudge, SideBySideHandler, StagePlanner, Surroundings] })
+@Module({
+  imports: [MasksModule, ProjectsModule, JobsModule, SnapshotsModule],
+  providers: [
+    CheckSequel,
+    ChecksHandler,
+    Planner,
+    RunStore,
+    Scopes,
+    SessionJudge,
+    SideBySideHandler,
+    StagePlanner,
+    Surroundings,
+  ],
+})
 export class ValidationModule {}

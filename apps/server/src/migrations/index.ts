@@ -15,6 +15,7 @@ import { UnreleasedBaselines1798200000015 } from './0015-unreleased-baselines.js
 import { CommandPrefixes1798200000016 } from './0016-command-prefixes.js';
 import { JobObstacles1798200000017 } from './0017-job-obstacles.js';
 import { JobLosses1798200000018 } from './0018-job-losses.js';
+import { Clearances1798200000019 } from './0019-clearances.js';
 
 /** TypeORM orders these by the number that ends each name. Never edit one that has been released: add another. */
 export const MIGRATIONS = [
@@ -35,4 +36,5 @@ export const MIGRATIONS = [
   CommandPrefixes1798200000016,
   JobObstacles1798200000017,
   JobLosses1798200000018,
+  Clearances1798200000019,
 ];

@@ -9,6 +9,7 @@ const STANDINGS: Record<CheckStanding, [Tone, string, string]> = {
   stale: ['warn', 'Stale', 'The source has changed since it ran'],
   unproven: ['warn', 'Unproven', 'Not tied to one state of the source'],
   zero_tests: ['warn', 'No tests', 'It ran no test'],
+  not_compared: ['warn', 'Not compared', 'Passed, and must still run with the opening tests or source'],
   not_run: [undefined, 'Not run', 'Has not run to its end'],
 };
 
@@ -19,7 +20,8 @@ const REASONS: Record<string, string> = {
   validation_stale: 'The source changed after it was checked.',
   source_unproven: 'Some changes are not proven by any check.',
   zero_tests: 'A test run found no tests.',
-  checks_changed: 'The checks themselves were changed. Read those changes with care.',
+  tests_changed: 'Tests were changed, and no longer pass as they first stood.',
+  checks_changed: 'The checks themselves were changed.',
   outputs_unverified: 'A promised output is missing.',
   outputs_historical: 'The outputs have changed since they were verified.',
   snapshot_changed: 'The source is still changing.',
@@ -32,12 +34,12 @@ const REASONS: Record<string, string> = {
   task_outputs_unverified: 'A promised output is missing.',
 };
 
-const STATES = { ready_for_review: 'good', needs_evidence: 'warn', failed: 'bad' } as const;
+const STATES = { ready_for_review: 'good', needs_evidence: 'warn', failed: 'bad', not_applicable: undefined } as const;
 
 export function StateBadge({ result: { acceptance } }: { result: WorkResult }): JSX.Element {
   return (
     <Badge tone={STATES[acceptance.state]}>
-      {acceptance.state === 'failed' ? 'Blocked' : inWords(acceptance.state)}
+      {{ failed: 'Blocked', not_applicable: 'No changes' }[acceptance.state as string] ?? inWords(acceptance.state)}
     </Badge>
   );
 }
@@ -51,7 +53,7 @@ export function objections({ acceptance, blocking_reasons }: WorkResult): string
 export function Objections({ result }: { result: WorkResult }): JSX.Element {
   const sentences = objections(result);
   const proof = result.checks.some(({ is_needed }) => is_needed)
-    ? 'Every needed check passed on this exact source.'
+    ? `Every needed check passed on this exact source${result.failing_before ? ', but for what failed before' : ''}.`
     : 'These changes need no check.';
   if (sentences.length === 0) return <p class="quiet">{proof} Whether it does what was asked is for you to judge.</p>;
   return (
@@ -65,6 +67,35 @@ export function Objections({ result }: { result: WorkResult }): JSX.Element {
         </li>
       ))}
     </ul>
+  );
+}
+
+/** What comparing the runs has shown. */
+export function Findings({ result }: { result: WorkResult }): JSX.Element {
+  const { new_failures, failing_before, for_reviewer = [] } = result;
+  return (
+    <>
+      {new_failures && <Named title="Failing now, and not before" names={new_failures} />}
+      {failing_before && <Named title="Failing before the session too" names={failing_before} />}
+      {for_reviewer.map((remark) => (
+        <p class="small">{remark}</p>
+      ))}
+    </>
+  );
+}
+
+export function Named({ title, names }: { title: string; names: string[] }): JSX.Element {
+  return (
+    <div class="stack tight small">
+      <strong>{title}</strong>
+      <ul class="stack tight" aria-label={title}>
+        {names.map((name) => (
+          <li>
+            <code>{name}</code>
+          </li>
+        ))}
+      </ul>
+    </div>
   );
 }
 

@@ -5,7 +5,7 @@ import { type Selection, app, callTool, usePolled } from '../host/host.js';
 import { start } from '../host/start.js';
 import { ChangeTotals, FileDiff } from '../shared/diff/file-diff.js';
 import { Badge, Card, Empty, Notice, Problem, count, inWords } from '../shared/elements.js';
-import { Checks, Objections, Outputs, StateBadge } from '../shared/evidence.js';
+import { Checks, Findings, Objections, Outputs, StateBadge } from '../shared/evidence.js';
 
 const TOOL = 'get_work_result_state';
 const FILES_AT_FIRST = 8;
@@ -38,6 +38,7 @@ function WorkResultCard({ session_id }: { session_id: string }): JSX.Element {
       </header>
       <Problem of={problem} retry={reload} />
       {result.unavailable ? <Notice tone="warn">{result.unavailable}</Notice> : <Objections result={result} />}
+      <Findings result={result} />
       {checks.length > 0 && (
         <Card title="Checks">
           <Checks checks={checks} />

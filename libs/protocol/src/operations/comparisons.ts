@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { OpaqueId } from '../ids.js';
 import { defineOperation } from '../operation.js';
-import { JobId, JobOwner } from './jobs.js';
-import { CheckId, MAX_CHECK_SECS, StartedCheck } from './validation.js';
+import { JobId } from './jobs.js';
+import { JobOwner } from './undo.js';
+import { CheckId, MAX_CHECK_SECS, Selection, StartedCheck } from './validation.js';
 
 const Fingerprint = z.string().regex(/^[0-9a-f]{40,64}$/);
 
@@ -47,11 +48,20 @@ export const Departure = z.object({
 });
 export type Departure = z.infer<typeof Departure>;
 
-/** An unresolved failure of a validation command, or of a check that is narrowed or not needed. `step` is a check's place in its job. */
-export const OtherFailure = z.object({ jobId: JobId, step: z.int().min(0), source: z.string().optional() });
+/** A failure that no later pass has resolved. `step` is a check's place in its job. A validation command has no `check`. */
+export const OtherFailure = z.object({
+  jobId: JobId,
+  step: z.int().min(0),
+  source: z.string().optional(),
+  check: CheckId.optional(),
+  selection: Selection.optional(),
+});
 export type OtherFailure = z.infer<typeof OtherFailure>;
 
-/** `resolved`: it passes now. `old`: it does not pass on the opening source either. `unknown`: it cannot be run again. */
+/**
+ * `resolved`: it passes now, is gone, or a needed check speaks for it. `old`: it does not pass on the opening source
+ * either. `unknown`: it cannot be run again.
+ */
 export const OtherStanding = z.enum(['blocks', 'resolved', 'old', 'due', 'unknown']);
 export type OtherStanding = z.infer<typeof OtherStanding>;
 
@@ -62,8 +72,6 @@ export const Judgement = z.object({
   /** One for each failure that was asked about. */
   others: z.array(OtherStanding),
   departures: z.array(Departure),
-  /** Finished checks whose package or declaration no longer exists. */
-  gone: z.array(CheckId),
   /** Changed files that no needed check covers. */
   uncovered: Names,
   /** Files that earlier sessions changed, and that nobody has accepted. */
@@ -78,7 +86,7 @@ export const Judgement = z.object({
 export type Judgement = z.infer<typeof Judgement>;
 
 export const NO_JUDGEMENT: Judgement = {
-  ...{ isUnchanged: false, needed: [], others: [], departures: [], gone: [], remarks: [], hasMoreToTell: false },
+  ...{ isUnchanged: false, needed: [], others: [], departures: [], remarks: [], hasMoreToTell: false },
   uncovered: { names: [], count: 0 },
 };
 
@@ -86,12 +94,12 @@ export const NO_JUDGEMENT: Judgement = {
 export const CheckHistory = z.object({ sessionId: OpaqueId, ran: z.array(CheckId), failures: z.array(OtherFailure) });
 export type CheckHistory = z.infer<typeof CheckHistory>;
 
-/** Compares the runs that the runner has kept, up to this fingerprint or for the source as it is now. It runs nothing. */
+/** Compares the runs that the runner has kept, up to this fingerprint. It runs nothing. */
 export const judgeChecks = defineOperation({
   name: 'validation.judge',
   scope: 'project',
   effect: 'read',
-  input: CheckHistory.extend({ fingerprint: Fingerprint.optional() }),
+  input: CheckHistory.extend({ fingerprint: Fingerprint }),
   output: Judgement,
 });
 

@@ -17,6 +17,10 @@ export function isAction(name: string): name is Action {
 export const AdapterName = z.enum(['node', 'python', 'rust', 'go']);
 export type AdapterName = z.infer<typeof AdapterName>;
 
+/** What to tell someone whose project has no check that Farhand knows. */
+export const HOW_TO_DECLARE =
+  'Put the lines `[checks.test]` and `command = "<the test command>"` in .farhand/checks.toml';
+
 export const CheckName = z.string().regex(/^\w[\w:-]{0,63}$/, 'use 1 to 64 letters, digits, ":", "-" or "_"');
 
 /** An action on one package. A check from the project's file has its name for `action`, and no adapter. */
@@ -147,4 +151,3 @@ export const readCheckReport = defineOperation({
   input: z.object({ jobId: JobId }),
   output: CheckReport.nullable(),
 });
-

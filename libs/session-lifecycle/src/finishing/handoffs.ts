@@ -6,7 +6,7 @@ import { Decisions, SealedDiffs } from '@farhand/review';
 import { RunnerHub } from '@farhand/runners';
 import { Messages, type Session, Sessions, ShownGuards, awaitsAck, showGuards } from '@farhand/sessions';
 import type { SessionCall } from '@farhand/tooling';
-import { NeededCheck } from '@farhand/validation';
+import { Comparison, NeededCheck } from '@farhand/validation';
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { WorkspaceView, viewWorkspace } from '../opening/workspace-view.js';
@@ -44,6 +44,7 @@ const Brief = z.object({
   checkpoints: z.array(z.object({ checkpoint_id: z.string(), title: z.string().optional() })).optional(),
   failures: z.array(z.object({ tool: z.string(), error_kind: z.string(), subject: z.string().optional() })).optional(),
   blocking_reasons: z.array(z.string()).optional(),
+  ...Comparison.omit({ for_reviewer: true }).shape,
   next_steps: z.array(FollowUp).optional(),
   notes: z.array(z.string()).optional(),
 });
@@ -154,6 +155,9 @@ export class Handoffs {
           outputs: first(standing.outputs?.files)?.map(({ status, path }) => ({ status, path })),
           checkpoints: first(checkpoints),
           failures: options.diagnostic ? first(failures) : undefined,
+          new_failures: first(standing.validation.comparison.new_failures),
+          failing_before: first(standing.validation.comparison.failing_before),
+          tests_changed: first(standing.validation.comparison.tests_changed),
           blocking_reasons: task_outcome.blocking_reasons,
           next_steps: first(suggested_next_actions),
           notes: first(notes),

@@ -6,6 +6,7 @@ import {
   type SessionChanges,
   type WorkspaceSummary,
   checkHygiene,
+  findServingJobs,
   sessionChanges,
   workspaceSummary,
 } from '@farhand/protocol';
@@ -31,6 +32,8 @@ export interface Standing {
   review?: ReviewAssessment;
   validation: ValidationAssessment;
   jobs: Job[];
+  /** The ids of those that listen on a port. */
+  serving?: string[];
   events: SessionEvent[];
   /** Goes further back than `events`, for the calls that made a claim. */
   history: SessionEvent[];
@@ -61,12 +64,13 @@ export class Standings {
     };
     // Jobs come first: one that ends in between is then reported as running, never as done with its writes unseen.
     const jobs = await this.jobs.ofSession(session.id);
-    const [workspace, hygiene, changes, leaks, history] = await Promise.all([
+    const [workspace, hygiene, changes, leaks, history, serving] = await Promise.all([
       this.hub.call(project, workspaceSummary, { maxPaths: DIRTY_PATHS }, signal).catch(orAbsent),
       this.hub.call(project, checkHygiene, {}, signal).catch(orAbsent),
       this.hub.call(project, sessionChanges, { sessionId: session.id }, signal).catch(orAbsent),
       this.leaks.find(call).catch(orAbsent),
       this.ledger.kept(session.id),
+      jobs.some((job) => !job.isFinished) ? this.hub.call(project, findServingJobs, {}, signal).catch(orAbsent) : [],
     ]);
     const [validation, review] = await Promise.all([
       this.validation.assess(call, changes?.fingerprint),
@@ -83,6 +87,7 @@ export class Standings {
       review,
       validation,
       jobs,
+      serving,
       events,
       history,
       outputs,

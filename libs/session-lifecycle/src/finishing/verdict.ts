@@ -1,14 +1,17 @@
+import type { Job } from '@farhand/jobs';
 import { FollowUp, type Leaks, clip, continuation, describeLeak, recovery } from '@farhand/protocol';
+import { Comparison } from '@farhand/validation';
 import { z } from 'zod';
 import { brokenExpectations } from './expectations.js';
 import type { Standing } from './standing.js';
 
 const JOBS_PER_CALL = 8;
 const LEAKS_NAMED = 8;
+const STAYS_UP = /(^|[\s:/])(dev|serve|runserver|(--)?watch(All)?|nodemon)(\s|$)/;
 const UNTIL_ALL_END = { wait_secs: 60, wake_on: 'all_terminal' };
 
 export const Acceptance = z.object({
-  state: z.enum(['ready_for_review', 'needs_evidence', 'failed']),
+  state: z.enum(['ready_for_review', 'needs_evidence', 'failed', 'not_applicable']),
   reason_codes: z.array(z.string()),
   evidence_refs: z.array(z.string()).optional(),
 });
@@ -21,6 +24,7 @@ export const Verdict = z.object({
     blocking_reasons: z.array(z.string()).optional(),
     warning_reasons: z.array(z.string()).optional(),
   }),
+  ...Comparison.shape,
   suggested_next_actions: z.array(FollowUp).optional(),
   /** What no ready call can mend. */
   notes: z.array(z.string()).optional(),
@@ -49,9 +53,11 @@ export function judge(standing: Standing, selector: object): Verdict {
   );
   const blocking = blockers.length > 0;
   const findings = [...blockers, ...gaps];
+  // Files that a task was to produce are work to review, even where Git ignores them.
+  const sound = validation.isUnchanged && !standing.outputs?.files.length ? 'not_applicable' : 'ready_for_review';
   return {
     acceptance: {
-      state: blocking && !sourceMoved ? 'failed' : reasons.length > 0 ? 'needs_evidence' : 'ready_for_review',
+      state: blocking && !sourceMoved ? 'failed' : reasons.length > 0 ? 'needs_evidence' : sound,
       reason_codes: reasons,
       evidence_refs: unlessEmpty([...validation.evidenceRefs, ...(review?.evidenceRef ? [review.evidenceRef] : [])]),
     },
@@ -61,6 +67,7 @@ export function judge(standing: Standing, selector: object): Verdict {
       blocking_reasons: unlessEmpty(codes(blockers)),
       warning_reasons: unlessEmpty(warnings),
     },
+    ...validation.comparison,
     suggested_next_actions: unlessEmpty([
       ...blockers.flatMap(({ calls = [] }) => calls),
       ...validation.nextCalls,
@@ -72,10 +79,10 @@ export function judge(standing: Standing, selector: object): Verdict {
 
 /** What is wrong, as opposed to not yet shown to be right. */
 function blockersOf(
-  { workspace, hygiene, leaks, validation, jobs, history, outputs }: Standing,
+  { workspace, hygiene, leaks, validation, jobs, serving, history, outputs }: Standing,
   selector: object,
 ): Findings {
-  const active = jobs.filter((job) => !job.isFinished).slice(0, JOBS_PER_CALL);
+  const active = jobs.filter((job) => !job.isFinished && !isMeantToStay(job, serving)).slice(0, JOBS_PER_CALL);
   const { failed, mismatched } = brokenExpectations(history, jobs);
   const staged = hygiene?.exposedSecrets.filter(({ state }) => state === 'staged').map(({ path }) => path) ?? [];
   const unverified = outputs?.files.filter(({ status }) => status !== 'verified').map(({ path }) => path) ?? [];
@@ -110,6 +117,11 @@ function blockersOf(
   ];
 }
 
+/** A server or a watcher never ends. Whatever it writes later makes the verdict stale. */
+function isMeantToStay({ id, purpose, summary }: Job, serving: string[] = []): boolean {
+  return purpose !== 'validation' && purpose !== 'test' && (serving.includes(id) || STAYS_UP.test(summary));
+}
+
 function aboutLeaks({ leaks, total }: Leaks): string {
   const named = leaks.slice(0, LEAKS_NAMED).map((leak) => describeLeak({ ...leak, path: clip(leak.path, 120) }));
   const more = total > named.length ? `; and ${total - named.length} more` : '';
@@ -120,7 +132,7 @@ function aboutLeaks({ leaks, total }: Leaks): string {
 }
 
 /** What keeps the work from being proven. */
-function gapsOf({ changes, unobserved, review, validation, outputs, sourceMoved }: Standing): Findings {
+function gapsOf({ workspace, changes, unobserved, review, validation, outputs, sourceMoved }: Standing): Findings {
   return [
     sourceMoved && {
       code: 'snapshot_changed',
@@ -129,6 +141,11 @@ function gapsOf({ changes, unobserved, review, validation, outputs, sourceMoved 
     ...validation.reasonCodes.map((code) => ({ code })),
     unobserved !== undefined && { code: 'source_unproven', note: unobserved },
     changes && changes.baseline.state !== 'exact' && { code: 'source_unproven', note: changes.baseline.reason },
+    workspace?.status === 'unavailable' &&
+      workspace.isRepository && {
+        code: 'source_unproven',
+        note: `Without Git, source cannot be told from the rest. ${workspace.reason ?? ''}`,
+      },
     review && !review.reviewed && { code: 'review_missing', calls: review.nextCall && [review.nextCall] },
     outputs?.files.some(({ status }) => status !== 'verified') && { code: 'outputs_unverified' },
     outputs?.historical && {

@@ -53,6 +53,13 @@ export class WorkResults {
       secrets: leaks?.total
         ? { places: leaks.leaks.map(describeLeak), total: leaks.total, digest: leaks.digest }
         : undefined,
+      ...standing.validation.comparison,
+      departures: standing.validation.departures.map(({ tests, clearedBy, ...rest }) => ({
+        ...rest,
+        tests: tests?.names ?? [],
+        test_count: tests?.count ?? 0,
+        cleared_by: clearedBy,
+      })),
       checks: checksOf(standing.validation.needed, runs, standing.changes?.fingerprint),
       task_outputs: outputs && TaskOutputs.parse(viewOutputs(outputs)),
       sealed: seal && { id: seal.id, fingerprint: seal.fingerprint, changes: seal.changes },

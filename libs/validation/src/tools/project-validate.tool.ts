@@ -8,7 +8,7 @@ const spec = defineTool({
   ...validator,
   name: 'project_validate',
   description:
-    "Run the nearest package's tests or checks (Node, Python, Rust, Go) as proof for finishing. Only an unfiltered run counts. job_id alone awaits a pending one.",
+    'With no action, run all the tests and checks that finishing needs. With one, run it in the nearest package. job_id alone awaits a pending one.',
   listing: 'default',
   input: z.strictObject({
     action: Action.optional(),
@@ -38,8 +38,14 @@ export class ProjectValidate {
   run(input: Input<typeof spec>, call: ProjectCall): Promise<Output<typeof spec>> {
     const { check, adapter, scope = {}, test = {} } = input;
     if (input.job_id) return this.checks.resume(call, input.job_id);
-    const action = check ?? input.action;
-    if (!action) throw invalid('action: required.', 'Give test, check, lint or format_check.');
+    const isNarrowed = [
+      input.cwd === '.' ? undefined : input.cwd,
+      input.test,
+      input.scope,
+      adapter === 'auto' ? undefined : adapter,
+    ].some(Boolean);
+    const action = check ?? input.action ?? (isNarrowed ? 'test' : undefined);
+    if (!action) return this.checks.runNeeded(call, input.timeout_secs);
     if (input.test && !check && action !== 'test')
       throw invalid(`test does not go with action ${action}.`, 'Leave it out.');
     if ([scope.packages, scope.all_packages, test.files].filter(Boolean).length > 1) {

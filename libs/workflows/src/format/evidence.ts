@@ -4,6 +4,7 @@ export const NO_EVIDENCE = {
   tests_failed: false,
   checks_passed: false,
   checks_changed: false,
+  tests_changed: false,
   reviewed: false,
   ready_for_review: false,
   changed_files: 0,

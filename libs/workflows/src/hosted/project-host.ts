@@ -100,13 +100,20 @@ export class ProjectHost implements RunHost {
     const { acceptance, suggested_next_actions: calls = [] } = judge(standing, selector);
     const tests = await this.validation.testsOn(given.session.id, changes.fingerprint);
     const checks_changed = validation.reasonCodes.includes('checks_changed');
+    const tests_changed = validation.reasonCodes.includes('tests_changed');
     const isClear =
-      !validation.blocking && !checks_changed && validation.needed.every((check) => check.standing === 'passed');
+      !validation.blocking &&
+      !checks_changed &&
+      !tests_changed &&
+      validation.needed.every((check) => check.standing === 'passed');
+    // A needed test check stands as passed when its only failures are old.
+    const tests_passed = isClear && (tests.passed || validation.needed.some(({ check }) => /^test\b/.test(check)));
     const facts: EvidenceFacts = {
-      tests_passed: tests.passed && isClear,
-      tests_failed: tests.failed,
+      tests_passed,
+      tests_failed: tests.failed && !tests_passed,
       checks_passed: validation.reasonCodes.length === 0,
       checks_changed,
+      tests_changed,
       reviewed: review?.reviewed ?? false,
       ready_for_review: acceptance.state === 'ready_for_review',
       changed_files: changes.total,

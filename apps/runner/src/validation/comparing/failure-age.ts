@@ -9,7 +9,9 @@ export type FailureAge = { age: 'new' | 'old'; names: string[] } | { age: 'unkno
 export function ageOfFailures(now: Run, before: Run, renames: Renames): FailureAge {
   const unknown = (reason: string): FailureAge => ({ age: 'unknown', reason });
   if (before.doubt !== undefined || before.outcome === 'unavailable' || before.outcome === 'interrupted')
-    return unknown(`it could not run on the opening source (${(before.doubt ?? before.problem ?? before.outcome).replace(/\.$/, '')})`);
+    return unknown(
+      `it could not run on the opening source (${(before.doubt ?? before.problem ?? before.outcome).replace(/\.$/, '')})`,
+    );
 
   const earlier = tableOf(before, renames);
   const failing = [...tableOf(now, renames)].filter(([, { signatures }]) => signatures.length > 0);
@@ -27,8 +29,11 @@ export function ageOfFailures(now: Run, before: Run, renames: Renames): FailureA
     return { age: 'new', names: [...fresh.map(([, test]) => describeTest(test)), ...freshErrors.map(describeError)] };
 
   if (now.partial ?? before.partial) return unknown('it does not list its failures, so they cannot be compared');
-  const differing = failing.filter(([key, { signatures }]) => without(signatures, earlier.get(key)?.signatures ?? [], String).length > 0);
-  if (differing.length > 0) return unknown(`these failed in another way there: ${listed(differing.map(([, test]) => describeTest(test)))}`);
+  const differing = failing.filter(
+    ([key, { signatures }]) => without(signatures, earlier.get(key)?.signatures ?? [], String).length > 0,
+  );
+  if (differing.length > 0)
+    return unknown(`these failed in another way there: ${listed(differing.map(([, test]) => describeTest(test)))}`);
   return { age: 'old', names: all };
 }
 

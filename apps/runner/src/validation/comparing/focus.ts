@@ -13,7 +13,9 @@ export function focusOf({ changes }: Scope, need: Need | undefined): Required<Pi
   const own = new Set(need && !['check', 'lint', 'format_check'].includes(need.check.action) ? need.paths : []);
   const files = changes.filter(({ path, after }) => after !== undefined && own.has(path));
   const code = files.filter(({ role }) => role === 'code' || role === 'mixed');
-  const tests = files.filter(({ role, path }) => role === 'test' && isNamedAsTest(path) && !/fixtures?_*\/|testdata\//.test(path));
+  const tests = files.filter(
+    ({ role, path }) => role === 'test' && isNamedAsTest(path) && !/fixtures?_*\/|testdata\//.test(path),
+  );
   return {
     measure: code.flatMap(({ path }) => (isCode(path) ? path : [])).slice(0, MAX_MEASURED),
     parse: [...code, ...tests].map(({ path }) => path).slice(0, MAX_PARSED),

@@ -44,14 +44,20 @@ export async function surveyIgnored(root: string, source: Set<RawPath>, since: n
     const entries = entriesOf(root, dir);
     const has = (name: string): boolean => entries.some((entry) => entry.name === name);
     const name = posix.basename(dir);
-    const isInstallation = INSTALLED.test(name) || (dir !== '.' && (has('pyvenv.cfg') || has('conda-meta'))) || (name === 'vendor' && !tracked.has(dir));
-    const installedSince = inherited.installedSince ?? (isInstallation ? lstat(onDisk(root, dir))?.birthtimeMs : undefined);
-    const depthLeft = inherited.depthLeft ?? (installedSince === undefined && has('CACHEDIR.TAG') ? TAGGED_DEPTH : undefined);
+    const isInstallation =
+      INSTALLED.test(name) ||
+      (dir !== '.' && (has('pyvenv.cfg') || has('conda-meta'))) ||
+      (name === 'vendor' && !tracked.has(dir));
+    const installedSince =
+      inherited.installedSince ?? (isInstallation ? lstat(onDisk(root, dir))?.birthtimeMs : undefined);
+    const depthLeft =
+      inherited.depthLeft ?? (installedSince === undefined && has('CACHEDIR.TAG') ? TAGGED_DEPTH : undefined);
     // Caches come and go in the top folder, but a file that has left a package shows only in its folder's time.
     if (inherited.installedSince !== undefined && !has('__pycache__')) note(dir, inherited.installedSince);
     for (const entry of entries) {
       const path = posix.join(dir, entry.name);
-      if (source.has(path) || SAFE_CACHE.test(entry.name) || (entry.isDirectory() && CACHE_AMONG_PACKAGES.test(path))) continue;
+      if (source.has(path) || SAFE_CACHE.test(entry.name) || (entry.isDirectory() && CACHE_AMONG_PACKAGES.test(path)))
+        continue;
       if (entry.isDirectory()) {
         if (depthLeft !== 1) folders.push({ dir: path, installedSince, depthLeft: depthLeft && depthLeft - 1 });
         continue;

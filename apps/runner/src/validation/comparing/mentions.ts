@@ -14,7 +14,19 @@ export async function findMentions(
   const wanted = [...new Set(words)].filter((word) => /^[^\n\0]+$/.test(word));
   const found = new Map(wanted.map((word) => [word, new Set<string>()]));
   if (wanted.length > 0) {
-    const args = ['grep', '-I', '-z', '--only-matching', '--fixed-strings', '--word-regexp', '-f', '-', tree, '--', ...globs];
+    const args = [
+      'grep',
+      '-I',
+      '-z',
+      '--only-matching',
+      '--fixed-strings',
+      '--word-regexp',
+      '-f',
+      '-',
+      tree,
+      '--',
+      ...globs,
+    ];
     const git = objects.git();
     const result = await git.attempt(args, { ...BY_MAGIC, input: Buffer.from(`${wanted.join('\n')}\n`) });
     if (result.exitCode > 1) throw git.failure(args, result);

@@ -1,4 +1,4 @@
-import { type Command, type OtherFailure, type OtherStanding, checkLabel } from '@farhand/protocol';
+import { type CheckId, type Command, type OtherFailure, type OtherStanding, checkLabel } from '@farhand/protocol';
 import { join } from 'node:path';
 import type { JobFiles } from '../../jobs/job-files.js';
 import { RecordFile } from '../../jobs/supervisor/records.js';
@@ -29,7 +29,14 @@ export function subjectOf(recipe: Recipe): string {
   return checkLabel(check) + (selection ? JSON.stringify(selection) : '');
 }
 
-/** Such a failure blocks only if it still fails, and passes on the opening source. */
+/** A needed check answers for its own failures, and for those of a part of it on other source. */
+export function isSpokenFor({ check, selection, source }: OtherFailure, { needed, gone, present }: Scope): boolean {
+  const isSame = (other: CheckId): boolean => check !== undefined && checkLabel(other) === checkLabel(check);
+  const isCovered = !selection || (!selection.options && source !== present);
+  return gone.some(isSame) || (isCovered && needed.some((need) => isSame(need.check)));
+}
+
+/** Any other failure blocks only if it still fails, and passes on the opening source. */
 export async function judgeOther(
   { source }: OtherFailure,
   { base, present }: Pick<Scope, 'base' | 'present'>,

@@ -19,7 +19,8 @@ const MAX_SOUGHT = 300;
 const MANIFESTS = new Set(Object.values(ADAPTERS).flatMap(({ manifests, shared }) => [...manifests, ...shared]));
 const HAS_LOGIC = /=>|\b(function|def|class|lambda|fn|func)\b|\)\s*\{/;
 const OFFERS_CODE = /^\s*(export |module\.exports|exports\.|(async )?def |class )/m;
-const ASSERTS = /['"](node:)?assert(\/strict)?['"]|['"](chai|vitest|@jest\/globals|node:test|testing)['"]|^(import|from) (pytest|unittest)\b/m;
+const ASSERTS =
+  /['"](node:)?assert(\/strict)?['"]|['"](chai|vitest|@jest\/globals|node:test|testing)['"]|^(import|from) (pytest|unittest)\b/m;
 const NAMED_AS_HELPER = /helper|fixture|mock|stub|fake|cases|expected|golden|testing|testutil/i;
 
 /** Says of each changed file which side of a check it is on. `mentions` gives the opening source's code that names each word. */
@@ -33,7 +34,8 @@ export async function assignRoles(
   const found = await mentions(sought.flatMap(({ path }) => wordsFor(path).all));
   for (const { path } of sought) {
     const { own, all } = wordsFor(path);
-    const users = (words: string[]): string[] => words.flatMap((word) => found.get(word) ?? []).filter((user) => user !== path);
+    const users = (words: string[]): string[] =>
+      words.flatMap((word) => found.get(word) ?? []).filter((user) => user !== path);
     const isForTests = users(all).some(isTestPath) && users(own).every(isTestPath);
     roles.set(path, isForTests ? 'fixture' : looksLikeProse(path) && users(own).length === 0 ? 'prose' : 'code');
   }
@@ -45,11 +47,17 @@ function roleByItself({ path, before, after }: ChangedText): Role | undefined {
   if (isTestPath(path)) return 'test';
   if (!isCode(path)) {
     if (looksLikeProse(path)) return undefined;
-    return MANIFESTS.has(posix.basename(path)) || before === undefined || (needsNoCheck(path) && path.startsWith('.')) ? 'code' : undefined;
+    return MANIFESTS.has(posix.basename(path)) || before === undefined || (needsNoCheck(path) && path.startsWith('.'))
+      ? 'code'
+      : undefined;
   }
   const [was, is] = [testsIn(path, before ?? ''), testsIn(path, after ?? '')];
   const text = before ?? after ?? '';
-  const isOnlyTests = /\.([cm]?[jt]sx?|py)$/.test(path) && testsIn(path, text) && !/>>> /.test(text) && !OFFERS_CODE.test(codeIn(path, text));
+  const isOnlyTests =
+    /\.([cm]?[jt]sx?|py)$/.test(path) &&
+    testsIn(path, text) &&
+    !/>>> /.test(text) &&
+    !OFFERS_CODE.test(codeIn(path, text));
   if (isOnlyTests) return 'test';
   if (was !== is) return 'mixed';
   const mayBeHelper = !HAS_LOGIC.test(text) || ASSERTS.test(text) || NAMED_AS_HELPER.test(posix.basename(path));

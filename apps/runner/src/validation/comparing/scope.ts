@@ -74,24 +74,36 @@ export class Scopes {
     const { objects } = this.store.of(project);
     const paths = new Set(await this.sourceOf(project, present).pathsUnder('.'));
     const found = findIgnoredImports(project.root, changes, (path) => paths.has(path) || project.secrets.hides(path));
-    const packageOf = (path: string): string | undefined => /(?:^|\/)node_modules\/((?:@[^/]+\/)?[^/]+)$/.exec(path)?.[1];
+    const packageOf = (path: string): string | undefined =>
+      /(?:^|\/)node_modules\/((?:@[^/]+\/)?[^/]+)$/.exec(path)?.[1];
     const wordFor = (path: string): string =>
       packageOf(path) ?? posix.join(posix.basename(posix.dirname(path)), posix.parse(path).name);
     const [used, declared] = await Promise.all([
       findMentions(objects, base, found.map(wordFor), IN_CODE),
-      findMentions(objects, present, found.flatMap((path) => packageOf(path) ?? []), IN_MANIFESTS),
+      findMentions(
+        objects,
+        present,
+        found.flatMap((path) => packageOf(path) ?? []),
+        IN_MANIFESTS,
+      ),
     ]);
     return found.filter((path) => !(packageOf(path) ? declared : used).get(wordFor(path))?.length);
   }
 }
 
 async function readChanges(project: Project, objects: ObjectStore, base: string, present: string): Promise<Changed[]> {
-  const all = (await objects.differences(base, present)).map(({ before, after }) => ({ path: shown(after.path), was: before, is: after }));
+  const all = (await objects.differences(base, present)).map(({ before, after }) => ({
+    path: shown(after.path),
+    was: before,
+    is: after,
+  }));
   const visible = all.filter(({ path }) => !project.secrets.hides(path));
   const code = visible.filter(({ path }) => isCode(path)).flatMap(({ was, is }) => [was, is]);
   const sizes = await objects.sizes(code.filter(({ mode }) => mode.startsWith('100')).map(({ id }) => id));
   let room = MAX_READ_BYTES;
-  const blobs = await objects.read([...sizes].flatMap(([id, size]) => (size <= MAX_TEXT_BYTES && (room -= size) >= 0 ? id : [])));
+  const blobs = await objects.read(
+    [...sizes].flatMap(([id, size]) => (size <= MAX_TEXT_BYTES && (room -= size) >= 0 ? id : [])),
+  );
   const textOf = ({ mode, id }: TreeEntry): string | undefined =>
     mode === ABSENT ? undefined : new TextDecoder().decode(blobs.get(id));
   const changes = visible.map((change) => ({ ...change, before: textOf(change.was), after: textOf(change.is) }));
@@ -100,7 +112,12 @@ async function readChanges(project: Project, objects: ObjectStore, base: string,
 }
 
 /** The entries that put one version's tests into the other version. */
-async function testsOf(changes: Changed[], version: 'was' | 'is', kinds: Role[], objects: ObjectStore): Promise<TreeEntry[]> {
+async function testsOf(
+  changes: Changed[],
+  version: 'was' | 'is',
+  kinds: Role[],
+  objects: ObjectStore,
+): Promise<TreeEntry[]> {
   const entries = changes.filter(({ role }) => kinds.includes(role)).map((change) => change[version]);
   for (const { path, role, before, after, was, is } of changes) {
     const [code, tests, entry] = version === 'was' ? [after, before, is] : [before, after, was];
@@ -112,7 +129,12 @@ async function testsOf(changes: Changed[], version: 'was' | 'is', kinds: Role[],
   return entries;
 }
 
-async function renamesAmong(changes: Changed[], objects: ObjectStore, base: string, present: string): Promise<Map<string, string>> {
+async function renamesAmong(
+  changes: Changed[],
+  objects: ObjectStore,
+  base: string,
+  present: string,
+): Promise<Map<string, string>> {
   if (!changes.some(({ after }) => after === undefined)) return new Map();
   const files = (await listChanges(objects.since(base, present))).map(({ file }) => file);
   return new Map(files.flatMap(({ from, path }) => (from === undefined ? [] : [[from, path]])));

@@ -23,7 +23,7 @@ import { type CheckFinding, CheckJudge, type Trial } from './check-judge.js';
 import { digestOf, focusOf } from './focus.js';
 import { testsIn } from './inline-tests.js';
 import { listed, namesOf } from './names.js';
-import { type Recipe, judgeOther, recipeOf, subjectOf } from './other-failures.js';
+import { type Recipe, isSpokenFor, judgeOther, recipeOf, subjectOf } from './other-failures.js';
 import { RunStore } from './run-store.js';
 import { type Scope, Scopes } from './scope.js';
 import { unrunChanges } from './unrun-lines.js';
@@ -64,7 +64,11 @@ export class SessionJudge {
     if (base === undefined) return { judgement: { ...NO_JUDGEMENT, others: unknown, doubt }, openedAt, due: [] };
     await this.baselines.noteChanges(project, sessionId, tree);
     if (tree === opening)
-      return { judgement: { ...NO_JUDGEMENT, isUnchanged: true, others: unknown, unaccepted, doubt }, openedAt, due: [] };
+      return {
+        judgement: { ...NO_JUDGEMENT, isUnchanged: true, others: unknown, unaccepted, doubt },
+        openedAt,
+        due: [],
+      };
 
     const scope = await this.scopes.of(project, base, tree, ran);
     const findings: [Need, CheckFinding][] = [];
@@ -80,6 +84,10 @@ export class SessionJudge {
     const due = dueOf(false);
     const others: OtherStanding[] = [];
     for (const failure of failures) {
+      if (isSpokenFor(failure, scope)) {
+        others.push('resolved');
+        continue;
+      }
       const recipe = recipeOf(this.files, failure);
       const subject = recipe ? subjectOf(recipe) : '';
       const runsOn = async (on: string): ReturnType<RunStore['of']> =>
@@ -93,10 +101,9 @@ export class SessionJudge {
 
     const judgement: Judgement = {
       isUnchanged: false,
-      needed: findings.map(([need, finding]) => judgedCheck(need, finding)),
+      needed: findings.flatMap(([need, finding]) => (finding.isMoot ? [] : judgedCheck(need, finding))),
       others,
       departures: departuresOf(scope, findings),
-      gone: scope.gone,
       uncovered: namesOf(scope.uncovered),
       unaccepted: base === opening ? undefined : unaccepted,
       remarks: await this.remarksOn(project, scope, findings),
@@ -108,7 +115,10 @@ export class SessionJudge {
   }
 
   private async remarksOn(project: Project, { changes }: Scope, findings: [Need, CheckFinding][]): Promise<string[]> {
-    const unrun = unrunChanges(changes, findings.flatMap(([, { present }]) => present ?? []));
+    const unrun = unrunChanges(
+      changes,
+      findings.flatMap(([, { present }]) => present ?? []),
+    );
     const outputs = (await this.snapshots.of(project).outputs.current()).map(shown);
     const isReinstalled = findings.some(([, { present }]) => present?.around.reinstalled);
     return [
@@ -141,7 +151,10 @@ function departuresOf({ changed, changes }: Scope, findings: [Need, CheckFinding
     const subject = checkLabel(check);
     const isNamed = (path: string): number => Number(found.tests.some((test) => test.includes(path)));
     const paths = found.files.map(({ path }) => path).sort((a, b) => isNamed(b) - isNamed(a));
-    const versions = found.files.map(({ path, role, is, after = '' }) => [path, role === 'mixed' ? testsIn(path, after) : is.id]);
+    const versions = found.files.map(({ path, role, is, after = '' }) => [
+      path,
+      role === 'mixed' ? testsIn(path, after) : is.id,
+    ]);
     const key = digestOf([subject, found.tests.map((test) => test.replace(/:\d+:/, ':')).sort(), versions]);
     return { kind: 'tests', subject, tests: namesOf(found.tests), paths: paths.slice(0, LISTED_PATHS), key };
   });

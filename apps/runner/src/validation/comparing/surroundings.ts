@@ -19,7 +19,8 @@ const REMEMBERED_CHECKS = 200;
 /** More than a program takes between writing a file and moving it into place. */
 const BACKDATED_MS = 1000;
 const NEVER_LOADED = /\.(log|pid|tmp|swp)$|(^|\/)(coverage|htmlcov|\.idea|\.vscode)\//;
-const DECLARES_DEPENDENCIES = /(^|\/)(package\.json|pyproject\.toml|requirements[^/]*\.txt|[^/]*[.-]lock(\.json|\.yaml)?)$/;
+const DECLARES_DEPENDENCIES =
+  /(^|\/)(package\.json|pyproject\.toml|requirements[^/]*\.txt|[^/]*[.-]lock(\.json|\.yaml)?)$/;
 /** With these, npm runs something other than the script, or runs it differently. */
 const BENDS_SCRIPTS = /^\s*(script-shell|node-options)\s*=/m;
 
@@ -43,7 +44,10 @@ export class Surroundings {
 
   /** What a check writes by itself, it would also write in a clean checkout. */
   noteCheck({ stateDir }: Project, from: number, to: number): void {
-    this.checkTimes.set(stateDir, [...(this.checkTimes.get(stateDir) ?? []), [from, to] as [number, number]].slice(-REMEMBERED_CHECKS));
+    this.checkTimes.set(
+      stateDir,
+      [...(this.checkTimes.get(stateDir) ?? []), [from, to] as [number, number]].slice(-REMEMBERED_CHECKS),
+    );
   }
 
   async survey(project: Project, scope: Scope, sessionId: string, openedAt: number): Promise<Surveyed> {
@@ -58,10 +62,15 @@ export class Surroundings {
     const isByHand = ({ at }: Touched): boolean => !times.some(([from, to]) => at >= from && at <= to);
     const written = ignored.written.filter(({ path }) => !secrets.hides(shown(path)));
     const suspects = written
-      .filter((file) => isByHand(file) && !file.inCache && !NEVER_LOADED.test(file.path) && isCacheByName(file.path) !== 'always')
+      .filter(
+        (file) =>
+          isByHand(file) && !file.inCache && !NEVER_LOADED.test(file.path) && isCacheByName(file.path) !== 'always',
+      )
       .map(({ path }) => shown(path))
       .sort((a, b) => Number(isCode(b)) - Number(isCode(a)));
-    const patches = [...source].filter((path) => /(^|\/)patches\/[^/]+\.patch$/.test(path)).map((path) => posix.basename(path));
+    const patches = [...source]
+      .filter((path) => /(^|\/)patches\/[^/]+\.patch$/.test(path))
+      .map((path) => posix.basename(path));
     const timeOf = (path: RawPath): number => changedAt(lstat(onDisk(root, path)));
     const edited = [
       ...findEdited(ignored.installed.filter(isByHand), openedAt, timeOf, patches),
@@ -71,7 +80,8 @@ export class Surroundings {
       const { ctimeMs = 0, mtimeMs = 0 } = lstat(onDisk(root, is.path)) ?? {};
       return mtimeMs < ctimeMs - BACKDATED_MS;
     };
-    const isRedeclared = ignored.installed.length > 0 && scope.changes.some(({ path }) => DECLARES_DEPENDENCIES.test(path));
+    const isRedeclared =
+      ignored.installed.length > 0 && scope.changes.some(({ path }) => DECLARES_DEPENDENCIES.test(path));
     return {
       hidden: [...written.map(({ path }) => path), ...imported.map(raw)],
       around: {
@@ -79,7 +89,9 @@ export class Surroundings {
         reinstalled: ignored.reinstalled || isRedeclared || edited.length > 0,
         edited: edited.slice(0, NAMED).map(shown),
         suspects: [...new Set([...imported, ...suspects])].slice(0, NAMED),
-        mayBeStale: scope.changes.some((change) => change.role !== 'prose' && change.before !== undefined && isBackdated(change)),
+        mayBeStale: scope.changes.some(
+          (change) => change.role !== 'prose' && change.before !== undefined && isBackdated(change),
+        ),
         serving,
       },
     };
@@ -95,7 +107,9 @@ export class Surroundings {
 
 /** `.npmrc` may hold credentials, so no fingerprint takes it in. */
 async function bentSettings(root: string, written: Touched[]): Promise<RawPath[]> {
-  const files = written.map(({ path }) => path).filter((path) => posix.basename(path) === '.npmrc' && lstat(onDisk(root, path))?.isFile());
+  const files = written
+    .map(({ path }) => path)
+    .filter((path) => posix.basename(path) === '.npmrc' && lstat(onDisk(root, path))?.isFile());
   const texts = await Promise.all(files.map((path) => readFile(join(root, shown(path)), 'utf8').catch(() => '')));
   return files.filter((_, at) => BENDS_SCRIPTS.test(texts[at] ?? ''));
 }

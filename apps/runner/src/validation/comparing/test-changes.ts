@@ -20,8 +20,10 @@ export function silencedTests(opening: RunResult, openingForm: RunResult, rename
   const ran = (test?: Tally): number => (test ? test.passed + test.signatures.length : 0);
   // The same test code gave both lists, so a name that only gave way to another holds a value or a time.
   const newNames = new Map<string | undefined, number>();
-  for (const [key, test] of now) if (!before.has(key) && ran(test) > 0) newNames.set(test.path, (newNames.get(test.path) ?? 0) + 1);
-  const wasRenamed = ({ path }: Tally): boolean => (newNames.set(path, (newNames.get(path) ?? 0) - 1).get(path) ?? 0) >= 0;
+  for (const [key, test] of now)
+    if (!before.has(key) && ran(test) > 0) newNames.set(test.path, (newNames.get(test.path) ?? 0) + 1);
+  const wasRenamed = ({ path }: Tally): boolean =>
+    (newNames.set(path, (newNames.get(path) ?? 0) - 1).get(path) ?? 0) >= 0;
   const isListWhole = !openingForm.partial || openingForm.outcome === 'failed';
   return [...before].flatMap(([key, test]) => {
     if (ran(now.get(key)) >= ran(test)) return [];

@@ -11,7 +11,9 @@ export function unrunChanges(changes: Changed[], runs: Run[]): string[] {
     const measures = runs.flatMap(({ unrun }) => (unrun?.[path] ? [new Set(unrun[path])] : []));
     if (measures.length === 0 || measures.some(({ size }) => size === 0)) return [];
     const tests = testLinesIn(path, after);
-    const lines = addedLines(before, after).filter((line) => !tests.has(line) && measures.every((unrun) => unrun.has(line)));
+    const lines = addedLines(before, after).filter(
+      (line) => !tests.has(line) && measures.every((unrun) => unrun.has(line)),
+    );
     return lines.length > 0 ? `${path}:${asRanges(lines)}` : [];
   });
 }

@@ -11,7 +11,18 @@ import { IN_CODE, findMentions } from './mentions.js';
 import type { Scope } from './scope.js';
 
 const MAX_VIEW_BYTES = 512 * 1024 * 1024;
-const IN_SETTINGS = ['*.json', '*.toml', '*.cfg', '*.ini', '*.yaml', '*.yml', '*.mod', '*.work', '*Makefile', '*CMakeLists.txt'];
+const IN_SETTINGS = [
+  '*.json',
+  '*.toml',
+  '*.cfg',
+  '*.ini',
+  '*.yaml',
+  '*.yml',
+  '*.mod',
+  '*.work',
+  '*Makefile',
+  '*CMakeLists.txt',
+];
 const TITLES: Record<Trial['purpose'], string> = {
   present: 'The present source, on a view',
   clean: "The present source, without the session's ignored files",
@@ -30,7 +41,8 @@ export async function planView(
   const differing = (await objects.differences(present, tree)).map(({ after }) => after);
   const paths = new Set(differing.map(({ path }) => path));
   // Written anew, a changed file is newer than anything that was built from another version of it.
-  const renewed = place === 'bare' ? changes.map(({ is }) => is).filter(({ path, mode }) => mode !== ABSENT && !paths.has(path)) : [];
+  const renewed =
+    place === 'bare' ? changes.map(({ is }) => is).filter(({ path, mode }) => mode !== ABSENT && !paths.has(path)) : [];
   const wanted = [...differing.filter(({ mode }) => mode !== ABSENT), ...renewed];
   const ids = wanted.map(({ id }) => id);
   if ([...(await objects.sizes(ids)).values()].reduce((sum, size) => sum + size, 0) > MAX_VIEW_BYTES)
@@ -38,14 +50,22 @@ export async function planView(
   const contents = await objects.read(ids);
   const isCopied = ({ id }: { id: string }): boolean => !isStandIn(contents.get(id) ?? Buffer.alloc(0));
   const lost = differing.find((entry) => !isCopied(entry));
-  if (lost) throw new DomainError('too_large', `No copy was kept of ${shown(lost.path)}, which is over snapshots.max_file_mb.`, '');
+  if (lost)
+    throw new DomainError(
+      'too_large',
+      `No copy was kept of ${shown(lost.path)}, which is over snapshots.max_file_mb.`,
+      '',
+    );
 
   const { root } = objects;
   const anchored = (await findMentions(objects, tree, [root], [...IN_CODE, ...IN_SETTINGS])).get(root) ?? [];
   const view: ViewPlan = {
     title: TITLES[purpose],
     device: (await stat(root)).dev,
-    remove: [...differing.flatMap(({ path, mode }) => (mode === ABSENT ? path : [])), ...(place === 'bare' ? hidden : [])],
+    remove: [
+      ...differing.flatMap(({ path, mode }) => (mode === ABSENT ? path : [])),
+      ...(place === 'bare' ? hidden : []),
+    ],
     write: wanted.filter(isCopied),
     anchored: anchored.slice(0, 1),
   };

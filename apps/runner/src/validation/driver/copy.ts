@@ -17,7 +17,8 @@ import { isWithin } from '../../files/is-within.js';
 import { onDisk, raw, shown } from '../../git/raw-path.js';
 
 /** Installers write the project's path into these, and it is safe to put another there. */
-const MOVABLE = /\.(pth|egg-link)$|(^|\/)(__editable__[^/]*\.py|_editable[^/]*\.py|(\.?venv\/bin|node_modules\/\.bin)\/[^/]+)$/;
+const MOVABLE =
+  /\.(pth|egg-link)$|(^|\/)(__editable__[^/]*\.py|_editable[^/]*\.py|(\.?venv\/bin|node_modules\/\.bin)\/[^/]+)$/;
 /** These hold the path of the source that they were made for. */
 const ANCHORED = /(^|\/)(CMakeCache\.txt|build\.ninja|config\.status)$/;
 const SMALL_BYTES = 64 * 1024;
@@ -40,7 +41,11 @@ export function copyProject(folder: string, copy: string): string[] {
     copyFileSync(from, to, constants.COPYFILE_FICLONE);
     if (ANCHORED.test(path)) anchors.push(shown(path));
     if (size < SMALL_BYTES && MOVABLE.test(path) && !readFileSync(to).includes(0))
-      writeFileSync(to, readFileSync(to, 'latin1').replaceAll(raw(folder), () => raw(copy)), 'latin1');
+      writeFileSync(
+        to,
+        readFileSync(to, 'latin1').replaceAll(raw(folder), () => raw(copy)),
+        'latin1',
+      );
     utimesSync(to, atime, mtime);
   };
 

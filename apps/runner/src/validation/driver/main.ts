@@ -61,7 +61,9 @@ function relocated<Value>(value: Value): Value {
   if (root === plan.root) return value;
   const move = (text: string): string =>
     text.split(plan.root).reduce((moved, rest) => moved + (/^([/:\s"']|$)/.test(rest) ? root : plan.root) + rest);
-  return JSON.parse(JSON.stringify(value), (_, item: unknown) => (typeof item === 'string' ? move(item) : item)) as Value;
+  return JSON.parse(JSON.stringify(value), (_, item: unknown) =>
+    typeof item === 'string' ? move(item) : item,
+  ) as Value;
 }
 
 function shortfallOf(all: StepResult[], { requireTests, minTests = 0 }: Plan): string | undefined {

@@ -8,6 +8,7 @@ import { Checks, Outputs } from '../../../shared/evidence.js';
 import { api, route } from '../../api.js';
 import { Loaded, change, useLive } from '../../live.js';
 import { jobPage } from '../../parts/lists.js';
+import { Departures } from './departures.js';
 import { Verdict } from './verdict.js';
 
 export function ReviewTab({ id }: { id: string }): JSX.Element {
@@ -62,15 +63,18 @@ function HeldStill({ base, latest }: { base: string; latest: Review }): JSX.Elem
         </Notice>
       )}
       <div class="split">
-        <Files
-          base={base}
-          review={review}
-          mayUndo={review.may_act && review === latest && !!result.changes}
-          onUndone={(said) => {
-            setCaveat(said);
-            showLatest();
-          }}
-        />
+        <div class="stack">
+          <Departures base={base} review={review} isOutdated={review !== latest} />
+          <Files
+            base={base}
+            review={review}
+            mayUndo={review.may_act && review === latest && !!result.changes}
+            onUndone={(said) => {
+              setCaveat(said);
+              showLatest();
+            }}
+          />
+        </div>
         <div class="stack first">
           <Verdict base={base} review={review} isOutdated={review !== latest} />
           <Card title="Checks">

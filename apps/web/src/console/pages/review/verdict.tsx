@@ -2,7 +2,7 @@ import type { DecisionView, Review } from '@farhand/view-models';
 import type { JSX } from 'preact';
 import { Ask, type Fields } from '../../../shared/actions.js';
 import { Card, Field, Notice, Time, count } from '../../../shared/elements.js';
-import { Objections, StateBadge, objections } from '../../../shared/evidence.js';
+import { Findings, Objections, StateBadge, objections } from '../../../shared/evidence.js';
 import { serverUrl } from '../../api.js';
 import { change } from '../../live.js';
 
@@ -22,6 +22,7 @@ export function Verdict({ base, review, isOutdated }: Props & { isOutdated: bool
     <Card title="Evidence" aside={<StateBadge result={result} />}>
       <div class="pad stack">
         <Objections result={result} />
+        <Findings result={result} />
         {secrets && <Secrets {...secrets} />}
         {result.notes.length > 0 && (
           <details class="quiet small">
