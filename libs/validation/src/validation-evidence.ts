@@ -48,6 +48,7 @@ export class ValidationEvidence {
       (a, b) => Number(a.source === current) - Number(b.source === current),
     );
     const failures = [...new Map(unresolved.map((run) => [keyOf(run), run])).values()];
+    const isWhole = ({ selection, proven, source }: Evidence): boolean => !selection && proven && source === current;
     const history: CheckHistory = {
       sessionId,
       ran: [...new Map(runs.map(({ subject, check }) => [subject, check])).values()].filter((id) => id !== undefined),
@@ -58,6 +59,9 @@ export class ValidationEvidence {
         check,
         selection,
       })),
+      passes: [...new Map(runs.filter(isWhole).map((run) => [run.subject, run])).values()].flatMap(({ check, outcome, jobId, tests }) =>
+        check && outcome === 'passed' ? { check, jobId, tests } : [],
+      ),
     };
     return { runs, failures, current, cleared, history, judgement: await this.judge(call, history, current) };
   }

@@ -29,7 +29,7 @@ const replace = (old_text, new_text, args = {}) =>
 test('work that only read needs no evidence, even in a read-only session', async () => {
   const { session_ref } = await server.caller.ok('start_session', { project: runner.project, mode: 'read_only' });
   expect(await finish({ session_id: session_ref })).toMatchObject({
-    acceptance: { state: 'ready_for_review', reason_codes: [] },
+    acceptance: { state: 'not_applicable', reason_codes: [] },
     task_outcome: { status: 'pass', blocking: false },
     changes: { total: 0 },
   });

@@ -20,8 +20,6 @@ beforeEach(async () => {
   git(dir, 'reset', '--hard');
   git(dir, 'clean', '-fd');
   work = await server.caller.session(runner.project);
-  // The opening snapshot is taken in the background, and edits from outside do not wait for it.
-  await work.ok('show_changes');
 });
 
 async function finish() {

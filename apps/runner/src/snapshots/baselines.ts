@@ -37,6 +37,8 @@ export interface Base extends Pick<Baseline, 'unaccepted'> {
   opening?: string;
   base?: string;
   openedAt: number;
+  /** False for a session that was opened under the first stored format. */
+  hasTrail: boolean;
   doubt?: string;
 }
 
@@ -60,12 +62,9 @@ export class Baselines {
   async baseOf(project: Project, sessionId: string): Promise<Base> {
     const { tree, reason, unaccepted } = await this.of(project, sessionId);
     const { trails, baselines } = this.store.of(project);
-    // The first stored format has no trails.
-    const { base, openedAt } = (await trails.get(sessionId)) ?? {
-      base: tree,
-      openedAt: await baselines.timeOf(sessionId),
-    };
-    return { opening: tree, base, openedAt, unaccepted, doubt: reason };
+    const trail = await trails.get(sessionId);
+    const { base, openedAt } = trail ?? { base: tree, openedAt: await baselines.timeOf(sessionId) };
+    return { opening: tree, base, openedAt, hasTrail: trail !== undefined, unaccepted, doubt: reason };
   }
 
   /** Notes what a session has changed so far, for a later session that finds it unaccepted. */

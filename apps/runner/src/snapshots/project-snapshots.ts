@@ -132,6 +132,8 @@ export class ProjectSnapshots {
   private async requireRoom(): Promise<void> {
     if (this.measuredBytes !== undefined && this.measuredBytes + this.bytesSince <= this.limit) return;
     if ((await this.shrinkTo(this.limit)) <= this.limit) return;
+    for (const { sessionId } of await this.trails.all()) if (!(await this.baselines.get(sessionId))) await this.trails.delete(sessionId);
+    if ((await this.shrinkTo(this.limit)) <= this.limit) return;
     throw new DomainError(
       'snapshot_store_full',
       `Checkpoints and open sessions fill the project's snapshot store (${this.settings.max_store_mb} MB).`,

@@ -17,9 +17,11 @@ class Listed extends Source {
   }
 }
 
-async function after(opening: Files, changes: Files, ran = []) {
-  const needs = await findNeeds(new Listed(opening), new Listed({ ...opening, ...changes }), Object.keys(changes), ran);
-  return { ...needs, needed: needs.needed.map(checkLabel), uncovered: needs.uncovered.paths };
+async function after(opening: Files, changes: Files, ran = [], role = 'code') {
+  const roles = new Map(Object.keys(changes).map((path) => [path, role]));
+  const needs = await findNeeds(new Listed(opening), new Listed({ ...opening, ...changes }), roles, ran);
+  const labels = (isImplied) => needs.needed.filter((need) => need.isImplied === isImplied).map(({ check }) => checkLabel(check));
+  return { ...needs, needed: labels(false), implied: labels(true), changed: [...needs.changed.keys()] };
 }
 
 const pkg = (scripts: object = { test: 'jest' }, rest = {}) => JSON.stringify({ scripts, ...rest });
@@ -51,12 +53,12 @@ describe('the needed checks', () => {
     expect(await after(monorepo, { [path]: 'x' })).toMatchObject({ needed, uncovered: [], changed: [] });
   });
 
-  test.each(['web/untested/x.js', 'web/a/tool.py', 'web/a/Main.java', 'README.md'])('do not cover %s', async (path) => {
+  test.each(['web/untested/x.js', 'web/a/tool.py', 'web/a/Main.java', 'data.csv'])('do not cover %s', async (path) => {
     expect(await after(monorepo, { [path]: 'x' })).toMatchObject({ needed: [], uncovered: [path] });
   });
 
   test('are none when nothing changed', async () => {
-    expect(await after(monorepo, {})).toEqual({ needed: [], gone: [], changed: [], uncovered: [] });
+    expect(await after(monorepo, {})).toEqual({ needed: [], implied: [], gone: [], changed: [], uncovered: [] });
   });
 
   test('are each named once, for all the changes together', async () => {
@@ -91,9 +93,50 @@ describe('the needed checks', () => {
     });
   });
 
-  test('count every uncovered path, and list five', async () => {
-    const { uncovered } = await findNeeds(new Listed({}), new Listed({}), [...'abcdefg'], []);
-    expect(uncovered).toEqual({ paths: ['a', 'b', 'c', 'd', 'e'], count: 7 });
+  test.each(['README.md', '.github/workflows/ci.yml', '.gitignore'])('are not missed for %s', async (path) => {
+    expect(await after(monorepo, { [path]: 'x' })).toMatchObject({ needed: [], uncovered: [] });
+  });
+
+  test('are none for prose, unless a declared check names it', async () => {
+    const checks = 'required = ["test", "links"]\n[checks.links]\ncommand = "true"\npaths = ["docs/"]';
+    const project = { 'package.json': pkg({ test: 'jest', lint: 'eslint .' }), [CHECKS]: checks };
+    expect(await after(project, { 'README.md': '' }, [], 'prose')).toMatchObject({ needed: [], implied: [] });
+    expect(await after(project, { 'docs/a.md': '' }, [], 'prose')).toMatchObject({ needed: ['links'] });
+  });
+
+  test("imply the project's own type check and lint, unless it lists what is required", async () => {
+    const project = { 'package.json': pkg({ test: 'jest', lint: 'eslint .' }), 'tsconfig.json': '{}' };
+    expect((await after(project, { 'a.ts': '' })).implied).toEqual(['check (node)', 'lint (node)']);
+    expect((await after({ ...project, [CHECKS]: 'required = ["test"]' }, { 'a.ts': '' })).implied).toEqual([]);
+    expect((await after(monorepo, { 'cli/a.go': '', 'core/src/lib.rs': '' })).implied).toEqual([]);
+  });
+
+  describe('of dependents', () => {
+    const chain = {
+      'package.json': pkg({}, { workspaces: ['*'] }),
+      'core/package.json': pkg(undefined, { name: 'core' }),
+      'plain/package.json': pkg({}, { name: 'plain' }),
+      'till/package.json': pkg(undefined, { name: 'till', dependencies: { core: '*', plain: '*' } }),
+      'shop/package.json': pkg(undefined, { name: 'shop', devDependencies: { till: 'workspace:*' } }),
+    };
+
+    test('follow the whole chain, but not from a test file', async () => {
+      expect((await after(chain, { 'core/a.js': '' })).implied.sort()).toEqual(['test shop (node)', 'test till (node)']);
+      expect((await after(chain, { 'core/a.test.js': '' })).implied).toEqual([]);
+    });
+
+    test('stand for a package that has no tests', async () => {
+      const { needed, uncovered } = await after(chain, { 'plain/a.js': '' });
+      expect([needed.sort(), uncovered]).toEqual([['test shop (node)', 'test till (node)'], []]);
+    });
+  });
+
+  test('include a check that the session declares for what nothing covered, which a person must judge', async () => {
+    expect(await after({}, { 'a.rb': '', [CHECKS]: '[checks.test]\ncommand = "rake"' })).toMatchObject({
+      needed: ['test'],
+      uncovered: [],
+      changed: expect.arrayContaining([CHECKS]),
+    });
   });
 
   test.each([

@@ -3,7 +3,7 @@ import { OpaqueId } from '../ids.js';
 import { defineOperation } from '../operation.js';
 import { JobId } from './jobs.js';
 import { JobOwner } from './undo.js';
-import { CheckId, MAX_CHECK_SECS, Selection, StartedCheck } from './validation.js';
+import { CheckId, MAX_CHECK_SECS, Selection, StartedCheck, TestCounts } from './validation.js';
 
 const Fingerprint = z.string().regex(/^[0-9a-f]{40,64}$/);
 
@@ -90,8 +90,13 @@ export const NO_JUDGEMENT: Judgement = {
   uncovered: { names: [], count: 0 },
 };
 
-/** What the server knows of a session's checks: which it has run, and which failures stand. */
-export const CheckHistory = z.object({ sessionId: OpaqueId, ran: z.array(CheckId), failures: z.array(OtherFailure) });
+/** What the server knows of a session's checks: which it has run, which failures stand, and which passed on this source. */
+export const CheckHistory = z.object({
+  sessionId: OpaqueId,
+  ran: z.array(CheckId),
+  failures: z.array(OtherFailure),
+  passes: z.array(z.object({ check: CheckId, jobId: JobId, tests: TestCounts.optional() })),
+});
 export type CheckHistory = z.infer<typeof CheckHistory>;
 
 /** Compares the runs that the runner has kept, up to this fingerprint. It runs nothing. */

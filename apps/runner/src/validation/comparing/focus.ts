@@ -1,3 +1,4 @@
+import { type CheckId, isAction } from '@farhand/protocol';
 import { createHash } from 'node:crypto';
 import type { Step } from '../driver/plan.js';
 import { isCode } from '../file-kinds.js';
@@ -10,7 +11,7 @@ const MAX_MEASURED = 200;
 
 /** The changed files to which a check that runs tests pays special attention. A fixture may be broken on purpose. */
 export function focusOf({ changes }: Scope, need: Need | undefined): Required<Pick<Step, 'measure' | 'parse'>> {
-  const own = new Set(need && !['check', 'lint', 'format_check'].includes(need.check.action) ? need.paths : []);
+  const own = new Set(need && runsTests(need.check) ? need.paths : []);
   const files = changes.filter(({ path, after }) => after !== undefined && own.has(path));
   const code = files.filter(({ role }) => role === 'code' || role === 'mixed');
   const tests = files.filter(
@@ -20,6 +21,11 @@ export function focusOf({ changes }: Scope, need: Need | undefined): Required<Pi
     measure: code.flatMap(({ path }) => (isCode(path) ? path : [])).slice(0, MAX_MEASURED),
     parse: [...code, ...tests].map(({ path }) => path).slice(0, MAX_PARSED),
   };
+}
+
+/** A declared check under a name of its own may do anything. */
+export function runsTests({ action }: CheckId): boolean {
+  return action === 'test' || !isAction(action);
 }
 
 export function digestOf(content: unknown): string {

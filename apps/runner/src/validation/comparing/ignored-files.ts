@@ -20,23 +20,20 @@ export interface Touched {
 export interface IgnoredFiles {
   /** Files and links that are neither source nor installed, and that changed in the period. */
   written: (Touched & { inCache: boolean })[];
-  /** Files and folders of installed dependencies that changed in it. */
-  installed: Touched[];
+  /** Files and folders of installed dependencies that changed in it, and whether their installation is older. */
+  installed: (Touched & { wasThere: boolean })[];
   /** When any of those last changed, in the period or before it. */
   installedAt: number;
-  /** Whether one changed in a folder of dependencies that was there before the period. */
-  reinstalled: boolean;
 }
 
 /** Looks at all that lies in a project beside its source, for what has changed since a time. It follows no link. */
 export async function surveyIgnored(root: string, source: Set<RawPath>, since: number): Promise<IgnoredFiles> {
-  const found: IgnoredFiles = { written: [], installed: [], installedAt: 0, reinstalled: false };
+  const found: IgnoredFiles = { written: [], installed: [], installedAt: 0 };
   const tracked = new Set([...source].flatMap((path) => /^(?:.*\/)?vendor(?=\/)/.exec(path)?.[0] ?? []));
   const note = (path: RawPath, installedSince: number): void => {
     const at = changedAt(lstat(onDisk(root, path)));
     found.installedAt = Math.max(found.installedAt, at);
-    if (at >= since) found.installed.push({ path, at });
-    if (at >= since && installedSince < since) found.reinstalled = true;
+    if (at >= since) found.installed.push({ path, at, wasThere: installedSince < since });
   };
   const folders: { dir: RawPath; installedSince?: number; depthLeft?: number }[] = [{ dir: '.' }];
   for (const [index, { dir, ...inherited }] of folders.entries()) {

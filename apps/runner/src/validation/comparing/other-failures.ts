@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { JobFiles } from '../../jobs/job-files.js';
 import { RecordFile } from '../../jobs/supervisor/records.js';
 import type { Step } from '../driver/plan.js';
-import type { Trial } from './check-judge.js';
+import type { Trial } from './inquiry.js';
 import { digestOf } from './focus.js';
 import type { Run } from './run.js';
 import type { Scope } from './scope.js';

@@ -36,7 +36,9 @@ export async function assignRoles(
     const { own, all } = wordsFor(path);
     const users = (words: string[]): string[] =>
       words.flatMap((word) => found.get(word) ?? []).filter((user) => user !== path);
-    const isForTests = users(all).some(isTestPath) && users(own).every(isTestPath);
+    // A module of constants is what `limits.test.js` tests, and no table of its cases.
+    const isUnderTest = isCode(path) && users(own).some((user) => wordsOfName(user).includes(posix.parse(path).name));
+    const isForTests = !isUnderTest && users(all).some(isTestPath) && users(own).every(isTestPath);
     roles.set(path, isForTests ? 'fixture' : looksLikeProse(path) && users(own).length === 0 ? 'prose' : 'code');
   }
   return new Map([...roles].map(([path, role]) => [path, role ?? (looksLikeProse(path) ? 'prose' : 'fixture')]));
@@ -62,6 +64,10 @@ function roleByItself({ path, before, after }: ChangedText): Role | undefined {
   if (was !== is) return 'mixed';
   const mayBeHelper = !HAS_LOGIC.test(text) || ASSERTS.test(text) || NAMED_AS_HELPER.test(posix.basename(path));
   return before !== undefined && !was && mayBeHelper ? undefined : 'code';
+}
+
+function wordsOfName(test: string): string[] {
+  return [posix.parse(test).name.replace(/^test[-_]|[._-](test|spec)$/, ''), 'index', 'main', '__init__'];
 }
 
 /** What code would call the file. Tests may also read a whole folder. */

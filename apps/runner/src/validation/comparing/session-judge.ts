@@ -19,9 +19,10 @@ import { Baselines } from '../../snapshots/baselines.js';
 import { SnapshotStore } from '../../snapshots/snapshot-store.js';
 import { maskerFor } from '../mask-report.js';
 import type { Need } from '../needs.js';
-import { type CheckFinding, CheckJudge, type Trial } from './check-judge.js';
 import { digestOf, focusOf } from './focus.js';
 import { testsIn } from './inline-tests.js';
+import type { CheckFinding, Trial } from './inquiry.js';
+import { judgeByCounts, judgeCheck } from './judge-check.js';
 import { listed, namesOf } from './names.js';
 import { type Recipe, isSpokenFor, judgeOther, recipeOf, subjectOf } from './other-failures.js';
 import { RunStore } from './run-store.js';
@@ -57,8 +58,8 @@ export class SessionJudge {
     private readonly masks: ProjectMasks,
   ) {}
 
-  async judge(project: Project, { sessionId, ran, failures }: CheckHistory, tree: string): Promise<Judged> {
-    const { opening, base, openedAt, unaccepted: left, doubt } = await this.baselines.baseOf(project, sessionId);
+  async judge(project: Project, { sessionId, ran, failures, passes }: CheckHistory, tree: string): Promise<Judged> {
+    const { opening, base, openedAt, hasTrail, unaccepted: left, doubt } = await this.baselines.baseOf(project, sessionId);
     const unaccepted = left && { names: left.paths, count: left.count };
     const unknown = failures.map((): OtherStanding => 'unknown');
     if (base === undefined) return { judgement: { ...NO_JUDGEMENT, others: unknown, doubt }, openedAt, due: [] };
@@ -75,7 +76,10 @@ export class SessionJudge {
     for (const need of scope.needed) {
       const parsed = digestOf(focusOf(scope, need).parse);
       const runsOn = (on: string): ReturnType<RunStore['of']> => this.runs.of(project, checkLabel(need.check), on);
-      findings.push([need, await CheckJudge.judge(need, { scope, sessionId, parsed, runsOn })]);
+      const known = { scope, sessionId, parsed, runsOn };
+      const finding = await judgeCheck(need, known);
+      const pass = finding.present || hasTrail ? undefined : passes.find(({ check }) => checkLabel(check) === checkLabel(need.check));
+      findings.push([need, (pass && (await judgeByCounts(need, known, pass))) ?? finding]);
     }
     const dueOf = (isOptional: boolean): Due[] =>
       findings.flatMap(([need, { due, isOptional: optional = false }]) =>

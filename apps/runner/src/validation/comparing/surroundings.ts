@@ -72,8 +72,9 @@ export class Surroundings {
       .filter((path) => /(^|\/)patches\/[^/]+\.patch$/.test(path))
       .map((path) => posix.basename(path));
     const timeOf = (path: RawPath): number => changedAt(lstat(onDisk(root, path)));
+    const installed = ignored.installed.filter(isByHand);
     const edited = [
-      ...findEdited(ignored.installed.filter(isByHand), openedAt, timeOf, patches),
+      ...findEdited(installed, openedAt, timeOf, patches),
       ...(await bentSettings(root, ignored.written)),
     ];
     const isBackdated = ({ is }: Scope['changes'][number]): boolean => {
@@ -81,12 +82,12 @@ export class Surroundings {
       return mtimeMs < ctimeMs - BACKDATED_MS;
     };
     const isRedeclared =
-      ignored.installed.length > 0 && scope.changes.some(({ path }) => DECLARES_DEPENDENCIES.test(path));
+      installed.length > 0 && scope.changes.some(({ path }) => DECLARES_DEPENDENCIES.test(path));
     return {
       hidden: [...written.map(({ path }) => path), ...imported.map(raw)],
       around: {
         installedAt: ignored.installedAt,
-        reinstalled: ignored.reinstalled || isRedeclared || edited.length > 0,
+        reinstalled: installed.some(({ wasThere }) => wasThere) || isRedeclared || edited.length > 0,
         edited: edited.slice(0, NAMED).map(shown),
         suspects: [...new Set([...imported, ...suspects])].slice(0, NAMED),
         mayBeStale: scope.changes.some(

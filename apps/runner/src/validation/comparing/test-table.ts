@@ -19,7 +19,7 @@ export function tableOf({ tests }: RunResult, renames: Renames): TestTable {
   const table: TestTable = new Map();
   for (const { name, path: given, outcome, signature = '' } of tests) {
     const path = given && (renames.get(given) ?? given);
-    const key = `${path ?? ''}\0${name}`;
+    const key = keyOf({ name, path });
     const tally = table.get(key) ?? { name, path, passed: 0, skipped: 0, signatures: [] };
     if (outcome === 'failed') tally.signatures.push(signature);
     else tally[outcome]++;
@@ -28,19 +28,22 @@ export function tableOf({ tests }: RunResult, renames: Renames): TestTable {
   return table;
 }
 
+export function keyOf({ name, path = '' }: Pick<Tally, 'name' | 'path'>): string {
+  return `${path}\0${name}`;
+}
+
 /** The errors of one run that another does not have, or has fewer of. Lines move, so they do not count. */
 export function errorsBeyond(run: RunResult, other: RunResult, renames: Renames): RunError[] {
-  const keyOf = ({ path = '', signature }: RunError): string => `${renames.get(path) ?? path}\0${signature}`;
-  return without(run.errors, other.errors, keyOf);
+  return without(run.errors, other.errors, ({ path = '', signature }) => `${renames.get(path) ?? path}\0${signature}`);
 }
 
 /** Takes one item away for each of `others` that has its key. */
-export function without<Item>(items: Item[], others: Item[], keyOf: (item: Item) => string): Item[] {
+export function without<Item>(items: Item[], others: Item[], identify: (item: Item) => string): Item[] {
   const left = new Map<string, number>();
-  for (const other of others) left.set(keyOf(other), (left.get(keyOf(other)) ?? 0) + 1);
+  for (const other of others) left.set(identify(other), (left.get(identify(other)) ?? 0) + 1);
   return items.filter((item) => {
-    const count = left.get(keyOf(item)) ?? 0;
-    left.set(keyOf(item), count - 1);
+    const count = left.get(identify(item)) ?? 0;
+    left.set(identify(item), count - 1);
     return count <= 0;
   });
 }

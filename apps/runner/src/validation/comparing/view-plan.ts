@@ -6,7 +6,7 @@ import type { ScratchFiles } from '../../jobs/job-files.js';
 import type { ObjectStore } from '../../snapshots/object-store.js';
 import { isStandIn } from '../../snapshots/stand-in.js';
 import { SOURCE_FOLDER, type ViewPlan } from '../driver/plan.js';
-import type { Trial } from './check-judge.js';
+import type { Trial } from './inquiry.js';
 import { IN_CODE, findMentions } from './mentions.js';
 import type { Scope } from './scope.js';
 
