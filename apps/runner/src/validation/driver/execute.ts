@@ -21,7 +21,7 @@ export async function execute(
   const fill = (text: string): string => text.replace(/(?<=^|=)\{reports\}/, () => reports);
   const [program = '', ...args] = [...(merged ? MERGING : []), ...argv.map(fill)];
   const own = Object.fromEntries(Object.entries(env).map(([name, value]) => [name, fill(value)]));
-  const PATH = [...bins, process.env.PATH].join(delimiter);
+  const PATH = prepared.PATH ?? [...bins, process.env.PATH].join(delimiter);
   const child = spawn(program, args, {
     cwd,
     env: { ...process.env, ...withoutCaches(), ...own, ...prepared, PATH },

@@ -41,6 +41,8 @@ export interface Step extends PlannedCheck {
   measure?: string[];
   /** Changed files, from the root, that must parse even if nothing loads them. */
   parse?: string[];
+  /** Names in `node_modules` that stand for the project's own packages, and so must lead into it. */
+  links?: string[];
 }
 
 export type Invocation = Omit<Step, 'check' | 'cwd'>;
