@@ -10,6 +10,32 @@ interface Chosen extends Package {
 
 /** The packages that a request means. Its `cwd` and `files` have been resolved. */
 export async function choosePackages(all: Packages, request: CheckRequest, action: Action): Promise<Chosen[]> {
+  // An unreadable manifest looks like a package with no checks, for which another package's would stand in.
+  const starts = request.files?.map((file) => posix.dirname(file)) ?? [request.cwd];
+  for (const dir of starts) {
+    const [level = []] = await all.around(dir);
+    const isWide =
+      !request.files &&
+      !request.packages &&
+      (request.allPackages === true || (await having(level, action)).length === 0);
+    await refuseUnreadable(level);
+    if (isWide) await refuseUnreadable(level.length > 0 ? await membersOf(all, level) : await all.under(dir));
+  }
+  const chosen = await choose(all, request, action);
+  await refuseUnreadable(chosen);
+  return chosen;
+}
+
+async function refuseUnreadable(packages: Package[]): Promise<void> {
+  for (const { adapter, source, dir } of packages) {
+    for (const name of adapter.manifests) {
+      const fault = await source.fault(dir, name);
+      if (fault) throw unsupported(fault, 'Correct that line, then run the check again.');
+    }
+  }
+}
+
+async function choose(all: Packages, request: CheckRequest, action: Action): Promise<Chosen[]> {
   const { cwd, files, packages: names, allPackages } = request;
   const whole = (packages: Package[]): Chosen[] => packages.map((one) => ({ ...one, targets: [] }));
   if (files) return ownersOf(all, files);
@@ -72,6 +98,7 @@ async function named(all: Packages, names: string[]): Promise<Package[]> {
     labels[at] === name || packages[at]?.dir === posix.normalize(name).replace(/\/(\.\.\.)?$/, '');
   const unknown = names.find((name) => !packages.some((_, at) => means(name, at)));
   if (unknown === undefined) return packages.filter((_, at) => names.some((name) => means(name, at)));
+  await refuseUnreadable(packages);
   throw new DomainError(
     'not_found',
     `No package is called ${JSON.stringify(unknown)}.`,

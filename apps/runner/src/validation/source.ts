@@ -6,6 +6,9 @@ import { parse } from 'smol-toml';
 import type { Project } from '../projects/project.js';
 import type { SnapshotStore } from '../snapshots/snapshot-store.js';
 import { manifestText } from './driver/plan.js';
+import { tomlFault, yamlFault } from './driver/syntax/data.js';
+import type { Fault } from './driver/syntax/fault.js';
+import { isJson, jsonFault } from './driver/syntax/json.js';
 
 const MAX_MANIFEST_BYTES = 2 * 1024 * 1024;
 const MAX_WALKED_FILES = 200_000;
@@ -34,15 +37,26 @@ export abstract class Source {
     });
   }
 
-  /** A manifest that is absent or malformed reads as empty: its own tool explains that better than we can. */
+  /** A manifest that is absent or malformed reads as empty. `fault` tells the two apart. */
   manifest<Shape extends object>(dir: string, name: string): Promise<Partial<Shape>> {
     return this.once(`manifest ${dir}/${name}`, async () => {
       const text = (await this.text(dir, name)) ?? '';
       try {
-        return { ...((name.endsWith('.toml') ? parse(text) : JSON.parse(text)) as Shape) };
+        return {
+          ...((name.endsWith('.toml') ? parse(text, { integersAsBigInt: 'asNeeded' }) : JSON.parse(text)) as Shape),
+        };
       } catch {
         return {};
       }
+    });
+  }
+
+  /** Why a JSON, TOML or YAML manifest cannot be read, as "path, line N: cause.". Nothing if it is absent. */
+  fault(dir: string, name: string): Promise<string | undefined> {
+    return this.once(`fault ${dir}/${name}`, async () => {
+      const text = await this.text(dir, name);
+      const fault = text === undefined ? undefined : await manifestFault(name, text);
+      return fault && `${posix.join(dir, name)}, line ${fault.line}: ${fault.cause}.`;
     });
   }
 
@@ -68,6 +82,16 @@ export abstract class Source {
       dir === '.' ? this.list() : (await this.pathsUnder('.')).filter((path) => path.startsWith(`${dir}/`)),
     );
   }
+}
+
+async function manifestFault(name: string, text: string): Promise<Fault | undefined> {
+  if (name.endsWith('.toml')) return tomlFault(text);
+  if (/\.ya?ml$/.test(name)) return yamlFault(text);
+  if (!name.endsWith('.json')) return undefined;
+  // One that is too large to read also comes as no text.
+  if (text === '') return { line: 1, cause: `The file is empty, or over ${MAX_MANIFEST_BYTES / 1024 / 1024} MiB` };
+  if (!isJson(text)) return jsonFault(text, { lenient: false });
+  return text.trimStart().startsWith('{') ? undefined : { line: 1, cause: 'Expected an object' };
 }
 
 export class SnapshotSource extends Source {

@@ -2,13 +2,11 @@ import type { Action } from '@farhand/protocol';
 import { join, posix } from 'node:path';
 import type { Invocation } from '../driver/plan.js';
 import { upwards } from '../source.js';
-import { type Adapter, type Place, strings, unsupported } from './adapter.js';
+import { type Adapter, type Place, type StepRequest, strings, unsupported } from './adapter.js';
+import { buildsFor } from './node-builds.js';
+import { NODE_ENV, managerOf, scriptRun } from './node-manager.js';
+import { dependenciesOf, manifestOf } from './node-manifest.js';
 import { reachedBy } from './reached-by.js';
-
-type Manifest = Record<string, unknown> &
-  Record<'scripts' | 'dependencies' | 'devDependencies', Record<string, unknown> | null> & {
-    workspaces: string[] | { packages?: unknown } | null;
-  };
 
 const variants = (...stems: string[]): string[] =>
   stems.flatMap((stem) => ['js', 'mjs', 'cjs', 'ts', 'mts', 'cts', 'json'].map((type) => `${stem}.${type}`));
@@ -19,7 +17,7 @@ const CONVENTIONS: Record<Action, { scripts: string[]; files: string[]; keys: st
     scripts: ['test'],
     files: [
       ...variants('jest.config', 'vitest.config', 'vitest.workspace', 'vite.config', '.mocharc', 'ava.config'),
-      ...['.mocharc.yml', '.mocharc.yaml', '.mocharc.jsonc', 'node.config.json'],
+      ...['.mocharc.yml', '.mocharc.yaml', '.mocharc.jsonc', 'node.config.json', 'bunfig.toml'],
     ],
     keys: ['jest', 'mocha', 'ava', 'config'],
   },
@@ -40,28 +38,21 @@ const CONVENTIONS: Record<Action, { scripts: string[]; files: string[]; keys: st
   },
 };
 
-/** Keeps tools from waiting for a person, and package managers from installing anything. */
-const ENV = {
-  CI: 'true',
-  COREPACK_ENABLE_NETWORK: '0',
-  COREPACK_ENABLE_AUTO_PIN: '0',
-  YARN_ENABLE_NETWORK: '0',
-  npm_config_yes: 'false',
-  npm_config_update_notifier: 'false',
-};
-// npm warns of settings that it does not know.
-const PNPM_ENV = {
-  npm_config_manage_package_manager_versions: 'false',
-  npm_config_verify_deps_before_run: 'false',
-  pnpm_config_verify_deps_before_run: 'false',
-  pnpm_config_pm_on_fail: 'ignore',
-};
+const BUN_TEST_FILE = /[._](test|spec)\.[cm]?[jt]sx?$/;
 
 export const node: Adapter = {
   name: 'node',
   manifests: ['package.json', 'pnpm-workspace.yaml'],
   sources: /\.([cm]?[jt]sx?|vue|svelte)$/,
-  shared: ['package.json', 'package-lock.json', 'pnpm-lock.yaml', 'pnpm-workspace.yaml', 'yarn.lock'],
+  shared: [
+    'package.json',
+    'package-lock.json',
+    'pnpm-lock.yaml',
+    'pnpm-workspace.yaml',
+    'yarn.lock',
+    'bun.lock',
+    'bun.lockb',
+  ],
 
   packageName: async (place) => (await manifestOf(place)).name,
 
@@ -70,14 +61,21 @@ export const node: Adapter = {
     const pnpm = await place.source.text(place.dir, 'pnpm-workspace.yaml');
     if (pnpm === undefined) return strings(Array.isArray(workspaces) ? workspaces : workspaces?.packages);
     const { parseDocument } = await import('yaml');
-    return strings((parseDocument(pnpm).toJS() as { packages?: unknown } | null)?.packages);
+    const document = parseDocument(pnpm);
+    return document.errors.length > 0 ? [] : strings((document.toJS() as { packages?: unknown } | null)?.packages);
   },
 
   has: async (place, action) => ((await scriptFor(place, action)) ?? (await toolFor(place, action))) !== undefined,
 
+  dependencies: async (place) => [...new Set((await dependenciesOf(place)).map(({ name }) => name))],
+
+  builds: buildsFor,
+
   async delegates(place, action) {
     const script = await scriptFor(place, action);
-    return /\b(turbo|lerna|nx|workspaces)\b| (-ws|--recursive)\b|\bpnpm\b.* -r\b/.test(script?.text ?? '');
+    return /\b(turbo|lerna|nx|workspaces)\b| (-ws|--recursive)\b|\bpnpm\b.* -r\b|\bbun\b.* (--filter|-F)\b/.test(
+      script?.text ?? '',
+    );
   },
 
   async definition(place, action) {
@@ -102,19 +100,19 @@ export const node: Adapter = {
     const { root, dir, request, targets } = step;
     const common: Omit<Invocation, 'argv' | 'command'> = {
       format: 'node',
-      env: ENV,
+      env: NODE_ENV,
+      ...((request.action === 'test' || request.action === 'check') && { links: await linksOf(step) }),
       selection: { filter: request.filter, targets },
     };
     const script = await scriptFor(step, request.action);
     if (script) {
-      const manager = await managerOf(step);
-      const argv = [manager, 'run', script.name];
-      return { ...common, argv, command: argv.join(' '), env: { ...ENV, ...(manager === 'pnpm' && PNPM_ENV) } };
+      const run = await scriptRun(step, script.name);
+      return { ...common, ...run, command: run.argv.join(' ') };
     }
     const tool = await toolFor(step, request.action);
     if (!tool) {
       throw unsupported(
-        `${posix.join(dir, 'package.json')} is malformed or has no "${CONVENTIONS[request.action].scripts[0] ?? ''}" script, and no tool for ${request.action} is set up.`,
+        `${posix.join(dir, 'package.json')} has no "${CONVENTIONS[request.action].scripts[0] ?? ''}" script, and no tool for ${request.action} is set up.`,
         'Add that script, or declare the check in .farhand/checks.toml.',
       );
     }
@@ -123,10 +121,6 @@ export const node: Adapter = {
     return { ...common, argv: [...tool.split(' '), ...buildInfo], command: tool, bins };
   },
 };
-
-function manifestOf({ source, dir }: Place): Promise<Partial<Manifest>> {
-  return source.manifest<Manifest>(dir, 'package.json');
-}
 
 async function scriptFor(place: Place, action: Action): Promise<{ name: string; text: string } | undefined> {
   const { scripts } = await manifestOf(place);
@@ -143,7 +137,8 @@ async function toolFor(place: Place, action: Action): Promise<string | undefined
   const { source, dir } = place;
   const { dependencies, devDependencies } = await manifestOf(place);
   const uses = (name: string): boolean => name in { ...dependencies, ...devDependencies };
-  if (action === 'test') return ['vitest', 'jest'].find(uses);
+  if (action === 'test')
+    return ['vitest', 'jest', 'mocha'].find(uses) ?? ((await hasBunTests(place)) ? 'bun test' : undefined);
   const configured = await source.hasAny(dir, CONVENTIONS[action].files);
   if (action === 'lint') return configured || uses('eslint') ? 'eslint .' : undefined;
   if (action === 'format_check') return configured || uses('prettier') ? 'prettier --check .' : undefined;
@@ -154,14 +149,18 @@ async function toolFor(place: Place, action: Action): Promise<string | undefined
     : 'tsc --noEmit';
 }
 
-async function managerOf({ source, dir }: Place): Promise<string> {
-  for (const folder of upwards(dir)) {
-    const { packageManager } = await manifestOf({ source, dir: folder });
-    const [named] = /^(npm|pnpm|yarn)(?=@)/.exec(String(packageManager)) ?? [];
-    if (named) return named;
-    if (await source.hasAny(folder, ['pnpm-lock.yaml', 'pnpm-workspace.yaml'])) return 'pnpm';
-    if (await source.hasAny(folder, ['yarn.lock'])) return 'yarn';
-    if (await source.hasAny(folder, ['package-lock.json'])) return 'npm';
-  }
-  return 'npm';
+/** Bun is no dependency, and would run a workspace's members without their own settings. */
+async function hasBunTests(place: Place): Promise<boolean> {
+  if ((await managerOf(place)) !== 'bun') return false;
+  const paths = await place.source.pathsUnder(place.dir);
+  const members = (await manifestOf(place)).workspaces ? paths.filter((path) => path.endsWith('/package.json')) : [];
+  const inner = members.map((path) => posix.dirname(path)).filter((dir) => dir !== place.dir);
+  return paths.some((path) => BUN_TEST_FILE.test(path) && !inner.some((dir) => path.startsWith(`${dir}/`)));
+}
+
+/** The names under which the package's code reaches the project's other packages. */
+async function linksOf(step: StepRequest): Promise<string[]> {
+  const names = await Promise.all(step.siblings.map(async (sibling) => (await manifestOf(sibling)).name));
+  const aliases = (await dependenciesOf(step)).filter(({ name }) => names.includes(name)).map(({ alias }) => alias);
+  return [...new Set([...strings(names), ...aliases])];
 }
