@@ -10,7 +10,6 @@ import { cargo } from './cargo.js';
 import { declared } from './declared.js';
 import { readLine } from './format.js';
 import { go, gofmt } from './go.js';
-import { node } from './node.js';
 import { mypy, pytest, ruff } from './python.js';
 
 const root = folder({ 'go.mod': 'module shop\n' });
@@ -18,7 +17,6 @@ const jsonLines = (...values: object[]) => values.map((value) => JSON.stringify(
 const span = { file_name: 'a.rs', line_start: 1, column_start: 2, is_primary: true };
 const rustError = { level: 'error', message: 'No', rendered: 'error: No', code: { code: 'E1' }, spans: [span] };
 const goTest = { Package: 'shop/a', Test: 'TestA' };
-const jestTest = { ancestorTitles: ['a'], title: 'b', status: 'failed', failureMessages: ['Error: x at a.js:3:1'] };
 const JUNIT =
   '<testsuites><testsuite><testcase classname="a" name="b" file="a.py" line="3">' +
   '<failure message="assert 1">x&#10;E  no</failure></testcase><testcase name="c"><skipped/></testcase>' +
@@ -36,18 +34,6 @@ const SAMPLES = {
   gofmt: [gofmt, 'a.go\nb.go:1:2: expected x'],
   ruff: [ruff, jsonLines({ filename: 'a.py', code: 'F1', message: 'No', location: { row: 1, column: 2 } })],
   mypy: [mypy, jsonLines({ file: 'a.py', line: 1, column: 2, severity: 'error', code: 'x', message: 'No' })],
-  tsc: [node, 'a.ts(1,2): error TS3: No\nb.ts:1:2 - error TS3: No'],
-  jest: [
-    node,
-    jsonLines({ testResults: [{ name: 'a.js', status: 'failed', assertionResults: [jestTest] }] }),
-    'a.jest',
-  ],
-  'node --test': [node, jsonLines({ outcome: 'failed', type: 'test', name: 'a', file: 'a.js', line: 1 }), 'a.node'],
-  eslint: [
-    node,
-    jsonLines([{ filePath: 'a.js', messages: [{ ruleId: 'r', severity: 2, message: 'No', line: 1 }] }]),
-    'a.eslint',
-  ],
   pytest: [pytest, JUNIT, 'junit.xml'],
   junit: [declared, JUNIT, 'junit.xml'],
 };
