@@ -42,7 +42,10 @@ needing([`test -x "${TASK_RUNNERS}/.bin/nx"`], 'a task runner', () => {
     ['Wireit', 'npm test --workspaces', {}],
   ])('%s runs every test again', async (tool, script, settings) => {
     const members = ['a', 'b'].flatMap((name) => [
-      [`packages/${name}/package.json`, manifest({ test: tool === 'Wireit' ? 'wireit' : 'node --test' }, { name, wireit: wired })],
+      [
+        `packages/${name}/package.json`,
+        manifest({ test: tool === 'Wireit' ? 'wireit' : 'node --test' }, { name, wireit: wired }),
+      ],
       [`packages/${name}/a.test.js`, passing(name)],
     ]);
     const files = {

@@ -108,6 +108,18 @@ describe('Prettier', () => {
   });
 });
 
+test('a manifest that cannot be read is named with its line, although another package has the check', async () => {
+  const { validate, name } = project({
+    'package.json': `\ufeff${manifest({ test: 'true' })}\r\n`,
+    'inner/package.json': '{\r\n  "scripts": {},\r\n}',
+  });
+  expect(await validate('test')).toMatchObject({ success: true });
+  expect(await validate('test', { cwd: `${name}/inner` })).toMatchObject({
+    error_kind: 'check_unavailable',
+    error: expect.stringContaining(`${name}/inner/package.json, line 2: A comma comes before "}". Correct that line`),
+  });
+});
+
 function workspaceSuite(manager: string, rootFiles: Record<string, string>) {
   const member = (name: string, body: string) => ({
     [`packages/${name}/package.json`]: manifest({ test: 'node --test' }, { name: `@${manager}/${name}` }),

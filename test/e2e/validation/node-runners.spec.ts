@@ -111,7 +111,9 @@ for (const node of ['node', nodeAt(22), nodeAt(24)]) {
 describe('Jest', () => {
   const jest = {
     script: 'jest -i --bail 1 --onlyChanged --changedSince=main',
-    files: { 'jest.config.js': 'module.exports = { bail: 1, transform: {}, coverageThreshold: { global: { lines: 100 } } };' },
+    files: {
+      'jest.config.js': 'module.exports = { bail: 1, transform: {}, coverageThreshold: { global: { lines: 100 } } };',
+    },
   };
   runnerSuite({ ...jest, header: EXPECT, isolated: true, nodeModules: OURS });
 
@@ -127,7 +129,9 @@ describe('Jest', () => {
       OURS,
     );
     expect(await run({ step: MEASURE })).toMatchObject({ outcome: 'passed', unrun: { 'src/lib.js': [5] } });
-    writeFiles(root, { 'jest.config.js': jest.files['jest.config.js'].replace('transform: {}', 'collectCoverage: true') });
+    writeFiles(root, {
+      'jest.config.js': jest.files['jest.config.js'].replace('transform: {}', 'collectCoverage: true'),
+    });
     expect(await run({ step: MEASURE })).toMatchObject({ outcome: 'failed', unrun: { 'src/lib.js': [5] } });
   });
 });
@@ -248,8 +252,8 @@ describe('a plain script', () => {
 
   test('leaves out a file that a killed process or a build may have run', async () => {
     const killing = {
-      'test.js': `require('child_process').spawnSync(process.execPath, ['server.js']);`,
-      'server.js': `process.kill(process.pid, 'SIGKILL');`,
+      'test.js': `const child = require('child_process').fork('server.js').on('message', () => child.kill());`,
+      'server.js': `process.send('up'); setInterval(() => {}, 1000);`,
     };
     const built = { 'test.js': `require('./dist/all.js');`, 'dist/all.js': '1;' };
     for (const more of [killing, built])
@@ -270,7 +274,10 @@ describe('TypeScript', () => {
 
   test('is measured through source maps', async () => {
     const script = 'esbuild src/lib.ts --sourcemap --outdir=dist && node --test';
-    const built = { 'package.json': manifest({ test: script }, { type: 'module' }), 'a.test.js': testing('./dist/lib.js') };
+    const built = {
+      'package.json': manifest({ test: script }, { type: 'module' }),
+      'a.test.js': testing('./dist/lib.js'),
+    };
     expect((await nodePackage({ ...files, ...built }, OURS).run({ step })).unrun).toEqual(unrun);
   });
 

@@ -134,7 +134,7 @@ describe("a project's own script", () => {
     expect(await project(files, OURS).validate('test')).toMatchObject({
       error_kind: 'validation_failed',
       errors_count: 1,
-      diagnostics: [{ message: expect.stringContaining('Jest ended before') }],
+      diagnostics: [{ path: expect.stringContaining('a.test.js'), code: 'early_exit' }],
     });
   });
 
@@ -191,11 +191,11 @@ describe("a project's own script", () => {
   });
 });
 
-needing([`test -x "${EXTRAS}/.bin/mocha"`], 'a runner that Farhand does not know', () => {
+describe('a runner that Farhand does not know', () => {
   test('is judged by its exit code, and no counts are invented', async () => {
-    const mocha = (body: string) =>
-      project({ 'package.json': manifest({ test: 'mocha' }), 'test/a.js': `it('adds', () => { ${body} });` }, EXTRAS);
-    const { validate } = mocha('');
+    const plain = (body: string) =>
+      project({ 'package.json': manifest({ test: 'node test/a.js' }), 'test/a.js': body });
+    const { validate } = plain('');
     const passed = await validate('test', { test: { filter: 'adds' } });
     expect(passed).toMatchObject({
       success: true,
@@ -204,7 +204,7 @@ needing([`test -x "${EXTRAS}/.bin/mocha"`], 'a runner that Farhand does not know
     });
     expect(passed.tests_passed).toBeUndefined();
     expect(await validate('test', { test: { min_tests: 1 } })).toMatchObject({ error_kind: 'tests_missing' });
-    expect(await mocha('throw new Error("broken sum")').validate('test')).toMatchObject({
+    expect(await plain('throw new Error("broken sum")').validate('test')).toMatchObject({
       error_kind: 'validation_failed',
       test_counts: 'unknown',
       first_failure: expect.stringContaining('broken sum'),

@@ -22,6 +22,13 @@ const nodeReporter: Companion = (require) =>
     const { fileURLToPath } = require('node:url') as typeof import('node:url');
     const stderr = new Map<string, string>();
     const names: string[] = [];
+    // Under --test-force-exit, Node 20 does not wait for its reporters. Without tests of its own, this process ends anyway.
+    const exit = process.exit.bind(process);
+    process.exit = ((code) => {
+      const isForced = new Error().stack?.split('\n')[2]?.includes('node:internal/test_runner/test:');
+      if (!isForced || code !== undefined) exit(code);
+      setTimeout(exit, 2000).unref();
+    }) as typeof process.exit;
     const json = (line: ResultLine): string => `${JSON.stringify(line)}\n`;
 
     for await (const { type: event, data } of events) {
@@ -54,7 +61,9 @@ const nodeReporter: Companion = (require) =>
         yield json({ type: 'failed', name, path, line, kind: 'unknown', explanation: 'A subtest failed' });
       } else if (isTest) {
         const kind = failureType === 'testCodeFailure' || thrown.startsWith('AssertionError') ? undefined : 'unknown';
-        yield json({ type: 'failed', name, path, line, kind, explanation });
+        const { actual, expected } = Object(cause) as Record<string, unknown>;
+        const values = inspect([actual, expected], { depth: 8 }).slice(0, 8000);
+        yield json({ type: 'failed', name, path, line, kind, explanation, values });
       } else if (failureType !== 'subtestsFailed') {
         yield json({ type: 'error', path, explanation, where: isFile ? undefined : name });
       }

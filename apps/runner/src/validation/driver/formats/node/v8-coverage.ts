@@ -115,9 +115,12 @@ function addMapped(map: SourceMap, lineLengths: number[], hasRun: Uint8Array, co
     for (let column = length - 1; column >= 0; column--) {
       const entry = map.findEntry(line, column) as Partial<SourceMapping>;
       if (entry.generatedLine !== line) break;
+      const end = column;
       column = Math.min(column, entry.generatedColumn ?? 0);
+      // A mapping may begin at the space before its token.
+      const ran = hasRun[start + column] === 1 && hasRun[start + Math.min(column + 1, end)] === 1;
       const path = paths.get(entry.originalSource ?? '');
-      if (path) coverage.line(path, (entry.originalLine ?? 0) + 1, hasRun[start + column] === 1);
+      if (path) coverage.line(path, (entry.originalLine ?? 0) + 1, ran);
     }
     start += length + 1;
   }
