@@ -98,7 +98,10 @@ async function named(all: Packages, names: string[]): Promise<Package[]> {
     labels[at] === name || packages[at]?.dir === posix.normalize(name).replace(/\/(\.\.\.)?$/, '');
   const unknown = names.find((name) => !packages.some((_, at) => means(name, at)));
   if (unknown === undefined) return packages.filter((_, at) => names.some((name) => means(name, at)));
-  await refuseUnreadable(packages);
+  // A manifest that cannot be read gives no name, but may well hold this one.
+  const mentionsIt = async ({ source, dir, adapter }: Package): Promise<boolean> =>
+    Object.values(await source.contents(dir, adapter.manifests)).some((text) => text.includes(`"${unknown}"`));
+  await refuseUnreadable(await keep(packages, mentionsIt));
   throw new DomainError(
     'not_found',
     `No package is called ${JSON.stringify(unknown)}.`,

@@ -2,6 +2,11 @@ import { createRequire } from 'node:module';
 
 export const SCRIPT_FILE = /\.[cm]?[jt]sx?$/;
 
+/** Valid syntax that Sucrase does not know, and that can be left out. */
+const UNKNOWN =
+  /(?<=\bimport )(defer|source) (?=\*|[\w$]+ from\b)|(?<=\bimport\(["'][^"'\n]*["']),\s*\{\s*(with|assert)\s*:\s*\{[^{}]*\}\s*\}/g;
+const BRACKET_OR_TEXT = /[()]|(["'`])(?:\\[^]|(?!\1)[^\\])*\1|\/\*[^]*?\*\/|\/\/.*|\\./g;
+
 export interface Token {
   start: number;
   end: number;
@@ -23,9 +28,40 @@ export function dialectsOf(path: string): Dialect[] {
   return [{ jsx: path.endsWith('x'), types: 'typescript' }];
 }
 
-/** Throws an error with the offset `pos` where the text does not parse. */
-export function tokensOf(text: string, { jsx, types }: Dialect): Token[] {
+/**
+ * Gives the tokens, and the text as Sucrase takes it, with the same offsets. Throws an error with the offset `pos` where
+ * the text does not parse.
+ */
+export function parseScript(text: string, { jsx, types }: Dialect): { tokens: Token[]; known: string } {
   // Sucrase's own entry gives only transformed text.
   const { parse } = createRequire(import.meta.url)('sucrase/dist/parser') as Parser;
-  return parse(text, jsx, types === 'typescript', types === 'flow').tokens;
+  for (let known = text.replace(UNKNOWN, blank); ;) {
+    try {
+      return { tokens: parse(known, jsx, types === 'typescript', types === 'flow').tokens, known };
+    } catch (error) {
+      const { pos = 0 } = error as { pos?: number };
+      const mended = withoutDecorator(known, pos);
+      if (mended === undefined) throw error;
+      known = mended;
+    }
+  }
+}
+
+/** Sucrase knows no decorator on a parameter. Blanks out the one at which it stopped, if it did. */
+function withoutDecorator(text: string, stop: number): string | undefined {
+  const start = text.lastIndexOf('@', stop);
+  const name = start >= stop - 1 ? /^@[\p{ID_Continue}$.!]*(<[^(]*>)?/u.exec(text.slice(start))?.[0] : undefined;
+  if (start === -1 || name === undefined) return undefined;
+  let [end, depth] = [start + name.length, 0];
+  for (const { 0: token, index } of text[end] === '(' ? text.slice(end).matchAll(BRACKET_OR_TEXT) : []) {
+    depth += Number(token === '(') - Number(token === ')');
+    if (depth > 0) continue;
+    end += index + 1;
+    break;
+  }
+  return text.slice(0, start) + blank(text.slice(start, end)) + text.slice(end);
+}
+
+function blank(text: string): string {
+  return text.replace(/[^\n]/g, ' ');
 }

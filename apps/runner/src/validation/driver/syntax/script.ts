@@ -1,32 +1,34 @@
 import { Script } from 'node:vm';
 import { type Fault, lineAt } from './fault.js';
-import { type Dialect, dialectsOf, tokensOf } from './script-tokens.js';
+import { type Dialect, dialectsOf, parseScript } from './script-tokens.js';
 
 const DECLARATIONS = /\.d\.([cm]|[\w.]+\.)?ts$/;
 /** Errors in every version and dialect of the language. V8's others may only mean that the syntax is newer than it. */
 const NEVER_VALID =
   /has already been declared|^Missing initializer in|^Illegal (break|continue) statement|^Invalid left-hand side in assignment|^Missing catch or finally/;
-/** Valid syntax that Sucrase does not know, and something of the same meaning to the parser. */
-const UNKNOWN_TO_SUCRASE: [RegExp, string][] = [[/\bimport (defer|source) (?=\*|[\w$]+ from\b)/g, 'import ']];
+/** Sucrase takes the middle of `a ? (b) : c => d` for a function with a return type. */
+const AMBIGUOUS_ARROW = /\?\s*\([^?]*\)\s*:[^?;]*=>/;
 
 /** For JavaScript and TypeScript. Nothing is run. */
-export async function scriptFault(given: string, path: string): Promise<Fault | undefined> {
-  if (!/tsx?$/.test(path) && !compileError(given.replace(/^#!/, '//'))) return undefined;
-  const text = UNKNOWN_TO_SUCRASE.reduce((known, [pattern, other]) => known.replace(pattern, other), given);
+export async function scriptFault(text: string, path: string): Promise<Fault | undefined> {
+  if (!/tsx?$/.test(path) && !compileError(text.replace(/^#!/, '//'))) return undefined;
   let farthest = { pos: -1, message: '' };
   for (const dialect of dialectsOf(path)) {
+    let known: string;
     try {
-      tokensOf(text, dialect);
+      ({ known } = parseScript(text, dialect));
     } catch (error) {
       const { pos, message } = error as Error & { pos?: number };
       if (pos === undefined) return undefined;
       if (pos > farthest.pos) farthest = { pos, message };
       continue;
     }
-    return DECLARATIONS.test(path) ? undefined : earlyFault(text, dialect);
+    return DECLARATIONS.test(path) ? undefined : earlyFault(known, dialect);
   }
   // Flow's grammar has grown far past Sucrase's.
   if (/@(no)?flow\b/.test(text)) return undefined;
+  const before = text.slice(Math.max(farthest.pos - 2000, 0), farthest.pos);
+  if (farthest.message.includes('expected ":"') && AMBIGUOUS_ARROW.test(before)) return undefined;
   return { line: lineAt(text, farthest.pos), cause: farthest.message.replace(/ \(\d+:\d+\)$/, '') };
 }
 
@@ -37,6 +39,9 @@ async function earlyFault(text: string, { jsx, types }: Dialect): Promise<Fault 
   const { code } = transform(text.replace(/^#!/, '//'), { transforms, disableESTransforms: true });
   const error = compileError(code);
   if (!error || !NEVER_VALID.test(error.message)) return undefined;
+  // Sucrase makes a variable of each member of an enum, which may share the enum's name.
+  const [, name] = /'(.+)'/.exec(error.message) ?? [];
+  if (name && text.includes(`enum ${name} `)) return undefined;
   return { line: Number(/^source:(\d+)/.exec(error.stack ?? '')?.[1] ?? 1), cause: error.message };
 }
 

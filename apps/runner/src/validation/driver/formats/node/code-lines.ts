@@ -1,4 +1,4 @@
-import { dialectsOf, tokensOf } from '../../syntax/script-tokens.js';
+import { dialectsOf, parseScript } from '../../syntax/script-tokens.js';
 
 /** What closes or joins code, and does nothing on a line of its own. */
 const NO_CODE = /^([\s{}()[\];,`]*|else|finally|<\/|>)$/;
@@ -11,7 +11,7 @@ export function codeLines(text: string, path: string): Map<number, number[]> | u
       const lines = new Map<number, number[]>();
       let [line, lineEnd] = [1, text.indexOf('\n')];
       // A space keeps the offsets in place.
-      for (const { start, end, isType } of tokensOf(text.replace(/^\ufeff/, ' '), dialect)) {
+      for (const { start, end, isType } of parseScript(text.replace(/^\ufeff/, ' '), dialect).tokens) {
         for (; lineEnd !== -1 && lineEnd < start; line++) lineEnd = text.indexOf('\n', lineEnd + 1);
         if (isType || NO_CODE.test(text.slice(start, end))) continue;
         if (!lines.get(line)?.push(start)) lines.set(line, [start]);

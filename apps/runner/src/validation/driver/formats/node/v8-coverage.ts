@@ -1,3 +1,4 @@
+import { existsSync, readFileSync } from 'node:fs';
 import { readFile, readdir } from 'node:fs/promises';
 import { SourceMap, type SourceMapPayload, type SourceMapping } from 'node:module';
 import { join, relative } from 'node:path';
@@ -93,7 +94,12 @@ function addDump({ result, 'source-map-cache': maps = {} }: Dump, coverage: Cove
         const isStale = content && content !== coverage.files.get(source)?.text.trim();
         if (isStale || Math.abs(mapped - length) > 1) coverage.loseTrace(source);
       }
-      addMapped(new SourceMap(data), lineLengths, paint(ranges, length), coverage);
+      addMapped(
+        new SourceMap(data),
+        { lineLengths, indents: indentsOf(path, length) },
+        paint(ranges, length),
+        coverage,
+      );
     }
     return [path, ...sources].filter(Boolean).map((one) => ({ path: one, isMapped: Boolean(data) }));
   });
@@ -108,17 +114,27 @@ function shiftOf(text: string, length: number, url: string, path: string): numbe
   return shifts.find((shift) => ends.some((end) => text.length - shift + end.length === length));
 }
 
-function addMapped(map: SourceMap, lineLengths: number[], hasRun: Uint8Array, coverage: Coverage): void {
+/** Of each line of a script, if it ran as it is on disk. */
+function indentsOf(path: string, length: number): number[] {
+  const text = existsSync(path) ? readFileSync(path, 'utf8') : '';
+  return text.length === length ? text.split('\n').map((line) => line.search(/\S/)) : [];
+}
+
+function addMapped(
+  map: SourceMap,
+  { lineLengths, indents }: Record<'lineLengths' | 'indents', number[]>,
+  hasRun: Uint8Array,
+  coverage: Coverage,
+): void {
   const paths = new Map(map.payload.sources.map((source) => [source, pathOf(source)]));
   let start = 0;
   for (const [line, length] of lineLengths.entries()) {
     for (let column = length - 1; column >= 0; column--) {
       const entry = map.findEntry(line, column) as Partial<SourceMapping>;
       if (entry.generatedLine !== line) break;
-      const end = column;
       column = Math.min(column, entry.generatedColumn ?? 0);
-      // A mapping may begin at the space before its token.
-      const ran = hasRun[start + column] === 1 && hasRun[start + Math.min(column + 1, end)] === 1;
+      // A line's first mapping may begin at its indentation, which lies outside the range of its statement.
+      const ran = hasRun[start + Math.max(column, indents[line] ?? 0)] === 1;
       const path = paths.get(entry.originalSource ?? '');
       if (path) coverage.line(path, (entry.originalLine ?? 0) + 1, ran);
     }
