@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { nodePackage } from './node-driver.js';
+import { OURS, nodePackage } from './node-driver.js';
 import { manifest, needing } from './workbench.js';
 
 type Files = Record<string, string>;
@@ -33,6 +33,7 @@ test('scripts must parse', () =>
       'service.ts': `@A() export class B<const T> { constructor(@C() private d: T) {} @E accessor f = <T>g satisfies H; }\nenum I {}\nnamespace I { export const j = 1; }\nexport type * from 'k';\nfunction l(): void;\nfunction l() {}`,
       'rare.ts': `const b = c ? (d) : e => f;`,
       'member.ts': `enum A { A }\ntype B = import('b', { with: { c: 'd' } }).B;`,
+      'spaced.ts': 'namespace A {\n  export const b = c >= 1 << 2;\n}',
       'generic.tsx': 'const a = <T,>(b: T) => <C<T> d={b} />;',
       'types.d.ts': 'export const a: 1;\nexport function b(): void;\ndeclare module "c";\nexport as namespace d;',
       'templates/app.js': 'const {{name}} = 1;',
@@ -50,6 +51,16 @@ test('scripts must parse', () =>
       'tag.tsx': '\nconst a = <b><c></b>;',
     },
   ));
+
+test("what Sucrase refuses, the project's own TypeScript may still take", async () => {
+  const files = {
+    'package.json': manifest({ test: 'true' }),
+    'a.ts': 'class A { @b! c = 1; @d<E>() f() {} }',
+    'b.ts': 'class {',
+  };
+  const { errors } = await nodePackage(files, OURS).run({ step: { parse: ['a.ts', 'b.ts'] } });
+  expect(errors).toMatchObject([{ path: 'b.ts' }]);
+});
 
 test('data files must parse', () =>
   expectOnlyBroken(

@@ -3,7 +3,7 @@ import type { Place } from './adapter.js';
 import { manifestOf } from './node-manifest.js';
 
 /** Keeps tools from waiting for a person, package managers from installing anything, and a user's settings out. */
-export const NODE_ENV = {
+export const CHECK_ENV = {
   CI: 'true',
   COREPACK_ENABLE_NETWORK: '0',
   COREPACK_ENABLE_AUTO_PIN: '0',
@@ -21,6 +21,8 @@ export const NODE_ENV = {
 // npm warns of settings that it does not know.
 const PNPM_ENV = {
   npm_config_manage_package_manager_versions: 'false',
+  // pnpm hands its scripts the lower-case name with no value, so a nested pnpm would fetch another version.
+  NPM_CONFIG_MANAGE_PACKAGE_MANAGER_VERSIONS: 'false',
   npm_config_verify_deps_before_run: 'false',
   pnpm_config_verify_deps_before_run: 'false',
   pnpm_config_pm_on_fail: 'ignore',
@@ -44,5 +46,5 @@ export async function managerOf({ source, dir }: Place): Promise<string> {
 /** How the package's own manager runs one of its scripts. */
 export async function scriptRun(place: Place, name: string): Promise<{ argv: string[]; env: Record<string, string> }> {
   const manager = await managerOf(place);
-  return { argv: [manager, 'run', name], env: { ...NODE_ENV, ...(manager === 'pnpm' && PNPM_ENV) } };
+  return { argv: [manager, 'run', name], env: { ...CHECK_ENV, ...(manager === 'pnpm' && PNPM_ENV) } };
 }

@@ -4,7 +4,7 @@ import type { Invocation } from '../driver/plan.js';
 import { upwards } from '../source.js';
 import { type Adapter, type Place, type StepRequest, strings, unsupported } from './adapter.js';
 import { buildsFor } from './node-builds.js';
-import { NODE_ENV, managerOf, scriptRun } from './node-manager.js';
+import { CHECK_ENV, managerOf, scriptRun } from './node-manager.js';
 import { dependenciesOf, manifestOf } from './node-manifest.js';
 import { reachedBy } from './reached-by.js';
 
@@ -100,7 +100,7 @@ export const node: Adapter = {
     const { root, dir, request, targets } = step;
     const common: Omit<Invocation, 'argv' | 'command'> = {
       format: 'node',
-      env: NODE_ENV,
+      env: CHECK_ENV,
       ...((request.action === 'test' || request.action === 'check') && { links: await linksOf(step) }),
       selection: { filter: request.filter, targets },
     };

@@ -41,7 +41,7 @@ export async function checkSyntax({ step, found, log }: StepContext): Promise<vo
 
 async function faultOf(path: string, text: string, step: Step): Promise<Fault | undefined> {
   // Qt keeps its translations as XML in `.ts` files.
-  if (SCRIPT_FILE.test(path)) return /^<[?!]/.test(text) ? undefined : scriptFault(text, path);
+  if (SCRIPT_FILE.test(path)) return /^<[?!]/.test(text) ? undefined : scriptFault(text, path, step);
   if (/\.jsonc?$/.test(path)) return jsonFileFault(text, path);
   if (/\.ya?ml$/.test(path)) return yamlFault(text);
   if (path.endsWith('.toml')) return tomlFault(text);

@@ -1,6 +1,8 @@
 import { Script } from 'node:vm';
+import type { Step } from '../plan.js';
 import { type Fault, lineAt } from './fault.js';
 import { type Dialect, dialectsOf, parseScript } from './script-tokens.js';
+import { isTypeScript } from './toolchains.js';
 
 const DECLARATIONS = /\.d\.([cm]|[\w.]+\.)?ts$/;
 /** Errors in every version and dialect of the language. V8's others may only mean that the syntax is newer than it. */
@@ -9,8 +11,12 @@ const NEVER_VALID =
 /** Sucrase takes the middle of `a ? (b) : c => d` for a function with a return type. */
 const AMBIGUOUS_ARROW = /\?\s*\([^?]*\)\s*:[^?;]*=>/;
 
+/** Sucrase reads all inside these as types, in which such operators fall apart. */
+const TYPE_BLOCK = /\b(namespace|module|declare)\s[^;{}]*\{/;
+const SHIFT_OR_COMPARISON = /(?<![<>])[<>]{1,3}[<>=](?![<>])/;
+
 /** For JavaScript and TypeScript. Nothing is run. */
-export async function scriptFault(text: string, path: string): Promise<Fault | undefined> {
+export async function scriptFault(text: string, path: string, step: Step): Promise<Fault | undefined> {
   if (!/tsx?$/.test(path) && !compileError(text.replace(/^#!/, '//'))) return undefined;
   let farthest = { pos: -1, message: '' };
   for (const dialect of dialectsOf(path)) {
@@ -29,6 +35,9 @@ export async function scriptFault(text: string, path: string): Promise<Fault | u
   if (/@(no)?flow\b/.test(text)) return undefined;
   const before = text.slice(Math.max(farthest.pos - 2000, 0), farthest.pos);
   if (farthest.message.includes('expected ":"') && AMBIGUOUS_ARROW.test(before)) return undefined;
+  const near = before.slice(-100) + text.slice(farthest.pos, farthest.pos + 8);
+  if (SHIFT_OR_COMPARISON.test(near) && TYPE_BLOCK.test(text.slice(0, farthest.pos))) return undefined;
+  if (/tsx?$/.test(path) && isTypeScript(text, path, step)) return undefined;
   return { line: lineAt(text, farthest.pos), cause: farthest.message.replace(/ \(\d+:\d+\)$/, '') };
 }
 

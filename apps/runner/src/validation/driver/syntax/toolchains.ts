@@ -18,6 +18,17 @@ def fault(text, minor):
 print(json.dumps([fault(*source) for source in json.loads(sys.stdin.buffer.read().decode())]))
 `;
 
+const PARSE_TYPESCRIPT = `
+const ts = require('typescript');
+const { parseDiagnostics } = ts.createSourceFile(process.argv[1], require('node:fs').readFileSync(0, 'utf8'), 99);
+console.log(parseDiagnostics.length);
+`;
+
+/** Whether the project's own TypeScript, if it has one, takes a text that Sucrase has refused. */
+export function isTypeScript(text: string, path: string, step: Step): boolean {
+  return ask(step, [process.execPath, '-e', PARSE_TYPESCRIPT, '--', path], text).stdout.trim() === '0';
+}
+
 /** Each text comes with the least minor version of Python 3 that can judge it. */
 export function pythonFaults(sources: [text: string, minor: number][], step: Step): (Fault | null)[] {
   const { status, stdout } = ask(step, ['python3', '-I', '-S', '-c', COMPILE_PYTHON], JSON.stringify(sources));
