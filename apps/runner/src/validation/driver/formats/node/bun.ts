@@ -86,7 +86,10 @@ export const bun: Tool = {
     const xml = await readReport(`${report}.xml`).catch(() => undefined);
     // Bun writes no report of no tests.
     const hasNoTests = printed.isOver && !printed.hasResults;
-    if (xml === undefined && hasNoTests) return noteRun(found, false);
+    if (xml === undefined && hasNoTests) {
+      noteRun(found, false);
+      return;
+    }
     if (xml === undefined) {
       if (printed.lastFile && !printed.isOver) reportEarlyEnd(printed.lastFile, found);
       throw cutShort('Bun');

@@ -78,7 +78,10 @@ export class Coverage {
   }
 
   addIstanbul(map: IstanbulMap | undefined): void {
-    if (!map) return this.giveUp();
+    if (!map) {
+      this.giveUp();
+      return;
+    }
     for (const [path, { statementMap, s: counts }] of Object.entries(map)) {
       const file = this.files.get(path);
       const isLoaded = Object.values(counts).some(Boolean);
@@ -100,7 +103,10 @@ export class Coverage {
   }
 
   async addLcov(lcov: string | undefined, cwd: string, testFiles: string[]): Promise<void> {
-    if (this.files.size === 0 || lcov === undefined) return this.giveUp();
+    if (this.files.size === 0 || lcov === undefined) {
+      this.giveUp();
+      return;
+    }
     let path = '';
     for (const [, file, line, count] of lcov.matchAll(/^(?:SF:(.*)|DA:(\d+),(\d+))/gm)) {
       if (file === undefined) this.line(path, Number(line), count !== '0');

@@ -18,7 +18,7 @@ export const guard: Companion = (require, { report }) => {
   if (!isMainThread || execArgv.includes('--test')) return;
   // What a test forks would inherit the guard.
   const own = execArgv.findIndex((arg) => arg.includes(`${report}.guard`));
-  if (own !== -1) execArgv.splice(...((execArgv[own]?.startsWith('-') ? [own, 1] : [own - 1, 2]) as [number, number]));
+  if (own !== -1) execArgv.splice(...(execArgv[own]?.startsWith('-') ? [own, 1] : [own - 1, 2]));
   env.FARHAND_GUARDED = 'true';
 
   const { writeFileSync, unlinkSync } = require('node:fs') as typeof import('node:fs');
@@ -43,7 +43,10 @@ export const guard: Companion = (require, { report }) => {
     const frames = callers();
     const at = frames.indexOf('node:internal/process/per_thread');
     const outer = frames.slice(at + 1).filter((name) => !name.includes('/node_modules/'));
-    if (at === -1 || (isForced && outer[0]?.startsWith('node:internal/test_runner/'))) return unlinkSync(path);
+    if (at === -1 || (isForced && outer[0]?.startsWith('node:internal/test_runner/'))) {
+      unlinkSync(path);
+      return;
+    }
     const { moduleLoadList = [] } = process as { moduleLoadList?: string[] };
     const usesRunner = moduleLoadList.includes('NativeModule test');
     const caller = outer.find((name) => !name.startsWith('node:'));

@@ -44,7 +44,7 @@ export const jest: Tool = {
     const given = process.argv.slice(2);
     if (given.some((arg) => /^(--(clear-?cache|list-?tests|show-?config|version|help|init)|-[vh])$/i.test(arg))) return;
     const { writeFileSync, realpathSync } = require('node:fs') as typeof import('node:fs');
-    const { relative } = require('node:path') as typeof import('node:path');
+    const paths = require('node:path') as typeof import('node:path');
     const { createRequire } = require('node:module') as typeof import('node:module');
     const literal = (path: string): string => path.replace(/[^\w/-]/g, '\\$&');
     writeFileSync(report, '');
@@ -62,7 +62,7 @@ export const jest: Tool = {
 
     // Only the settings as Jest has resolved them show whether the project asks for coverage itself.
     const adjusted = ({ globalConfig, configs }: JestConfigs): object => {
-      const globs = configs.flatMap(({ rootDir }) => measure.map((path) => relative(rootDir, path)));
+      const globs = configs.flatMap(({ rootDir }) => measure.map((path) => paths.relative(rootDir, path)));
       const coverage = {
         collectCoverage: true,
         coverageProvider: 'v8',

@@ -28,7 +28,7 @@ interface Mocha {
 /** Mocha requires this before the tests, also in its workers. A reporter would see nothing of a file that fails to load. */
 const mochaHook: Companion = (require, { report, pattern, targets }) => {
   const { appendFileSync, realpathSync } = require('node:fs') as typeof import('node:fs');
-  const { resolve } = require('node:path') as typeof import('node:path');
+  const paths = require('node:path') as typeof import('node:path');
   const { inspect } = require('node:util') as typeof import('node:util');
   const { createRequire } = require('node:module') as typeof import('node:module');
   const loaded = createRequire(realpathSync(process.argv[1] ?? ''))('mocha') as { default?: unknown };
@@ -59,10 +59,10 @@ const mochaHook: Companion = (require, { report, pattern, targets }) => {
     const filter = pattern === undefined ? {} : { grep: new RegExp(pattern), invert: false };
     Object.assign(mocha.options, { bail: false, dryRun: false, failZero: false, ...filter });
     mocha.suite.bail(false);
-    mocha.suite.on('pre-require', (_, file) => (current = resolve(file)));
+    mocha.suite.on('pre-require', (_, file) => (current = paths.resolve(file)));
     // Files given as arguments would only add to those that the settings list.
-    const wanted = [...targets, ...(mocha.options.file ?? []).map((file) => resolve(file))];
-    if (targets.length > 0) mocha.files = mocha.files.filter((file) => wanted.includes(resolve(file)));
+    const wanted = [...targets, ...(mocha.options.file ?? []).map((file) => paths.resolve(file))];
+    if (targets.length > 0) mocha.files = mocha.files.filter((file) => wanted.includes(paths.resolve(file)));
     return true;
   };
   const failToLoad = (mocha: Mocha, error: unknown): never => {

@@ -20,7 +20,10 @@ export const nx: Tool = {
   delegates: true,
   intercept: ({ without, setArguments }) => {
     const args = without(process.argv.slice(2), /^--nx-?bail$/i);
-    if (args[0] !== 'affected') return setArguments(args, []);
+    if (args[0] !== 'affected') {
+      setArguments(args, []);
+      return;
+    }
     setArguments(['run-many', ...without(args.slice(1), /^--(uncommitted|untracked)$/, /^--(base|head|files)$/)], []);
   },
 };

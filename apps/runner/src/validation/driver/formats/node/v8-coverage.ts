@@ -52,7 +52,10 @@ export async function readV8Coverage({ reports, found }: StepContext, coverage: 
   if (started.some(({ pid, isOwn }) => isOwn && !dumped.has(pid))) coverage.missProcess();
   // Where no test was seen, these were only a build's processes, or the tests ran in something other than Node.
   const sawTests = scripts.some(({ path }) => isTestPath(relative(found.root, path)));
-  if (!sawTests && !found.tests) return coverage.giveUp();
+  if (!sawTests && !found.tests) {
+    coverage.giveUp();
+    return;
+  }
   for (const { path, isMapped } of scripts) {
     if (sawTests) coverage.see(path, { isMapped });
     else found.loaded(path);

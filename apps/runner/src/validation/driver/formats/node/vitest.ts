@@ -40,7 +40,7 @@ interface Vitest {
 /** Vitest's own JSON shortens the values that differ, and leaves out what fails in a hook or outside any test. */
 const vitestReporter: Companion = (require, { report, measure }) => {
   const { writeFileSync } = require('node:fs') as typeof import('node:fs');
-  const { relative } = require('node:path') as typeof import('node:path');
+  const paths = require('node:path') as typeof import('node:path');
   const lines: ResultLine[] = [];
   let isolated = false;
 
@@ -81,7 +81,7 @@ const vitestReporter: Companion = (require, { report, measure }) => {
         Object.assign(config.snapshotOptions ?? {}, { updateSnapshot: 'none' });
       }
       if (!process.env.FARHAND_MEASURING || (vitest.vite ?? vitest.server)?.config.test?.coverage?.enabled) return;
-      const include = measure.map((path) => relative(vitest.config.root, path).replace(/[^\w/.-]/g, '\\$&'));
+      const include = measure.map((path) => paths.relative(vitest.config.root, path).replace(/[^\w/.-]/g, '\\$&'));
       Object.assign(vitest.config.coverage, { include, exclude: [], reporter: [], thresholds: undefined });
     }
 
@@ -97,7 +97,8 @@ const vitestReporter: Companion = (require, { report, measure }) => {
     }
 
     /** What versions before the third call. */
-    onFinished(files: Task[] = [], errors: VitestError[] = []): void {
+    onFinished(files: Task[] = [], errors: VitestError[] = [], map?: unknown): void {
+      if (map) this.onCoverage(map);
       lines.length = 0;
       for (const file of files) if (!visit(file, [], file.filepath)) lines.push({ type: 'early', path: file.filepath });
       for (const error of errors)
