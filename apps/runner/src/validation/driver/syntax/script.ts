@@ -1,0 +1,64 @@
+import { Script } from 'node:vm';
+import type { Step } from '../plan.js';
+import { type Fault, lineAt } from './fault.js';
+import { type Dialect, dialectsOf, parseScript } from './script-tokens.js';
+import { isTypeScript } from './toolchains.js';
+
+const DECLARATIONS = /\.d\.([cm]|[\w.]+\.)?ts$/;
+/** Errors in every version and dialect of the language. V8's others may only mean that the syntax is newer than it. */
+const NEVER_VALID =
+  /has already been declared|^Missing initializer in|^Illegal (break|continue) statement|^Invalid left-hand side in assignment|^Missing catch or finally/;
+/** Sucrase takes the middle of `a ? (b) : c => d` for a function with a return type. */
+const AMBIGUOUS_ARROW = /\?\s*\([^?]*\)\s*:[^?;]*=>/;
+
+/** Sucrase reads all inside these as types, in which such operators fall apart. */
+const TYPE_BLOCK = /\b(namespace|module|declare)\s[^;{}]*\{/;
+const SHIFT_OR_COMPARISON = /(?<![<>])[<>]{1,3}[<>=](?![<>])/;
+
+/** For JavaScript and TypeScript. Nothing is run. */
+export async function scriptFault(text: string, path: string, step: Step): Promise<Fault | undefined> {
+  if (!/tsx?$/.test(path) && !compileError(text.replace(/^#!/, '//'))) return undefined;
+  let farthest = { pos: -1, message: '' };
+  for (const dialect of dialectsOf(path)) {
+    let known: string;
+    try {
+      ({ known } = parseScript(text, dialect));
+    } catch (error) {
+      const { pos, message } = error as Error & { pos?: number };
+      if (pos === undefined) return undefined;
+      if (pos > farthest.pos) farthest = { pos, message };
+      continue;
+    }
+    return DECLARATIONS.test(path) ? undefined : earlyFault(known, dialect);
+  }
+  // Flow's grammar has grown far past Sucrase's.
+  if (/@(no)?flow\b/.test(text)) return undefined;
+  const before = text.slice(Math.max(farthest.pos - 2000, 0), farthest.pos);
+  if (farthest.message.includes('expected ":"') && AMBIGUOUS_ARROW.test(before)) return undefined;
+  const near = before.slice(-100) + text.slice(farthest.pos, farthest.pos + 8);
+  if (SHIFT_OR_COMPARISON.test(near) && TYPE_BLOCK.test(text.slice(0, farthest.pos))) return undefined;
+  if (/tsx?$/.test(path) && isTypeScript(text, path, step)) return undefined;
+  return { line: lineAt(text, farthest.pos), cause: farthest.message.replace(/ \(\d+:\d+\)$/, '') };
+}
+
+/** Sucrase checks little beyond the grammar. It keeps lines in place, so V8 can look at what it makes. */
+async function earlyFault(text: string, { jsx, types }: Dialect): Promise<Fault | undefined> {
+  const { transform } = await import('sucrase');
+  const transforms = ['imports' as const, ...(jsx ? ['jsx' as const] : []), ...(types ? [types] : [])];
+  const { code } = transform(text.replace(/^#!/, '//'), { transforms, disableESTransforms: true });
+  const error = compileError(code);
+  if (!error || !NEVER_VALID.test(error.message)) return undefined;
+  // Sucrase makes a variable of each member of an enum, which may share the enum's name.
+  const [, name] = /'(.+)'/.exec(error.message) ?? [];
+  if (name && text.includes(`enum ${name} `)) return undefined;
+  return { line: Number(/^source:(\d+)/.exec(error.stack ?? '')?.[1] ?? 1), cause: error.message };
+}
+
+function compileError(code: string): Error | undefined {
+  try {
+    new Script(`(async function () {${code}\n})`, { filename: 'source' });
+    return undefined;
+  } catch (error) {
+    return error as Error;
+  }
+}
