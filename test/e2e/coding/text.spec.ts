@@ -310,7 +310,7 @@ describe('a finish that comes too early names the calls that lead on', () => {
       'acceptance: state=needs_evidence reason_codes=[validation_not_run,review_missing]',
       'task_outcome: status=warn blocking=false warning_reasons=[workspace_dirty,validation_not_run,review_missing]',
       'suggested_next_actions:',
-      '- project_validate {"session_id":"<ref>","action":"test","adapter":"node"} (mechanically_followable)',
+      '- project_validate {"session_id":"<ref>"} (mechanically_followable)',
       '- show_changes {"session_id":"<ref>","since":"session","include_diff":true} (mechanically_followable)',
     ]);
     await follow(early, 'project_validate');
@@ -320,13 +320,13 @@ describe('a finish that comes too early names the calls that lead on', () => {
 
   test('while the check fails', async () => {
     await edit({ old_text: 'price - tax', new_text: 'price * tax' });
-    await call('project_validate', { action: 'test' });
+    await call('project_validate');
     await call('show_changes', { include_diff: true });
     expect(verdictIn(await call('finish_coding_task'))).toEqual([
       'acceptance: state=failed reason_codes=[validation_failed] evidence_refs=[<job>,<review>]',
       'task_outcome: status=fail blocking=true blocking_reasons=[validation_failed] warning_reasons=[workspace_dirty]',
       'suggested_next_actions:',
-      '- project_validate {"session_id":"<ref>","action":"test","adapter":"node"} (fallback_recovery)',
+      '- project_validate {"session_id":"<ref>"} (fallback_recovery)',
       'notes:',
       '- Mend what failed before you run it again. If it cannot pass here, tell the user why.',
     ]);
@@ -354,6 +354,6 @@ describe('a finish that comes too early names the calls that lead on', () => {
       '- job_id=<job> status=completed terminal=true observation_token=<…> exit_code=0',
       ...['```stdout_tail', 'built', '```'],
     ]);
-    expect(await call('finish_coding_task')).toContain('acceptance: state=ready_for_review ');
+    expect(await call('finish_coding_task')).toContain('acceptance: state=not_applicable ');
   });
 });

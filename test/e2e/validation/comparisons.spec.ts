@@ -23,7 +23,7 @@ const [READY, FAILED, UNPROVEN, CHANGED] = ['ready_for_review', 'failed validati
 const BULK_TEST = ['bulk (price.test.js)'];
 
 const confined = projects();
-const unconfined = projects({ flags: ['--no-sandbox'] });
+const unconfined = projects({ policy: { sandbox: 'off' } });
 
 /** The headings of the runs on views, from a job's log. */
 async function viewsOf(work, job_id) {
@@ -134,8 +134,9 @@ describe('what lies outside the source', () => {
   });
 
   test('a script that goes by file times is not misled by a file that was moved back', async () => {
-    const script = '[ build/price.js -nt price.js ] || cp price.js build/; node --test price.test.js';
-    const files = { ...shop(), 'package.json': manifest({ test: script.replace('price.js build/;', '*ice.js build/;').replace('-nt price.js', '-nt *ice.js') }), 'price.test.js': suite(FREE, BULK).replace('./price', './build/price') };
+    // Named in full, the file would be part of the check's definition.
+    const script = '[ build/price.js -nt *ice.js ] || cp *ice.js build/; node --test price.test.js';
+    const files = { ...shop(), 'package.json': manifest({ test: script }), 'price.test.js': suite(FREE, BULK).replace('./price', './build/price') };
     const { dir, write, end } = await confined(files, { setUp: 'mkdir build && cp price.js build/' });
     write(BROKEN);
     utimesSync(join(dir, 'price.js'), 1000, 1000);

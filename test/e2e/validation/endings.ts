@@ -19,12 +19,12 @@ export async function settle(work) {
 }
 
 /** One server and runner for a suite, on which each repository becomes a project with an open session. */
-export function projects({ flags = [] as string[], env = {} } = {}) {
+export function projects({ policy = {}, env = {} } = {}) {
   let server, root;
   let made = 0;
   beforeAll(async () => {
     [server, root] = [await startServer(), folder()];
-    await startRunner(server.url, { root, flags, env: { PATH, ...env } });
+    await startRunner(server.url, {}, { policy: { allowed_roots: [root], ...policy } }, { PATH, ...env });
   });
 
   /** `setUp` prepares what Git ignores. */
