@@ -18,7 +18,8 @@ export const guard: Companion = (require, { report }) => {
   if (!isMainThread || execArgv.includes('--test')) return;
   // What a test forks would inherit the guard.
   const own = execArgv.findIndex((arg) => arg.includes(`${report}.guard`));
-  if (own !== -1) execArgv.splice(...(execArgv[own]?.startsWith('-') ? [own, 1] : [own - 1, 2]));
+  if (execArgv[own]?.startsWith('-')) execArgv.splice(own, 1);
+  else if (own !== -1) execArgv.splice(own - 1, 2);
   env.FARHAND_GUARDED = 'true';
 
   const { writeFileSync, unlinkSync } = require('node:fs') as typeof import('node:fs');
