@@ -6,6 +6,7 @@ import { commitAll, folder, git, repository, writeFiles } from '../../support/fo
 import { startRunner } from '../../support/product.js';
 import { type Team, startTeam } from '../../support/team.js';
 import { type Visitor, signedIn } from '../../support/visitor.js';
+import { settle } from '../validation/endings.js';
 
 let team: Team;
 let runner;
@@ -181,6 +182,36 @@ test('a provider that someone sent into a session from the Workbench counts as t
   });
   for (const { cannot_accept } of [await review(person), await person.api.ok(beside)])
     expect(cannot_accept).toContain('second person');
+});
+
+test('only a person who may accept clears changed tests and checks, and only as they saw them', async () => {
+  const tests = (n) => `require('node:test')('is ${n}', () => require('node:assert').equal(require('./n.js')(), ${n}));\n`;
+  const dir = repository({ 'package.json': '{"scripts":{"test":"node --test"}}', 'n.js': 'module.exports = () => 1;\n', 'n.test.js': tests(1) });
+  const { project, session, base, review, send } = await work(dir);
+  const change = (n) => writeFiles(dir, { 'n.js': `module.exports = () => ${n};\n`, 'n.test.js': tests(n) });
+  change(2);
+  writeFiles(dir, { 'package.json': '{"scripts":{"test":"node --test --no-warnings"}}' });
+  expect((await settle(session)).is).toBe('needs_evidence tests_changed checks_changed');
+
+  const { fingerprint, departures } = (await review()).result;
+  expect(departures).toMatchObject([
+    { kind: 'tests', tests: ['is 1 (n.test.js)'], paths: ['n.test.js'] },
+    { kind: 'check', subject: 'script "test" in package.json', paths: ['package.json'] },
+  ]);
+  expect((await lead.api.ok(`GET ${base}/side-by-side?fingerprint=${fingerprint}&path=n.test.js`)).rows).toEqual([
+    { before: { line: 1, text: tests(1).trim() }, after: { line: 1, text: tests(2).trim() } },
+  ]);
+
+  const clearing = { fingerprint, keys: departures.map(({ key }) => key) };
+  await team.user('watcher');
+  await team.grant(project, 'watcher', 'viewer');
+  expect((await send('clear', clearing, await signedIn(team, 'watcher'))).status).toBe(403);
+  expect((await send('clear', { fingerprint, keys: ['made-up'] })).text).toContain('not as this page showed them');
+  expect((await send('clear', clearing)).text).toBe('');
+  expect((await settle(session)).is).toBe('ready_for_review');
+
+  change(3);
+  expect((await settle(session)).is).toBe('needs_evidence tests_changed');
 });
 
 test('work waits for review again once its acceptance is withdrawn, and a closed session cannot be accepted', async () => {

@@ -8,6 +8,7 @@ import { folder, git, repository, writeFiles } from '../../support/folders.js';
 import { share } from '../../support/product.js';
 import { type Team, startTeam } from '../../support/team.js';
 import { PASSWORD, signedIn } from '../../support/visitor.js';
+import { settle } from '../validation/endings.js';
 
 const MARKUP = '<img src=x onerror=alert(1)>';
 
@@ -143,6 +144,26 @@ describeInBrowser('the console', () => {
     await shows(page, 'Guidance from lead · Shown to the agent');
     await follow('Inbox');
     await shows(page, 'Nothing waits for you');
+  });
+
+  test('a changed test is shown before and after, and a person confirms it', async () => {
+    const tests = (n) => `// ${MARKUP}\nrequire('node:test')('rounds', () => require('node:assert').equal(require('./round.js')(1.5), ${n}));\n`;
+    const files = { 'package.json': '{"scripts":{"test":"node --test"}}', 'round.js': 'module.exports = (n) => Math.floor(n);\n' };
+    const other = await team.runner('lead', 'second', repository({ ...files, 'round.test.js': tests(1) }));
+    const session = await agent.session(other.project);
+    writeFiles(other.dir, { 'round.js': 'module.exports = (n) => Math.ceil(n);\n', 'round.test.js': tests(2) });
+    await page.goto((await settle(session)).review_url);
+
+    await shows(page.getByRole('region', { name: 'Evidence' }), 'Fail without the change: rounds');
+    const card = page.getByRole('region', { name: 'Changed tests: test (node)' });
+    await shows(card, 'rounds (round.test.js)');
+    await shows(card.getByRole('table'), MARKUP);
+    const sides = await Promise.all(['.removed', '.added'].map((side) => card.locator(side).textContent()));
+    expect(sides).toEqual([1, 2].map((n) => tests(n).split('\n')[1]));
+    await press(page, 'This is intended test (node)');
+    await confirm('Confirm');
+    await shows(card, 'Confirmed by lead');
+    await shows(page, 'Ready for review');
   });
 
   test('a diff too long for the page is loaded when asked for', async () => {

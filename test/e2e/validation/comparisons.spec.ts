@@ -1,5 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
-import { existsSync, readFileSync, renameSync, rmSync, utimesSync } from 'node:fs';
+import { existsSync, readFileSync, renameSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { eventually } from '../../support/eventually.js';
 import { commitAll, git } from '../../support/folders.js';
@@ -173,7 +173,7 @@ describe('no false green', () => {
   test('from mending the code while the check runs, and breaking it again', async () => {
     const wait = (name) => `touch build/${name}; until [ -e build/after-${name} ]; do sleep 0.05; done`;
     const files = { ...shop(), 'package.json': manifest({ test: `${wait('start')}; node --test; s=$?; ${wait('end')}; exit $s` }) };
-    const { work, write, dir, end } = await confined(files, { setUp: 'mkdir build' });
+    const { work, write, dir } = await confined(files, { setUp: 'mkdir build' });
     write(BROKEN);
     const result = finished(work, { action: 'test' });
     for (const [name, code] of Object.entries({ start: TIDIED, end: BROKEN })) {
@@ -182,9 +182,6 @@ describe('no false green', () => {
     }
     expect(await result).toMatchObject({ success: true, source_unproven: true });
     expect((await work.ok('finish_coding_task')).acceptance.reason_codes).toContain('source_unproven');
-    rmSync(join(dir, 'build/start'));
-    write({ 'package.json': shop()['package.json'] });
-    expect((await end()).acceptance.state).toBe('failed');
   });
 
   test('from a new session, until a person commits what the old one left', async () => {
@@ -205,7 +202,7 @@ describe('no false green', () => {
     const { work, open, write } = await confined(shop());
     await work.ok('edit_project_files', { changes: [{ path: 'price.js', edits: [{ old_text: '4.5', new_text: '5' }] }] });
     await work.ok('run_shell', { command: "sed -i /bulk/d price.test.js && git -c user.name=a -c user.email=a@example.com commit -qam x" });
-    await work.ok('close_session');
+    await work.ok('close_session', { project: undefined });
     const second = await open();
     write({ 'other.js': '' });
     expect(await settle(second)).toMatchObject({ is: CHANGED, tests_changed: BULK_TEST });

@@ -195,6 +195,11 @@ describe('the needed checks', () => {
     expect((await after(files, { 'db/a.sql': '', Makefile: 'e2e:' })).changed).toEqual(['Makefile']);
   });
 
+  test('are in doubt while a changed manifest is broken, which is named with its line', async () => {
+    const { doubt } = await after({ 'package.json': pkg() }, { 'package.json': '{\n"scripts": {,}\n}' });
+    expect(doubt).toMatch(/^package\.json, line 2: /);
+  });
+
   test('are in doubt while that file is broken', async () => {
     expect((await after({ [CHECKS]: '\nrequired = 3' }, { 'a.js': '' })).doubt).toContain('line 2');
     expect((await after({ [CHECKS]: '\nrequired = 3' }, {})).doubt).toBeUndefined();
@@ -271,7 +276,7 @@ describe('a check has changed', () => {
   test('if it was run, although it is not needed', async () => {
     const lint = { action: 'lint', adapter: 'node', dir: '.' };
     const changes = { 'package.json': pkg({ test: 'jest', lint: 'true' }) };
-    const files = { 'package.json': pkg({ test: 'jest', lint: 'eslint .' }) };
+    const files = { 'package.json': pkg({ test: 'jest', lint: 'eslint .' }), [CHECKS]: 'required = ["test"]' };
     expect((await after(files, changes)).changed).toEqual([]);
     expect((await after(files, changes, [lint])).changed).toEqual(['script "lint" in package.json']);
   });

@@ -9,6 +9,7 @@ import { type Version, coveringChecks, matcher } from './covering-checks.js';
 import { needsNoCheck } from './file-kinds.js';
 import { ADAPTERS, Packages } from './packages.js';
 import type { Source } from './source.js';
+import { isTestPath } from './test-paths.js';
 
 export interface Need {
   check: CheckId;
@@ -53,7 +54,7 @@ export async function findNeeds(
     }
   }
 
-  if (changes.size > 0) needs.doubt = after.fault;
+  if (changes.size > 0) needs.doubt = after.fault ?? (await faultAmong(after, [...changes.keys()]));
   if (!isDeepStrictEqual(before.file, after.file) || before.fault !== after.fault)
     needs.changed.set(CHECKS_FILE, await current.text(CHECKS_FILE));
   const checks = [...[...wanted.values()].map(({ check }) => check), ...ran];
@@ -67,6 +68,18 @@ export async function findNeeds(
     else if (need && !need.isImplied) needs.changed.set(`${label}, which is new`, is);
   }
   return needs;
+}
+
+/** A manifest that cannot be read seems to have no checks, and it is better to say why. */
+async function faultAmong({ source, packages }: Version, paths: string[]): Promise<string | undefined> {
+  for (const dir of new Set(paths.map((path) => posix.dirname(path)))) {
+    const owners = (await packages.around(dir)).flat().filter((one) => !isTestPath(`${one.dir}/file`));
+    for (const { adapter, dir: folder } of owners) {
+      const faults = await Promise.all(adapter.manifests.map((name) => source.fault(folder, name)));
+      if (faults.some(Boolean)) return `${faults.find(Boolean) ?? ''} Correct that line.`;
+    }
+  }
+  return undefined;
 }
 
 async function readVersion(source: Source): Promise<Version> {
