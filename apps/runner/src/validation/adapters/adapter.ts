@@ -30,6 +30,8 @@ export interface Adapter {
   /** Files in a workspace's root that bear on every member. */
   shared: readonly string[];
 
+  /** Whether a manifest stands for a build of its own, and is not a part of one around it. Default: it does. */
+  isPackage?(place: Place): Promise<boolean>;
   packageName(place: Place): Promise<unknown>;
   /** Globs for a workspace's members, from its folder. Empty for a plain package. */
   memberGlobs(place: Place): Promise<string[]>;

@@ -25,10 +25,11 @@ export interface Step extends PlannedCheck {
   junit?: string;
   /** The file that declares the command, and its text when the step was planned. */
   declaredIn?: { path: string; text: string };
-  /** A file to remove afterwards, if this run created it. */
-  discard?: string;
-  /** A folder to hide from Git afterwards, if this run created it. */
-  cache?: string;
+  /** Files and folders to remove afterwards, if this run created them. */
+  discard?: string | string[];
+  /** Folders to hide from Git afterwards, if this run created them. */
+  cache?: string | string[];
+  python?: PythonLayout;
   /** Files and folders from which the tool would answer without reading the source. They are removed first. */
   clear?: string[];
   /** Its two output streams are read as one, because their order matters. */
@@ -41,6 +42,16 @@ export interface Step extends PlannedCheck {
   measure?: string[];
   /** Changed files, from the root, that must parse even if nothing loads them. */
   parse?: string[];
+}
+
+/** Where a Python package's code and dependencies are. */
+export interface PythonLayout {
+  /** The folders of the package and of its siblings. */
+  packages: string[];
+  /** Folders in those, such as `src`, from which their modules are imported. */
+  sources: string[];
+  /** The folder that holds `uv.lock`, and the flags with which `uv sync` also installs the step's tool. */
+  uv?: { workspace: string; flags: string[] };
 }
 
 export type Invocation = Omit<Step, 'check' | 'cwd'>;

@@ -45,8 +45,13 @@ async function attempt(
   const excerpt = new FallbackExcerpt();
   let missing: string | undefined;
   const tidyUp = tidier(step);
+  const settled = await format.settle?.(context);
+  if (typeof settled === 'string') {
+    await tidyUp();
+    return { outcome: 'unavailable', exitCode: 127, problem: settled };
+  }
 
-  const ended = await execute(step, reports, (await format.prepare?.(context)) ?? {}, (raw) => {
+  const ended = await execute({ ...step, ...settled }, reports, (await format.prepare?.(context)) ?? {}, (raw) => {
     const shown = readLine(reading, plain(raw));
     const short = shown?.slice(0, SHORT_LINE);
     if (short?.trim()) excerpt.add(short);
@@ -109,9 +114,10 @@ async function isOutdated({ declaredIn }: Step): Promise<boolean> {
 }
 
 function tidier(step: Step): () => Promise<void> {
-  const [discard, cache] = [step.discard, step.cache].map((path) => (path && !existsSync(path) ? path : undefined));
+  const absent = (paths: string | string[] = []): string[] => [paths].flat().filter((path) => !existsSync(path));
+  const [discarded, caches] = [absent(step.discard), absent(step.cache)];
   return async () => {
-    if (discard) await rm(discard, { force: true });
-    if (cache && existsSync(cache)) await writeFile(join(cache, '.gitignore'), '*\n');
+    for (const path of discarded) await rm(path, { recursive: true, force: true });
+    for (const cache of caches) if (existsSync(cache)) await writeFile(join(cache, '.gitignore'), '*\n');
   };
 }

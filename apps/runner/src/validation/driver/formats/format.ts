@@ -21,7 +21,12 @@ export interface Reading {
   finish?: (exitCode: number) => Promise<void> | void;
 }
 
+/** What a format puts in the place of the planned command's parts. */
+export type Settled = Partial<Pick<Step, 'argv' | 'env' | 'bins'>>;
+
 export interface Format {
+  /** Completes a command that depends on what is installed where it runs. A string says what is missing there. */
+  settle?(context: StepContext): Promise<Settled | string>;
   /** Adds to the command's environment. */
   prepare?(context: StepContext): Promise<Record<string, string>>;
   read(context: StepContext): Reading;
@@ -44,7 +49,9 @@ export function readLine(reading: Reading, text: string): string | undefined {
 export async function readReport(path: string): Promise<string> {
   const { size } = await stat(path);
   if (size > MAX_REPORT_BYTES) throw new Error(`it is over ${MAX_REPORT_BYTES / 1024 / 1024} MB`);
-  return readFile(path, 'utf8');
+  const bytes = await readFile(path);
+  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)];
+  return new TextDecoder(encoding).decode(bytes);
 }
 
 /** A test runner that left no report did not get to its end, so an exit code of 0 is not its verdict. */
