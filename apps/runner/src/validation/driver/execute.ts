@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { delimiter } from 'node:path';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { goFlags } from './go-flags.js';
 import { lineBatches } from './lines.js';
 import type { Step } from './plan.js';
 
@@ -49,10 +50,11 @@ export async function execute(
 /** Any script may reach one of these tools. A daemon would also answer from the folder when a view is meant. */
 function withoutCaches(): Record<string, string> {
   return {
-    GOFLAGS: `${process.env.GOFLAGS ?? ''} -count=1`.trim(),
+    GOFLAGS: goFlags(),
     TURBO_FORCE: 'true',
     TURBO_DAEMON: 'false',
     NX_SKIP_NX_CACHE: 'true',
     NX_DAEMON: 'false',
+    GRADLE_OPTS: `${process.env.GRADLE_OPTS ?? ''} -Dorg.gradle.daemon=false -Dorg.gradle.caching=false`.trim(),
   };
 }
