@@ -1,7 +1,10 @@
 import { escapeRegex } from '@farhand/protocol';
-import { type Adapter, unsupported } from './adapter.js';
+import { posix } from 'node:path';
+import { upwards } from '../source.js';
+import { type Adapter, type Place, unsupported } from './adapter.js';
 
 const WHOLE_MODULE = './...';
+const MAX_FILES_SEARCHED = 300;
 const ENV = { GOTOOLCHAIN: 'local', GOPROXY: 'off', GONOPROXY: 'none' };
 
 // gofmt has no way to leave out the folders that the go command ignores.
@@ -15,7 +18,7 @@ export const go: Adapter = {
   stopsAtNested: true,
   shared: ['go.work', 'go.work.sum'],
 
-  packageName: async ({ source, dir }) => /^module\s+"?([^\s"]+)/m.exec((await source.text(dir, 'go.mod')) ?? '')?.[1],
+  packageName: moduleName,
 
   async memberGlobs({ source, dir }) {
     const work = (await source.text(dir, 'go.work')) ?? '';
@@ -28,6 +31,17 @@ export const go: Adapter = {
   async has({ source, dir }, action) {
     if (!(await source.hasAny(dir, ['go.mod']))) return false;
     return action !== 'test' || (await source.pathsUnder(dir)).some((path) => path.endsWith('_test.go'));
+  },
+
+  // Every module can be vetted, whether or not its authors ever do.
+  isChosen: (_, action) => Promise.resolve(action === 'test'),
+
+  async dependencies(place) {
+    const text = (await place.source.text(place.dir, 'go.mod')) ?? '';
+    const required = text.matchAll(/^[ \t]*(?:require[ \t]+)?"?([^\s"(]{1,1000})"?[ \t]+v\d\S*[ \t]*(?:\/\/.*)?$/gm);
+    const names = Array.from(required, ([, name = '']) => name);
+    const unrequired = (await fellowModules(place)).filter((name) => !names.includes(name));
+    return [...names, ...(await imported(place, unrequired))];
   },
 
   // No file in a module configures what `go test` or `go vet` runs.
@@ -50,3 +64,28 @@ export const go: Adapter = {
     return { format: 'go', command: `go ${subcommand} ${packages.join(' ')}`, argv, env: ENV, selection };
   },
 };
+
+async function moduleName({ source, dir }: Place): Promise<string | undefined> {
+  return /^module\s+"?([^\s"]+)/m.exec((await source.text(dir, 'go.mod')) ?? '')?.[1];
+}
+
+/** The modules of one `go.work` can import each other without requiring it. */
+async function fellowModules({ source, dir }: Place): Promise<string[]> {
+  for (const folder of upwards(dir)) {
+    const members = (await go.memberGlobs({ source, dir: folder })).map((path) => posix.join(folder, path));
+    if (members.length === 0) continue;
+    const others = members.map((path) => path.replace(/\/$/, '')).filter((path) => path !== dir);
+    const names = await Promise.all(others.map((path) => moduleName({ source, dir: path })));
+    return names.filter((name) => name !== undefined);
+  }
+  return [];
+}
+
+/** A module that is too large to search is taken to import them all. */
+async function imported({ source, dir }: Place, modules: string[]): Promise<string[]> {
+  if (modules.length === 0) return [];
+  const files = (await source.pathsUnder(dir)).filter((path) => path.endsWith('.go'));
+  if (files.length > MAX_FILES_SEARCHED) return modules;
+  const texts = Object.values(await source.contents('.', files));
+  return modules.filter((name) => texts.some((text) => text.includes(`"${name}"`) || text.includes(`"${name}/`)));
+}

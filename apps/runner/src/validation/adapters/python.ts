@@ -4,12 +4,9 @@ import { join, posix } from 'node:path';
 import type { Invocation } from '../driver/plan.js';
 import { upwards } from '../source.js';
 import { type Adapter, type Place, strings, unsupported } from './adapter.js';
+import { buildLeftovers, layoutOf, projectName, pyproject, requirements } from './python-project.js';
 
-interface PyProject {
-  project: { name?: unknown };
-  tool: Record<string, unknown> & { uv?: { workspace?: { members?: unknown } } };
-}
-
+const TEST_FILE = /(^|\/)(test_[^/]*|[^/]*_test|tests)\.py$/;
 const RUFF = { tool: 'ruff', files: ['ruff.toml', '.ruff.toml'] };
 const TOOLS: Record<Action, { tool: string; files: string[] }> = {
   test: { tool: 'pytest', files: ['pytest.ini', '.pytest.ini', 'pytest.toml', '.pytest.toml'] },
@@ -24,14 +21,13 @@ export const python: Adapter = {
   sources: /\.pyi?$/,
   shared: ['pyproject.toml', 'uv.lock'],
 
-  packageName: async (place) => (await pyproject(place)).project?.name,
+  packageName: projectName,
+  dependencies: requirements,
   memberGlobs: async (place) => strings((await pyproject(place)).tool?.uv?.workspace?.members),
 
   async has(place, action) {
     if (action !== 'test') return Object.keys(await settings(place, action)).length > 0;
-    return (await place.source.pathsUnder(place.dir)).some((path) =>
-      /(^|\/)(test_[^/]*|[^/]*_test|tests)\.py$/.test(path),
-    );
+    return (await place.source.pathsUnder(place.dir)).some((path) => TEST_FILE.test(path));
   },
 
   async definition(place, action) {
@@ -56,44 +52,64 @@ export const python: Adapter = {
     const bins = upwards(dir)
       .flatMap((folder) => ['.venv', 'venv'].map((name) => join(root, folder, name, 'bin')))
       .filter((bin) => existsSync(bin));
-    const env = { PYTHONDONTWRITEBYTECODE: '1', COVERAGE_FILE: '{reports}/coverage', RUFF_NO_CACHE: 'true' };
+    const env = {
+      PYTHONDONTWRITEBYTECODE: '1',
+      PYTEST_ADDOPTS: '',
+      COVERAGE_FILE: '{reports}/coverage',
+      RUFF_NO_CACHE: 'true',
+    };
+    const layout = await layoutOf(step, TOOLS[request.action].tool);
+    const discard = layout.uv && (await buildLeftovers(step));
     const run = (format: Invocation['format'], command: string, ...flags: string[]): Invocation => ({
       format,
       command,
       argv: [...command.split(' '), ...flags],
       bins,
       env,
+      python: layout,
+      discard,
     });
+    // ruff needs none of the project's dependencies, so any copy of it will do.
+    const orFromPath = (own: Invocation): Invocation =>
+      layout.uv ? { ...own, otherwise: { ...own, python: undefined } } : own;
 
     switch (request.action) {
       case 'lint':
-        return run('ruff', 'ruff check', '--no-fix', '--no-fix-only', '--output-format=json-lines');
+        return orFromPath(run('ruff', 'ruff check', '--no-fix', '--no-fix-only', '--output-format=json-lines'));
       case 'format_check':
-        return { ...run('ruff', 'ruff format --check'), env: { ...env, RUFF_OUTPUT_FORMAT: 'json-lines' } };
+        return orFromPath({ ...run('ruff', 'ruff format --check'), env: { ...env, RUFF_OUTPUT_FORMAT: 'json-lines' } });
       case 'check': {
         const listsFiles = /("|\\n)(files|packages|modules)"?\s*[=:]/.test(
           JSON.stringify(await settings(step, 'check')),
         );
-        return run('mypy', listsFiles ? 'mypy' : 'mypy .', '--output=json');
+        // Its cache takes a file of the same size and time for the same file.
+        return run('mypy', listsFiles ? 'mypy' : 'mypy .', '--output=json', '--cache-dir=/dev/null');
       }
       case 'test': {
         const { filter } = request;
-        const reporting = [
-          '--junitxml={reports}/junit.xml',
-          '-o',
-          'junit_family=xunit1',
-          '-o',
-          'cache_dir={reports}/cache',
-        ];
-        const chosen = [...(filter ? [keyword(filter)] : []), ...targets.map((target) => `./${target}`)];
-        return { ...run('pytest', 'python3 -m pytest', ...reporting, ...chosen), selection: { filter, targets } };
+        const selection = { filter, targets };
+        const files = targets.map((target) => `./${target}`);
+        const flags = ['--maxfail=0', '--continue-on-collection-errors', '-o', 'cache_dir={reports}/cache'];
+        const pytest = run('pytest', 'python3 -m pytest', ...flags, ...(filter ? [keyword(filter)] : []), ...files);
+        const unittest = { ...run('unittest', 'python3', filter ?? '', ...files), command: 'python3 -m unittest' };
+        return { ...pytest, selection, otherwise: (await needsNoPytest(step)) ? { ...unittest, selection } : undefined };
       }
     }
   },
 };
 
-function pyproject({ source, dir }: Place): Promise<Partial<PyProject>> {
-  return source.manifest<PyProject>(dir, 'pyproject.toml');
+/** Whether unittest would find and run all that pytest would. */
+async function needsNoPytest(place: Place): Promise<boolean> {
+  const { source, dir } = place;
+  if (Object.keys(await settings(place, 'test')).length > 0) return false;
+  const paths = await source.pathsUnder(dir);
+  if (paths.some((path) => posix.basename(path) === 'conftest.py')) return false;
+  const files = paths.filter((path) => TEST_FILE.test(path));
+  for (const path of files) {
+    const text = (await source.text(path)) ?? '';
+    if (/^\s*(import|from) pytest\b|^(async )?def test|^class Test\w*(\((object)?\))?:/m.test(text)) return false;
+  }
+  return files.length > 0;
 }
 
 /** Each place, in the package or above it, that configures the action's tool. */

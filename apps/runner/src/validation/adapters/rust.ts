@@ -4,9 +4,16 @@ import { join, posix } from 'node:path';
 import { upwards } from '../source.js';
 import { type Adapter, type Place, strings, unsupported } from './adapter.js';
 
-type Manifest = Record<'lib' | 'bin' | 'test' | 'lints', unknown> & {
+const DEPENDENCY_TABLES = ['dependencies', 'dev-dependencies', 'build-dependencies'] as const;
+
+type Dependencies = Partial<Record<string, { package?: unknown; workspace?: unknown }>>;
+type Depending = Partial<Record<(typeof DEPENDENCY_TABLES)[number], Dependencies>>;
+
+type Manifest = Record<'lib' | 'bin' | 'test', unknown> & Depending & {
+  lints: { clippy?: unknown };
+  target: Record<string, Depending>;
   package: { name?: unknown; autotests?: unknown };
-  workspace: { members?: unknown; exclude?: unknown; lints?: unknown };
+  workspace: { members?: unknown; exclude?: unknown; lints?: { clippy?: unknown }; dependencies?: Dependencies };
   features: { default?: unknown };
 };
 
@@ -17,7 +24,14 @@ const CONFIGURATION: Record<Action, string[]> = {
   lint: ['clippy.toml', '.clippy.toml'],
   format_check: ['rustfmt.toml', '.rustfmt.toml'],
 };
-const ENV = { RUSTUP_AUTO_INSTALL: '0', CARGO_TERM_COLOR: 'never' };
+/** Tests are named after the lines that Cargo and the harness print by default. */
+const ENV = {
+  RUSTUP_AUTO_INSTALL: '0',
+  CARGO_TERM_COLOR: 'never',
+  CARGO_TERM_QUIET: 'false',
+  CARGO_TERM_VERBOSE: 'false',
+  RUST_TEST_NOCAPTURE: '0',
+};
 
 export const rust: Adapter = {
   name: 'rust',
@@ -35,6 +49,24 @@ export const rust: Adapter = {
 
   // Tests live inside any source file or comment, so every crate is taken to have them.
   has: async (place) => (await manifestOf(place)).package !== undefined,
+
+  async isChosen(place, action) {
+    if (action === 'test' || action === 'check') return action === 'test';
+    const { source, dir } = place;
+    const configured = await Promise.all(upwards(dir).map((folder) => source.hasAny(folder, CONFIGURATION[action])));
+    if (configured.includes(true) || action !== 'lint') return configured.includes(true);
+    const { workspace } = await manifestOf({ source, dir: await workspaceOf(place) });
+    return ((await manifestOf(place)).lints?.clippy ?? workspace?.lints?.clippy) !== undefined;
+  },
+
+  async dependencies(place) {
+    const manifest = await manifestOf(place);
+    const { workspace } = await manifestOf({ ...place, dir: await workspaceOf(place) });
+    const listed = [manifest, ...Object.values(manifest.target ?? {})].flatMap((owner) =>
+      DEPENDENCY_TABLES.flatMap((table) => Object.entries(owner[table] ?? {})),
+    );
+    return strings(listed.map(([key, own]) => (own?.workspace ? workspace?.dependencies?.[key] : own)?.package ?? key));
+  },
 
   async definition(place, action) {
     const { lib, bin, test, lints, features, package: crate } = await manifestOf(place);
@@ -84,7 +116,7 @@ export const rust: Adapter = {
     // `cargo test --all-targets` adds examples and benches but leaves out doc tests, so neither run stands for the other.
     const differing = action === 'test' ? allTargets : [];
     const selection = { filter, targets: [...narrowed, ...lib], options: [...differing, ...options].join(' ') };
-    return { ...common, argv, command: shown.join(' '), selection };
+    return { ...common, argv, command: shown.join(' '), selection, merged: action === 'test' };
   },
 };
 

@@ -4,6 +4,7 @@ import { declared } from './declared.js';
 import type { Format } from './format.js';
 import { go, gofmt } from './go.js';
 import { node } from './node.js';
-import { mypy, pytest, ruff } from './python.js';
+import { pytest, unittest } from './python-tests.js';
+import { mypy, ruff } from './python.js';
 
-export const FORMATS: Record<FormatName, Format> = { node, pytest, ruff, mypy, cargo, go, gofmt, declared };
+export const FORMATS: Record<FormatName, Format> = { node, pytest, unittest, ruff, mypy, cargo, go, gofmt, declared };
