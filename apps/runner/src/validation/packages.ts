@@ -2,18 +2,22 @@ import type { Action, AdapterName } from '@farhand/protocol';
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
 import type { Adapter, Place } from './adapters/adapter.js';
+import { cmake } from './adapters/cmake.js';
 import { go } from './adapters/go.js';
+import { gradle } from './adapters/gradle.js';
+import { make } from './adapters/make.js';
+import { maven } from './adapters/maven.js';
 import { node } from './adapters/node.js';
 import { python } from './adapters/python.js';
 import { rust } from './adapters/rust.js';
 import { type Source, upwards } from './source.js';
 
-export const ADAPTERS: Record<AdapterName, Adapter> = { node, python, rust, go };
+export const ADAPTERS: Record<AdapterName, Adapter> = { node, python, rust, go, cmake, maven, gradle, make };
 
 /** Manifests in these folders are samples or other people's code, and belong to the package around them. */
 const NOT_OURS = /(^|\/)(node_modules|vendor|third_party|testdata|(__)?fixtures(__)?)(\/|$)/;
-/** Code that no adapter's check exercises. */
-const OTHER_SOURCES = /\.(java|kts?|scala|rb|php|cs|swift|exs?|dart|hs|zig)$/;
+/** Code that only a Makefile's check can exercise. */
+const OTHER_SOURCES = /\.(rb|php|cs|swift|exs?|dart|hs|zig)$/;
 
 export interface Package extends Place {
   adapter: Adapter;
@@ -26,16 +30,13 @@ export class Packages {
     private readonly adapters = Object.values(ADAPTERS),
   ) {}
 
-  /** Only the toolchains that can vouch for this file. */
-  private forFile(path: string): Packages {
-    const own = Object.values(ADAPTERS).find(({ sources }) => sources.test(path));
-    const able = this.adapters.filter((adapter) => (own ? adapter === own : !OTHER_SOURCES.test(path)));
-    return new Packages(this.source, able);
+  private only(wanted: (adapter: Adapter) => boolean): Packages {
+    return new Packages(this.source, this.adapters.filter(wanted));
   }
 
   async at(dir: string): Promise<Package[]> {
     const candidates = this.adapters.map((adapter) => ({ adapter, source: this.source, dir }));
-    return keep(candidates, ({ adapter }) => this.source.hasAny(dir, adapter.manifests));
+    return keep(candidates, async (one) => (await this.source.hasAny(dir, one.adapter.manifests)) && isPackage(one));
   }
 
   /** The packages at each level from this folder up, nearest first. */
@@ -46,13 +47,14 @@ export class Packages {
 
   async under(dir: string): Promise<Package[]> {
     const paths = await this.source.pathsUnder(dir);
-    return this.adapters.flatMap((adapter) => {
+    const candidates = this.adapters.flatMap((adapter) => {
       const manifests = paths.filter((path) => adapter.manifests.includes(posix.basename(path)));
       const folders = [...new Set(manifests.map((path) => posix.dirname(path)))].sort();
       return folders
         .filter((folder) => !NOT_OURS.test(posix.relative(dir, folder)))
         .map((folder) => ({ adapter, source: this.source, dir: folder }));
     });
+    return keep(candidates, isPackage);
   }
 
   async members(workspace: Package): Promise<Package[]> {
@@ -77,23 +79,56 @@ export class Packages {
 
   /** The packages whose check vouches for a file: the nearest that have the action, in the file's own language. */
   async covering(path: string, action: Action): Promise<Package[]> {
-    const able = this.forFile(path);
+    if (cmake.sources.test(path)) {
+      // Any package may compile C and C++, whether or not the code has a CMake build of its own.
+      const parts = [this.only((one) => one === cmake), this.only((one) => one !== cmake && one !== make)];
+      const found = (await Promise.all(parts.map((part) => part.nearest(path, action)))).flat();
+      if (found.length > 0) return found;
+    }
+    const own = Object.values(ADAPTERS).filter((one) => one !== cmake && one.sources.test(path));
+    const able = this.only((one) => one !== make && (own.length > 0 ? own.includes(one) : !OTHER_SOURCES.test(path)));
+    for (const packages of [able, this.only((one) => one === make)]) {
+      const found = await packages.nearest(path, action);
+      if (found.length > 0) return found;
+    }
+    return (await able.levelsOf(path)).length === 0 ? having(await able.bare(), action) : [];
+  }
+
+  private async levelsOf(path: string): Promise<Package[][]> {
+    return (await this.around(posix.dirname(path))).filter(([first]) => !NOT_OURS.test(first?.dir ?? ''));
+  }
+
+  private async nearest(path: string, action: Action): Promise<Package[]> {
     const dir = posix.dirname(path);
-    const levels = (await able.around(dir)).filter(([first]) => !NOT_OURS.test(first?.dir ?? ''));
+    const levels = await this.levelsOf(path);
     for (const level of levels) {
       const sharing = level.filter((one) => one.dir === dir && one.adapter.shared.includes(posix.basename(path)));
       const own = await reaching(level, levels, action);
-      const members = await Promise.all(sharing.filter((one) => !own.includes(one)).map((one) => able.members(one)));
+      const members = await Promise.all(sharing.filter((one) => !own.includes(one)).map((one) => this.members(one)));
       const found = [...own, ...(await having(members.flat(), action))];
       if (found.length > 0) return found;
     }
-    return levels.length === 0 ? having(await able.bare(), action) : [];
+    return [];
   }
+}
+
+function isPackage(one: Package): Promise<boolean> {
+  const { adapter, source, dir } = one;
+  return source.once(`package ${adapter.name} ${dir}`, async () => (await adapter.isPackage?.(one)) ?? true);
+}
+
+/** A Makefile beside a package with tests is a front for that package's own tools. */
+async function isFront({ adapter, source, dir }: Package): Promise<boolean> {
+  if (adapter !== make) return false;
+  const others = new Packages(source, Object.values(ADAPTERS).filter((other) => other !== make));
+  const beside = await others.at(dir);
+  const members = await Promise.all(beside.map((one) => others.members(one)));
+  return (await having([...beside, ...members.flat()], 'test')).length > 0;
 }
 
 export function having(packages: Package[], action: Action): Promise<Package[]> {
   return keep(packages, (one) =>
-    one.source.once(`has ${action} ${one.adapter.name} ${one.dir}`, () => one.adapter.has(one, action)),
+    one.source.once(`has ${action} ${one.adapter.name} ${one.dir}`, async () => (await one.adapter.has(one, action)) && !(await isFront(one))),
   );
 }
 

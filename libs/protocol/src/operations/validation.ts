@@ -15,7 +15,7 @@ export function isAction(name: string): name is Action {
   return Action.safeParse(name).success;
 }
 
-export const AdapterName = z.enum(['node', 'python', 'rust', 'go']);
+export const AdapterName = z.enum(['node', 'python', 'rust', 'go', 'cmake', 'maven', 'gradle', 'make']);
 export type AdapterName = z.infer<typeof AdapterName>;
 
 export const CheckName = z.string().regex(/^\w[\w:-]{0,63}$/, 'use 1 to 64 letters, digits, ":", "-" or "_"');
