@@ -67,12 +67,12 @@ test('a folder of reports counts only as far as this run wrote it', async () => 
   expect(both.tests_run_count).toBe(6);
   expect((await check('touch -t 200001010000 reports/*; cp sample.xml reports/b.xml')).tests_run_count).toBe(3);
   expect(await check('touch -t 200001010000 reports/*')).toMatchObject({
-    error_kind: 'tests_missing',
-    error: expect.stringContaining('no JUnit XML'),
+    error_kind: 'validation_failed',
+    raw: expect.stringContaining('no JUnit XML'),
   });
   expect(await check('head -c 150 sample.xml > reports/a.xml')).toMatchObject({
-    error_kind: 'tests_missing',
-    error: expect.stringContaining('could not be read'),
+    error_kind: 'validation_failed',
+    raw: expect.stringContaining('could not be read'),
   });
   expect(await check('cp sample.xml reports/a.xml; head -c 150 sample.xml > reports/b.xml')).toMatchObject({
     error_kind: 'validation_failed',

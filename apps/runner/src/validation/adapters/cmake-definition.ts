@@ -45,18 +45,19 @@ export function cmakeDefinition(commands: Command[]): Record<string, unknown> {
       note(`the tests that ${path} enables`, command);
     } else if ((name === 'add_subdirectory' || name === 'include') && leadsTo(command, testFiles)) {
       note(`the tests under ${args[0] ?? ''} in ${path}`, command);
-    } else if (name === 'return' && testFiles.some((file) => file.startsWith(path.replace(/CMakeLists\.txt$/, '')))) {
+    } else if (name === 'return' && !blocks.some((block) => block.name === 'function') && testFiles.some((file) => file.startsWith(path.replace(/CMakeLists\.txt$/, '')))) {
       note(`return() in ${path}`, command);
     } else if (args.some((word) => WEAKENING.test(word)) && name !== 'message') {
       note(`the build settings in ${path}`, { ...command, args: args.filter((word) => !/^-W/.test(word)) });
     }
-    const redefined = blocks.find((block) => /^(function|macro)$/.test(block.name))?.args[0]?.toLowerCase() ?? '';
-    if (/^(add_test|enable_testing|add_subdirectory)$/.test(redefined)) note(`the macro ${redefined} in ${path}`, command);
-    for (const file of args.filter((word) => SOURCE.test(word) && !/\.h\w*$/.test(word))) {
-      const full = posix.join(posix.dirname(path), file);
-      // Helpers come and go, so only a file that is itself named like a test counts.
-      if (isTestPath(posix.basename(full))) parts[`the test source ${file} in ${path}`] = [name === 'list' ? (args[0] ?? '') : ''];
-    }
+    if (/^(function|macro)$/.test(name) && /^(add_test|enable_testing|add_subdirectory)$/i.test(args[0] ?? ''))
+      note(`the macro ${args[0] ?? ''} in ${path}`, command);
+    const sources = args.filter((word) => SOURCE.test(word) && !/\.h\w*$/.test(word));
+    const tests = sources.filter((file) => isTestPath(posix.join(posix.dirname(path), file)));
+    if (name !== 'list' || !/^(REMOVE_ITEM|REMOVE_AT|FILTER|POP_)/.test(args[0] ?? ''))
+      for (const file of tests) parts[`the test source ${file} in ${path}`] = [];
+    else if (tests.length > 0 || /test/i.test(`${path} ${args[1] ?? ''}`))
+      (parts[`what ${path} takes out of ${args[1] ?? ''}`] ??= []).push(args.join(' '));
   }
   return parts;
 }

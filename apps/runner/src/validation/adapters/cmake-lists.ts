@@ -34,8 +34,10 @@ function parse(path: string, text: string): Command[] {
     if (token === '(' && depth++ === 0) args = [];
     else if (depth === 0) name = token.toLowerCase();
     else if (token !== ')' || --depth > 0) args.push(token.replace(/^"([^\s"]+)"$/, '$1'));
-    else if (OPENS.test(name)) blocks.push({ name, args });
-    else if (name.startsWith('end') && OPENS.test(name.slice('end'.length))) blocks.pop();
+    else if (OPENS.test(name)) {
+      if (name === 'function' || name === 'macro') commands.push({ path, name, args, blocks: [...blocks] });
+      blocks.push({ name, args });
+    } else if (name.startsWith('end') && OPENS.test(name.slice('end'.length))) blocks.pop();
     else if (/^else(if)?$/.test(name)) blocks.push({ name: 'if', args: [...(blocks.pop()?.args ?? []), name, ...args] });
     else commands.push({ path, name, args, blocks: [...blocks] });
   }

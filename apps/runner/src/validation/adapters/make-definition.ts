@@ -11,6 +11,7 @@ const SOURCE = /^[^-$][^=]*\.([chmosSad]|cc|hh|mm|[ch]pp|[ch]xx|cu|f90|so|zig|hs
 const HARMLESS_FLAG = /^(-(l|L|I|O|isystem|std=)\S*|-g\d?|-pthread|-pedantic|-fPIC|-MM?[DP]|\$[({]shell pkg-config.*)$/;
 const WARNING_FLAG = /^-W(?![lpa],)/;
 const COMPILER = /^(\$[({](CC|CXX|LD|COMPILE\.\w+|LINK\.\w+)[)}]|cc|c\+\+|gcc|g\+\+|clang(\+\+)?)$/;
+const CHANGES_FILES = /(^|\/)(cp|mv|ln|rm|sed|touch|install|truncate|git|patch)$/;
 const TEST_LIST = /^(?!.*(SKIP|EXCLU|FAIL|DISABLE|IGNORE|BROKEN|RUN_)).*(TESTS|SUITES|(TEST|CHECK)S?_?(BIN|PROG|PROGRAM|SRC|SOURCE|OBJ|OBJECT|FILE|NAME|TARGET|CASE|SCRIPT|EXE)S?)$/i;
 /** Make uses these without being told to. */
 const IMPLICIT_VARIABLES = 'SHELL .SHELLFLAGS MAKEFLAGS GNUMAKEFLAGS .RECIPEPREFIX CC CXX CFLAGS CXXFLAGS CPPFLAGS'.split(' ');
@@ -31,6 +32,11 @@ export async function makeDefinition(place: Place, goal: string, isTest: boolean
   return parts;
 }
 
+/** A library's file is often named after its version. */
+function unversioned(target: string): string {
+  return target.replace(/[.-]\d+(\.\d+)+|(?<=\.so)\.\d+/g, '');
+}
+
 class GoalReader {
   /** The goals that its recipes give to another make. */
   readonly calls: [Place, string][] = [];
@@ -49,11 +55,11 @@ class GoalReader {
     const targets = new Set([goal]);
     for (const target of targets) {
       const rules = makefile.rulesFor(target);
-      const kept = await this.recipes(rules, target);
-      const isPlainFile = rules.length === 0 && (await this.isOrdinaryFile(target));
-      const isObject = SOURCE.test(target) && !(await this.holdsTests(target));
-      if (target === goal) parts[`the recipe of ${goal} in ${makefile.path}`] = kept;
-      else if (!isPlainFile && !(isObject && kept.length === 0)) parts[`the prerequisite ${target} in ${makefile.path}`] = kept;
+      const kept = await this.recipes(rules, unversioned(target), SOURCE.test(target));
+      const label = `${unversioned(target)} in ${makefile.path}`;
+      if (target === goal || (SOURCE.test(target) && kept.length > 0)) parts[`the recipe of ${label}`] = kept;
+      else if (SOURCE.test(target) ? await this.holdsTests(target) : rules.length > 0 || !(await this.isOrdinaryFile(target)))
+        parts[`the prerequisite ${label}`] = { kept, hasRecipe: rules.some(({ recipe }) => recipe.length > 0) };
       for (const { prerequisites } of rules.filter((rule) => !rule.prerequisites.match(/^[^$]*=/))) {
         this.use(prerequisites);
         for (const word of words(makefile.expand(prerequisites))) if (!/^\|$|%|:$/.test(word)) targets.add(word);
@@ -64,15 +70,15 @@ class GoalReader {
       if (SPECIAL_TARGETS.includes(rule.targets)) parts[`${rule.targets} in ${makefile.path}`] = rule.prerequisites.trim();
       else if (isPattern) {
         const label = `${rule.targets}: ${rule.prerequisites.trim().split(/\s/)[0] ?? ''}`;
-        const kept = await this.recipes([rule], label);
+        const kept = await this.recipes([rule], label, true);
         if (kept.length > 0) parts[`the rule ${label} in ${makefile.path}`] = kept;
       }
     }
     for (const name of this.used) await this.variable(name);
   }
 
-  /** Notes each plain step as a part of its own, and returns the rest. */
-  private async recipes(rules: Rule[], target: string): Promise<string[]> {
+  /** Notes each plain step as a part of its own, and returns the rest. A rule for objects has no steps. */
+  private async recipes(rules: Rule[], target: string, isForObjects: boolean): Promise<string[]> {
     const kept: string[] = [];
     const steps: Record<string, string[]> = {};
     const step = (name: string, value: string): void =>
@@ -89,17 +95,17 @@ class GoalReader {
           const text = [program, ...rest].join(' ');
           const isRun = /^(\.\/|[\w$][^=]*\/)/.test(program) || rest.some((word) => /^[\w./-]+$/.test(word) && isTestPath(word));
           if (isPlain && /^(mkdir|echo|printf)$/.test(program) && !text.includes('>')) continue;
-          if (isPlain && COMPILER.test(program)) step(`that builds ${/ -o ?(\S+)/.exec(text)?.[1] ?? 'it'}`, text);
-          else if (isPlain && isRun && !/^(cp|mv|ln|rm|sed|touch)$|>/.test(program) && !text.includes('>')) step(text, text);
+          const compiles = isPlain && COMPILER.test(program);
+          // An object's own rule comes and goes with its source, and only its flags matter.
+          if (isForObjects && compiles && rest.every((word) => /^(-[co]$|\$)/.test(word))) continue;
+          if (isForObjects || !isPlain || text.includes('>')) kept.push(text);
+          else if (compiles) step(`that builds ${/ -o ?(\S+)/.exec(text)?.[1] ?? 'it'}`, text);
+          else if (isRun && !CHANGES_FILES.test(program)) step(text, text);
           else kept.push(text);
         }
       }
     }
-    // An object's own rule comes and goes with its source, and only its flags matter.
-    for (const [name, values] of Object.entries(steps)) {
-      const isBare = values.every((value) => words(value).slice(1).every((word) => /^(-[co]$|\$)/.test(word)));
-      if (!isBare || !name.startsWith('the step that builds')) this.parts[name] = [...new Set(values)];
-    }
+    for (const [name, values] of Object.entries(steps)) this.parts[name] = [...new Set(values)];
     return kept;
   }
 

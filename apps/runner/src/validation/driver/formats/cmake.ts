@@ -10,6 +10,9 @@ import { type TestCase, problemOf, readTestCases } from './junit.js';
 import { removeAtExit } from './remove-at-exit.js';
 
 const TESTING = '-- Running the tests';
+/** The cache has such an entry for each dependency that FetchContent was asked for and given no folder. */
+const UNFETCHED =
+  's/^FETCHCONTENT_SOURCE_DIR_\\(.*\\):PATH=$/error: \\1 was not downloaded. Run `cmake -B build` once as a command/p';
 const CAUSE_LENGTH = 6000;
 const ASSERTION = /([^\s:]{1,1000}\.(?:c|cc|cpp|cxx|h|hpp)):(\d+):.{0,500}?(?:Assertion|Failure|FAIL|ERROR)/;
 const PROGRESS = /^(\[ *(RUN|OK|PASSED|=+|-+) *\]|ok\b|.*:PASS$|Randomness seeded)/;
@@ -26,7 +29,8 @@ export const cmake: Format = {
     const filter = step.selection?.filter?.replace(/[\\^$.*+?()[\]|]/g, '\\$&') ?? '.';
     const script = [
       'exec 2>&1; build=$1 report=$2 filter=$3; shift 3',
-      `"$@" -B "$build" && cmake --build "$build" --parallel ${availableParallelism()} || exit`,
+      `"$@" -B "$build" || { sed -n '${UNFETCHED}' "$build/CMakeCache.txt" 2>/dev/null; exit 1; }`,
+      `cmake --build "$build" --parallel ${availableParallelism()} || exit`,
       ...(step.check.action === 'test'
         ? [`echo '${TESTING}'; cd "$build" && exec ctest --output-on-failure --output-junit "$report" -R "($filter)"`]
         : []),
@@ -39,13 +43,11 @@ export const cmake: Format = {
     const { step, found } = context;
     let isTesting = false;
     let failing: { path?: string; line?: number } | undefined;
-    let unfetched: string | undefined;
     return {
       line(text) {
         isTesting ||= text === TESTING;
         if (isTesting) return text;
         compilerLine(text, [step.cwd], found);
-        unfetched ??= /source directory for dependency (\S+)/.exec(text)?.[1];
         const [heading, path, line, rest] = /^CMake Error(?: (?:at|in) (.+?)(?::(\d+))?(?: \(\w+\))?)?:(?: (.*))?$/.exec(text) ?? [];
         if (heading) failing = { path, line: optionalNumber(line) };
         const message = (heading ? rest : text)?.trim();
@@ -53,7 +55,7 @@ export const cmake: Format = {
         found.diagnostic({ severity: 'error', ...failing, message });
         failing = undefined;
         // A warning may have the same words as an error, so the mark is what tells a missing dependency.
-        return `error: ${unfetched ? `${unfetched} was not downloaded. Configure the project in build/ once. ` : ''}${message}`;
+        return `error: ${message}`;
       },
       async finish() {
         if (isTesting) await readResults(context);

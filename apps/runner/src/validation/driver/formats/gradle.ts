@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import type { StepFindings } from '../findings.js';
 import { type Format, type StepContext, firstLine, optionalNumber } from './format.js';
 import { xmlSince } from './junit.js';
-import { compilerLine, isUnpacked, readSuite, sourceOf } from './jvm.js';
+import { compilerLine, endedEarly, isUnpacked, readSuite } from './jvm.js';
 import { removeAtExit } from './remove-at-exit.js';
 
-/** Gives each test task a folder for its reports, with a note of its project and of the tests that never ended. */
+/** Gives each test task a folder for its reports, with a note of its project and of any test process that ended early. */
 const INIT_SCRIPT = String.raw`
 def results = new File(System.getenv('FARHAND_RESULTS'))
 def wanted = System.getenv('FARHAND_FILTER')
@@ -24,6 +24,17 @@ gradle.taskGraph.whenReady { graph ->
       task.filter.includeTestsMatching('*' + wanted + '*')
       task.filter.failOnNoMatchingTests = false
     }
+    // Gradle closes all that an exit left open as skipped, up to the process itself, and then succeeds.
+    def skippedClass = ''
+    task.addTestListener([
+      beforeSuite: { suite -> }, beforeTest: { test -> },
+      afterTest: { test, result -> if (result.resultType.name() == 'SKIPPED') skippedClass = test.className ?: '' },
+      afterSuite: { suite, result ->
+        if (result.resultType.name() != 'SKIPPED') return
+        if (suite.className) skippedClass = suite.className
+        else if (suite.name.startsWith('Gradle Test Executor')) new File(folder, 'exited').setText(skippedClass, 'UTF-8')
+      },
+    ] as TestListener)
     task.doFirst {
       folder.mkdirs()
       new File(folder, 'project').setText(projectDir, 'UTF-8')
@@ -67,6 +78,8 @@ export const gradle: Format = {
         for (const task of await readdir(results).catch(() => [])) {
           const project = await readFile(join(results, task, 'project'), 'utf8').catch(() => step.cwd);
           for (const report of await xmlSince(join(results, task, 'xml'), startedAt)) await readSuite(report, project, found);
+          const exited = await readFile(join(results, task, 'exited'), 'utf8').catch(() => undefined);
+          if (exited !== undefined) endedEarly(exited, [project], found);
         }
         await checkInitScripts(context);
       },

@@ -26,19 +26,27 @@ export async function readSuite(report: string, module: string, found: StepFindi
   found.count();
   const sources = new Map<string | undefined, string>();
   for (const test of cases) {
-    const file = sources.get(test.classname) ?? sourceOf(test.classname, module);
+    const file = sources.get(test.classname) ?? sourceOf(test.classname, module) ?? module;
     sources.set(test.classname, file);
     recordCase({ ...test, file, line: lineOf(test, file) }, found);
   }
 }
 
-/** The module itself, for a class that is not where the conventions put it. */
-export function sourceOf(className: string | undefined, module: string): string {
+/** Notes that a test process ended while it ran this class, which is in one of these modules. */
+export function endedEarly(className: string | undefined, modules: string[], found: StepFindings): void {
+  found.details.partial = true;
+  const path = modules.map((module) => sourceOf(className, module)).find(Boolean);
+  const message = `The tests ended early${className ? ` in ${className}` : ''}. A test may have exited the process.`;
+  found.diagnostic({ severity: 'error', path, message });
+}
+
+/** Nothing for a class that is not where the conventions put it. */
+function sourceOf(className: string | undefined, module: string): string | undefined {
   const stem = (className ?? '').replace(/\$.*/, '').replaceAll('.', '/');
   const candidates = Object.entries(LANGUAGES).flatMap(([language, ending]) =>
     [language, 'java'].map((folder) => join(module, 'src/test', folder, `${stem}.${ending}`)),
   );
-  return candidates.find((path) => existsSync(path)) ?? module;
+  return candidates.find((path) => existsSync(path));
 }
 
 function lineOf(test: TestCase, file: string): string | undefined {

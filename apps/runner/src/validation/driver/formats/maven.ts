@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import type { Format, StepContext } from './format.js';
 import { xmlSince } from './junit.js';
-import { compilerLine, isUnpacked, readSuite, sourceOf } from './jvm.js';
+import { compilerLine, endedEarly, isUnpacked, readSuite } from './jvm.js';
 
 const TOTALS = /^(?:\[\w+\] )?Tests run: (\d{1,9}), Failures: (\d{1,9}), Errors: (\d{1,9}), Skipped: (\d{1,9})(, Flakes: \d+)?$/;
 const FORK_ENDED = /The forked VM terminated without|There was an? (error|timeout)( or other error)? in the fork/;
@@ -23,6 +23,7 @@ export const maven: Format = {
     const { step, found } = context;
     const said = { passed: 0, failed: 0, skipped: 0 };
     let running: string | undefined;
+    let lastFailed = 0;
     let hasCrashed = false;
     let isUnfinished = false;
     return {
@@ -30,13 +31,16 @@ export const maven: Format = {
         compilerLine(text, found);
         if (text.startsWith('[INFO] Scanning for projects')) isUnfinished = true;
         else if (/^\[INFO\] BUILD (SUCCESS|FAILURE)/.test(text)) isUnfinished = false;
-        hasCrashed ||= text.startsWith('[ERROR]') && FORK_ENDED.test(text);
+        // Told to go on after failed tests, Surefire also goes on after a process that ended early, and calls that one.
+        const isUnexplained = text.startsWith('[ERROR] There are test failures') && lastFailed === 0;
+        hasCrashed ||= isUnexplained || (FORK_ENDED.test(text) && /^(\[ERROR\]|org\.apache\.|\w*Exception |The )/.test(text));
         const [, started] = /^(?:\[INFO\] )?Running ([\w.$]+)$/.exec(text) ?? [];
         if (!hasCrashed && (started ?? text.includes('Time elapsed'))) running = started;
         const [run, failures = 0, errors = 0, skipped = 0] = TOTALS.exec(text)?.slice(1, 5).map(Number) ?? [];
         if (run !== undefined) {
           said.passed += run - failures - errors - skipped;
-          said.failed += failures + errors;
+          lastFailed = failures + errors;
+          said.failed += lastFailed;
           said.skipped += skipped;
         }
         // Maven goes on to other modules, so the failure of a goal that is no compiler's may stand alone.
@@ -49,12 +53,7 @@ export const maven: Format = {
       async finish(exitCode) {
         if (step.check.action !== 'test') return;
         const modules = [step.cache ?? []].flat().map((build) => ({ build, dir: dirname(build) }));
-        if (hasCrashed || (isUnfinished && exitCode === 0)) {
-          found.details.partial = true;
-          const path = modules.map(({ dir }) => sourceOf(running, dir)).find((file) => /\.\w+$/.test(basename(file)));
-          const message = `The tests ended early${running ? ` in ${running}` : ''}. A test may have exited the process.`;
-          found.diagnostic({ severity: 'error', path, message });
-        }
+        if (hasCrashed || (isUnfinished && exitCode === 0)) endedEarly(running, modules.map(({ dir }) => dir), found);
         if (exitCode === 0) found.count();
         for (const { build, dir } of modules) {
           for (const report of await xmlSince(join(build, 'surefire-reports'), context.startedAt))
