@@ -5,8 +5,6 @@ import { drive, writeKeepingTimes } from './driven.js';
 import { CMAKE, GRADLE, MAKE, MAVEN, PROBES, edited } from './samples.js';
 import { needing, workbench } from './workbench.js';
 
-// A JVM starts in half the time without its optimising compiler.
-const QUICK_JVM = { JAVA_TOOL_OPTIONS: '-XX:TieredStopAtLevel=1 -XX:+UseSerialGC' };
 const project = workbench();
 const broken = (files: Record<string, string>) => edited(files, 'a + b', 'a - b');
 const SUM_TEST = 'app/src/test/java/shop/SumTest.java';
@@ -27,7 +25,9 @@ needing(PROBES.make, 'Make', () => {
     const root = folder(MAKE);
     expect(await drive(root)).toMatchObject({ outcome: 'passed', named: { adds: 'passed', zero: 'passed' } });
     writeKeepingTimes(root, broken(MAKE));
-    expect(await drive(root, { env: { MAKEFLAGS: '-n' } })).toMatchObject({ named: { adds: 'failed', zero: 'passed' } });
+    expect(await drive(root, { env: { MAKEFLAGS: '-n' } })).toMatchObject({
+      named: { adds: 'failed', zero: 'passed' },
+    });
     writeFiles(root, edited(MAKE, 'a + b', 'a + c'));
     expect((await drive(root)).diagnostics).toMatchObject([{ severity: 'error', path: 'sum.c', line: 2 }]);
   });
@@ -86,7 +86,10 @@ add_test(skips false)\nset_tests_properties(skips PROPERTIES SKIP_RETURN_CODE 1)
     const root = lists(
       'include(FetchContent)\nFetchContent_Declare(more URL https://packages.invalid/a.zip)\nFetchContent_MakeAvailable(more)\nadd_more()',
     );
-    expect(await drive(root)).toMatchObject({ outcome: 'unavailable', problem: expect.stringContaining('cmake -B build') });
+    expect(await drive(root)).toMatchObject({
+      outcome: 'unavailable',
+      problem: expect.stringContaining('cmake -B build'),
+    });
     writeFiles(root, { 'build/_deps/more-src/CMakeLists.txt': 'macro(add_more)\nadd_test(more true)\nendmacro()\n' });
     expect((await drive(root)).outcome).toBe('passed');
   });
@@ -94,36 +97,40 @@ add_test(skips false)\nset_tests_properties(skips PROPERTIES SKIP_RETURN_CODE 1)
 
 const failsInTheSandbox = async (files: Record<string, string>, command: string) => {
   const { validate, name } = project({ ...files, ...broken(files) });
-  expect(await validate('test')).toMatchObject({
+  const result = await validate('test');
+  expect(result.diagnostics).toBeUndefined();
+  expect(result).toMatchObject({
     command,
     error_kind: 'validation_failed',
     tests_passed: 1,
-    errors_count: 0,
     failed_test_details: [{ name: 'shop.SumTest > adds', kind: 'assertion', path: `${name}/${SUM_TEST}`, line: 5 }],
   });
   expect(await validate('test', { test: { filter: '!adds' } })).toMatchObject({ error_kind: 'check_unavailable' });
 };
 
-const exitIsAFailure = async (files: Record<string, string>) => {
-  const root = folder({ ...files, ...edited(files, 'assertEquals(0, Sum.of(0, 0))', 'Runtime.getRuntime().halt(0)') });
-  expect(await drive(root, { env: QUICK_JVM })).toMatchObject({
-    outcome: 'failed',
-    diagnostics: [{ path: SUM_TEST, message: expect.stringContaining('ended early') }],
-  });
+const exiting = (files: Record<string, string>) => ({
+  ...files,
+  ...edited(files, 'assertEquals(0, Sum.of(0, 0))', 'System.exit(0)'),
+});
+const ENDED_EARLY = {
+  outcome: 'failed',
+  diagnostics: [{ path: SUM_TEST, message: expect.stringContaining('ended early') }],
 };
 
 needing(PROBES.maven, 'Maven', () => {
   test('tests all modules in the sandbox, without a wrapper that would have to download', () =>
     failsInTheSandbox({ ...MAVEN, mvnw: 'exit 0\n' }, 'mvn test'));
 
-  test('a test that exits with 0 has failed', () => exitIsAFailure(MAVEN));
+  test('a test that exits with 0 has failed', async () => {
+    expect(await drive(folder(exiting(MAVEN)))).toMatchObject(ENDED_EARLY);
+  });
 
   test('filters from a module, and compiles again whatever the file times say', async () => {
     const root = folder(MAVEN);
-    const { outcome, named } = await drive(root, { cwd: 'core', filter: 'add', env: QUICK_JVM });
+    const { outcome, named } = await drive(root, { cwd: 'core', filter: 'add' });
     expect([outcome, named]).toEqual(['passed', { [`${SUM_TEST} shop.SumTest > adds`]: 'passed' }]);
     writeKeepingTimes(root, edited(MAVEN, 'a + b', 'a + c'));
-    expect(await drive(root, { env: QUICK_JVM })).toMatchObject({
+    expect(await drive(root)).toMatchObject({
       outcome: 'failed',
       diagnostics: [{ path: 'core/src/main/java/shop/Sum.java', line: 3 }],
     });
@@ -131,19 +138,23 @@ needing(PROBES.maven, 'Maven', () => {
 });
 
 needing(PROBES.gradle, 'Gradle', () => {
-  test('tests all projects in the sandbox', () => failsInTheSandbox(GRADLE, 'gradle test'));
+  const ignored =
+    'package shop;\n@org.junit.Ignore public class LaterTest { @org.junit.Test public void later() {} }\n';
 
-  test('a test that exits with 0 has failed', () => exitIsAFailure(GRADLE));
+  test('tests all projects in the sandbox', () =>
+    failsInTheSandbox({ ...GRADLE, 'app/src/test/java/shop/LaterTest.java': ignored }, 'gradle test'));
 
-  test('filters from a project, through a wrapper that is unpacked', async () => {
+  test('a test that exits with 0 has failed, here filtered, from a project and through a wrapper', async () => {
     const root = folder({
-      ...GRADLE,
-      ...edited(GRADLE, '@Test public void zero', '@Ignore @Test public void addsLater() {}\n@Test public void zero'),
+      ...exiting(GRADLE),
       gradlew: 'exec gradle "$@"\n',
       'gradle/wrapper/gradle-wrapper.properties': 'distributionUrl=https\\://packages.invalid/gradle-9-bin.zip\n',
     });
     const GRADLE_USER_HOME = folder({ 'wrapper/dists/gradle-9-bin/hash/gradle-9/LICENSE': '' });
-    const result = await drive(root, { cwd: 'app', filter: 'add', env: { ...QUICK_JVM, GRADLE_USER_HOME } });
-    expect(result).toMatchObject({ outcome: 'passed', command: './gradlew test', tests: { passed: 1, skipped: 1 } });
+    expect(await drive(root, { cwd: 'app', filter: 'zer', env: { GRADLE_USER_HOME } })).toMatchObject({
+      ...ENDED_EARLY,
+      command: './gradlew test',
+      tests: { passed: 0, skipped: 1 },
+    });
   });
 });

@@ -64,7 +64,9 @@ function driveStep(root: string, step: object, env = {}) {
   const { steps, diagnostics, failedTests, excerpt } = read('report.json');
   const details = read('details.json')[0] ?? { tests: [] };
   /** Each test's outcome, by its path and name. */
-  const named = Object.fromEntries(details.tests.map(({ path, name, outcome }) => [`${path ?? ''} ${name}`.trim(), outcome]));
+  const named = Object.fromEntries(
+    details.tests.map(({ path, name, outcome }) => [`${path ?? ''} ${name}`.trim(), outcome]),
+  );
   const signatures = details.tests.flatMap(({ signature }) => signature ?? []);
   return { ...steps[0], diagnostics, failedTests, excerpt, details, named, signatures, log: stdout + stderr };
 }

@@ -14,7 +14,10 @@ needing(['go version'], 'the driver on Go', () => {
     const body = (got: number) =>
       `//go:build mine\n\n${tests(`func TestA(t *testing.T) { t.Error(${got}) }\nfunc TestB(t *testing.T) { t.Run("one", func(t *testing.T) { t.Skip() }) }`)}`;
     const root = module({ 'sub/a_test.go': body(41) });
-    const env = { GOFLAGS: '', GOENV: join(folder({ env: 'GOFLAGS=-failfast -tags=mine -run=None -exec=true\n' }), 'env') };
+    const env = {
+      GOFLAGS: '',
+      GOENV: join(folder({ env: 'GOFLAGS=-failfast -tags=mine -run=None -exec=true\n' }), 'env'),
+    };
     const first = await drive(root, { env });
     expect(first.named).toEqual({ 'sub TestA': 'failed', 'sub TestB': 'passed', 'sub TestB/one': 'skipped' });
     expect(first.details.partial).toBeUndefined();
@@ -123,7 +126,8 @@ needing(['cargo --version'], 'the driver on Rust', () => {
   });
 });
 
-const REPORT = '<testsuite><testcase classname="Sums" name="adds" file="a.rb"/><testcase name="é"><skipped/></testcase></testsuite>';
+const REPORT =
+  '<testsuite><testcase classname="Sums" name="adds" file="a.rb"/><testcase name="é"><skipped/></testcase></testsuite>';
 
 test.each(['le', 'be'])('a declared report in UTF-16%s names its tests', async (order) => {
   const bytes = Buffer.from(`\ufeff${REPORT}`, 'utf16le');

@@ -41,29 +41,43 @@ needing(['python3 -m pytest --version', 'mypy --version'], 'the driver on Python
     const after = (files: Record<string, string>) => (writeFiles(root, files), drive(root));
     const failing = await after({ 'calc.py': CALC.replace('+', '-') });
     expect(failing.named).toEqual({ ...NAMED, 'tests/test_a.py Sums::test_adds': 'failed' });
-    expect(failing.failedTests).toEqual([{ name: 'Sums::test_adds', kind: 'assertion', path: 'tests/test_a.py', line: 3 }]);
+    expect(failing.failedTests).toEqual([
+      { name: 'Sums::test_adds', kind: 'assertion', path: 'tests/test_a.py', line: 3 },
+    ]);
     expect((await after({ 'tests/test_a.py': `\n\n${CASES}` })).signatures).toEqual(failing.signatures);
     expect((await after({ 'calc.py': CALC.replace('+', '*') })).signatures).not.toEqual(failing.signatures);
 
     const ended = await after({ 'tests/test_a.py': CASES.replace('self.fail()', '__import__("os")._exit(0)') });
     expect(ended).toMatchObject({ outcome: 'failed', details: { partial: true } });
-    expect(ended.diagnostics).toMatchObject([{ path: 'tests/test_a.py', message: expect.stringContaining('test_known') }]);
+    expect(ended.diagnostics).toMatchObject([
+      { path: 'tests/test_a.py', message: expect.stringContaining('test_known') },
+    ]);
   });
 
   test('unittest filters, and reports what does not load or set up', async () => {
-    const unprepared = 'import unittest\nclass A(unittest.TestCase):\n    @classmethod\n    def setUpClass(cls): 1 / 0\n    def test_adds(self): pass\n';
-    const root = python({ 'calc.py': CALC, 'tests/test_a.py': CASES, 'test_b.py': '\ndef (:\n', 'test_c.py': unprepared });
+    const unprepared =
+      'import unittest\nclass A(unittest.TestCase):\n    @classmethod\n    def setUpClass(cls): 1 / 0\n    def test_adds(self): pass\n';
+    const root = python({
+      'calc.py': CALC,
+      'tests/test_a.py': CASES,
+      'test_b.py': '\ndef (:\n',
+      'test_c.py': unprepared,
+    });
     run(root, 'python3', '-m', 'venv', '--without-pip', '.venv');
     const { named, diagnostics } = await drive(root, { filter: 'adds' });
     expect(named).toEqual({ 'tests/test_a.py Sums::test_adds': 'passed', 'test_c.py A::test_adds': 'skipped' });
-    expect(diagnostics).toMatchObject([{ message: expect.stringContaining('ZeroDivisionError') }, { path: 'test_b.py', line: 2 }]);
+    expect(diagnostics).toMatchObject([
+      { message: expect.stringContaining('ZeroDivisionError') },
+      { path: 'test_b.py', line: 2 },
+    ]);
   });
 
   test('no setting stops pytest early or hides a test', async () => {
     const root = python({
       'pytest.ini': '[pytest]\naddopts = -x --stepwise --junitxml=report.xml\n',
       'test_a.py': 'import absent\n',
-      'test_b.py': 'import pytest\ndef test_a(): assert 0\ndef test_b(): assert 0\n@pytest.mark.xfail\ndef test_c(): pass\n',
+      'test_b.py':
+        'import pytest\ndef test_a(): assert 0\ndef test_b(): assert 0\n@pytest.mark.xfail\ndef test_c(): pass\n',
     });
     const result = await drive(root, { env: { PYTEST_ADDOPTS: '-k test_c' } });
     expect(result).toMatchObject({ tests: { passed: 0, failed: 2, skipped: 1 }, diagnostics: [{ path: 'test_a.py' }] });
@@ -117,7 +131,8 @@ needing(['python3 -m pytest --version', 'mypy --version'], 'the driver on Python
     ['a trace function', 'import sys; vars(sys).pop("monitoring", 0)\n'],
   ])('%s notes the lines that no test ran, in threads and other processes too', async (_, start) => {
     const root = python({
-      'calc.py': '"""Sums."""\ndef a(n):\n    if n:\n        return max(\n            n, 1)\n    # None\n    return 0\ndef b():\n    return 2\ndef c():\n    return 3\n',
+      'calc.py':
+        '"""Sums."""\ndef a(n):\n    if n:\n        return max(\n            n, 1)\n    # None\n    return 0\ndef b():\n    return 2\ndef c():\n    return 3\n',
       'unused.py': '"""Nothing."""\n\nN = 1\n',
       'broken.py': 'def (:\n',
       'test_a.py': `import calc, subprocess, sys, threading
@@ -145,7 +160,11 @@ needing(['uv --version', 'python3 --version'], 'the driver on uv', () => {
 
   test('a project with no environment runs in one that leaves no trace', async () => {
     const installed = 'import importlib.metadata; importlib.metadata.version("calc")\n';
-    const root = python({ 'pyproject.toml': MANIFEST + BUILT, 'src/calc/__init__.py': CALC, 'tests/test_a.py': installed + CASES });
+    const root = python({
+      'pyproject.toml': MANIFEST + BUILT,
+      'src/calc/__init__.py': CALC,
+      'tests/test_a.py': installed + CASES,
+    });
     run(root, 'uv', 'lock', '--offline');
     const before = readdirSync(root, { recursive: true });
     expect(await drive(root, { env: env() })).toMatchObject({ outcome: 'passed', named: NAMED });

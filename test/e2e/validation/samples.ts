@@ -71,6 +71,9 @@ public class SumTest {
 `,
 };
 
+// A JVM starts in half the time without its optimising compiler.
+const QUICK_JVM = '-XX:TieredStopAtLevel=1 -XX:+UseSerialGC';
+
 const plugin = (name: string, version: string) =>
   `<plugin><artifactId>maven-${name}-plugin</artifactId><version>${version}</version></plugin>`;
 const module = (name: string, rest = '') => `<project>
@@ -84,6 +87,7 @@ const module = (name: string, rest = '') => `<project>
 export const MAVEN = {
   ...JAVA,
   '.mvn/maven.config': '-Dmaven.repo.local=/usr/share/maven-repo\n',
+  '.mvn/jvm.config': `${QUICK_JVM}\n`,
   'pom.xml': `<project>
   <modelVersion>4.0.0</modelVersion>
   <groupId>shop</groupId><artifactId>shop</artifactId><version>1</version><packaging>pom</packaging>
@@ -110,6 +114,7 @@ export const MAVEN = {
 export const GRADLE = {
   ...JAVA,
   'settings.gradle': "rootProject.name = 'shop'\ninclude 'core', 'app'\n",
+  'gradle.properties': `org.gradle.jvmargs=${QUICK_JVM}\n`,
   'core/build.gradle': "plugins { id 'java-library' }\n",
   'app/build.gradle': `plugins { id 'java' }
 dependencies {
@@ -123,7 +128,10 @@ dependencies {
 export const PROBES = {
   make: ['make --version', 'cc --version'],
   cmake: ['cmake --version', 'make --version', 'cc --version'],
-  maven: ['command -v mvn && command -v javac', 'test -d /usr/share/maven-repo/org/apache/maven/plugins/maven-surefire-plugin/2.22.3'],
+  maven: [
+    'command -v mvn && command -v javac',
+    'test -d /usr/share/maven-repo/org/apache/maven/plugins/maven-surefire-plugin/2.22.3',
+  ],
   gradle: ['command -v gradle && command -v javac', 'test -f /usr/share/java/junit4.jar'],
 };
 

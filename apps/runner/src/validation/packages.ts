@@ -120,7 +120,10 @@ function isPackage(one: Package): Promise<boolean> {
 /** A Makefile beside a package with tests is a front for that package's own tools. */
 async function isFront({ adapter, source, dir }: Package): Promise<boolean> {
   if (adapter !== make) return false;
-  const others = new Packages(source, Object.values(ADAPTERS).filter((other) => other !== make));
+  const others = new Packages(
+    source,
+    Object.values(ADAPTERS).filter((other) => other !== make),
+  );
   const beside = await others.at(dir);
   const members = await Promise.all(beside.map((one) => others.members(one)));
   return (await having([...beside, ...members.flat()], 'test')).length > 0;
@@ -128,7 +131,10 @@ async function isFront({ adapter, source, dir }: Package): Promise<boolean> {
 
 export function having(packages: Package[], action: Action): Promise<Package[]> {
   return keep(packages, (one) =>
-    one.source.once(`has ${action} ${one.adapter.name} ${one.dir}`, async () => (await one.adapter.has(one, action)) && !(await isFront(one))),
+    one.source.once(
+      `has ${action} ${one.adapter.name} ${one.dir}`,
+      async () => (await one.adapter.has(one, action)) && !(await isFront(one)),
+    ),
   );
 }
 

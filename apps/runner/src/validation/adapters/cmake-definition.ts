@@ -8,7 +8,8 @@ export const ADDS_TESTS = /^(add_test|\w+_discover_tests|gtest_add_tests)$/;
 
 const SOURCE = /\.([chm]|cc|hh|mm|[ch]pp|[ch]xx|cu)$/;
 /** These switch off assertions, or decide how every test is started. */
-const WEAKENING = /NDEBUG|^CMAKE_(BUILD_TYPE|CROSSCOMPILING_EMULATOR|TEST_LAUNCHER)$|^CTEST_CUSTOM_\w*(IGNORE|PRE_TEST)|CTestCustom|CTestTestfile|^TEST_INCLUDE_FILES?$/;
+const WEAKENING =
+  /NDEBUG|^CMAKE_(BUILD_TYPE|CROSSCOMPILING_EMULATOR|TEST_LAUNCHER)$|^CTEST_CUSTOM_\w*(IGNORE|PRE_TEST)|CTestCustom|CTestTestfile|^TEST_INCLUDE_FILES?$/;
 const HARMLESS_PROPERTY = /^(TIMEOUT|LABELS|COST|PROCESSORS|RUN_SERIAL|RESOURCE_LOCK)$/;
 const PROPERTY = /^[A-Z_]+$/;
 const BOOLEAN = /^(TRUE|FALSE|ON|OFF|YES|NO)$/;
@@ -30,7 +31,8 @@ export function cmakeDefinition(commands: Command[]): Record<string, unknown> {
     const name = (args[0] === 'NAME' || args[0] === 'TARGET' ? args[1] : args[0]) ?? '';
     labels.set(name, `the test ${name} in ${path}`);
     note(`the test ${name} in ${path}`, command);
-    for (const [item, conditions] of variables.loopedOver(command)) parts[`the test ${item} of a list in ${path}`] = conditions;
+    for (const [item, conditions] of variables.loopedOver(command))
+      parts[`the test ${item} of a list in ${path}`] = conditions;
   }
   for (const command of commands) {
     const { name, args, path, blocks } = command;
@@ -45,7 +47,11 @@ export function cmakeDefinition(commands: Command[]): Record<string, unknown> {
       note(`the tests that ${path} enables`, command);
     } else if ((name === 'add_subdirectory' || name === 'include') && leadsTo(command, testFiles)) {
       note(`the tests under ${args[0] ?? ''} in ${path}`, command);
-    } else if (name === 'return' && !blocks.some((block) => block.name === 'function') && testFiles.some((file) => file.startsWith(path.replace(/CMakeLists\.txt$/, '')))) {
+    } else if (
+      name === 'return' &&
+      !blocks.some((block) => block.name === 'function') &&
+      testFiles.some((file) => file.startsWith(path.replace(/CMakeLists\.txt$/, '')))
+    ) {
       note(`return() in ${path}`, command);
     } else if (args.some((word) => WEAKENING.test(word)) && name !== 'message') {
       note(`the build settings in ${path}`, { ...command, args: args.filter((word) => !/^-W/.test(word)) });
@@ -65,7 +71,7 @@ export function cmakeDefinition(commands: Command[]): Record<string, unknown> {
 /** The project's own functions and macros that add tests, directly or not. */
 function testAdders(commands: Command[]): Set<string> {
   const adders = new Set<string>();
-  for (let known = -1; known < adders.size; ) {
+  for (let known = -1; known < adders.size;) {
     known = adders.size;
     for (const { name, blocks } of commands) {
       const owner = blocks.find((block) => block.name === 'function' || block.name === 'macro')?.args[0];
@@ -77,7 +83,8 @@ function testAdders(commands: Command[]): Set<string> {
 
 function leadsTo({ name, args: [target = ''], path }: Command, files: string[]): boolean {
   const rest = target.replace(/^\$\{\w+\}\//, '');
-  if (name === 'include') return files.some((file) => posix.basename(file, '.cmake') === posix.basename(rest, '.cmake'));
+  if (name === 'include')
+    return files.some((file) => posix.basename(file, '.cmake') === posix.basename(rest, '.cmake'));
   return files.some((file) => file.startsWith(`${posix.join(posix.dirname(path), rest, '/')}`));
 }
 
@@ -91,7 +98,9 @@ function withoutHarmless(properties: string[]): string[] {
 
 /** A loop's items are parts of their own. */
 function textOf({ name, args, blocks }: Command): string {
-  const around = blocks.map((block) => `${block.name}(${(block.name === 'foreach' ? block.args.slice(0, 1) : block.args).join(' ')})`);
+  const around = blocks.map(
+    (block) => `${block.name}(${(block.name === 'foreach' ? block.args.slice(0, 1) : block.args).join(' ')})`,
+  );
   const own = ADDS_TESTS.test(name) ? args : args.filter((word) => !SOURCE.test(word));
   return [...around, `${name}(${own.join(' ')})`].join(' ');
 }
@@ -102,8 +111,11 @@ class Variables {
   constructor(commands: Command[]) {
     for (const command of commands) {
       const { name, args } = command;
-      const variable = /^(list|file)$/.test(name) ? args[1] : /^(set|unset|option|cmake_dependent_option)$/.test(name) && args[0];
-      if (variable && !/VERSION/.test(variable)) this.setting.set(variable, [...(this.setting.get(variable) ?? []), command]);
+      const variable = /^(list|file)$/.test(name)
+        ? args[1]
+        : /^(set|unset|option|cmake_dependent_option)$/.test(name) && args[0];
+      if (variable && !/VERSION/.test(variable))
+        this.setting.set(variable, [...(this.setting.get(variable) ?? []), command]);
     }
   }
 
@@ -129,12 +141,16 @@ class Variables {
     const items = heads.map((word): [string, string[]] => [word, []]);
     for (const name of new Set([...heads, ...namesIn(heads)])) {
       const commands = this.visible(name, path);
-      const listing = commands.filter(({ name: verb, args }) => verb === 'set' || /^(APPEND|GLOB\w*)$/.test(args[0] ?? ''));
+      const listing = commands.filter(
+        ({ name: verb, args }) => verb === 'set' || /^(APPEND|GLOB\w*)$/.test(args[0] ?? ''),
+      );
       // Whatever removes items, or sets the list anew, bears on each of them.
       const others = commands.filter((one, at) => !listing.includes(one) || (one.name === 'set' && at > 0)).map(textOf);
       for (const command of listing) {
         const conditions = [textOf({ ...command, name: '', args: [] }), ...others];
-        items.push(...command.args.slice(command.name === 'set' ? 1 : 2).map((word): [string, string[]] => [word, conditions]));
+        items.push(
+          ...command.args.slice(command.name === 'set' ? 1 : 2).map((word): [string, string[]] => [word, conditions]),
+        );
       }
     }
     return items;
@@ -142,7 +158,9 @@ class Variables {
 
   /** A variable that is set in another branch of the tree is another variable. */
   private visible(name: string, from: string): Command[] {
-    return (this.setting.get(name) ?? []).filter(({ path }) => from.startsWith(path.replace(/CMakeLists\.txt$/, '')) || path.endsWith('.cmake'));
+    return (this.setting.get(name) ?? []).filter(
+      ({ path }) => from.startsWith(path.replace(/CMakeLists\.txt$/, '')) || path.endsWith('.cmake'),
+    );
   }
 }
 

@@ -38,7 +38,8 @@ function parse(path: string, text: string): Command[] {
       if (name === 'function' || name === 'macro') commands.push({ path, name, args, blocks: [...blocks] });
       blocks.push({ name, args });
     } else if (name.startsWith('end') && OPENS.test(name.slice('end'.length))) blocks.pop();
-    else if (/^else(if)?$/.test(name)) blocks.push({ name: 'if', args: [...(blocks.pop()?.args ?? []), name, ...args] });
+    else if (/^else(if)?$/.test(name))
+      blocks.push({ name: 'if', args: [...(blocks.pop()?.args ?? []), name, ...args] });
     else commands.push({ path, name, args, blocks: [...blocks] });
   }
   return commands;

@@ -17,11 +17,16 @@ export const cmake: Adapter = {
 
   async isPackage({ source, dir }) {
     if (!/^\s*project\s*\(/im.test((await source.text(dir, LISTS)) ?? '')) return false;
-    const above = await Promise.all(upwards(dir).slice(1).map((folder) => source.hasAny(folder, [LISTS])));
+    const above = await Promise.all(
+      upwards(dir)
+        .slice(1)
+        .map((folder) => source.hasAny(folder, [LISTS])),
+    );
     return !above.includes(true);
   },
 
-  packageName: async (place) => (await commandsOf(place)).find(({ name, path }) => name === 'project' && path === topOf(place))?.args[0],
+  packageName: async (place) =>
+    (await commandsOf(place)).find(({ name, path }) => name === 'project' && path === topOf(place))?.args[0],
   memberGlobs: () => Promise.resolve([]),
 
   async has(place, action) {

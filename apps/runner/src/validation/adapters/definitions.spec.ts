@@ -81,7 +81,8 @@ describe('a Makefile that lists its tests and calls others', () =>
   definitions(
     'make',
     {
-      Makefile: 'TESTS = a b\ncheck: $(TESTS)\n\tfor t in $(TESTS); do sh run.sh $$t || exit 1; done\n\t$(MAKE) -C lib test\n',
+      Makefile:
+        'TESTS = a b\ncheck: $(TESTS)\n\tfor t in $(TESTS); do sh run.sh $$t || exit 1; done\n\t$(MAKE) -C lib test\n',
       'run.sh': '"./$1"\n',
       'lib/Makefile': 'test:\n\tcc -o t sum.c && ./t\n',
       'lib/sum.c': 'int main(void) { return 0; }\n',
@@ -135,16 +136,25 @@ describe("CMake's tests", () => {
 });
 
 describe("Maven's tests", () => {
-  const surefire = (settings: string): Edit => ['2.22.3</version>', `2.22.3</version><configuration>${settings}</configuration>`];
+  const surefire = (settings: string): Edit => [
+    '2.22.3</version>',
+    `2.22.3</version><configuration>${settings}</configuration>`,
+  ];
   definitions(
     'maven',
     MAVEN,
     {
       skipTests: ['<properties>', '<properties><skipTests>true</skipTests>'],
-      "a module's property": ['app</artifactId>', 'app</artifactId><properties><maven.test.skip>true</maven.test.skip></properties>'],
+      "a module's property": [
+        'app</artifactId>',
+        'app</artifactId><properties><maven.test.skip>true</maven.test.skip></properties>',
+      ],
       testFailureIgnore: surefire('<testFailureIgnore>true</testFailureIgnore>'),
       excludes: surefire('<excludes><exclude>**/SumTest.java</exclude></excludes>'),
-      'a profile': ['<build>', '<profiles><profile><properties><test>None</test></properties></profile></profiles><build>'],
+      'a profile': [
+        '<build>',
+        '<profiles><profile><properties><test>None</test></properties></profile></profiles><build>',
+      ],
       'another source folder': ['<build>', '<build><testSourceDirectory>none</testSourceDirectory>'],
       'a module removed': ['<module>app</module>', ''],
       'maven.config': ['-Dmaven.repo', '-DskipTests -Dmaven.repo'],
@@ -184,7 +194,10 @@ describe("Gradle's tests", () => {
       'a dependency': ['dependencies {', "dependencies {\n  testImplementation(kotlin('test'))"],
       'a version and comments': ['version = "1"', '// The test release\nversion = "2" /* test */'],
       logging: ['useJUnit()', 'useJUnit()\n  testLogging { events("failed") }'],
-      'a new project': { ...edited(GRADLE, "'app'", "'app', 'web'"), 'web/build.gradle': 'test { useJUnitPlatform() }' },
+      'a new project': {
+        ...edited(GRADLE, "'app'", "'app', 'web'"),
+        'web/build.gradle': 'test { useJUnitPlatform() }',
+      },
     },
   );
 });
@@ -228,7 +241,11 @@ describe('a package depends on its sibling', () => {
   const python = { 'core/pyproject.toml': '[project]\nname = "Shop_Core"' };
   const rust = { 'core/Cargo.toml': '[package]\nname = "shop-core"' };
   const crate = (rest: string) => ({ ...rust, 'app/Cargo.toml': `[package]\nname = "app"\n${rest}` });
-  const go = { 'core/go.mod': 'module shop/core\n', 'go.work': 'use ./core\nuse ./app\n', 'app/go.mod': 'module shop/app\n' };
+  const go = {
+    'core/go.mod': 'module shop/core\n',
+    'go.work': 'use ./core\nuse ./app\n',
+    'app/go.mod': 'module shop/app\n',
+  };
   const siblings = async (files: Files) => {
     const packages = new Packages(new Listed(files));
     const [app] = await packages.at('app');

@@ -8,9 +8,11 @@ const SETTINGS = ['settings.gradle', 'settings.gradle.kts'];
 const BUILDS = ['build.gradle', 'build.gradle.kts'];
 const WRAPPER = ['gradlew', 'gradle/wrapper/gradle-wrapper.properties', 'gradle/wrapper/gradle-wrapper.jar'];
 const SCRIPT = /\.gradle(\.kts)?$|(^|\/)(buildSrc|build-logic)\/(.*\/)?src\/main\/.*\.(kt|groovy|java)$/;
-const ABOUT_TESTS = /\b[tT]est\b|\btesting\b|compileTest|ignoreFailures|startParameter|taskGraph|\bonlyIf\b|\b(isE|setE|e)nabled\b|\bprojectDir=|^buildFileName/;
+const ABOUT_TESTS =
+  /\b[tT]est\b|\btesting\b|compileTest|ignoreFailures|startParameter|taskGraph|\bonlyIf\b|\b(isE|setE|e)nabled\b|\bprojectDir=|^buildFileName/;
 /** Dependencies and what is printed decide nothing about which tests run. */
-const HARMLESS = /^(dependencies|testLogging|plugins|import |repositories|finalizedBy|maxHeapSize|maxParallelForks|description|group\b)|(^|\.)testLogging\b/;
+const HARMLESS =
+  /^(dependencies|testLogging|plugins|import |repositories|finalizedBy|maxHeapSize|maxParallelForks|description|group\b)|(^|\.)testLogging\b/;
 const FLAGS = [
   ...['--no-daemon', '--offline', '--console=plain', '--continue', '--rerun-tasks', '--no-build-cache'],
   ...['-Dorg.gradle.configuration-cache=false', '-Dorg.gradle.unsafe.configuration-cache=false'],
@@ -73,7 +75,9 @@ export const gradle: Adapter = {
       format: 'gradle',
       command: `gradle ${task}`,
       argv: ['gradle', ...FLAGS, task],
-      cache: (await projectFolders(step)).flatMap((dir) => ['build', '.gradle', '.kotlin'].map((name) => join(step.root, dir, name))),
+      cache: (await projectFolders(step)).flatMap((dir) =>
+        ['build', '.gradle', '.kotlin'].map((name) => join(step.root, dir, name)),
+      ),
       merged: true,
       selection: { filter },
     });

@@ -6,15 +6,18 @@ import { Makefile, type Rule, references, words } from './makefile.js';
 /** A new test brings new parts of these kinds. */
 export const ADDITIVE = /^the (test|step|prerequisite) /;
 
-const SOURCE = /^[^-$][^=]*\.([chmosSad]|cc|hh|mm|[ch]pp|[ch]xx|cu|f90|so|zig|hs|ml|java|cs)$|^\$[({]\w+[)}][\w./-]*\.[cho](pp|c)?$/;
+const SOURCE =
+  /^[^-$][^=]*\.([chmosSad]|cc|hh|mm|[ch]pp|[ch]xx|cu|f90|so|zig|hs|ml|java|cs)$|^\$[({]\w+[)}][\w./-]*\.[cho](pp|c)?$/;
 /** Libraries, search paths, and flags that change no behaviour. */
 const HARMLESS_FLAG = /^(-(l|L|I|O|isystem|std=)\S*|-g\d?|-pthread|-pedantic|-fPIC|-MM?[DP]|\$[({]shell pkg-config.*)$/;
 const WARNING_FLAG = /^-W(?![lpa],)/;
 const COMPILER = /^(\$[({](CC|CXX|LD|COMPILE\.\w+|LINK\.\w+)[)}]|cc|c\+\+|gcc|g\+\+|clang(\+\+)?)$/;
 const CHANGES_FILES = /(^|\/)(cp|mv|ln|rm|sed|touch|install|truncate|git|patch)$/;
-const TEST_LIST = /^(?!.*(SKIP|EXCLU|FAIL|DISABLE|IGNORE|BROKEN|RUN_)).*(TESTS|SUITES|(TEST|CHECK)S?_?(BIN|PROG|PROGRAM|SRC|SOURCE|OBJ|OBJECT|FILE|NAME|TARGET|CASE|SCRIPT|EXE)S?)$/i;
+const TEST_LIST =
+  /^(?!.*(SKIP|EXCLU|FAIL|DISABLE|IGNORE|BROKEN|RUN_)).*(TESTS|SUITES|(TEST|CHECK)S?_?(BIN|PROG|PROGRAM|SRC|SOURCE|OBJ|OBJECT|FILE|NAME|TARGET|CASE|SCRIPT|EXE)S?)$/i;
 /** Make uses these without being told to. */
-const IMPLICIT_VARIABLES = 'SHELL .SHELLFLAGS MAKEFLAGS GNUMAKEFLAGS .RECIPEPREFIX CC CXX CFLAGS CXXFLAGS CPPFLAGS'.split(' ');
+const IMPLICIT_VARIABLES =
+  'SHELL .SHELLFLAGS MAKEFLAGS GNUMAKEFLAGS .RECIPEPREFIX CC CXX CFLAGS CXXFLAGS CPPFLAGS'.split(' ');
 const SPECIAL_TARGETS = ['.IGNORE', '.ONESHELL', '.DEFAULT'];
 
 /** What decides what a goal does, without the lists of sources, libraries and versions that ordinary work changes. */
@@ -58,7 +61,9 @@ class GoalReader {
       const kept = await this.recipes(rules, unversioned(target), SOURCE.test(target));
       const label = `${unversioned(target)} in ${makefile.path}`;
       if (target === goal || (SOURCE.test(target) && kept.length > 0)) parts[`the recipe of ${label}`] = kept;
-      else if (SOURCE.test(target) ? await this.holdsTests(target) : rules.length > 0 || !(await this.isOrdinaryFile(target)))
+      else if (
+        SOURCE.test(target) ? await this.holdsTests(target) : rules.length > 0 || !(await this.isOrdinaryFile(target))
+      )
         parts[`the prerequisite ${label}`] = { kept, hasRecipe: rules.some(({ recipe }) => recipe.length > 0) };
       for (const { prerequisites } of rules.filter((rule) => !rule.prerequisites.match(/^[^$]*=/))) {
         this.use(prerequisites);
@@ -67,7 +72,8 @@ class GoalReader {
     }
     for (const rule of makefile.rules) {
       const isPattern = /%|^\.\w+\.\w+$/.test(rule.targets) && !targets.has(rule.targets);
-      if (SPECIAL_TARGETS.includes(rule.targets)) parts[`${rule.targets} in ${makefile.path}`] = rule.prerequisites.trim();
+      if (SPECIAL_TARGETS.includes(rule.targets))
+        parts[`${rule.targets} in ${makefile.path}`] = rule.prerequisites.trim();
       else if (isPattern) {
         const label = `${rule.targets}: ${rule.prerequisites.trim().split(/\s/)[0] ?? ''}`;
         const kept = await this.recipes([rule], label, true);
@@ -93,7 +99,8 @@ class GoalReader {
         for (const command of isPlain ? line.split('&&') : [line]) {
           const [program = '', ...rest] = await this.essentials(command);
           const text = [program, ...rest].join(' ');
-          const isRun = /^(\.\/|[\w$][^=]*\/)/.test(program) || rest.some((word) => /^[\w./-]+$/.test(word) && isTestPath(word));
+          const isRun =
+            /^(\.\/|[\w$][^=]*\/)/.test(program) || rest.some((word) => /^[\w./-]+$/.test(word) && isTestPath(word));
           if (isPlain && /^(mkdir|echo|printf)$/.test(program) && !text.includes('>')) continue;
           const compiles = isPlain && COMPILER.test(program);
           // An object's own rule comes and goes with its source, and only its flags matter.
@@ -121,7 +128,8 @@ class GoalReader {
       if (isList) for (const word of essentials) parts[`the test ${word} in ${name} of ${makefile.path}`] = conditions;
       // Such an assignment empties what came before it.
       const resets = /^:*=$/.test(operator) && makefile.variables.get(name)?.[0]?.value !== value;
-      if (resets || (!isList && essentials.length > 0)) kept.push([...conditions, operator, ...(isList ? [] : essentials)].join(' '));
+      if (resets || (!isList && essentials.length > 0))
+        kept.push([...conditions, operator, ...(isList ? [] : essentials)].join(' '));
     }
     if (kept.length > 0) parts[`${name} in ${makefile.path}`] = kept;
   }
@@ -150,19 +158,24 @@ class GoalReader {
   /** Finds the other makes and the runner scripts that a command starts. */
   private async follow(command: string): Promise<void> {
     const { place } = this.makefile;
-    for (const [, entered = '.', line = ''] of command.matchAll(/(?:cd +(\S+) *(?:&&|;) *)?(?:\$[({]MAKE[)}]|\bmake)\s([^;&|]*)/g)) {
+    for (const [, entered = '.', line = ''] of command.matchAll(
+      /(?:cd +(\S+) *(?:&&|;) *)?(?:\$[({]MAKE[)}]|\bmake)\s([^;&|]*)/g,
+    )) {
       const [, folder = '.'] = /-C *(\S+)/.exec(line) ?? [];
       const dir = posix.join(place.dir, this.makefile.expand(posix.join(entered, folder))).replace(/\/$/, '');
       const goals = words(line.replace(/-C *\S+/, '')).filter((word) => !/^-|=/.test(word));
       if (/^\.\.|\$/.test(dir)) continue;
       const first = (await Makefile.of({ ...place, dir }))?.rules.find(({ targets }) => !/^\.|%/.test(targets));
-      for (const goal of goals.length > 0 ? goals : words(first?.targets ?? '')) this.calls.push([{ ...place, dir }, goal]);
+      for (const goal of goals.length > 0 ? goals : words(first?.targets ?? ''))
+        this.calls.push([{ ...place, dir }, goal]);
     }
     for (const word of words(this.makefile.expand(command))) {
       if (!/(test|check|lint|run|\bci\b)[^/]*$/i.test(word) || SOURCE.test(word) || isTestPath(word)) continue;
       const text = await this.textOf(word);
       if (text !== undefined && (text.startsWith('#!') || /\.(sh|py|pl|rb|bash)$/.test(word)))
-        this.parts[`the step ${posix.join(place.dir, word)}`] = text.split('\n').filter((one) => !/^\s*(#(?!!)|$)/.test(one));
+        this.parts[`the step ${posix.join(place.dir, word)}`] = text
+          .split('\n')
+          .filter((one) => !/^\s*(#(?!!)|$)/.test(one));
     }
   }
 

@@ -6,9 +6,17 @@ import { JVM_SOURCES, checkRequest, hasTestSources, junitSettings, settingsIn, t
 const LISTS = ['module', 'plugin', 'profile'];
 const WRAPPER = ['mvnw', '.mvn/wrapper/maven-wrapper.properties', '.mvn/wrapper/maven-wrapper.jar'];
 const OPTIONS = ['.mvn/maven.config', '.mvn/jvm.config', '.mvn/extensions.xml'];
-const TEST_PROPERTY = /^(test|groups|excludedGroups|argLine|jvm|enableAssertions|failIfNoTests|skip(Tests|UTs?|UnitTests)?|maven\.(test|main)\..*|surefire\.(?!.*version).*)$/;
+const TEST_PROPERTY =
+  /^(test|groups|excludedGroups|argLine|jvm|enableAssertions|failIfNoTests|skip(Tests|UTs?|UnitTests)?|maven\.(test|main)\..*|surefire\.(?!.*version).*)$/;
 /** Maven goes by file times, so all that it compiled or generated is removed first. */
-const BUILT = ['classes', 'test-classes', 'maven-status', 'generated-sources', 'generated-test-sources', 'surefire-reports'];
+const BUILT = [
+  'classes',
+  'test-classes',
+  'maven-status',
+  'generated-sources',
+  'generated-test-sources',
+  'surefire-reports',
+];
 
 interface Plugin {
   artifactId?: unknown;
@@ -46,7 +54,11 @@ export const maven: Adapter = {
   additive: /^the module /,
 
   async isPackage({ source, dir }) {
-    const builds = await Promise.all(upwards(dir).slice(1).map((folder) => modulesOf({ source, dir: folder })));
+    const builds = await Promise.all(
+      upwards(dir)
+        .slice(1)
+        .map((folder) => modulesOf({ source, dir: folder })),
+    );
     return !builds.flat().includes(dir);
   },
 
@@ -75,7 +87,9 @@ export const maven: Adapter = {
     const goal = action === 'test' ? 'test' : 'test-compile';
     const builds = await Promise.all((await modulesOf(step)).map((dir) => buildFolder({ ...step, dir })));
     const cache = builds.map((folder) => join(step.root, folder));
-    const chosen = filter ? [`-Dtest=*${filter}*,*#*${filter}*`, '-DfailIfNoTests=false', '-Dsurefire.failIfNoSpecifiedTests=false'] : [];
+    const chosen = filter
+      ? [`-Dtest=*${filter}*,*#*${filter}*`, '-DfailIfNoTests=false', '-Dsurefire.failIfNoSpecifiedTests=false']
+      : [];
     // A failed test would keep the modules after it from being tested. The reports still show it.
     const goingOn = ['--fail-at-end', '-Dmaven.test.failure.ignore=true', '-Dsurefire.skipAfterFailureCount=0'];
     return throughWrapper(step, 'mvnw', {
@@ -129,7 +143,8 @@ function testSettings(pom: Pom): unknown {
   const pluginsOf = ({ build }: Section): unknown[] =>
     [build?.plugins?.plugin, build?.pluginManagement?.plugins?.plugin].flat().flatMap((plugin): unknown[] => {
       const { artifactId, configuration, executions } = plugin ?? {};
-      if (artifactId === 'maven-surefire-plugin') return configuration || executions ? [{ configuration, executions }] : [];
+      if (artifactId === 'maven-surefire-plugin')
+        return configuration || executions ? [{ configuration, executions }] : [];
       if (artifactId !== 'maven-compiler-plugin') return [];
       const leaving = Object.entries(configuration ?? {}).filter(([key]) => /^(skip|test(In|Ex)cludes)/.test(key));
       return [...leaving, ...(/testCompile/.test(JSON.stringify(executions ?? '')) ? [executions] : [])];

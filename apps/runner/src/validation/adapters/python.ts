@@ -92,7 +92,11 @@ export const python: Adapter = {
         const flags = ['--maxfail=0', '--continue-on-collection-errors', '-o', 'cache_dir={reports}/cache'];
         const pytest = run('pytest', 'python3 -m pytest', ...flags, ...(filter ? [keyword(filter)] : []), ...files);
         const unittest = { ...run('unittest', 'python3', filter ?? '', ...files), command: 'python3 -m unittest' };
-        return { ...pytest, selection, otherwise: (await needsNoPytest(step)) ? { ...unittest, selection } : undefined };
+        return {
+          ...pytest,
+          selection,
+          otherwise: (await needsNoPytest(step)) ? { ...unittest, selection } : undefined,
+        };
       }
     }
   },

@@ -9,13 +9,14 @@ const DEPENDENCY_TABLES = ['dependencies', 'dev-dependencies', 'build-dependenci
 type Dependencies = Partial<Record<string, { package?: unknown; workspace?: unknown }>>;
 type Depending = Partial<Record<(typeof DEPENDENCY_TABLES)[number], Dependencies>>;
 
-type Manifest = Record<'lib' | 'bin' | 'test', unknown> & Depending & {
-  lints: { clippy?: unknown };
-  target: Record<string, Depending>;
-  package: { name?: unknown; autotests?: unknown };
-  workspace: { members?: unknown; exclude?: unknown; lints?: { clippy?: unknown }; dependencies?: Dependencies };
-  features: { default?: unknown };
-};
+type Manifest = Record<'lib' | 'bin' | 'test', unknown> &
+  Depending & {
+    lints: { clippy?: unknown };
+    target: Record<string, Depending>;
+    package: { name?: unknown; autotests?: unknown };
+    workspace: { members?: unknown; exclude?: unknown; lints?: { clippy?: unknown }; dependencies?: Dependencies };
+    features: { default?: unknown };
+  };
 
 const SUBCOMMANDS: Record<Action, string> = { test: 'test', check: 'check', lint: 'clippy', format_check: 'fmt' };
 const CONFIGURATION: Record<Action, string[]> = {

@@ -9,7 +9,20 @@ export const LINE_LENGTH = 240;
 export const EXCERPT_LINES = 25;
 export const EXCERPT_LENGTH = 1500;
 
-export type FormatName = 'node' | 'pytest' | 'unittest' | 'ruff' | 'mypy' | 'cargo' | 'go' | 'gofmt' | 'make' | 'cmake' | 'maven' | 'gradle' | 'declared';
+export type FormatName =
+  | 'node'
+  | 'pytest'
+  | 'unittest'
+  | 'ruff'
+  | 'mypy'
+  | 'cargo'
+  | 'go'
+  | 'gofmt'
+  | 'make'
+  | 'cmake'
+  | 'maven'
+  | 'gradle'
+  | 'declared';
 
 /** How to run one check on one package. Paths are absolute, and `{reports}` stands for a folder of the step's own. */
 export interface Step extends PlannedCheck {

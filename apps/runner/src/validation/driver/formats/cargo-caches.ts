@@ -66,7 +66,9 @@ async function localBuilds(cwd: string, scope: 'crate' | 'workspace'): Promise<B
   // A crate that is patched in by path shows only in the lock file, where it has no source.
   const members = workspace.packages.map(({ name }) => name);
   const locked = (await textOf(join(workspace.workspace_root, 'Cargo.lock'))).split('[[package]]');
-  const sourceless = locked.flatMap((entry) => (/^source = /m.test(entry) ? [] : (/^name = "(.+)"/m.exec(entry)?.[1] ?? [])));
+  const sourceless = locked.flatMap((entry) =>
+    /^source = /m.test(entry) ? [] : (/^name = "(.+)"/m.exec(entry)?.[1] ?? []),
+  );
   const hasPatches = /^\s*\[(patch|replace)\b/m.test(await textOf(join(workspace.workspace_root, 'Cargo.toml')));
   const crates = new Set(hasPatches ? [...members, ...sourceless] : []);
   for (const folder of folders) {

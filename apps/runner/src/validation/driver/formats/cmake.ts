@@ -48,7 +48,8 @@ export const cmake: Format = {
         isTesting ||= text === TESTING;
         if (isTesting) return text;
         compilerLine(text, [step.cwd], found);
-        const [heading, path, line, rest] = /^CMake Error(?: (?:at|in) (.+?)(?::(\d+))?(?: \(\w+\))?)?:(?: (.*))?$/.exec(text) ?? [];
+        const [heading, path, line, rest] =
+          /^CMake Error(?: (?:at|in) (.+?)(?::(\d+))?(?: \(\w+\))?)?:(?: (.*))?$/.exec(text) ?? [];
         if (heading) failing = { path, line: optionalNumber(line) };
         const message = (heading ? rest : text)?.trim();
         if (!failing || !message) return text;
@@ -101,6 +102,10 @@ async function downloadedSources(project: string): Promise<string[]> {
     (await readdir(folder).catch(() => [])).filter((name) => named.test(name)).map((name) => join(folder, name));
   const builds = await within(project, /build|^out$/i);
   const presets = await Promise.all([...builds, join(project, 'out/build')].map((folder) => within(folder, /^[^.]+$/)));
-  const sources = await Promise.all([...presets.flat(), ...builds].map((folder) => within(join(folder, '_deps'), /-src$/)));
-  return sources.flat().map((path) => `-DFETCHCONTENT_SOURCE_DIR_${(/([^/]+)-src$/.exec(path)?.[1] ?? '').toUpperCase()}=${path}`);
+  const sources = await Promise.all(
+    [...presets.flat(), ...builds].map((folder) => within(join(folder, '_deps'), /-src$/)),
+  );
+  return sources
+    .flat()
+    .map((path) => `-DFETCHCONTENT_SOURCE_DIR_${(/([^/]+)-src$/.exec(path)?.[1] ?? '').toUpperCase()}=${path}`);
 }

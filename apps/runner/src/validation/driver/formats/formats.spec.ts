@@ -27,7 +27,15 @@ const jestTest = { ancestorTitles: ['a'], title: 'b', status: 'failed', failureM
 const RUNNING = '     Running unittests src/lib.rs (target/debug/deps/shop-1)';
 const totals = (passed: number, failed: number) =>
   `test result: ok. ${passed} passed; ${failed} failed; 0 ignored; 0 measured; 0 filtered out; finished in 0.00s`;
-const pythonTest = { kind: 'result', outcome: 'failed', path: 'a.py', name: 'b', line: 3, message: 'no', text: 'E  no' };
+const pythonTest = {
+  kind: 'result',
+  outcome: 'failed',
+  path: 'a.py',
+  name: 'b',
+  line: 3,
+  message: 'no',
+  text: 'E  no',
+};
 const JUNIT =
   '<testsuites><testsuite><testcase classname="a" name="b" file="a.py" line="3">' +
   '<failure message="assert 1">x&#10;E  no</failure></testcase><testcase name="c"><skipped/></testcase>' +
@@ -87,7 +95,7 @@ test.each(Object.entries(SAMPLES))('odd output of %s still gives a report', asyn
   const { diagnostics, failedTests } = await read(sample);
   expect([...diagnostics, ...failedTests]).not.toEqual([]);
 
-  const reshaped = reshaping.map((reshape) => sample.replace(/^[[{].*/gm, reshape));
+  const reshaped = reshaping.map((reshape) => sample.replace(/^\[?\{.*/gm, reshape));
   const outputs = fc.oneof(damaged([sample], '.5', '-', ':'), reshaped);
   await fc.assert(
     fc.asyncProperty(outputs, async (output) => void (await read(output))),

@@ -40,7 +40,9 @@ export async function coverageFlags(context: StepContext): Promise<string[]> {
   const imported = others.length > 0 ? await listPackages(['-deps', '-test', './...'], where) : [];
   if (await anyNoticesCoverage(own)) return [];
 
-  let wanted = [...own, ...imported].filter(({ dir, importPath }) => folders.includes(dir) && !/ |\.test$/.test(importPath));
+  let wanted = [...own, ...imported].filter(
+    ({ dir, importPath }) => folders.includes(dir) && !/ |\.test$/.test(importPath),
+  );
   // A package without tests needs covdata, which some distributions of Go lack.
   const isUntested = (one: GoPackage): boolean => own.includes(one) && one.testFiles.length === 0;
   if (wanted.some(isUntested) && (await ask(['go', 'tool', '-n', 'covdata'], where)).ending !== 'succeeded') {

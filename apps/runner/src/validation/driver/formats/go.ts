@@ -41,8 +41,7 @@ export const go: Format = {
         const run = runs.get(owner) ?? new PackageRun(owner, posix.relative(module, owner) || '.', found);
         runs.set(owner, run);
         if (output !== undefined) run.hear(output, name);
-        else if (name !== undefined) run.testEvent(action, name);
-        else if (action === 'pass' || action === 'fail') run.end(action);
+        else run.event(action, name);
         return output?.trimEnd();
       },
       async finish() {
@@ -69,15 +68,17 @@ class PackageRun {
   ) {}
 
   hear(output: string, name: string | undefined): void {
-    // Go charges this line to a test that never ended.
     if (PACKAGE_RESULT.test(output) && output.includes(this.importPath)) this.resultLine = output;
     else if (name !== undefined) this.note(name, output);
     else if (/^(PASS|FAIL)\n$/.test(output)) this.reachedEnd = true;
     else if (!output.startsWith('coverage: ')) this.said = extended(this.said, output);
   }
 
-  testEvent(action: string, name: string): void {
-    if (action === 'run') this.note(name, '');
+  event(action: string, name: string | undefined): void {
+    // Go charges the package's result to a test that never ended, which would make that one pass.
+    if (name === undefined || this.resultLine) {
+      if (action === 'pass' || action === 'fail') this.end(action);
+    } else if (action === 'run') this.note(name, '');
     else if (action === 'fail') this.fail(name);
     else if (action === 'pass' || action === 'skip') {
       this.found.test(action === 'pass' ? 'passed' : 'skipped', { name, path: this.folder });
@@ -85,7 +86,7 @@ class PackageRun {
     }
   }
 
-  end(action: 'pass' | 'fail'): void {
+  private end(action: 'pass' | 'fail'): void {
     const { found, importPath, folder: path, resultLine, said } = this;
     const report = (message: string, explanation = said): void =>
       void found.diagnostic({ severity: 'error', path, message }, `${message}\n${lastLines(explanation)}`);

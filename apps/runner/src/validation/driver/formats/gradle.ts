@@ -44,7 +44,8 @@ gradle.taskGraph.whenReady { graph ->
 `;
 
 export const gradle: Format = {
-  missing: /No cached version.* available for offline mode|JAVA_HOME is (not set|set to an invalid)|^Plugin \[id: .*was not found in any|No (matching|compatible) toolchains? found|Cannot find a Java installation/,
+  missing:
+    /No cached version.* available for offline mode|JAVA_HOME is (not set|set to an invalid)|^Plugin \[id: .*was not found in any|No (matching|compatible) toolchains? found|Cannot find a Java installation/,
 
   async settle(context) {
     const { step, reports } = context;
@@ -77,7 +78,8 @@ export const gradle: Format = {
         const results = join(reports, 'results');
         for (const task of await readdir(results).catch(() => [])) {
           const project = await readFile(join(results, task, 'project'), 'utf8').catch(() => step.cwd);
-          for (const report of await xmlSince(join(results, task, 'xml'), startedAt)) await readSuite(report, project, found);
+          for (const report of await xmlSince(join(results, task, 'xml'), startedAt))
+            await readSuite(report, project, found);
           const exited = await readFile(join(results, task, 'exited'), 'utf8').catch(() => undefined);
           if (exited !== undefined) endedEarly(exited, [project], found);
         }

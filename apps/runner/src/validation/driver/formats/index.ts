@@ -11,4 +11,18 @@ import { node } from './node.js';
 import { pytest, unittest } from './python-tests.js';
 import { mypy, ruff } from './python.js';
 
-export const FORMATS: Record<FormatName, Format> = { node, pytest, unittest, ruff, mypy, cargo, go, gofmt, make, cmake, maven, gradle, declared };
+export const FORMATS: Record<FormatName, Format> = {
+  node,
+  pytest,
+  unittest,
+  ruff,
+  mypy,
+  cargo,
+  go,
+  gofmt,
+  make,
+  cmake,
+  maven,
+  gradle,
+  declared,
+};

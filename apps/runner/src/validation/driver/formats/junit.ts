@@ -80,7 +80,12 @@ export function recordCase(test: TestCase, found: StepFindings): void {
     text.includes(firstLine(message)) ? text : `${message}\n${text}`,
   );
   // Quoted source changes with the code around it.
-  const cause = wholeCause(said.join('\n').replace(ADDRESS, '').replace(/^[> \t]*\d*[ \t]*\|.*/gm, ''));
+  const cause = wholeCause(
+    said
+      .join('\n')
+      .replace(ADDRESS, '')
+      .replace(/^[> \t]*\d*[ \t]*\|.*/gm, ''),
+  );
   const kind = test.failure ? 'assertion' : 'panic';
   found.failedTest({ name, kind, path, line: optionalNumber(test.line), cause }, problem.text || problem.message);
 }

@@ -85,7 +85,9 @@ export class Libtest {
       this.record(target, target.results);
       found.details.partial = true;
       const where = target.lastStarted ? ` in ${target.lastStarted}` : '';
-      report(`The tests of ${label} ended early${where}. A test may have ${hasFailed ? 'crashed' : 'exited'} the process.`);
+      report(
+        `The tests of ${label} ended early${where}. A test may have ${hasFailed ? 'crashed' : 'exited'} the process.`,
+      );
     } else if (hasTotals || !source) {
       if (hasFailed && !target.hasFailedTest) report(`The tests of ${label} failed after their last result.`);
     } else if (!hasOwnHarness(this.step.cwd, source)) {

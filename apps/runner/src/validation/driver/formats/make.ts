@@ -14,7 +14,8 @@ const MAKES_FOLDER = /^\t[\s@-]*(mkdir|\$[({]MKDIR\w*[)}]) [^;&|]*$/;
 const OWN_LINE = /^g?make(?:\[\d+\])?: (.*)/;
 
 export const make: Format = {
-  missing: /^(g?make(\[\d+\])?: [\w+.-]+: (No such file or directory|Command not found)|\S*sh: (line )?(\d+: )?[\w+.-]+: (command )?not found)$/,
+  missing:
+    /^(g?make(\[\d+\])?: [\w+.-]+: (No such file or directory|Command not found)|\S*sh: (line )?(\d+: )?[\w+.-]+: (command )?not found)$/,
   prepare: prepareToolchains,
 
   async settle(context) {
@@ -64,7 +65,9 @@ async function madeOnce({ step }: StepContext): Promise<string[]> {
   const rules = stdout.slice(stdout.lastIndexOf('\n# Files\n')).split('\n\n');
   return rules.flatMap((rule) => {
     const target = /^([^#\s][^:\n]*):/m.exec(rule)?.[1];
-    const recipe = rule.split('\n').filter((line) => line.startsWith('\t') && line.trim() && !/^\t[\s@]*echo /.test(line));
+    const recipe = rule
+      .split('\n')
+      .filter((line) => line.startsWith('\t') && line.trim() && !/^\t[\s@]*echo /.test(line));
     if (!target || recipe.length === 0 || !existsSync(resolve(step.cwd, target))) return [];
     return INSTALLED.test(target) || recipe.every((line) => MAKES_FOLDER.test(line)) ? [target] : [];
   });

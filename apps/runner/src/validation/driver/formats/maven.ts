@@ -5,17 +5,20 @@ import type { Format, StepContext } from './format.js';
 import { xmlSince } from './junit.js';
 import { compilerLine, endedEarly, isUnpacked, readSuite } from './jvm.js';
 
-const TOTALS = /^(?:\[\w+\] )?Tests run: (\d{1,9}), Failures: (\d{1,9}), Errors: (\d{1,9}), Skipped: (\d{1,9})(, Flakes: \d+)?$/;
+const TOTALS =
+  /^(?:\[\w+\] )?Tests run: (\d{1,9}), Failures: (\d{1,9}), Errors: (\d{1,9}), Skipped: (\d{1,9})(, Flakes: \d+)?$/;
 const FORK_ENDED = /The forked VM terminated without|There was an? (error|timeout)( or other error)? in the fork/;
 const CHOOSES_TESTS = /<(test|skipTests|groups|excludedGroups|jvm|maven\.(?:test|main)\.skip[\w.]*|surefire\.[\w.]+)>/;
 
 /** The step's `cache` holds each module's build folder. */
 export const maven: Format = {
-  missing: /^\[(ERROR|FATAL)\] .*in offline mode|JAVA_HOME.* is not defined correctly|release version \d+ not supported|invalid target release/,
+  missing:
+    /^\[(ERROR|FATAL)\] .*in offline mode|JAVA_HOME.* is not defined correctly|release version \d+ not supported|invalid target release/,
 
   async settle(context) {
     const home = process.env.MAVEN_USER_HOME ?? join(homedir(), '.m2');
-    if (context.step.argv[0] === 'mvn' || (await isUnpacked(context, '.mvn/wrapper/maven-wrapper.properties', home))) return {};
+    if (context.step.argv[0] === 'mvn' || (await isUnpacked(context, '.mvn/wrapper/maven-wrapper.properties', home)))
+      return {};
     return 'Maven or a dependency is not downloaded. Run `./mvnw test` once as a command';
   },
 
@@ -33,7 +36,8 @@ export const maven: Format = {
         else if (/^\[INFO\] BUILD (SUCCESS|FAILURE)/.test(text)) isUnfinished = false;
         // Told to go on after failed tests, Surefire also goes on after a process that ended early, and calls that one.
         const isUnexplained = text.startsWith('[ERROR] There are test failures') && lastFailed === 0;
-        hasCrashed ||= isUnexplained || (FORK_ENDED.test(text) && /^(\[ERROR\]|org\.apache\.|\w*Exception |The )/.test(text));
+        hasCrashed ||=
+          isUnexplained || (FORK_ENDED.test(text) && /^(\[ERROR\]|org\.apache\.|\w*Exception |The )/.test(text));
         const [, started] = /^(?:\[INFO\] )?Running ([\w.$]+)$/.exec(text) ?? [];
         if (!hasCrashed && (started ?? text.includes('Time elapsed'))) running = started;
         const [run, failures = 0, errors = 0, skipped = 0] = TOTALS.exec(text)?.slice(1, 5).map(Number) ?? [];
@@ -53,7 +57,12 @@ export const maven: Format = {
       async finish(exitCode) {
         if (step.check.action !== 'test') return;
         const modules = [step.cache ?? []].flat().map((build) => ({ build, dir: dirname(build) }));
-        if (hasCrashed || (isUnfinished && exitCode === 0)) endedEarly(running, modules.map(({ dir }) => dir), found);
+        if (hasCrashed || (isUnfinished && exitCode === 0))
+          endedEarly(
+            running,
+            modules.map(({ dir }) => dir),
+            found,
+          );
         if (exitCode === 0) found.count();
         for (const { build, dir } of modules) {
           for (const report of await xmlSince(join(build, 'surefire-reports'), context.startedAt))

@@ -33,7 +33,8 @@ export function checkOrigins(modules: [name: string, file: string][], { step, fo
     const path = basename(file) === '__init__.py' ? join(...parts, '__init__.py') : `${join(...parts)}.py`;
     // A module that is gone from one of the project's packages is still the project's.
     const holds = (folder: string): boolean =>
-      existsSync(join(folder, path)) || (parts.length > 1 && existsSync(join(folder, ...parts.slice(0, -1), '__init__.py')));
+      existsSync(join(folder, path)) ||
+      (parts.length > 1 && existsSync(join(folder, ...parts.slice(0, -1), '__init__.py')));
     const folder = [...sources, ...packages].find(holds);
     if (folder === undefined) continue;
     const own = join(folder, path);

@@ -26,7 +26,17 @@ const CHAINED = /^(?:During handling of the above exception|The above exception 
 
 /** What the pytest plugin and the unittest runner write. */
 interface Event {
-  kind: 'configured' | 'loading' | 'unloadable' | 'planned' | 'started' | 'result' | 'considered' | 'modules' | 'stopped' | 'ended';
+  kind:
+    | 'configured'
+    | 'loading'
+    | 'unloadable'
+    | 'planned'
+    | 'started'
+    | 'result'
+    | 'considered'
+    | 'modules'
+    | 'stopped'
+    | 'ended';
   path?: string;
   name?: string;
   outcome?: TestRecord['outcome'];
@@ -88,7 +98,8 @@ async function readEvents(tool: string, exitCode: number, context: StepContext):
   const results = recordResults([...all('result'), ...all('considered')], found);
 
   const answered = [...results.values()].filter(([first]) => first?.name).length;
-  const isComplete = all('ended').length > 0 && all('stopped').length === 0 && answered >= (all('planned')[0]?.count ?? 0);
+  const isComplete =
+    all('ended').length > 0 && all('stopped').length === 0 && answered >= (all('planned')[0]?.count ?? 0);
   if (!isComplete) {
     found.details.partial = true;
     const last = all('started').findLast((event) => !results.has(keyOf(event))) ?? all('started').at(-1);
