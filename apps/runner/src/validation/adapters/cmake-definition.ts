@@ -85,7 +85,7 @@ function leadsTo({ name, args: [target = ''], path }: Command, files: string[]):
   const rest = target.replace(/^\$\{\w+\}\//, '');
   if (name === 'include')
     return files.some((file) => posix.basename(file, '.cmake') === posix.basename(rest, '.cmake'));
-  return files.some((file) => file.startsWith(`${posix.join(posix.dirname(path), rest, '/')}`));
+  return files.some((file) => file.startsWith(posix.join(posix.dirname(path), rest, '/')));
 }
 
 function withoutHarmless(properties: string[]): string[] {
