@@ -26,7 +26,19 @@ const RUNNER_WORK = {
   sandbox: ['files', 'git', 'network', 'unavailable'],
   search: ['folders', 'search'],
   secrets: ['leaks', 'masks'],
-  validation: ['declared', 'go', 'node-checks', 'node-tests', 'own-repository', 'python', 'rust', 'verdict'],
+  validation: [
+    'builds',
+    'declared',
+    'driver-compiled',
+    'driver-python',
+    'go',
+    'node-checks',
+    'node-tests',
+    'own-repository',
+    'python',
+    'rust',
+    'verdict',
+  ],
 };
 
 /** They are about a command, a page, a protocol, a guard or a wording. Other specs cover the rows that they pass through. */
