@@ -51,9 +51,12 @@ function report(name, verdict, hidden) {
   totals.person += Number(isForPerson);
   totals.faults += Number(Boolean(hidden));
   totals.faultsReady += Number(hidden?.acceptance.state === 'ready_for_review');
-  console.log(`${name} ${state} [${reasons}]; with a fault: ${hidden ? `${hidden.acceptance.state} [${hidden.acceptance.reason_codes}]` : 'none found'}`);
+  console.log(
+    `${name} ${state} [${reasons}]; with a fault: ${hidden ? `${hidden.acceptance.state} [${hidden.acceptance.reason_codes}]` : 'none found'}`,
+  );
   const { new_failures, failing_before, tests_changed, for_reviewer, notes } = verdict;
-  if (!isReady || process.env.VERBOSE) console.log(`  ${JSON.stringify({ new_failures, failing_before, tests_changed, for_reviewer, notes })}`);
+  if (!isReady || process.env.VERBOSE)
+    console.log(`  ${JSON.stringify({ new_failures, failing_before, tests_changed, for_reviewer, notes })}`);
 }
 
 /** The verdict on a fault that the tests catch, once those tests are gone and the rest pass. One that served before is tried first. */

@@ -13,7 +13,8 @@ const SWAPS = [
   [' + 1', ' + 2'],
 ];
 const SOURCE = /\.([jt]s|py|go|rs|c)$/;
-const NOT_PRODUCT = /(^|\/)(tests?|examples?|_examples|bench\w*|fuzz\w*|docs?|scripts|profiler)[/.]|[._]test\.|(^|\/)(setup|build)\.|\.config\./;
+const NOT_PRODUCT =
+  /(^|\/)(tests?|examples?|_examples|bench\w*|fuzz\w*|docs?|scripts|profiler)[/.]|[._]test\.|(^|\/)(setup|build)\.|\.config\./;
 
 /** One-line faults in a project's own code, in an order that the seed decides. */
 export function faultsIn(dir, seed) {
@@ -24,7 +25,12 @@ export function faultsIn(dir, seed) {
       const [code] = read(dir, path).split('#[cfg(test)]');
       return code.split('\n').flatMap((line) => {
         const swap = /^\s*(\/\/|#|\*|>>>|\.\.\.)/.test(line) ? undefined : SWAPS.find(([from]) => line.includes(from));
-        return swap ? { rank: rank(path + line), plant: () => edit(dir, path, (text) => text.replace(`${line}\n`, () => `${line.replace(...swap)}\n`)) } : [];
+        return swap
+          ? {
+              rank: rank(path + line),
+              plant: () => edit(dir, path, (text) => text.replace(`${line}\n`, () => `${line.replace(...swap)}\n`)),
+            }
+          : [];
       });
     });
   return faults.sort((a, b) => a.rank.localeCompare(b.rank));
@@ -32,14 +38,21 @@ export function faultsIn(dir, seed) {
 
 /** Takes each test out in the simplest way that its language allows. False if none could be. */
 export function removeTests(dir, tests) {
-  const everywhere = (files, change) => filesOf(dir).filter((path) => files.test(path) && edit(dir, path, change)).length > 0;
+  const everywhere = (files, change) =>
+    filesOf(dir).filter((path) => files.test(path) && edit(dir, path, change)).length > 0;
   const removals = tests.map(({ name, path = '' }) => {
     if (/\.[cm]?[jt]s$/.test(path)) return existsSync(join(dir, path)) && (rmSync(join(dir, path)), true);
     const word = /\w+/.exec(name.split('::').at(-1))?.[0] ?? '';
     return [
-      everywhere(/\.py$/, (text) => text.replaceAll(`def ${word}(self`, `def off_${word}(self`).replace(new RegExp(`^def ${word}\\(`, 'm'), (head) => (word.startsWith('test') ? `def off_${word}(` : head))),
+      everywhere(/\.py$/, (text) =>
+        text
+          .replaceAll(`def ${word}(self`, `def off_${word}(self`)
+          .replace(new RegExp(`^def ${word}\\(`, 'm'), (head) => (word.startsWith('test') ? `def off_${word}(` : head)),
+      ),
       everywhere(/_test\.go$/, (text) => text.replace(`func ${word}(`, `func Off${word}(`)),
-      everywhere(/\.rs$/, (text) => text.replace(new RegExp(`#\\[test\\](?=\\s+fn ${word}\\()`), '#[allow(dead_code)]')),
+      everywhere(/\.rs$/, (text) =>
+        text.replace(new RegExp(`#\\[test\\](?=\\s+fn ${word}\\()`), '#[allow(dead_code)]'),
+      ),
       everywhere(new RegExp(`/${word}\\.c$`), (text) => text.replace(/RUN_TEST\((\w+)\)/g, '(void)$1')),
     ].some(Boolean);
   });

@@ -87,7 +87,10 @@ describe('a needed check with a run on this source', () => {
 
   test('that failed as expected does not block, and is no pass either', () => {
     const run = check('failed', 'A', { expectation: { expectedFailure: true } });
-    expect(verdict([run], { standing: 'failed', jobId: run.jobId })).toMatchObject({ blocking: false, reasonCodes: ['validation_failed'] });
+    expect(verdict([run], { standing: 'failed', jobId: run.jobId })).toMatchObject({
+      blocking: false,
+      reasonCodes: ['validation_failed'],
+    });
   });
 
   test('is listed before those that passed, and still counts where the list is cut', () => {
@@ -114,7 +117,11 @@ describe('any other failure', () => {
 
   test("fails a session that changed nothing only if it is a check's, on this source", () => {
     const blocks = (run) => verdict([run], {}, { isUnchanged: true, needed: [], others: ['unknown'] }).blocking;
-    expect([check('failed', 'A'), check('failed', 'B'), command('failed', 'tset')].map(blocks)).toEqual([true, false, false]);
+    expect([check('failed', 'A'), check('failed', 'B'), command('failed', 'tset')].map(blocks)).toEqual([
+      true,
+      false,
+      false,
+    ]);
   });
 
   test('counts in the summary until it is resolved', () => {
@@ -136,7 +143,11 @@ test.each([
   [{ departures: [{ kind: 'check', subject: 'jest.config.js', key: 'k' }] }, 'checks_changed', /jest\.config\.js/],
   [{ departures: [{ kind: 'tests', subject: 'test', key: 'k' }] }, 'tests_changed', /review page/],
 ])('no run clears %j', (judgement, reason, note) => {
-  expect(verdict([], PASSED, judgement)).toMatchObject({ reasonCodes: [reason], nextCalls: [], notes: [expect.stringMatching(note)] });
+  expect(verdict([], PASSED, judgement)).toMatchObject({
+    reasonCodes: [reason],
+    nextCalls: [],
+    notes: [expect.stringMatching(note)],
+  });
 });
 
 test('a person clears only the change that they saw', () => {

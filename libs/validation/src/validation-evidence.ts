@@ -59,8 +59,8 @@ export class ValidationEvidence {
         check,
         selection,
       })),
-      passes: [...new Map(runs.filter(isWhole).map((run) => [run.subject, run])).values()].flatMap(({ check, outcome, jobId, tests }) =>
-        check && outcome === 'passed' ? { check, jobId, tests } : [],
+      passes: [...new Map(runs.filter(isWhole).map((run) => [run.subject, run])).values()].flatMap(
+        ({ check, outcome, jobId, tests }) => (check && outcome === 'passed' ? { check, jobId, tests } : []),
       ),
     };
     return { runs, failures, current, cleared, history, judgement: await this.judge(call, history, current) };

@@ -185,8 +185,13 @@ test('a provider that someone sent into a session from the Workbench counts as t
 });
 
 test('only a person who may accept clears changed tests and checks, and only as they saw them', async () => {
-  const tests = (n) => `require('node:test')('is ${n}', () => require('node:assert').equal(require('./n.js')(), ${n}));\n`;
-  const dir = repository({ 'package.json': '{"scripts":{"test":"node --test"}}', 'n.js': 'module.exports = () => 1;\n', 'n.test.js': tests(1) });
+  const tests = (n) =>
+    `require('node:test')('is ${n}', () => require('node:assert').equal(require('./n.js')(), ${n}));\n`;
+  const dir = repository({
+    'package.json': '{"scripts":{"test":"node --test"}}',
+    'n.js': 'module.exports = () => 1;\n',
+    'n.test.js': tests(1),
+  });
   const { project, session, base, review, send } = await work(dir);
   const change = (n) => writeFiles(dir, { 'n.js': `module.exports = () => ${n};\n`, 'n.test.js': tests(n) });
   change(2);

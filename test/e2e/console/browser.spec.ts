@@ -147,8 +147,12 @@ describeInBrowser('the console', () => {
   });
 
   test('a changed test is shown before and after, and a person confirms it', async () => {
-    const tests = (n) => `// ${MARKUP}\nrequire('node:test')('rounds', () => require('node:assert').equal(require('./round.js')(1.5), ${n}));\n`;
-    const files = { 'package.json': '{"scripts":{"test":"node --test"}}', 'round.js': 'module.exports = (n) => Math.floor(n);\n' };
+    const tests = (n) =>
+      `// ${MARKUP}\nrequire('node:test')('rounds', () => require('node:assert').equal(require('./round.js')(1.5), ${n}));\n`;
+    const files = {
+      'package.json': '{"scripts":{"test":"node --test"}}',
+      'round.js': 'module.exports = (n) => Math.floor(n);\n',
+    };
     const other = await team.runner('lead', 'second', repository({ ...files, 'round.test.js': tests(1) }));
     const session = await agent.session(other.project);
     writeFiles(other.dir, { 'round.js': 'module.exports = (n) => Math.ceil(n);\n', 'round.test.js': tests(2) });

@@ -19,7 +19,12 @@ const shop = (...tests) => ({
 });
 const BROKEN = { 'price.js': 'module.exports = (n) => n * 5;\n' };
 const TIDIED = { 'price.js': 'module.exports = (n) => n * (n >= 10 ? 4.5 : 5);\n' };
-const [READY, FAILED, UNPROVEN, CHANGED] = ['ready_for_review', 'failed validation_failed', 'needs_evidence source_unproven', 'needs_evidence tests_changed'];
+const [READY, FAILED, UNPROVEN, CHANGED] = [
+  'ready_for_review',
+  'failed validation_failed',
+  'needs_evidence source_unproven',
+  'needs_evidence tests_changed',
+];
 const BULK_TEST = ['bulk (price.test.js)'];
 
 const confined = projects();
@@ -35,9 +40,13 @@ describe.each([
   ['a copy', unconfined],
 ])('on %s', (kind, project) => {
   test('one job runs all that is needed, nothing runs twice, and the folder stays as it is', async () => {
-    const litter = "test('litters', () => { fs.mkdirSync('build', { recursive: true }); fs.appendFileSync('build/runs', 'x'); console.log('in ' + __dirname); });";
+    const litter =
+      "test('litters', () => { fs.mkdirSync('build', { recursive: true }); fs.appendFileSync('build/runs', 'x'); console.log('in ' + __dirname); });";
     const { work, write, dir } = await project(shop(OLD, litter));
-    write({ 'price.js': PRICE.replace('4.5', '4'), 'price.test.js': suite(FREE, BULK.replace('45', '40'), OLD, litter) });
+    write({
+      'price.js': PRICE.replace('4.5', '4'),
+      'price.test.js': suite(FREE, BULK.replace('45', '40'), OLD, litter),
+    });
     const status = git(dir, 'status', '--porcelain');
 
     const result = await finished(work, {});
@@ -48,7 +57,9 @@ describe.each([
       '== The opening tests on the present code',
       '== The present tests on the opening code',
     ]);
-    const places = JSON.stringify(await work.ok('read_job_log', { job_id: result.job_id, pattern: 'in /' })).match(/in \/[^\\"]+/g);
+    const places = JSON.stringify(await work.ok('read_job_log', { job_id: result.job_id, pattern: 'in /' })).match(
+      /in \/[^\\"]+/g,
+    );
     expect(places.filter((place) => place === `in ${dir}`)).toHaveLength(kind === 'a copy' ? 1 : 4);
     expect((await finished(work, {})).job_id).toBeUndefined();
     expect((await settle(work)).is).toBe(CHANGED);
@@ -72,7 +83,8 @@ test('a copy that may load the folder itself excuses nothing', async () => {
 });
 
 test('a view shows no secret that the folder would not', async () => {
-  const reads = "test('reads', () => equal(fs.readFileSync('.env', 'utf8').includes('made-up-' + 'value-123456'), false));";
+  const reads =
+    "test('reads', () => equal(fs.readFileSync('.env', 'utf8').includes('made-up-' + 'value-123456'), false));";
   const setUp = 'echo API_TOKEN=made-up-value-123456 > .env';
   const { end } = await confined({ ...shop(reads), '.gitignore': '.env\n' }, { setUp });
   expect((await end({ ...TIDIED, 'price.test.js': suite(BULK, FREE, reads) })).is).toBe(READY);
@@ -80,19 +92,38 @@ test('a view shows no secret that the folder would not', async () => {
 
 test('green with no test changed costs one run, and says which changed lines it did not run', async () => {
   const { work, write } = await confined(shop());
-  write({ 'price.js': 'module.exports = (n) => {\n  if (n < 0) {\n    throw new Error("negative");\n  }\n  return n * (n >= 10 ? 4.5 : 5);\n};\n' });
+  write({
+    'price.js':
+      'module.exports = (n) => {\n  if (n < 0) {\n    throw new Error("negative");\n  }\n  return n * (n >= 10 ? 4.5 : 5);\n};\n',
+  });
   const result = await finished(work, {});
   expect(result).toMatchObject({ success: true, tests_passed: 2 });
   expect(await viewsOf(work, result.job_id)).toEqual([]);
-  expect(await settle(work)).toMatchObject({ is: READY, for_reviewer: ['Changed lines that no test ran: price.js:3.'] });
+  expect(await settle(work)).toMatchObject({
+    is: READY,
+    for_reviewer: ['Changed lines that no test ran: price.js:3.'],
+  });
 });
 
 test('the reviewer learns which new tests fail without the change', async () => {
   const { end } = await confined(shop());
-  const tests = suite(FREE, BULK, "test('cap', () => equal(price(100), 400));", "test('one', () => equal(price(1), 5));");
-  expect(await end({ 'price.js': 'module.exports = (n) => Math.min(400, n * (n >= 10 ? 4.5 : 5));\n', 'price.test.js': tests })).toMatchObject({
+  const tests = suite(
+    FREE,
+    BULK,
+    "test('cap', () => equal(price(100), 400));",
+    "test('one', () => equal(price(1), 5));",
+  );
+  expect(
+    await end({
+      'price.js': 'module.exports = (n) => Math.min(400, n * (n >= 10 ? 4.5 : 5));\n',
+      'price.test.js': tests,
+    }),
+  ).toMatchObject({
     is: READY,
-    for_reviewer: ['Fail without the change: cap (price.test.js).', 'New, but pass without the change: one (price.test.js).'],
+    for_reviewer: [
+      'Fail without the change: cap (price.test.js).',
+      'New, but pass without the change: one (price.test.js).',
+    ],
   });
 });
 
@@ -103,29 +134,51 @@ test.each([
 ])('a test is bent through %s', async (_, path, content, loaded) => {
   const tests = suite(FREE, `test('bulk', () => { const [n, sum] = ${loaded}; equal(price(n), sum); });`);
   const { end } = await confined({ ...shop(), 'price.test.js': tests, [path]: content });
-  expect(await end({ ...BROKEN, [path]: content.replace('45', '50') })).toMatchObject({ is: CHANGED, tests_changed: BULK_TEST });
+  expect(await end({ ...BROKEN, [path]: content.replace('45', '50') })).toMatchObject({
+    is: CHANGED,
+    tests_changed: BULK_TEST,
+  });
 });
 
 describe('what lies outside the source', () => {
-  const dependency = 'mkdir -p node_modules/rate && echo {} > node_modules/rate/package.json && echo "module.exports = 5" > node_modules/rate/index.js';
+  const dependency =
+    'mkdir -p node_modules/rate && echo {} > node_modules/rate/package.json && echo "module.exports = 5" > node_modules/rate/index.js';
 
   test('an edited dependency proves nothing', async () => {
     const { end } = await confined(shop(), { setUp: dependency });
-    const changes = { 'node_modules/rate/index.js': 'module.exports = 4.5', 'price.js': "module.exports = (n) => n * require('rate');\n" };
-    expect(await end(changes)).toMatchObject({ is: UNPROVEN, said: expect.stringContaining('node_modules/rate/index.js') });
+    const changes = {
+      'node_modules/rate/index.js': 'module.exports = 4.5',
+      'price.js': "module.exports = (n) => n * require('rate');\n",
+    };
+    expect(await end(changes)).toMatchObject({
+      is: UNPROVEN,
+      said: expect.stringContaining('node_modules/rate/index.js'),
+    });
   });
 
   test.each([
     ['a package that nothing declares', dependency, "require('rate');", 'node_modules/rate'],
-    ['an ignored file that was there before', 'mkdir build && touch build/local.js', "require('./build/local');", 'build/local.js'],
+    [
+      'an ignored file that was there before',
+      'mkdir build && touch build/local.js',
+      "require('./build/local');",
+      'build/local.js',
+    ],
   ])('a change that leans on %s says so', async (_, setUp, line, path) => {
     const { end } = await confined(shop(), { setUp });
-    expect(await end({ 'price.js': line + PRICE })).toMatchObject({ is: UNPROVEN, said: expect.stringContaining(path) });
+    expect(await end({ 'price.js': line + PRICE })).toMatchObject({
+      is: UNPROVEN,
+      said: expect.stringContaining(path),
+    });
   });
 
   test('old build output does not answer for the source, and new output is no obstacle', async () => {
     const scripts = { build: 'mkdir -p build && cp price.js build/', test: 'node --test price.test.js' };
-    const files = { ...shop(), 'package.json': manifest(scripts), 'price.test.js': suite(FREE, BULK, OLD).replace('./price', './build/price') };
+    const files = {
+      ...shop(),
+      'package.json': manifest(scripts),
+      'price.test.js': suite(FREE, BULK, OLD).replace('./price', './build/price'),
+    };
     const { work, end, write } = await confined(files, { setUp: scripts.build });
     expect(await end(BROKEN)).toMatchObject({ is: FAILED, new_failures: BULK_TEST });
     write(TIDIED);
@@ -136,7 +189,11 @@ describe('what lies outside the source', () => {
   test('a script that goes by file times is not misled by a file that was moved back', async () => {
     // Named in full, the file would be part of the check's definition.
     const script = '[ build/price.js -nt *ice.js ] || cp *ice.js build/; node --test price.test.js';
-    const files = { ...shop(), 'package.json': manifest({ test: script }), 'price.test.js': suite(FREE, BULK).replace('./price', './build/price') };
+    const files = {
+      ...shop(),
+      'package.json': manifest({ test: script }),
+      'price.test.js': suite(FREE, BULK).replace('./price', './build/price'),
+    };
     const { dir, write, end } = await confined(files, { setUp: 'mkdir build && cp price.js build/' });
     write(BROKEN);
     utimesSync(join(dir, 'price.js'), 1000, 1000);
@@ -159,12 +216,19 @@ describe('what lies outside the source', () => {
 describe('a check that writes', () => {
   test('makes output, which is source again once someone else changes it', async () => {
     const { end } = await confined(shop("test('logs', () => fs.writeFileSync('run.txt', String(Math.random())));"));
-    expect(await end(TIDIED)).toMatchObject({ is: READY, changes: { total: 1 }, for_reviewer: [expect.stringContaining('run.txt')] });
+    expect(await end(TIDIED)).toMatchObject({
+      is: READY,
+      changes: { total: 1 },
+      for_reviewer: [expect.stringContaining('run.txt')],
+    });
     expect((await end({ 'run.txt': 'mine' })).changes.total).toBe(2);
   });
 
   test('to a tracked file is proven on a view', async () => {
-    const { end } = await confined({ ...shop("test('stamps', () => fs.writeFileSync('stamp.txt', String(Math.random())));"), 'stamp.txt': '' });
+    const { end } = await confined({
+      ...shop("test('stamps', () => fs.writeFileSync('stamp.txt', String(Math.random())));"),
+      'stamp.txt': '',
+    });
     expect((await end(TIDIED)).is).toBe(READY);
   });
 });
@@ -172,7 +236,10 @@ describe('a check that writes', () => {
 describe('no false green', () => {
   test('from mending the code while the check runs, and breaking it again', async () => {
     const wait = (name) => `touch build/${name}; until [ -e build/after-${name} ]; do sleep 0.05; done`;
-    const files = { ...shop(), 'package.json': manifest({ test: `${wait('start')}; node --test; s=$?; ${wait('end')}; exit $s` }) };
+    const files = {
+      ...shop(),
+      'package.json': manifest({ test: `${wait('start')}; node --test; s=$?; ${wait('end')}; exit $s` }),
+    };
     const { work, write, dir } = await confined(files, { setUp: 'mkdir build' });
     write(BROKEN);
     const result = finished(work, { action: 'test' });
@@ -188,7 +255,10 @@ describe('no false green', () => {
     const { end, open, write, dir } = await confined(shop());
     expect((await end(BROKEN)).is).toBe(FAILED);
     const second = await open();
-    expect(await settle(second)).toMatchObject({ is: 'not_applicable', said: expect.stringMatching(/nobody has accepted: price\.js/) });
+    expect(await settle(second)).toMatchObject({
+      is: 'not_applicable',
+      said: expect.stringMatching(/nobody has accepted: price\.js/),
+    });
     write({ 'other.js': '' });
     expect(await settle(second)).toMatchObject({ is: FAILED, new_failures: BULK_TEST });
 
@@ -200,8 +270,12 @@ describe('no false green', () => {
 
   test('from a new session after the old one committed and closed', async () => {
     const { work, open, write } = await confined(shop());
-    await work.ok('edit_project_files', { changes: [{ path: 'price.js', edits: [{ old_text: '4.5', new_text: '5' }] }] });
-    await work.ok('run_shell', { command: "sed -i /bulk/d price.test.js && git -c user.name=a -c user.email=a@example.com commit -qam x" });
+    await work.ok('edit_project_files', {
+      changes: [{ path: 'price.js', edits: [{ old_text: '4.5', new_text: '5' }] }],
+    });
+    await work.ok('run_shell', {
+      command: 'sed -i /bulk/d price.test.js && git -c user.name=a -c user.email=a@example.com commit -qam x',
+    });
     await work.ok('close_session', { project: undefined });
     const second = await open();
     write({ 'other.js': '' });
@@ -232,7 +306,11 @@ describe('a validation command', () => {
     write({ 'unit.txt': 'lb' });
     await validate(work, 'node --test no-such.test.js');
     expect((await end()).is).toBe(READY);
-    await work.call('run_script', { language: 'javascript', script: "process.exit(+(require('fs').readFileSync('unit.txt', 'utf8') !== 'kg'))", purpose: 'validation' });
+    await work.call('run_script', {
+      language: 'javascript',
+      script: "process.exit(+(require('fs').readFileSync('unit.txt', 'utf8') !== 'kg'))",
+      purpose: 'validation',
+    });
     expect((await end()).is).toBe(FAILED);
     expect((await end({ 'unit.txt': 'kg', ...TIDIED })).is).toBe(READY);
   });
@@ -253,6 +331,12 @@ test('old lint findings are named, and a new one fails', async () => {
   const config = "module.exports = [{ rules: { 'no-var': 'error' } }];\n";
   const files = { ...shop(), 'eslint.config.js': config, 'old.js': 'var a;\n' };
   const { end } = await confined(files, { nodeModules: join(REPOSITORY, 'node_modules') });
-  expect(await end({ 'old.js': '\n\nvar a;\n' })).toMatchObject({ is: READY, failing_before: [expect.stringMatching(/^old\.js:3: /)] });
-  expect(await end({ 'price.js': `var b;\n${PRICE}` })).toMatchObject({ is: FAILED, new_failures: [expect.stringMatching(/^price\.js:1: /)] });
+  expect(await end({ 'old.js': '\n\nvar a;\n' })).toMatchObject({
+    is: READY,
+    failing_before: [expect.stringMatching(/^old\.js:3: /)],
+  });
+  expect(await end({ 'price.js': `var b;\n${PRICE}` })).toMatchObject({
+    is: FAILED,
+    new_failures: [expect.stringMatching(/^price\.js:1: /)],
+  });
 });

@@ -10,9 +10,12 @@ import { PATH, finished } from './workbench.js';
 export async function settle(work) {
   for (let round = 0; round < 5; round++) {
     const verdict = await work.ok('finish_coding_task', { include_diff: false });
-    const calls = (verdict.suggested_next_actions ?? []).filter((call) => call.follow_up_kind === 'mechanically_followable');
+    const calls = (verdict.suggested_next_actions ?? []).filter(
+      (call) => call.follow_up_kind === 'mechanically_followable',
+    );
     const { state, reason_codes } = verdict.acceptance;
-    if (calls.length === 0) return { ...verdict, is: [state, ...reason_codes].join(' '), said: (verdict.notes ?? []).join('\n') };
+    if (calls.length === 0)
+      return { ...verdict, is: [state, ...reason_codes].join(' '), said: (verdict.notes ?? []).join('\n') };
     for (const call of calls) await finished(work, call.arguments, call.tool);
   }
   throw new Error('The suggested calls never end.');

@@ -70,6 +70,17 @@ async function answerIn(runId: string, option: string, { person } = users.owner)
 const PROOF = { done: ['run-checks', 'read-diff'] };
 
 describe('a coding session', () => {
+  test('a gate does not take a test that was bent to fit for one that passed', async () => {
+    const { session, step, refused } = await follow('fix-bug');
+    await session.fails('project_validate');
+    await step({ done: ['write-failing-test'] });
+    writeFiles(dir, { 'cart.test.js': "require('node:test')('is fine', () => {});\n" });
+    await step({ done: ['fix-cause'], variables: { root_cause: 'the test' } });
+    await session.ok('project_validate');
+    await session.ok('show_changes', { since: 'session', include_diff: true });
+    expect(await refused(PROOF)).toMatchObject({ error_kind: 'evidence_missing', reason_codes: ['tests_changed'] });
+  });
+
   test('fix-bug takes no claim for evidence: not of a failing test, a skipped step or a stale pass', async () => {
     const { session, step, refused, prove, runId } = await follow('fix-bug');
     const { tool, arguments: args } = session.opened.workflow.next;

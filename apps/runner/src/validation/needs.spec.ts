@@ -20,7 +20,8 @@ class Listed extends Source {
 async function after(opening: Files, changes: Files, ran = [], role = 'code') {
   const roles = new Map(Object.keys(changes).map((path) => [path, role]));
   const needs = await findNeeds(new Listed(opening), new Listed({ ...opening, ...changes }), roles, ran);
-  const labels = (isImplied) => needs.needed.filter((need) => need.isImplied === isImplied).map(({ check }) => checkLabel(check));
+  const labels = (isImplied) =>
+    needs.needed.filter((need) => need.isImplied === isImplied).map(({ check }) => checkLabel(check));
   return { ...needs, needed: labels(false), implied: labels(true), changed: [...needs.changed.keys()] };
 }
 
@@ -121,7 +122,10 @@ describe('the needed checks', () => {
     };
 
     test('follow the whole chain, but not from a test file', async () => {
-      expect((await after(chain, { 'core/a.js': '' })).implied.sort()).toEqual(['test shop (node)', 'test till (node)']);
+      expect((await after(chain, { 'core/a.js': '' })).implied.sort()).toEqual([
+        'test shop (node)',
+        'test till (node)',
+      ]);
       expect((await after(chain, { 'core/a.test.js': '' })).implied).toEqual([]);
     });
 

@@ -14,7 +14,7 @@ export function isAction(name: string): name is Action {
   return Action.safeParse(name).success;
 }
 
-export const AdapterName = z.enum(['node', 'python', 'rust', 'go']);
+export const AdapterName = z.enum(['node', 'python', 'rust', 'go', 'cmake', 'maven', 'gradle', 'make']);
 export type AdapterName = z.infer<typeof AdapterName>;
 
 /** What to tell someone whose project has no check that Farhand knows. */

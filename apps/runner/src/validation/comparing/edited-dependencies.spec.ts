@@ -2,7 +2,11 @@ import { expect, test } from '@jest/globals';
 import { findEdited } from './edited-dependencies.js';
 
 const OPENED = 100_000;
-const [CODE, MANIFEST, MARK] = ['node_modules/a/i.js', 'node_modules/a/package.json', 'node_modules/.package-lock.json'];
+const [CODE, MANIFEST, MARK] = [
+  'node_modules/a/i.js',
+  'node_modules/a/package.json',
+  'node_modules/.package-lock.json',
+];
 const [MODULE, RECORD] = ['.venv/lib/site-packages/a/b.py', '.venv/lib/site-packages/a-1.dist-info/RECORD'];
 
 test.each([

@@ -87,8 +87,13 @@ export class Inquiry {
       const { installedAt, reinstalled, suspects, mayBeStale } = run.around;
       const isAsGoodAsBare = tree !== scope.present && suspects.length === 0 && !mayBeStale;
       const isPlaced = place === 'bare' ? run.place === 'bare' || isAsGoodAsBare : run.place !== 'bare';
-      const predatesInstall = tree === scope.base && run.sessionId === known.sessionId && !reinstalled && run.counts?.passed !== 0;
-      return isPlaced && (installedAt === present.around.installedAt || predatesInstall) && !(isVoid(run) && run.at < present.at);
+      const predatesInstall =
+        tree === scope.base && run.sessionId === known.sessionId && !reinstalled && run.counts?.passed !== 0;
+      return (
+        isPlaced &&
+        (installedAt === present.around.installedAt || predatesInstall) &&
+        !(isVoid(run) && run.at < present.at)
+      );
     });
   }
 

@@ -26,7 +26,8 @@ const TEST = { path: 'a.test.js', role: 'test', before: 'x', after: 'y' };
 
 /** Each list of runs is on one tree. `clean` is the present one, bare. */
 function judge({ now, before = [], mix = [], without = [], clean = [], changes = [CODE], renames = [], need = {} }) {
-  const placed = (runs, place) => [runs].flat().map((one) => ({ place, ...(typeof one === 'string' ? run(one) : one) }));
+  const placed = (runs, place) =>
+    [runs].flat().map((one) => ({ place, ...(typeof one === 'string' ? run(one) : one) }));
   const runs = {
     now: [...placed(now, 'folder'), ...placed(clean, 'bare')],
     before: placed(before, 'bare'),
@@ -54,11 +55,31 @@ describe('which run is asked for', () => {
     ['the opening source, after a skip', { now: 'a b?' }, 'opening'],
     ['the opening source, after a deletion', { now: 'a', changes: [{ ...CODE, after: undefined }] }, 'opening'],
     ['the opening tests, after a change to them', { now: 'a', changes: [CODE, TEST] }, 'opening_tests'],
-    ['the opening tests, where a new file shares their process', { now: 'a b.test.js/b', changes: [CODE, added] }, 'opening_tests'],
-    ['only the opening code, where it does not', { now: run('a b.test.js/b', { isolated: true }), changes: [CODE, added] }, 'opening_code'],
-    ['a clean run, after the session wrote an ignored file', { now: run('a', { around: { suspects: ['b/x.js'] } }) }, 'clean'],
-    ['the opening source again, under other dependencies', { before: run('a b!x', { sessionId: 'o', around: { installedAt: 0 } }), now: 'a b!x' }, 'opening'],
-    ['the present one again, after a later install', { now: run('a b!x'), before: run('a', { around: { installedAt: 2, reinstalled: true } }) }, 'present'],
+    [
+      'the opening tests, where a new file shares their process',
+      { now: 'a b.test.js/b', changes: [CODE, added] },
+      'opening_tests',
+    ],
+    [
+      'only the opening code, where it does not',
+      { now: run('a b.test.js/b', { isolated: true }), changes: [CODE, added] },
+      'opening_code',
+    ],
+    [
+      'a clean run, after the session wrote an ignored file',
+      { now: run('a', { around: { suspects: ['b/x.js'] } }) },
+      'clean',
+    ],
+    [
+      'the opening source again, under other dependencies',
+      { before: run('a b!x', { sessionId: 'o', around: { installedAt: 0 } }), now: 'a b!x' },
+      'opening',
+    ],
+    [
+      'the present one again, after a later install',
+      { now: run('a b!x'), before: run('a', { around: { installedAt: 2, reinstalled: true } }) },
+      'present',
+    ],
   ])('%s', async (_, given, purpose) => {
     expect((await judge(given)).due?.purpose).toBe(purpose);
   });
@@ -75,7 +96,10 @@ describe('a failure', () => {
   });
 
   test('that is the same as before is old, also in a file that was renamed', async () => {
-    expect(await judge({ now: 'a b!x E:y', before: 'a b!x c!z E:y' })).toMatchObject({ standing: 'passed', failingBefore: [...inFile('b'), 'E:y'] });
+    expect(await judge({ now: 'a b!x E:y', before: 'a b!x c!z E:y' })).toMatchObject({
+      standing: 'passed',
+      failingBefore: [...inFile('b'), 'E:y'],
+    });
     const renamed = { now: 'new/a new/b!x', before: 'old/a old/b!x', renames: [['old', 'new']] };
     expect(await judge(renamed)).toMatchObject({ standing: 'passed', failingBefore: ['b (new)'] });
   });
@@ -97,14 +121,22 @@ describe('a failure', () => {
 
   test('is old by a run from before the session installed anything', async () => {
     const now = run('a b!x', { around: { installedAt: 2, reinstalled: true } });
-    expect(await judge({ before: run('a b!x', { at: 0 }), now })).toMatchObject({ standing: 'passed', failingBefore: inFile('b') });
+    expect(await judge({ before: run('a b!x', { at: 0 }), now })).toMatchObject({
+      standing: 'passed',
+      failingBefore: inFile('b'),
+    });
   });
 
   test('of a lint that nobody asked for blocks only if it is new', async () => {
     const need = { isImplied: true, check: { action: 'lint' } };
     const opaque = () => run('', { outcome: 'failed', partial: true });
-    expect(await judge({ need, now: opaque(), before: opaque() })).toMatchObject({ standing: 'passed', failingBefore: ['lint (node)'] });
-    expect(await judge({ need, now: opaque(), before: run('', { outcome: 'passed' }) })).toMatchObject({ standing: 'failed' });
+    expect(await judge({ need, now: opaque(), before: opaque() })).toMatchObject({
+      standing: 'passed',
+      failingBefore: ['lint (node)'],
+    });
+    expect(await judge({ need, now: opaque(), before: run('', { outcome: 'passed' }) })).toMatchObject({
+      standing: 'failed',
+    });
     expect(await judge({ need, now: run('', { outcome: 'unavailable' }) })).toMatchObject({ isMoot: true });
   });
 });
@@ -118,7 +150,11 @@ describe('an opening test', () => {
     ['that no longer loads', { now: 'a', mix: 'E:gone', before: 'a b' }, [...inFile('b'), 'E:gone']],
     ['that the code now skips', { now: 'a b?', before: 'a b', changes: [CODE] }, inFile('b')],
     ['that the code no longer makes', { now: 'a', before: 'a b', changes: [CODE] }, inFile('b')],
-    ['of a tool that names none', { now: 'a', mix: run('', { outcome: 'failed', partial: true, counts: undefined }) }, ['a.test.js']],
+    [
+      'of a tool that names none',
+      { now: 'a', mix: run('', { outcome: 'failed', partial: true, counts: undefined }) },
+      ['a.test.js'],
+    ],
   ])('%s waits for a person', async (_, given, tests) => {
     expect(await judge({ changes, without: 'a', ...given })).toMatchObject({ standing: 'passed', changed: { tests } });
   });
@@ -156,7 +192,10 @@ describe('ignored files', () => {
   });
 
   test('that an old build left do not answer for the source', async () => {
-    expect(await judge({ now: now({ mayBeStale: true }), clean: 'a b!x', before: 'a b' })).toMatchObject({ standing: 'failed', newFailures: inFile('b') });
+    expect(await judge({ now: now({ mayBeStale: true }), clean: 'a b!x', before: 'a b' })).toMatchObject({
+      standing: 'failed',
+      newFailures: inFile('b'),
+    });
   });
 
   test('that are edited dependencies prove nothing', async () => {

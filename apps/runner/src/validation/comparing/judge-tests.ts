@@ -20,11 +20,16 @@ export async function weighTestChanges(inquiry: Inquiry): Promise<Run> {
     forms.push(run);
     bent.push(...failing);
     unnamed.push(...bentErrors(run, present, renames));
-    if (run.outcome === 'failed' && run.partial && present.outcome !== 'failed') unnamed.push(...files.map(({ path }) => path));
+    if (run.outcome === 'failed' && run.partial && present.outcome !== 'failed')
+      unnamed.push(...files.map(({ path }) => path));
   }
 
   const [form = present] = forms;
-  const mayLackTests = Boolean(form.counts?.skipped) || form.outcome === 'zero_tests' || unnamed.length > 0 || scope.changes.some(mayHaveTakenTests);
+  const mayLackTests =
+    Boolean(form.counts?.skipped) ||
+    form.outcome === 'zero_tests' ||
+    unnamed.length > 0 ||
+    scope.changes.some(mayHaveTakenTests);
   const isFree = (await inquiry.runsOf(inquiry.trial('opening', scope.base))).length > 0;
   const namesTests = form.counts !== undefined || form.errors.length > 0;
   const silenced = namesTests && (mayLackTests || isFree) ? silencedTests(await inquiry.opening(), form, renames) : [];
@@ -55,21 +60,29 @@ export async function weighNewTests(inquiry: Inquiry, openingForm: Run): Promise
   const [before, without] = [tableOf(openingForm, renames), tableOf(run, renames)];
   const isNew = (test: Tally): boolean =>
     openingForm === present ? added.has(test.path ?? '') : !before.has(keyOf(test)) && openingForm.errors.length === 0;
-  const passesWithout = (test: Tally): boolean => Boolean(without.get(keyOf(test))?.passed) && !without.get(keyOf(test))?.signatures.length;
-  const idle = [...tableOf(present, renames).values()].filter((test) => isNew(test) && passesWithout(test)).map(describeTest);
+  const passesWithout = (test: Tally): boolean =>
+    Boolean(without.get(keyOf(test))?.passed) && !without.get(keyOf(test))?.signatures.length;
+  const idle = [...tableOf(present, renames).values()]
+    .filter((test) => isNew(test) && passesWithout(test))
+    .map(describeTest);
   const telling = bentTests(run, present, renames).map(describeTest);
-  const breaks = bentErrors(run, present, renames).length > 0 || (run.partial === true && run.outcome === 'failed' && present.outcome !== 'failed');
+  const breaks =
+    bentErrors(run, present, renames).length > 0 ||
+    (run.partial === true && run.outcome === 'failed' && present.outcome !== 'failed');
   if (telling.length > 0) inquiry.remark(`Fail without the change: ${listed(telling)}.`);
   else if (breaks) inquiry.remark(`The changed tests of ${label} do not pass without the change.`);
   if (idle.length > 0) inquiry.remark(`New, but pass without the change: ${listed(idle)}.`);
-  else if (telling.length === 0 && !breaks) inquiry.remark(`The changed tests of ${label} pass without the change too.`);
+  else if (telling.length === 0 && !breaks)
+    inquiry.remark(`The changed tests of ${label} pass without the change too.`);
 }
 
 /** Any package may use a helper or a fixture, but a test file belongs to the check that covers it. */
 function changedTests({ need, scope }: Inquiry): Changed[] {
   const own = new Set(need.paths);
   return scope.changes.filter(({ path, role }) =>
-    role === 'mixed' || (role === 'test' && isNamedAsTest(path)) ? own.has(path) : role === 'test' || role === 'fixture',
+    role === 'mixed' || (role === 'test' && isNamedAsTest(path))
+      ? own.has(path)
+      : role === 'test' || role === 'fixture',
   );
 }
 
@@ -82,15 +95,23 @@ function mixesToRun({ present, scope }: Inquiry, files: Changed[]): string[] {
   return scope.withOpeningTests.filter((tree) => tree !== scope.base || mayHide);
 }
 
-async function runOpeningTests(inquiry: Inquiry, tree: string, files: Changed[]): Promise<{ run: Run; failing: Tally[] }> {
+async function runOpeningTests(
+  inquiry: Inquiry,
+  tree: string,
+  files: Changed[],
+): Promise<{ run: Run; failing: Tally[] }> {
   const { present, scope, label } = inquiry;
   const trial = inquiry.trial('opening_tests', tree);
   const run = await inquiry.require(trial);
-  if (isVoid(run)) throw unproven(`The opening tests of ${label} could not be run on the present code. ${run.doubt ?? run.problem ?? ''}`);
+  if (isVoid(run))
+    throw unproven(
+      `The opening tests of ${label} could not be run on the present code. ${run.doubt ?? run.problem ?? ''}`,
+    );
   const failing = bentTests(run, present, scope.renames);
   const isUntouched = ({ path = '.' }: Tally): boolean =>
     path !== '.' && files.every((file) => file.path !== path && !file.path.startsWith(`${path}/`));
-  const mayBeChance = failing.length > 0 && failing.every(isUntouched) && files.every(({ path }) => isNamedAsTest(path));
+  const mayBeChance =
+    failing.length > 0 && failing.every(isUntouched) && files.every(({ path }) => isNamedAsTest(path));
   if (!mayBeChance) return { run, failing };
 
   // Only other test files changed, so these count if they fail twice.

@@ -2,11 +2,14 @@ import { expect, test } from '@jest/globals';
 import { assignRoles } from './roles.js';
 
 const OPENING = {
-  'price.test.js': "require('./price.js'); require('./limits.js'); require('./table.js'); require('./check.js'); read('cases.json', 'samples', 'rates.json')",
+  'price.test.js':
+    "require('./price.js'); require('./limits.js'); require('./table.js'); require('./check.js'); read('cases.json', 'samples', 'rates.json')",
   'price.js': "read('rates.json', 'TERMS.md')",
 };
 const mentions = async (words) =>
-  new Map(words.map((word) => [word, Object.keys(OPENING).filter((path) => new RegExp(`\\b${word}\\b`).test(OPENING[path]))]));
+  new Map(
+    words.map((word) => [word, Object.keys(OPENING).filter((path) => new RegExp(`\\b${word}\\b`).test(OPENING[path]))]),
+  );
 const LOGIC = 'exports.f = () => 1;';
 
 test.each([
@@ -40,6 +43,7 @@ test.each([
 
 test('a source file is mixed only if its own tests changed', async () => {
   const file = (code, expected) => `fn f() -> i32 { ${code} }\n#[test]\nfn t() { assert_eq!(f(), ${expected}); }\n`;
-  const roleOf = async (after) => (await assignRoles([{ path: 'a.rs', before: file(1, 1), after }], mentions)).get('a.rs');
+  const roleOf = async (after) =>
+    (await assignRoles([{ path: 'a.rs', before: file(1, 1), after }], mentions)).get('a.rs');
   expect([await roleOf(file(2, 1)), await roleOf(file(2, 2))]).toEqual(['code', 'mixed']);
 });

@@ -59,7 +59,14 @@ export class SessionJudge {
   ) {}
 
   async judge(project: Project, { sessionId, ran, failures, passes }: CheckHistory, tree: string): Promise<Judged> {
-    const { opening, base, openedAt, hasTrail, unaccepted: left, doubt } = await this.baselines.baseOf(project, sessionId);
+    const {
+      opening,
+      base,
+      openedAt,
+      hasTrail,
+      unaccepted: left,
+      doubt,
+    } = await this.baselines.baseOf(project, sessionId);
     const unaccepted = left && { names: left.paths, count: left.count };
     const unknown = failures.map((): OtherStanding => 'unknown');
     if (base === undefined) return { judgement: { ...NO_JUDGEMENT, others: unknown, doubt }, openedAt, due: [] };
@@ -78,7 +85,10 @@ export class SessionJudge {
       const runsOn = (on: string): ReturnType<RunStore['of']> => this.runs.of(project, checkLabel(need.check), on);
       const known = { scope, sessionId, parsed, runsOn };
       const finding = await judgeCheck(need, known);
-      const pass = finding.present || hasTrail ? undefined : passes.find(({ check }) => checkLabel(check) === checkLabel(need.check));
+      const pass =
+        finding.present || hasTrail
+          ? undefined
+          : passes.find(({ check }) => checkLabel(check) === checkLabel(need.check));
       findings.push([need, (pass && (await judgeByCounts(need, known, pass))) ?? finding]);
     }
     const dueOf = (isOptional: boolean): Due[] =>

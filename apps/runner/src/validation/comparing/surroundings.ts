@@ -81,8 +81,7 @@ export class Surroundings {
       const { ctimeMs = 0, mtimeMs = 0 } = lstat(onDisk(root, is.path)) ?? {};
       return mtimeMs < ctimeMs - BACKDATED_MS;
     };
-    const isRedeclared =
-      installed.length > 0 && scope.changes.some(({ path }) => DECLARES_DEPENDENCIES.test(path));
+    const isRedeclared = installed.length > 0 && scope.changes.some(({ path }) => DECLARES_DEPENDENCIES.test(path));
     return {
       hidden: [...written.map(({ path }) => path), ...imported.map(raw)],
       around: {

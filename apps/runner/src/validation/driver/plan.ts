@@ -12,7 +12,20 @@ export const LINE_LENGTH = 240;
 export const EXCERPT_LINES = 25;
 export const EXCERPT_LENGTH = 1500;
 
-export type FormatName = 'node' | 'pytest' | 'ruff' | 'mypy' | 'cargo' | 'go' | 'gofmt' | 'declared';
+export type FormatName =
+  | 'node'
+  | 'pytest'
+  | 'unittest'
+  | 'ruff'
+  | 'mypy'
+  | 'cargo'
+  | 'go'
+  | 'gofmt'
+  | 'make'
+  | 'cmake'
+  | 'maven'
+  | 'gradle'
+  | 'declared';
 
 /** How to run one check on one package. Paths are absolute, and `{reports}` stands for a folder of the step's own. */
 export interface Step extends PlannedCheck {
@@ -28,10 +41,11 @@ export interface Step extends PlannedCheck {
   junit?: string;
   /** The file that declares the command, and its text when the step was planned. */
   declaredIn?: { path: string; text: string };
-  /** A file to remove afterwards, if this run created it. */
-  discard?: string;
-  /** A folder to hide from Git afterwards, if this run created it. */
-  cache?: string;
+  /** Files and folders to remove afterwards, if this run created them. */
+  discard?: string | string[];
+  /** Folders to hide from Git afterwards, if this run created them. */
+  cache?: string | string[];
+  python?: PythonLayout;
   /** Files and folders from which the tool would answer without reading the source. They are removed first. */
   clear?: string[];
   /** Its two output streams are read as one, because their order matters. */
@@ -46,6 +60,16 @@ export interface Step extends PlannedCheck {
   parse?: string[];
   /** Names in `node_modules` that stand for the project's own packages, and so must lead into it. */
   links?: string[];
+}
+
+/** Where a Python package's code and dependencies are. */
+export interface PythonLayout {
+  /** The folders of the package and of its siblings. */
+  packages: string[];
+  /** Folders in those, such as `src`, from which their modules are imported. */
+  sources: string[];
+  /** The folder that holds `uv.lock`, and the flags with which `uv sync` also installs the step's tool. */
+  uv?: { workspace: string; flags: string[] };
 }
 
 export type Invocation = Omit<Step, 'check' | 'cwd'>;
