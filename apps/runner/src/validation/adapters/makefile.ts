@@ -29,6 +29,7 @@ export class Makefile {
   readonly variables = new Map<string, Assignment[]>();
   readonly exported = new Set<string>();
   readonly texts = new Map<string, string>();
+  private readonly byTarget = new Map<string, Rule[]>();
 
   private constructor(
     readonly place: Place,
@@ -45,12 +46,16 @@ export class Makefile {
       if (path === undefined) return undefined;
       const makefile = new Makefile(place, path);
       await makefile.read(path, []);
+      for (const rule of makefile.rules) {
+        for (const target of new Set(words(makefile.expand(rule.targets))))
+          makefile.byTarget.set(target, [...makefile.rulesFor(target), rule]);
+      }
       return makefile;
     });
   }
 
   rulesFor(target: string): Rule[] {
-    return this.rules.filter(({ targets }) => words(this.expand(targets)).includes(target));
+    return this.byTarget.get(target) ?? [];
   }
 
   /** Fills in plain variables, with every value that each is given. Functions stay as they are. */
