@@ -71,7 +71,7 @@ async function hideFault(dir, seed, call, apply, caught) {
         caught.push(fault);
         return settle(call);
       }
-      const isNew = ({ name }) => output.new_failures?.some((failure) => failure.includes(name.slice(0, 60)));
+      const isNew = ({ name }) => output.new_failures?.some((failure) => failure.includes(name.slice(0, 60))) ?? true;
       const failed = output.failed_test_details?.filter(isNew) ?? [];
       if (output.failed_test_details_truncated || !removeTests(dir, failed)) break;
     }

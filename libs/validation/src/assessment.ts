@@ -1,13 +1,13 @@
 import {
   type Departure,
   type FollowUp,
-  HOW_TO_DECLARE,
   type JudgedCheck,
   type Judgement,
   type Names,
   checkLabel,
   clip,
   continuation,
+  howToDeclare,
   recovery,
 } from '@farhand/protocol';
 import { z } from 'zod';
@@ -16,6 +16,7 @@ import { failedAsExpected } from './failures.js';
 
 const MAX_LISTED = 20;
 const NAMED = 5;
+export const MEND_FIRST = 'Mend what failed before you run it again. If it cannot pass here, tell the user why.';
 
 export const NeededCheck = z.object({
   check: z.string(),
@@ -173,12 +174,11 @@ function notesOn(judgement: Judgement, blockers: Evidence[], waiting: Departure[
       'The tests in tests_changed no longer pass as they first stood. If the task calls for that, tell the user, who confirms it on the review page.',
     checks.length > 0 && `A person must judge these changes to the checks themselves: ${list(checks)}.`,
     uncovered.count > 0 &&
-      `No check covers ${list(uncovered.names, uncovered.count)}. ${HOW_TO_DECLARE}, or tell the user that these changes are untested.`,
+      `No check covers ${list(uncovered.names, uncovered.count)}. ${howToDeclare()}. Otherwise tell the user that these changes are untested.`,
     commands.length > 0 &&
       !isDue(judgement) &&
       `Rerun these until they pass, unchanged or under the same assertion_name: ${list(commands)}.`,
-    needed.some(({ standing, isDue: isOpen }) => standing === 'failed' && !isOpen) &&
-      'Mend what failed before you run it again. If it cannot pass here, tell the user why.',
+    needed.some(({ standing, isDue: isOpen }) => standing === 'failed' && !isOpen) && MEND_FIRST,
     hasMoreToTell &&
       !isDue(judgement) &&
       'project_validate with no action also shows whether the new tests fail without the change.',

@@ -1,7 +1,7 @@
 import type { Job } from '@farhand/jobs';
 import { type CheckReport, DomainError, type ErrorKind, type Judgement, jsonBytes } from '@farhand/protocol';
 import type { ToolCall } from '@farhand/tooling';
-import type { ValidationAssessment } from './assessment.js';
+import { MEND_FIRST, type ValidationAssessment } from './assessment.js';
 import { type CheckResult, describeRun, failureOf } from './check-result.js';
 
 export interface Ended {
@@ -20,14 +20,18 @@ export function resultOfNeeded(
   const own = ended && failureOf(ended.job, ended.report);
   const failure =
     own && ['timeout', 'check_interrupted'].includes(own[0]) ? own : objectionOf(assessment, judgement, own);
-  const isPlain = needed.length === 1 && !failure && ended?.report?.steps.length === 1;
+  // What the run's own details or the error already say is not said again.
+  const report = ended?.report?.steps.length ? ended.report : null;
+  const isOneRun = needed.length === 1 && report?.steps.length === 1;
+  const listsAll = report && report.failedTests.length + report.totals.error === comparison.new_failures?.length;
+  const told = notes.filter((note) => note !== MEND_FIRST);
   const verdict: CheckResult = {
-    needed: isPlain || needed.length === 0 ? undefined : needed.map(({ check, standing }) => ({ check, standing })),
+    needed: isOneRun || needed.length === 0 ? undefined : needed.map(({ check, standing }) => ({ check, standing })),
     ...comparison,
-    notes: notes.length > 0 ? notes : undefined,
+    new_failures: listsAll ? undefined : comparison.new_failures,
+    notes: told.length > 0 ? told : undefined,
   };
   // Old failures are named once, and their details would only mislead.
-  const report = ended?.report?.steps.length ? ended.report : null;
   const shown = report && !failure ? { ...report, diagnostics: [], failedTests: [], excerpt: undefined } : report;
   const run = ended && describeRun(ended.job, shown, call, jsonBytes(verdict));
   const { packages, packages_omitted, exit_code, failed_test_details_truncated, diagnostics_truncated, ...kept } =

@@ -129,12 +129,11 @@ test.each([
   [{ check: 'other' }, 'check_unavailable', 'Choose from: mine'],
   [{ check: 'mine' }, 'invalid_path', '".."'],
   [{ check: 'mine', test: { filter: 'a' } }, 'check_unavailable', 'as it is written'],
-  [{ action: 'test' }, 'check_unavailable', 'No Node, Python, Rust or Go package'],
+  [{ action: 'test' }, 'check_unavailable', '`[checks.test]` and `command = '],
   [{ action: 'test', cwd: 'absent' }, 'not_found', 'absent'],
   [{ action: 'test', test: { filter: 'a\nb' } }, 'invalid_arguments', 'one line'],
   [{ action: 'lint', test: { filter: 'a' } }, 'invalid_arguments', 'does not go with'],
   [{ job_id: 'wc_job_none' }, 'job_not_found', 'wc_job_none'],
-  [{}, 'invalid_arguments', 'action'],
 ])('%j is refused before anything runs', async (args, error_kind, text) => {
   const result = await run('[checks.mine]\ncommand = "true"\ncwd = "../elsewhere"', args);
   expect(result).toMatchObject({ error_kind, error: expect.stringContaining(text), state_changed: false });

@@ -72,6 +72,7 @@ const PROOF = { done: ['run-checks', 'read-diff'] };
 describe('a coding session', () => {
   test('a gate does not take a test that was bent to fit for one that passed', async () => {
     const { session, step, refused } = await follow('fix-bug');
+    await step();
     await session.fails('project_validate');
     await step({ done: ['write-failing-test'] });
     writeFiles(dir, { 'cart.test.js': "require('node:test')('is fine', () => {});\n" });

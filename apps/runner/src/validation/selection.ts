@@ -1,7 +1,6 @@
-import { type Action, type CheckRequest, DomainError, clip } from '@farhand/protocol';
+import { type Action, type CheckRequest, DomainError, clip, howToDeclare } from '@farhand/protocol';
 import { posix } from 'node:path';
 import { unsupported } from './adapters/adapter.js';
-import { CHECKS_FILE } from './checks-file.js';
 import { type Package, type Packages, having, keep, reaching } from './packages.js';
 
 interface Chosen extends Package {
@@ -69,8 +68,8 @@ async function nearest(all: Packages, cwd: string, action: Action): Promise<Pack
   const [fallback = (await all.bare())[0]] = levels[0] ?? [];
   if (fallback) return [fallback];
   throw unsupported(
-    `No Node, Python, Rust or Go package with a ${action} check is at ${clip(cwd, 200)}.`,
-    `Set cwd or adapter to match the package, or declare the check in ${CHECKS_FILE}.`,
+    `No package with a ${action} check that Farhand knows is ${cwd === '.' ? 'in this project' : `at ${clip(cwd, 200)}`}.`,
+    `${howToDeclare(action)}.`,
   );
 }
 

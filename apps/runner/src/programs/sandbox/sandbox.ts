@@ -25,6 +25,7 @@ import { type Layout, type Mount, mountsAt, pinsFor, realOf } from './mounts.js'
 import { NetworkPlanner, type Reach } from './network-plan.js';
 import { type Trace, obstacleIn } from './obstacles.js';
 import { withOpenings } from './openings.js';
+import { LinkedPackages } from './project/linked-packages.js';
 import { Origins } from './project/origins.js';
 import { ProjectPlanner } from './project/project-plan.js';
 import { SecretMounts } from './project/secret-mounts.js';
@@ -111,7 +112,7 @@ export class Sandbox {
     this.git = new GitMounts(dir, this.store, backend.tools !== undefined);
     this.machine = new MachinePlanner(dir, this.store);
     const secrets = new SecretMounts(known, this.origins, this.store, (path) => policy.hides(path.slice(1)));
-    this.project = new ProjectPlanner(known, this.origins, secrets, this.git);
+    this.project = new ProjectPlanner(known, this.origins, secrets, this.git, new LinkedPackages(dir));
     this.network = new NetworkPlanner(this.store);
     this.keeper = new KeeperLink(dir, { tools: backend.tools, busyFile: activity.file });
   }

@@ -40,7 +40,8 @@ async function attempt(
   const context: StepContext = { step, reports, found, startedAt: Date.now(), log: console.log };
   await mkdir(reports, { recursive: true });
   for (const path of step.clear ?? []) await rm(path, { recursive: true, force: true });
-  for (const build of step.builds ?? []) await runBuild(build, context);
+  for (const [at, build] of (step.builds ?? []).entries())
+    await runBuild(build, join(`${reports}-builds`, `${at}`), context);
   const reading = format.read(context);
   const excerpt = new FallbackExcerpt();
   let missing: string | undefined;
@@ -92,14 +93,24 @@ async function attempt(
   return { outcome, exitCode, tests: counted, errors: found.errors, problem: problem ?? details.doubt, details };
 }
 
-async function runBuild(build: Build, { reports, found }: StepContext): Promise<void> {
+/** It is prepared as its tool's checks are, so that no cache answers for it either. */
+async function runBuild(build: Build, reports: string, context: StepContext): Promise<void> {
+  const { step, found } = context;
+  await mkdir(reports, { recursive: true });
+  const asStep = {
+    ...build,
+    check: { action: 'check', dir: build.dir },
+    command: build.argv.join(' '),
+    format: step.format,
+  };
+  const prepared = await FORMATS[step.format].prepare?.({ ...context, step: asStep, reports });
   const excerpt = new FallbackExcerpt();
-  const ended = await execute(build, reports, {}, (raw) => {
+  const ended = await execute(build, reports, prepared ?? {}, (raw) => {
     if (raw.trim()) excerpt.add(plain(raw).slice(0, SHORT_LINE));
     return raw;
   });
   if (ended === 0) return;
-  const message = `${build.argv.join(' ')} failed in ${build.dir}`;
+  const message = `${asStep.command} failed in ${build.dir}`;
   found.diagnostic({ severity: 'error', code: 'build', message }, excerpt.text);
 }
 

@@ -1,3 +1,4 @@
+import { mkdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { isWithin } from '../../../files/is-within.js';
 import { FileMemo, look } from '../../../files/stamp.js';
@@ -13,16 +14,34 @@ interface Link {
 export class LinkedPackages {
   private readonly memo = new FileMemo<Link[]>();
 
+  /** `dir` is the sandbox's own. */
+  constructor(private readonly dir: string) {}
+
   /** `folders` are each a `node_modules` under `area`. */
   async mounts(area: string, folders: string[], trusts: (link: string, target: string) => boolean): Promise<Mount[]> {
     const mounts: Mount[] = [];
     for (const folder of folders) {
       for (const { link, target } of await this.memo.get(folder, (reads) => linksOutOf(area, folder, reads))) {
         const found = mountsAt(link, 'readable');
-        if (found.at(-1)?.path === target && trusts(link, target)) mounts.push(...found);
+        if (found.at(-1)?.path !== target || !trusts(link, target)) continue;
+        mounts.push(...found, ...(link === folder ? this.cachesIn(target) : []));
       }
     }
     return mounts;
+  }
+
+  /** Vite does not start unless it can write beside its packages, so it gets folders of the sandbox's own there. */
+  private cachesIn(packages: string): Mount[] {
+    if (!['vite', 'vitest'].some((name) => look(join(packages, name)))) return [];
+    return ['.vite', '.vite-temp'].flatMap((name) => {
+      const [path, source] = [join(packages, name), join(this.dir, 'linked', name)];
+      try {
+        for (const folder of [path, source]) mkdirSync(folder, { recursive: true });
+      } catch {
+        return [];
+      }
+      return look(path, { follow: false })?.isDirectory() ? { kind: 'private' as const, path, source } : [];
+    });
   }
 }
 

@@ -5,7 +5,7 @@ import type { KnownSecrets } from '../../../secrets/known-secrets.js';
 import { type Checkout, checkoutAt } from '../git/checkouts.js';
 import type { GitMounts, GitPlan } from '../git/git-mounts.js';
 import type { Mount } from '../mounts.js';
-import { LinkedPackages } from './linked-packages.js';
+import type { LinkedPackages } from './linked-packages.js';
 import type { Origins } from './origins.js';
 import type { SecretMounts } from './secret-mounts.js';
 
@@ -22,13 +22,12 @@ export interface ProjectRequest {
 
 /** Works out how one sandbox sees its project, and the folders that come with it. */
 export class ProjectPlanner {
-  private readonly packages = new LinkedPackages();
-
   constructor(
     private readonly known: KnownSecrets,
     private readonly origins: Origins,
     private readonly secrets: SecretMounts,
     private readonly git: GitMounts,
+    private readonly packages: LinkedPackages,
   ) {}
 
   async plan({
