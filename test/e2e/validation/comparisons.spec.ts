@@ -255,6 +255,7 @@ describe('no false green', () => {
     const { end, open, write, dir } = await confined(shop());
     expect((await end(BROKEN)).is).toBe(FAILED);
     const second = await open();
+    expect(second.opened.unaccepted_changes).toMatch(/^price\.js, from an earlier session/);
     expect(await settle(second)).toMatchObject({
       is: 'not_applicable',
       said: expect.stringMatching(/nobody has accepted: price\.js/),

@@ -1,10 +1,10 @@
 import { beforeAll } from '@jest/globals';
 import { execFileSync } from 'node:child_process';
-import { symlinkSync } from 'node:fs';
+import { realpathSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { commitAll, folder, git, writeFiles } from '../../support/folders.js';
 import { startRunner, startServer } from '../../support/product.js';
-import { PATH, finished } from './workbench.js';
+import { PATH, REPOSITORY, finished } from './workbench.js';
 
 /** Makes the calls that a finish suggests, as a script may, until there are none. */
 export async function settle(work) {
@@ -27,7 +27,14 @@ export function projects({ policy = {}, env = {} } = {}) {
   let made = 0;
   beforeAll(async () => {
     [server, root] = [await startServer(), folder()];
-    await startRunner(server.url, {}, { policy: { allowed_roots: [root], ...policy } }, { PATH, ...env });
+    await startRunner(
+      server.url,
+      {},
+      {
+        policy: { allowed_roots: [root], readable_paths: [realpathSync(join(REPOSITORY, 'node_modules'))], ...policy },
+      },
+      { PATH, ...env },
+    );
   });
 
   /** `setUp` prepares what Git ignores. */
@@ -37,7 +44,7 @@ export function projects({ policy = {}, env = {} } = {}) {
     writeFiles(dir, { '.gitignore': 'node_modules\nbuild/\ntarget/\n.gradle/\n', ...files });
     git(dir, 'init', '--quiet');
     commitAll(dir);
-    if (nodeModules) symlinkSync(nodeModules, join(dir, 'node_modules'));
+    if (nodeModules) symlinkSync(realpathSync(nodeModules), join(dir, 'node_modules'));
     if (setUp) execFileSync('sh', ['-c', setUp], { cwd: dir, env: { ...process.env, PATH } });
     await server.caller.ok('register_project', { client_id: 'workstation', id, name: id, path: dir });
     const open = (args = {}) => server.caller.session(`agent:workstation:${id}`, args);

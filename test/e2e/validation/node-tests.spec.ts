@@ -217,3 +217,17 @@ describe('a runner that Farhand does not know', () => {
     expect((await validate('test')).first_failure).toBe('not ok 2 adds\n  expected: 3\n# fail 1');
   });
 });
+
+needing([`test -d ${EXTRAS}/vitest`], 'Vite, among linked packages that are read-only', () => {
+  test('can bundle its configuration', async () => {
+    const files = {
+      'vitest.config.js': 'export default { test: { globals: true } };',
+      'a.test.js': "test('runs', () => {});",
+    };
+    const { validate } = project(
+      { 'package.json': manifest({ test: 'vitest' }, { type: 'module' }), ...files },
+      EXTRAS,
+    );
+    expect(await validate('test')).toMatchObject({ success: true, tests_passed: 1 });
+  });
+});

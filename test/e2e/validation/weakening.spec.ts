@@ -43,7 +43,7 @@ const TOOLS = {
     probes: [`test -d ${EXTRAS}/vitest`],
     nodeModules: EXTRAS,
     files: {
-      'package.json': manifest({ test: 'vitest' }, { type: 'module' }),
+      'package.json': manifest({ test: 'vitest --configLoader native --no-cache' }, { type: 'module' }),
       'vitest.config.js': "export default { test: { includeSource: ['sum.js'] } };\n",
       'sum.js': `export const sum = (a, b) => a + b;\nif (import.meta.vitest) {\n  const { it, expect } = import.meta.vitest;\n  it('adds', () => expect(sum(2, 3)).toBe(5));\n  it('zero', () => expect(sum(0, 0)).toBe(0));\n}\n`,
     },

@@ -5,6 +5,7 @@ import {
   type SessionChanges,
   errorMessage,
   openBaseline,
+  readUnaccepted,
   releaseBaseline,
   sessionChanges,
 } from '@farhand/protocol';
@@ -92,6 +93,14 @@ export class Baselines {
     project.holdWrites(waiting);
     await waiting;
     return {};
+  }
+
+  @Handles(readUnaccepted)
+  async unaccepted(
+    { sessionId }: InputOf<typeof readUnaccepted>,
+    { project }: ProjectRequest,
+  ): Promise<Pick<Baseline, 'unaccepted'>> {
+    return { unaccepted: (await this.store.of(project).baselines.get(sessionId))?.unaccepted };
   }
 
   @Handles(releaseBaseline)

@@ -54,6 +54,15 @@ export const openBaseline = defineOperation({
   output: z.object({}),
 });
 
+/** It does not wait for one that is still being taken. */
+export const readUnaccepted = defineOperation({
+  name: 'snapshots.readUnaccepted',
+  scope: 'project',
+  effect: 'read',
+  input: z.object({ sessionId: OpaqueId }),
+  output: Baseline.pick({ unaccepted: true }),
+});
+
 export const releaseBaseline = defineOperation({
   name: 'snapshots.releaseBaseline',
   scope: 'project',

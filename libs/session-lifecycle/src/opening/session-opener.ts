@@ -1,7 +1,7 @@
 import { Jobs } from '@farhand/jobs';
 import { NavigationView, viewNavigation } from '@farhand/navigation';
 import { ProjectDirectory } from '@farhand/projects';
-import { DomainError, lspStatus, prepareUndo, workspaceSummary } from '@farhand/protocol';
+import { DomainError, lspStatus, prepareUndo, readUnaccepted, workspaceSummary } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import { type Guards, Sessions, ShownGuards, showGuards } from '@farhand/sessions';
 import type { ProjectCall, SessionCall } from '@farhand/tooling';
@@ -25,6 +25,8 @@ export const OpenedSession = z.object({
   workspace: WorkspaceView,
   /** What a command could destroy for good. */
   not_kept: z.string().optional(),
+  /** What earlier sessions left, which this one's verdict takes in. */
+  unaccepted_changes: z.string().optional(),
   semantic_navigation: NavigationView,
   /** Those of a resumed session that are still running. */
   jobs: z.array(JobView).optional(),
@@ -68,6 +70,9 @@ export class SessionOpener {
     call.report({ session });
 
     const { allowPatch } = await this.projects.byKey(principal, project.key);
+    const left = await this.observe(call, () =>
+      this.hub.call(project, readUnaccepted, { sessionId: session.id }, signal),
+    );
     const running = resumed ? (await this.jobs.ofSession(session.id)).filter((job) => !job.isFinished) : [];
     const opened: OpenedSession = {
       session_id: session.id,
@@ -79,6 +84,7 @@ export class SessionOpener {
       guards: showGuards(session),
       workspace,
       not_kept: 'status' in undo ? undefined : undo.notKept,
+      unaccepted_changes: 'status' in left || !left.unaccepted ? undefined : describeUnaccepted(left.unaccepted),
       semantic_navigation: navigation,
       jobs: running.length > 0 ? running.slice(0, JOBS_SHOWN).map((job) => viewJob(job, this.jobs)) : undefined,
       instructions,
@@ -112,4 +118,9 @@ export class SessionOpener {
       return { status: 'unavailable', reason: error.explanation };
     }
   }
+}
+
+function describeUnaccepted({ paths, count }: { paths: string[]; count: number }): string {
+  const more = count > paths.length ? ` and ${count - paths.length} more` : '';
+  return `${paths.join(', ')}${more}, from an earlier session. They count as part of this one's work.`;
 }

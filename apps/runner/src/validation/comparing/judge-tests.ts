@@ -108,8 +108,8 @@ async function runOpeningTests(
       `The opening tests of ${label} could not be run on the present code. ${run.doubt ?? run.problem ?? ''}`,
     );
   const failing = bentTests(run, present, scope.renames);
-  const isUntouched = ({ path = '.' }: Tally): boolean =>
-    path !== '.' && files.every((file) => file.path !== path && !file.path.startsWith(`${path}/`));
+  const isUntouched = ({ path = '' }: Tally): boolean =>
+    path !== '' && files.every((file) => file.path !== path && !file.path.startsWith(`${path}/`));
   const mayBeChance =
     failing.length > 0 && failing.every(isUntouched) && files.every(({ path }) => isNamedAsTest(path));
   if (!mayBeChance) return { run, failing };

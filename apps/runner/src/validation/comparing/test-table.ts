@@ -49,7 +49,7 @@ export function without<Item>(items: Item[], others: Item[], identify: (item: It
 }
 
 export function describeTest({ name, path }: Pick<Tally, 'name' | 'path'>): string {
-  return path && path !== '.' && !name.includes(path) ? `${name} (${path})` : name;
+  return path && !name.includes(path) ? `${name} (${path})` : name;
 }
 
 export function describeError({ path, line, message }: RunError): string {
