@@ -105,6 +105,14 @@ export function assess(facts: Facts, selector: object): ValidationAssessment {
   const call = running || isDue(judgement) ? continuation : canRerun ? recovery : undefined;
   const refs = [...blockers.map(({ jobId }) => jobId), ...needed.flatMap(({ job_id }) => job_id ?? [])];
   const old = failures.filter(({ check, source }, at) => check && source === current && judgement.others[at] === 'old');
+  const excused = failures.filter(
+    ({ check, source }, at) => !check && source === current && judgement.others[at] === 'old',
+  );
+  const commands = clip(excused.map(({ command }) => command).join('; '), 200);
+  const remarks = [
+    ...judgement.remarks,
+    ...(commands ? [`Failed, and does not pass on the opening source either: ${commands}.`] : []),
+  ];
   return {
     isUnchanged: judgement.isUnchanged,
     needed: [...new Set([...open, ...needed])].slice(0, MAX_LISTED),
@@ -117,7 +125,7 @@ export function assess(facts: Facts, selector: object): ValidationAssessment {
         ...old.filter(({ selection }) => !selection).map(({ subject }) => ({ names: [subject], count: 1 })),
       ]),
       tests_changed: joined(waiting.map(({ tests }) => tests)),
-      for_reviewer: judgement.remarks.length > 0 ? judgement.remarks : undefined,
+      for_reviewer: remarks.length > 0 ? remarks : undefined,
     },
     departures,
     evidenceRefs: [...new Set(refs)].slice(0, MAX_LISTED),

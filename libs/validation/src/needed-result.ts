@@ -35,11 +35,13 @@ export function resultOfNeeded(
   const shown = report && !failure ? { ...report, diagnostics: [], failedTests: [], excerpt: undefined } : report;
   const run = ended && describeRun(ended.job, shown, call, jsonBytes(verdict));
   const { packages, packages_omitted, exit_code, failed_test_details_truncated, diagnostics_truncated, ...kept } =
-    run ?? {};
+    run ?? ({} as CheckResult);
+  // What the sandbox kept from a run that decided nothing is no reason to widen it.
+  const { sandbox_note, suggested_call, ...unhindered } = kept;
   if (!failure)
     return {
       passed: true,
-      ...kept,
+      ...unhindered,
       ...verdict,
       note: needed.length === 0 ? 'These changes need no check.' : run?.note,
     };

@@ -52,13 +52,18 @@ export class ValidationEvidence {
     const history: CheckHistory = {
       sessionId,
       ran: [...new Map(runs.map(({ subject, check }) => [subject, check])).values()].filter((id) => id !== undefined),
-      failures: failures.map(({ jobId, step, source, check, selection }) => ({
-        jobId,
-        step,
-        source,
-        check,
-        selection,
-      })),
+      failures: failures.map((failure) => {
+        const { jobId, step, source, check, selection } = failure;
+        const passes = runs.filter((run) => run.outcome === 'passed' && run.proven && keyOf(run) === keyOf(failure));
+        return {
+          jobId,
+          step,
+          source,
+          check,
+          selection,
+          passedOn: [...new Set(passes.flatMap((run) => run.source ?? []))],
+        };
+      }),
       passes: [...new Map(runs.filter(isWhole).map((run) => [run.subject, run])).values()].flatMap(
         ({ check, outcome, jobId, tests }) => (check && outcome === 'passed' ? { check, jobId, tests } : []),
       ),

@@ -1,5 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
-import { existsSync, readFileSync, renameSync, utimesSync } from 'node:fs';
+import { existsSync, readFileSync, renameSync, rmSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { eventually } from '../../support/eventually.js';
 import { commitAll, git } from '../../support/folders.js';
@@ -80,6 +80,16 @@ test('a copy that may load the folder itself excuses nothing', async () => {
   const work = await open();
   write(BROKEN);
   expect(await settle(work)).toMatchObject({ is: UNPROVEN, said: expect.stringContaining('leads back to the folder') });
+});
+
+test('a command that names the folder is replayed in the copy', async () => {
+  const { dir, work, write, end } = await unconfined({ ...shop(), 'unit.txt': 'kg' }, { setUp: 'mkdir build' });
+  write({ 'unit.txt': 'lb' });
+  await work.fails('run_shell', {
+    command: `cd ${dir}; printf x >> build/runs; grep -q kg unit.txt`,
+    purpose: 'validation',
+  });
+  expect([(await end()).is, readFileSync(join(dir, 'build/runs'), 'utf8')]).toEqual([FAILED, 'x']);
 });
 
 test('a view shows no secret that the folder would not', async () => {
@@ -172,6 +182,27 @@ describe('what lies outside the source', () => {
     });
   });
 
+  test('a failure is not made old by removing the dependencies', async () => {
+    const files = { ...shop(), 'rate.test.js': "require('rate'); require('node:test')('rate', () => {});" };
+    const { dir, end } = await confined(files, { setUp: dependency });
+    rmSync(join(dir, 'node_modules'), { recursive: true });
+    expect(await end(TIDIED)).toMatchObject({ is: UNPROVEN, said: expect.stringContaining('dependencies changed') });
+  });
+
+  test('nor by deleting ignored data, while an install that changes nothing does no harm', async () => {
+    const files = {
+      ...shop(OLD, "test('reads', () => fs.readFileSync('rates.dat'));"),
+      '.gitignore': 'node_modules\n*.dat\n',
+    };
+    const { work, end } = await confined(files, {
+      setUp: `${dependency}; touch rates.dat node_modules/.package-lock.json`,
+    });
+    await work.ok('run_shell', { command: 'touch node_modules/.package-lock.json' });
+    expect((await end(TIDIED)).is).toBe(READY);
+    await work.ok('run_shell', { command: 'rm rates.dat; echo >> price.js' });
+    expect((await end()).is).toBe(FAILED);
+  });
+
   test('old build output does not answer for the source, and new output is no obstacle', async () => {
     const scripts = { build: 'mkdir -p build && cp price.js build/', test: 'node --test price.test.js' };
     const files = {
@@ -252,8 +283,9 @@ describe('no false green', () => {
   });
 
   test('from a new session, until a person commits what the old one left', async () => {
-    const { end, open, write, dir } = await confined(shop());
-    expect((await end(BROKEN)).is).toBe(FAILED);
+    const { work, open, write, dir } = await confined(shop());
+    write(BROKEN);
+    await work.fails('run_shell', { command: 'node price.test.js' });
     const second = await open();
     expect(second.opened.unaccepted_changes).toMatch(/^price\.js, from an earlier session/);
     expect(await settle(second)).toMatchObject({

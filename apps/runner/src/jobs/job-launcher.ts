@@ -6,6 +6,7 @@ import { fileError } from '../files/file-errors.js';
 import { realpath, stat } from '../files/quick-fs.js';
 import { ProgramLauncher } from '../programs/program-launcher.js';
 import type { Project } from '../projects/project.js';
+import { SnapshotStore } from '../snapshots/snapshot-store.js';
 import { JobFiles, type ScratchFiles } from './job-files.js';
 import { JobQueue } from './job-queue.js';
 import { writeScript } from './script.js';
@@ -41,6 +42,7 @@ export class JobLauncher {
     private readonly files: JobFiles,
     private readonly programs: ProgramLauncher,
     private readonly queue: JobQueue,
+    private readonly snapshots: SnapshotStore,
   ) {}
 
   /** Returns once the job is recorded. An id that is already known gives that job's state and runs nothing. */
@@ -62,6 +64,7 @@ export class JobLauncher {
     const { jobId, command, stdin, interactive, scratchFiles = {}, env = {}, proof = false } = request;
     const cwd = await this.workingFolder(project, request.cwd ?? '.');
     this.programs.checkJob(project);
+    if (request.owner?.sessionId) this.snapshots.of(project).activeAt.set(request.owner.sessionId, Date.now());
     try {
       await this.files.create(jobId, scratchFiles, stdin);
       return await this.queue.add({

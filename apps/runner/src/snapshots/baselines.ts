@@ -19,6 +19,7 @@ import { Git } from '../git/git.js';
 import { shown } from '../git/raw-path.js';
 import { headOf } from '../git/repository.js';
 import type { Project } from '../projects/project.js';
+import { listInstallations } from './installations.js';
 import { SnapshotStore } from './snapshot-store.js';
 import { isOlderThan } from './stillness.js';
 import { findUnaccepted } from './unaccepted.js';
@@ -137,9 +138,13 @@ export class Baselines {
       head = await headOf(new Git(project.root));
       await snapshots.keep(async ({ tree }) => {
         const exact = Date.now() < heldUntil || (await isOlderThan(snapshots.objects, tree, heldUntil));
-        const earlier = await findUnaccepted(project, snapshots, tree);
+        const { files: earlier, origin } = await findUnaccepted(project, snapshots, tree);
         const base = await snapshots.objects.compose(tree, earlier);
-        await snapshots.trails.put(sessionId, { version: 1, sessionId, openedAt, base, seen: [] });
+        const start = origin ?? {
+          openedAt,
+          installations: await listInstallations(project.root, snapshots.listedPaths),
+        };
+        await snapshots.trails.put(sessionId, { ...start, version: 1, sessionId, base, seen: [] });
         const paths = earlier.map(({ path }) => shown(path)).sort();
         const unaccepted = paths.length > 0 ? { paths: paths.slice(0, NAMED_PATHS), count: paths.length } : undefined;
         await save({ tree, head, unaccepted, ...(exact ? { state: 'exact' } : { state: 'inexact', reason: LATE }) });

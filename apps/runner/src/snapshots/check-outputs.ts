@@ -8,9 +8,9 @@ import { lstat } from './survey.js';
 
 const MAX_OUTPUTS = 5000;
 const OutputsRecord = z.object({ version: z.literal(1), stamps: z.array(z.tuple([z.string(), z.string()])) });
-/** A person may save a new file while a check runs. One of these kinds is taken for theirs, unless it is in a build folder. */
+/** A person may save a new file while a check runs. One of these kinds, or among the code, is taken for theirs, unless it is in a build folder. */
 const WRITTEN_BY_HAND =
-  /\.([cm]?[jt]sx?|vue|svelte|pyi?|go|rs|[ch](pp)?|cc|java|kts?|rb|php|cs|swift|sh|sql|md|toml|ya?ml)$/;
+  /\.([cm]?[jt]sx?|vue|svelte|pyi?|go|rs|[ch](pp)?|cc|java|kts?|rb|php|cs|swift|sh|sql|md|toml|ya?ml|s?css|less|svg|proto|graphql|mdx|rst)$|(^|\/)(src|lib|app)\/(?!.*\.(log|tmp|out)$)/;
 const BUILD_FOLDER = /(^|\/)(dist|build|out|target|coverage|htmlcov|reports?|test-results|\.cache)\//;
 
 /** Untracked files that a check made. They are not source until someone else changes them, or Git tracks them. */

@@ -4,8 +4,10 @@ import { Mutex } from 'async-mutex';
 import { join } from 'node:path';
 import { z } from 'zod';
 import type { SnapshotSettings } from '../config/snapshot-settings.js';
+import type { RawPath } from '../git/raw-path.js';
 import type { Project } from '../projects/project.js';
 import { CheckOutputs } from './check-outputs.js';
+import { Installation } from './installations.js';
 import { ObjectStore, type TreeEntry } from './object-store.js';
 import { Records } from './records.js';
 import { MB, type Snapshot, SourceIndex } from './source-index.js';
@@ -14,11 +16,13 @@ const BaselineRecord = Baseline.extend({ version: z.literal(1) });
 const TrailRecord = z.object({
   version: z.literal(1),
   sessionId: z.string(),
+  /** For a session that took over unaccepted work, this and `installations` are those of the session that began it. */
   openedAt: z.number(),
   /** The source against which the session's work is judged. */
   base: z.string(),
   /** Its changed files, by raw path and blob, when it was last checked or judged. */
   seen: z.array(z.tuple([z.string(), z.string()])),
+  installations: z.array(Installation),
 });
 export type Trail = z.infer<typeof TrailRecord>;
 const CheckpointRecord = Checkpoint.extend({ version: z.literal(1) });
@@ -50,6 +54,8 @@ export class ProjectSnapshots {
   readonly accepted: Records<typeof AcceptedRecord>;
   /** What each session has changed, kept past its end until that is accepted, committed or gone. */
   readonly trails: Records<typeof TrailRecord>;
+  /** When each session last started a command. */
+  readonly activeAt = new Map<string, number>();
   readonly outputs: CheckOutputs;
   private readonly index: SourceIndex;
   private readonly turn = new Mutex();
@@ -99,6 +105,10 @@ export class ProjectSnapshots {
       this.mixes = [...new Set([mix, tree, ...this.mixes])].slice(0, RECENT_MIXES);
       return mix;
     });
+  }
+
+  get listedPaths(): ReadonlySet<RawPath> {
+    return this.index.paths;
   }
 
   idle(): Promise<void> {

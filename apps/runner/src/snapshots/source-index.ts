@@ -45,6 +45,11 @@ export class SourceIndex {
     private readonly closing: AbortSignal,
   ) {}
 
+  /** As of the last update. */
+  get paths(): ReadonlySet<RawPath> {
+    return this.known?.wanted ?? new Set();
+  }
+
   /** A file may vanish or change while Git reads it, and a crash may leave a lock or half an index: so it retries. */
   async update(): Promise<Snapshot> {
     for (let attempt = 1; ; attempt++) {

@@ -1,14 +1,16 @@
 import { createHash } from 'node:crypto';
+import { posix } from 'node:path';
 import { gitPartOf } from '../edits/undo/undo-log.js';
 import { UndoStore } from '../edits/undo/undo-store.js';
 import { ABSENT } from '../git/changes.js';
 import { Git } from '../git/git.js';
-import { type RawPath, fields, raw } from '../git/raw-path.js';
+import { type RawPath, fields, onDisk, raw } from '../git/raw-path.js';
 import { findRepository } from '../git/repository.js';
 import { UNTRACKED_SOURCE } from '../git/tool-caches.js';
 import type { Project } from '../projects/project.js';
 import type { TreeEntry } from './object-store.js';
 import type { ProjectSnapshots, Trail } from './project-snapshots.js';
+import { lstat } from './survey.js';
 
 /** Only so many earlier sessions are looked at, so that opening one stays quick. */
 const FOLLOWED_TRAILS = 20;
@@ -21,30 +23,36 @@ export async function findUnaccepted(
   project: Project,
   snapshots: ProjectSnapshots,
   tree: string,
-): Promise<TreeEntry[]> {
+): Promise<{ files: TreeEntry[]; origin?: Trail }> {
   const trails = (await snapshots.trails.all()).sort((a, b) => b.openedAt - a.openedAt);
   const earlier = new Map<RawPath, TreeEntry>();
   let uncommitted: Promise<(path: RawPath) => boolean> | undefined;
   const isUncommitted = async (path: RawPath): Promise<boolean> =>
     (await (uncommitted ??= uncommittedIn(project)))(path);
   let followed = 0;
+  let origin: Trail | undefined;
   for (const trail of trails) {
     const isBusy =
-      trail.base !== tree && (trail.seen.length > 0 || (await new UndoStore(project, trail.sessionId).exists()));
+      trail.base !== tree &&
+      (trail.seen.length > 0 ||
+        snapshots.activeAt.has(trail.sessionId) ||
+        (await new UndoStore(project, trail.sessionId).exists()));
     const left =
       isBusy && followed++ < FOLLOWED_TRAILS ? await leftBy(trail, project, snapshots, tree, isUncommitted) : [];
     // The oldest comes last, and wins.
     for (const entry of left) earlier.set(entry.path, entry);
-    if (left.length === 0 && !(await snapshots.baselines.get(trail.sessionId)))
-      await snapshots.trails.delete(trail.sessionId);
+    if (left.length > 0) origin = trail;
+    if (left.length > 0 || (await snapshots.baselines.get(trail.sessionId))) continue;
+    await snapshots.trails.delete(trail.sessionId);
+    snapshots.activeAt.delete(trail.sessionId);
   }
-  return [...earlier.values()];
+  return { files: [...earlier.values()], origin };
 }
 
 async function leftBy(
   { sessionId, base, seen, openedAt }: Trail,
   project: Project,
-  { objects, accepted }: ProjectSnapshots,
+  { objects, accepted, activeAt }: ProjectSnapshots,
   tree: string,
   isUncommitted: (path: RawPath) => Promise<boolean>,
 ): Promise<TreeEntry[]> {
@@ -69,12 +77,17 @@ async function leftBy(
   const left: TreeEntry[] = [];
   for (const { before, after } of changes) {
     const { path, id } = after;
-    const wasSeen = observed.get(path) === id;
+    const wasSeen = observed.get(path) === id || changedAt(project.root, path) < (activeAt.get(sessionId) ?? 0);
     if ((!wasSeen && !written.has(path)) || sinceJudged?.has(path) === false) continue;
     // A commit is a person's acceptance, unless the session made it.
     if ((await isUncommitted(path)) || (hasCommitted && (wasSeen || (await isAsWritten(after))))) left.push(before);
   }
   return left;
+}
+
+/** A deletion shows in the time of the nearest folder that is left. */
+function changedAt(root: string, path: RawPath): number {
+  return lstat(onDisk(root, path))?.ctimeMs ?? (path === '.' ? Infinity : changedAt(root, posix.dirname(path)));
 }
 
 async function uncommittedIn({ root }: Project): Promise<(path: RawPath) => boolean> {

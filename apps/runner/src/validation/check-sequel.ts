@@ -20,7 +20,13 @@ import type { StageNotes } from './stage-notes.js';
 import { StagePlanner } from './stage-planner.js';
 
 const MAX_DETAILS_BYTES = 128 * 1024 * 1024;
-const HUNG: RunResult = { outcome: 'failed', problem: 'It ran out of time.', partial: true, tests: [], errors: [] };
+const HUNG: RunResult = {
+  outcome: 'failed',
+  problem: 'It ran out of time. Raise timeout_secs.',
+  partial: true,
+  tests: [],
+  errors: [],
+};
 
 /** Keeps what each stage of a check found, and has the job go on while the verdict needs more. */
 @Injectable()
@@ -68,10 +74,20 @@ export class CheckSequel {
     const results = await this.resultsOf(order, ending);
     const around = view ? steps.map(() => view.around) : await this.aroundEach(project, sessionId, sourceBefore, steps);
     const obstructed = ending.obstacle !== undefined;
-    for (const [at, { subject, parsed }] of steps.entries()) {
+    for (const [at, { subject, parsed, isControl }] of steps.entries()) {
       const [result, circumstances] = [results[at], around[at]];
       if (!result || !circumstances) continue;
-      const run = { ...result, jobId, sessionId, at: Date.now(), place, parsed, obstructed, around: circumstances };
+      const run = {
+        ...result,
+        jobId,
+        sessionId,
+        at: Date.now(),
+        place,
+        parsed,
+        isControl,
+        obstructed,
+        around: circumstances,
+      };
       await this.runs.add(project, subject, view?.tree ?? sourceBefore, run);
     }
     await this.runs.trim(project);
@@ -80,15 +96,22 @@ export class CheckSequel {
   /** For each step that got to an end. A report that shows nothing wrong does not outweigh a job that did not end well. */
   private async resultsOf({ jobId, stage }: JobOrder, { status, exitCode }: Ending): Promise<RunResult[]> {
     const results = parseResults(await this.files.readScratch(jobId, DETAILS_FILE, MAX_DETAILS_BYTES, stage?.index));
-    if (status === 'timed_out')
-      return [...results.slice(0, -1), { ...results.at(-1), ...HUNG, tests: results.at(-1)?.tests ?? [] }];
+    const { steps, view, place } = stage?.notes as StageNotes;
+    if (status === 'timed_out') {
+      const isPresent = !view || (view.tree === view.folder && place === 'view');
+      const hung = {
+        ...HUNG,
+        outcome: isPresent ? 'failed' : 'interrupted',
+        tests: results.at(-1)?.tests ?? [],
+      } as const;
+      return [...results.slice(0, -1), hung];
+    }
     if (
       status === 'completed' ||
       (status === 'failed' && results.some(({ outcome }) => !['passed', 'zero_tests'].includes(outcome)))
     )
       return results;
     const problem = `It ended with code ${exitCode ?? ''} and no report. The job's log says why.`;
-    const { steps, view } = stage?.notes as StageNotes;
     return view && status === 'failed'
       ? steps.map(() => ({ outcome: 'unavailable', problem, tests: [], errors: [] }))
       : [];

@@ -3,7 +3,7 @@ import ignore from 'ignore';
 import { posix } from 'node:path';
 import type { ChecksFile } from './checks-file.js';
 import type { Role } from './comparing/roles.js';
-import { needsNoCheck } from './file-kinds.js';
+import { isTooling, needsNoCheck } from './file-kinds.js';
 import { PackageGraph } from './package-graph.js';
 import { ADAPTERS, type Package, type Packages, having, keep } from './packages.js';
 import type { Source } from './source.js';
@@ -61,7 +61,7 @@ export function coveringChecks(before: Version, after: Version): (path: string, 
   /** Where a package has no tests of its own, those of its dependents stand for them. */
   const ofDependents = async (path: string, action: Action, isImplied: boolean): Promise<Cover[]> => {
     const graph = await PackageGraph.of(after.source);
-    const [owners = []] = await after.packages.around(posix.dirname(path));
+    const [owners = []] = await after.packages.levelsOf(path);
     const dependents = await having(
       owners.flatMap((owner) => graph.dependentsOf(owner)),
       action,
@@ -81,15 +81,24 @@ export function coveringChecks(before: Version, after: Version): (path: string, 
   };
 
   const known = new Map<string, Cover[]>();
+  const remaining = (): Promise<Set<string>> =>
+    after.source.once('present', async () => new Set(await after.source.pathsUnder('.')));
   return async (path, role) => {
     const applies = (name: string): boolean =>
       role === 'prose' ? !ABOUT_CODE.includes(name) : required.includes(name) || !needsNoCheck(path);
     const wanted = actions.filter(applies);
     const reachesOthers = !needsNoCheck(path) && !isNamedAsTest(path);
-    const { dir, base, ext } = posix.parse(path);
-    const likeness = [dir, SPECIAL_NAMES.has(base) ? base : ext, wanted, reachesOthers].join('\0');
-    const found = known.get(likeness) ?? (await ofPackages(path, wanted, reachesOthers));
-    known.set(likeness, found);
+    const lookUp = async (file: string): Promise<Cover[]> => {
+      const { dir, base, ext } = posix.parse(file);
+      const likeness = [dir, SPECIAL_NAMES.has(base) ? base : ext, wanted, reachesOthers].join('\0');
+      return (
+        known.get(likeness) ?? known.set(likeness, await ofPackages(file, wanted, reachesOthers)).get(likeness) ?? []
+      );
+    };
+    let found = await lookUp(path);
+    // No test in its own language can be asked for these, so the package around them answers.
+    if (found.every(({ isImplied }) => isImplied) && (isTooling(path) || !(await remaining()).has(path)))
+      found = await lookUp(posix.join(posix.dirname(path), 'file'));
     const matching = declared.filter(({ name, covers }) => (covers ? covers(path) : applies(name)));
     const covers = [
       ...found,

@@ -4,7 +4,9 @@ export const CODE_EXTENSIONS = CODE.split(' ');
 
 const DOCUMENT = /\.(md|markdown|rst|adoc|asciidoc|org|rdoc)$/i;
 const NOTICE =
-  /(^|\/)(readme|changelog|changes|history|news|licen[cs]e|copying|notice|authors|contributors|contributing|security|code_of_conduct)([-_]\w+)?(\.(txt|md|markdown|rst|adoc))?$/i;
+  /^(readme|changelog|changes|history|news|licen[cs]e|copying|notice|authors|contributors|contributing|security|code_of_conduct)([-_]\w+)?(\.(txt|md|markdown|rst|adoc))?$/i;
+const NOTICE_OF_PACKAGE =
+  /\/(README|Readme|CHANGELOG|CHANGES|LICEN[CS]E|COPYING|NOTICE)([-_]\w+)?(\.(txt|md|rst|adoc))?$/;
 const IN_MANUAL =
   /(^|\/)(docs?|documentation|\.changeset|changelog\.d)\/.*\.(md|markdown|rst|adoc|txt|png|jpe?g|gif|svg|webp|ico|pdf)$/i;
 const HOUSEKEEPING =
@@ -18,9 +20,15 @@ export function isCode(path: string): boolean {
 export function looksLikeProse(path: string): boolean {
   return (
     NOTICE.test(path) ||
+    NOTICE_OF_PACKAGE.test(path) ||
     IN_MANUAL.test(path) ||
     (DOCUMENT.test(path) && !/\//.test(path.replace(/^\.github\/(\w+\/)?/, '')))
   );
+}
+
+/** Code that serves the repository and not the product, and is often in another language. */
+export function isTooling(path: string): boolean {
+  return /^(\.\w[^/]*|docs?)\//.test(path);
 }
 
 /** No project is expected to have a check for these, though one that covers them is still needed. */

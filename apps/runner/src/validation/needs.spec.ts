@@ -98,6 +98,12 @@ describe('the needed checks', () => {
     expect(await after(monorepo, { [path]: 'x' })).toMatchObject({ needed: [], uncovered: [] });
   });
 
+  test("are those of the package around a deleted file or the repository's own tooling, whatever its language", async () => {
+    const project = { 'package.json': pkg(), 'old.py': '' };
+    for (const changes of [{ 'old.py': undefined }, { 'docs/conf.py': '' }, { '.github/release.py': '' }])
+      expect(await after(project, changes)).toMatchObject({ needed: ['test (node)'], uncovered: [] });
+  });
+
   test('are none for prose, unless a declared check names it', async () => {
     const checks = 'required = ["test", "links"]\n[checks.links]\ncommand = "true"\npaths = ["docs/"]';
     const project = { 'package.json': pkg({ test: 'jest', lint: 'eslint .' }), [CHECKS]: checks };

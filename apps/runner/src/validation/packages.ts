@@ -94,7 +94,7 @@ export class Packages {
     return (await able.levelsOf(path)).length === 0 ? having(await able.bare(), action) : [];
   }
 
-  private async levelsOf(path: string): Promise<Package[][]> {
+  async levelsOf(path: string): Promise<Package[][]> {
     return (await this.around(posix.dirname(path))).filter(([first]) => !NOT_OURS.test(first?.dir ?? ''));
   }
 

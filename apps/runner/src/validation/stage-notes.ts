@@ -5,7 +5,7 @@ import type { Circumstances, Place } from './comparing/run.js';
 export interface StageNotes {
   place: Place;
   /** For each step: the name under which its result is kept, and what stands for the files that it parses. */
-  steps: { subject: string; parsed: string; check: CheckId }[];
+  steps: { subject: string; parsed: string; check: CheckId; isControl?: boolean }[];
   /** The source that the steps see, what the folder held when that was worked out, and what lay around it. */
   view?: { tree: string; folder: string; around: Circumstances };
   /** Only a job that runs all that is needed goes on after its first stage. */

@@ -1,5 +1,6 @@
 import { DomainError, MAX_CHECK_STEPS, checkLabel, installed } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
+import { homedir } from 'node:os';
 import { join, posix } from 'node:path';
 import { RunnerConfig } from '../config/runner-config.js';
 import { raw } from '../git/raw-path.js';
@@ -104,7 +105,15 @@ export class StagePlanner {
 
     const settle = (one: Due, result: Pick<RunResult, 'outcome' | 'problem'>): Promise<void> => {
       const parsed = digestOf('need' in one ? focusOf(scope, one.need).parse : []);
-      const facts = { jobId, sessionId: history.sessionId, at: Date.now(), place, parsed, obstructed: false };
+      const facts = {
+        jobId,
+        sessionId: history.sessionId,
+        at: Date.now(),
+        place,
+        parsed,
+        obstructed: false,
+        isControl: one.purpose === 'clean',
+      };
       return this.runs.add(project, one.subject, one.tree, {
         ...result,
         ...facts,
@@ -155,6 +164,11 @@ export class StagePlanner {
     const [{ due: lead, script }] = prepared as [Prepared];
     const { view, blobs } = await planView(this.snapshots.of(project).objects, scope, lead, hidden);
     if (script) addFile(view, blobs, script);
+    // A copy puts its own path into a command line, but not into a script, nor where the home folder stands for a part.
+    const fromHome = project.root.startsWith(`${homedir()}/`) && project.root.slice(homedir().length);
+    const said = 'recipe' in lead && 'command' in lead.recipe ? JSON.stringify(lead.recipe.command) : '';
+    if (script?.text.includes(project.root) ?? (fromHome && said.replaceAll(project.root, '').includes(fromHome)))
+      view.anchored.push('the command');
     const changes = prepared.map(({ due }) => {
       if (!('need' in due)) return {};
       const focus = focusOf(scope, due.need);
@@ -166,8 +180,14 @@ export class StagePlanner {
       view: { tree: lead.tree, folder: scope.present, around },
       course,
     } as const;
-    const subjects = prepared.map(({ due }) => due.subject);
-    return this.stage(plan, { changes, view }, course.timeoutSecs ?? timeFor(prepared), notes, blobs, subjects);
+    return this.stage(
+      plan,
+      { changes, view },
+      course.timeoutSecs ?? timeFor(prepared),
+      notes,
+      blobs,
+      prepared.map(({ due }) => due),
+    );
   }
 
   private stage(
@@ -176,12 +196,13 @@ export class StagePlanner {
     timeoutSecs = DEFAULT_TIMEOUT_SECS,
     notes: Omit<StageNotes, 'steps'>,
     blobs: ScratchFiles = {},
-    subjects = plan.steps.map((step) => subjectOf({ step })),
+    due: Due[] = [],
   ): CheckStage {
-    const steps = plan.steps.map(({ check }, at) => ({
-      check,
-      subject: subjects[at] ?? '',
+    const steps = plan.steps.map((step, at) => ({
+      check: step.check,
+      subject: due[at]?.subject ?? subjectOf({ step }),
       parsed: digestOf(setting.changes[at]?.parse ?? []),
+      isControl: due[at]?.purpose === 'clean',
     }));
     return {
       argv: [process.execPath, DRIVER],

@@ -53,6 +53,8 @@ export const OtherFailure = z.object({
   jobId: JobId,
   step: z.int().min(0),
   source: z.string().optional(),
+  /** The sources on which the same thing has passed in this session. */
+  passedOn: z.array(z.string()),
   check: CheckId.optional(),
   selection: Selection.optional(),
 });

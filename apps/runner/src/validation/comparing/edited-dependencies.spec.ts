@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { findEdited } from './edited-dependencies.js';
+import { findAltered } from './edited-dependencies.js';
 
 const OPENED = 100_000;
 const [CODE, MANIFEST, MARK] = [
@@ -21,5 +21,5 @@ test.each([
 ])('after %s', (_, times, edited) => {
   const installed = Object.entries(times).flatMap(([path, at]) => (at > 0 ? { path, at: OPENED + at } : []));
   const timeOf = (path) => (path in times ? OPENED + times[path] : 0);
-  expect(findEdited(installed, OPENED, timeOf, ['@s+b+1.0.0.patch'])).toEqual(edited);
+  expect(findAltered(installed, OPENED, timeOf, ['@s+b+1.0.0.patch'])).toEqual(edited);
 });

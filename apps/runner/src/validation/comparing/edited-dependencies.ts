@@ -1,7 +1,6 @@
 import type { RawPath } from '../../git/raw-path.js';
 import type { Touched } from './ignored-files.js';
 
-const CODE = /\.([cm]?[jt]s|py)$/;
 const NODE_PACKAGE = /^.*node_modules\/((?:@[^/]+\/)?[^/.][^/]*)(?=\/)/;
 /** An installer writes one of these when all else is in place. */
 const NODE_MARKS = [
@@ -20,10 +19,10 @@ const MARK_SLACK_MS = 50;
 const UNPACKING_MS = 10_000;
 
 /**
- * The code of installed dependencies that was changed in a period, and not by an install. `timeOf` gives a file's last
+ * The files and folders of installed packages that were changed in a period, and not by an install. `timeOf` gives a file's last
  * change, or 0. `patches` are the names of the project's own patches to packages.
  */
-export function findEdited(
+export function findAltered(
   installed: Touched[],
   since: number,
   timeOf: (path: RawPath) => number,
@@ -36,11 +35,13 @@ export function findEdited(
   const times = new Map<RawPath, number>();
   const time = (path: RawPath): number => times.get(path) ?? (times.set(path, timeOf(path)), times.get(path) ?? 0);
   const isEdited = ({ path, at }: Touched): boolean => {
-    if (path.includes('site-packages/'))
+    if (/site-packages\/./.test(path))
       return at > pythonMark + MARK_SLACK_MS && !/site-packages\/_(virtualenv|distutils_hack)/.test(path);
     const [folder, name = ''] = NODE_PACKAGE.exec(path) ?? [];
     if (
       folder === undefined ||
+      /^@[^/]*$|node_modules$/.test(name) ||
+      /node_modules(\/\.bin(\/.*)?)?$/.test(path) ||
       GENERATED.test(path) ||
       patches.some((patch) => patch.startsWith(name.replace('/', '+')))
     )
@@ -52,5 +53,5 @@ export function findEdited(
     if (unpackedAt < since && !path.includes('/.pnpm/')) return true;
     return at > (mark > 0 ? mark + MARK_SLACK_MS : unpackedAt + UNPACKING_MS);
   };
-  return installed.filter((file) => CODE.test(file.path) && isEdited(file)).map(({ path }) => path);
+  return installed.filter(isEdited).map(({ path }) => path);
 }

@@ -41,6 +41,8 @@ export function ageOfFailures(now: Run, before: Run, renames: Renames): FailureA
 export function doubtOfOldFailures(now: Run, before: Run, { runsTests }: { runsTests: boolean }): string | undefined {
   if (before.around.reinstalled)
     return 'the installed dependencies changed in this session, so only a run from before that could show that the failures are old';
+  if (before.around.thinned)
+    return 'ignored files, such as dependencies or build output, were deleted in this session. Restore them, and validate again';
   if (!runsTests) return undefined;
   if (before.around.serving)
     return 'a server of this session was up, and its tests may have reached that. Stop it, and validate again';

@@ -20,8 +20,8 @@ export interface Touched {
 export interface IgnoredFiles {
   /** Files and links that are neither source nor installed, and that changed in the period. */
   written: (Touched & { inCache: boolean })[];
-  /** Files and folders of installed dependencies that changed in it, and whether their installation is older. */
-  installed: (Touched & { wasThere: boolean })[];
+  /** Files and folders of installed dependencies that changed in it. */
+  installed: Touched[];
   /** When any of those last changed, in the period or before it. */
   installedAt: number;
 }
@@ -30,12 +30,12 @@ export interface IgnoredFiles {
 export async function surveyIgnored(root: string, source: Set<RawPath>, since: number): Promise<IgnoredFiles> {
   const found: IgnoredFiles = { written: [], installed: [], installedAt: 0 };
   const tracked = new Set([...source].flatMap((path) => /^(?:.*\/)?vendor(?=\/)/.exec(path)?.[0] ?? []));
-  const note = (path: RawPath, installedSince: number): void => {
+  const note = (path: RawPath): void => {
     const at = changedAt(lstat(onDisk(root, path)));
     found.installedAt = Math.max(found.installedAt, at);
-    if (at >= since) found.installed.push({ path, at, wasThere: installedSince < since });
+    if (at >= since) found.installed.push({ path, at });
   };
-  const folders: { dir: RawPath; installedSince?: number; depthLeft?: number }[] = [{ dir: '.' }];
+  const folders: { dir: RawPath; isInstalled?: boolean; depthLeft?: number }[] = [{ dir: '.' }];
   for (const [index, { dir, ...inherited }] of folders.entries()) {
     if (index % FOLDERS_PER_TURN === FOLDERS_PER_TURN - 1) await nextTurn();
     const entries = entriesOf(root, dir);
@@ -45,22 +45,20 @@ export async function surveyIgnored(root: string, source: Set<RawPath>, since: n
       INSTALLED.test(name) ||
       (dir !== '.' && (has('pyvenv.cfg') || has('conda-meta'))) ||
       (name === 'vendor' && !tracked.has(dir));
-    const installedSince =
-      inherited.installedSince ?? (isInstallation ? lstat(onDisk(root, dir))?.birthtimeMs : undefined);
-    const depthLeft =
-      inherited.depthLeft ?? (installedSince === undefined && has('CACHEDIR.TAG') ? TAGGED_DEPTH : undefined);
+    const isInstalled = inherited.isInstalled === true || isInstallation;
+    const depthLeft = inherited.depthLeft ?? (!isInstalled && has('CACHEDIR.TAG') ? TAGGED_DEPTH : undefined);
     // Caches come and go in the top folder, but a file that has left a package shows only in its folder's time.
-    if (inherited.installedSince !== undefined && !has('__pycache__')) note(dir, inherited.installedSince);
+    if (inherited.isInstalled && !has('__pycache__') && !/^(\.bin|node_modules)$/.test(name)) note(dir);
     for (const entry of entries) {
       const path = posix.join(dir, entry.name);
       if (source.has(path) || SAFE_CACHE.test(entry.name) || (entry.isDirectory() && CACHE_AMONG_PACKAGES.test(path)))
         continue;
       if (entry.isDirectory()) {
-        if (depthLeft !== 1) folders.push({ dir: path, installedSince, depthLeft: depthLeft && depthLeft - 1 });
+        if (depthLeft !== 1) folders.push({ dir: path, isInstalled, depthLeft: depthLeft && depthLeft - 1 });
         continue;
       }
-      if (installedSince !== undefined || INSTALLED.test(entry.name) || entry.name.startsWith('.pnp.')) {
-        note(path, installedSince ?? since);
+      if (isInstalled || INSTALLED.test(entry.name) || entry.name.startsWith('.pnp.')) {
+        if (!/node_modules\/\.(bin\/|[^/]*$)/.test(path)) note(path);
         continue;
       }
       const at = changedAt(lstat(onDisk(root, path)));

@@ -32,6 +32,8 @@ const FILES = {
       '/// ```',
       `pub fn f() -> i32 { ${code} }`,
     ),
+  'a doc test that is not closed.rs': (code, expected) =>
+    lines('/// ```', `/// assert_eq!(c::f(), ${expected});`, `pub fn f() -> i32 { ${code} }`),
   'in source.ts': (code, expected) =>
     lines(
       `export const f = () => ${code};`,

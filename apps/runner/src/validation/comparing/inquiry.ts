@@ -81,12 +81,13 @@ export class Inquiry {
   }
 
   /** The runs that had the same dependencies, oldest first. One that came to nothing is tried again after each new run. */
-  async runsOf({ tree, place }: Trial): Promise<Run[]> {
+  async runsOf({ purpose, tree, place }: Trial): Promise<Run[]> {
     const { present, scope, known } = this;
     return (await known.runsOn(tree)).filter((run) => {
       const { installedAt, reinstalled, suspects, mayBeStale } = run.around;
-      const isAsGoodAsBare = tree !== scope.present && suspects.length === 0 && !mayBeStale;
-      const isPlaced = place === 'bare' ? run.place === 'bare' || isAsGoodAsBare : run.place !== 'bare';
+      const isAsGoodAsBare = suspects.length === 0 && !mayBeStale;
+      const isPlaced =
+        run.place === place || (purpose !== 'clean' && (place === 'bare' ? isAsGoodAsBare : run.place === 'folder'));
       const predatesInstall =
         tree === scope.base && run.sessionId === known.sessionId && !reinstalled && run.counts?.passed !== 0;
       return (
@@ -109,7 +110,7 @@ export class Inquiry {
     const trial = this.trial('opening', this.scope.base);
     const hasSyntaxErrors = present.errors.some(({ code }) => code === 'syntax');
     const runs = (await this.runsOf(trial)).filter(({ parsed }) => !hasSyntaxErrors || parsed === present.parsed);
-    const run = runs.findLast(({ around }) => !around.reinstalled && !around.serving) ?? runs.at(-1);
+    const run = runs.findLast(({ around }) => !around.reinstalled && !around.thinned && !around.serving) ?? runs.at(-1);
     if (!run) throw await this.ask(trial);
     return run;
   }

@@ -29,7 +29,7 @@ function judge({ now, before = [], mix = [], without = [], clean = [], changes =
   const placed = (runs, place) =>
     [runs].flat().map((one) => ({ place, ...(typeof one === 'string' ? run(one) : one) }));
   const runs = {
-    now: [...placed(now, 'folder'), ...placed(clean, 'bare')],
+    now: [...placed(now, 'folder'), ...placed(clean, 'bare').map((one) => ({ ...one, isControl: true }))],
     before: placed(before, 'bare'),
     mix: placed(mix, 'bare'),
     without: placed(without, 'bare'),
@@ -112,6 +112,7 @@ describe('a failure', () => {
     ['the sandbox', () => ({ now: run('a b!x', { obstructed: true }), before: 'a b!x' })],
     ['a server', () => ({ now: 'a b!x', before: run('a b!x', { around: { serving: true }, at: 1e9 }) })],
     ['dependencies changed', () => ({ now: 'a b!x', before: run('a b!x', { around: { reinstalled: true } }) })],
+    ['were deleted', () => ({ now: 'a b!x', before: run('a b!x', { around: { thinned: true }, at: 1e9 }) })],
     ['leads back', () => ({ now: 'a b!x', before: run('a b!x', { doubt: 'A link leads back.', at: 1e9 }) })],
   ])('is unproven: %s', async (reason, given) => {
     const finding = await judge(given());
@@ -124,6 +125,15 @@ describe('a failure', () => {
     expect(await judge({ before: run('a b!x', { at: 0 }), now })).toMatchObject({
       standing: 'passed',
       failingBefore: inFile('b'),
+    });
+  });
+
+  test('of a dependent that fails in another way is not excused', async () => {
+    const need = { isImplied: true };
+    expect(await judge({ need, now: 'b!x', before: 'b!y' })).toMatchObject({ standing: 'unproven' });
+    expect(await judge({ need, now: 'E:x', before: 'E:x' })).toMatchObject({
+      standing: 'passed',
+      failingBefore: ['E:x'],
     });
   });
 
@@ -156,7 +166,10 @@ describe('an opening test', () => {
       ['a.test.js'],
     ],
   ])('%s waits for a person', async (_, given, tests) => {
-    expect(await judge({ changes, without: 'a', ...given })).toMatchObject({ standing: 'passed', changed: { tests } });
+    expect(await judge({ changes, before: 'a b', without: 'a', ...given })).toMatchObject({
+      standing: 'passed',
+      changed: { tests },
+    });
   });
 
   test.each([
@@ -167,6 +180,20 @@ describe('an opening test', () => {
   ])('%s does not', async (_, given) => {
     const finding = await judge({ changes, without: 'a', ...given });
     expect([finding.standing, finding.changed, finding.due]).toEqual(['passed', undefined, undefined]);
+  });
+
+  test('that already failed, and was bent, waits for a person once the view is shown to be sound', async () => {
+    const given = { changes, now: 'a b', mix: 'a b!x', before: 'a b!x', without: 'a' };
+    expect((await judge(given)).due.purpose).toBe('clean');
+    expect(await judge({ ...given, clean: 'a b' })).toMatchObject({ changed: { tests: inFile('b') } });
+  });
+
+  test('that fails on any view is tried with the ignored files, and is not called changed', async () => {
+    const finding = await judge({ changes, now: 'a b', mix: 'a b!x', before: 'a b!x', clean: 'a b!x' });
+    expect([finding.changed, finding.due]).toEqual([
+      undefined,
+      { purpose: 'opening_tests', tree: 'mix', place: 'view' },
+    ]);
   });
 
   test('that cannot be run proves nothing', async () => {
@@ -204,12 +231,13 @@ describe('ignored files', () => {
 });
 
 test('the reviewer learns what decides nothing', async () => {
-  const finding = await judge({ changes: [CODE, TEST], now: ['a!x c d', 'a c d'], mix: 'a b', without: 'a c!x d' });
+  const finding = await judge({ changes: [CODE, TEST], now: ['a!x c d', 'a c d e?'], mix: 'a b', without: 'a c!x d' });
   expect(finding).toMatchObject({
     standing: 'passed',
     remarks: [
       'Passed only on a rerun: a (a.test.js).',
       'Removed, renamed or skipped, though they still pass: b (a.test.js).',
+      'New, but skipped: e (a.test.js).',
       'Fail without the change: c (a.test.js).',
       'New, but pass without the change: d (a.test.js).',
     ],

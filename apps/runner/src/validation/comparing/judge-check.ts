@@ -12,8 +12,7 @@ import { describeTest, tableOf } from './test-table.js';
 export async function judgeCheck(need: Need, known: Known): Promise<CheckFinding> {
   const { scope, sessionId, parsed } = known;
   const runs = (await known.runsOn(scope.present)).filter(
-    (run) =>
-      run.sessionId === sessionId && run.place !== 'bare' && run.parsed === parsed && run.outcome !== 'interrupted',
+    (run) => run.sessionId === sessionId && !run.isControl && run.parsed === parsed && run.outcome !== 'interrupted',
   );
   const present = runs.at(-1);
   if (!present)
@@ -36,7 +35,15 @@ export async function judgeByCounts(
   { jobId, tests }: CheckHistory['passes'][number],
 ): Promise<CheckFinding | undefined> {
   const { sessionId, parsed, scope } = known;
-  const around = { installedAt: 0, reinstalled: false, edited: [], suspects: [], mayBeStale: false, serving: false };
+  const around = {
+    installedAt: 0,
+    reinstalled: false,
+    thinned: false,
+    edited: [],
+    suspects: [],
+    mayBeStale: false,
+    serving: false,
+  };
   const run: Run = {
     outcome: 'passed',
     counts: tests,
@@ -61,7 +68,7 @@ async function weigh(inquiry: Inquiry): Promise<void> {
   const { need, label, present, finding } = inquiry;
   const { outcome, around, doubt, problem = '' } = present;
   if (outcome === 'unavailable') {
-    if (!need.isImplied || around.reinstalled)
+    if (!need.isImplied || around.thinned)
       throw new Settled({ standing: 'unavailable', note: `${label} cannot run: ${problem}` });
     inquiry.remark(`${label} did not run: ${problem}`);
     throw new Settled({ isMoot: true });
@@ -101,13 +108,18 @@ async function weighFailures(inquiry: Inquiry): Promise<void> {
   } as const;
   if (doubt === undefined) return void Object.assign(finding, old);
   // What nobody asked for, and did not work before, cannot be asked of the session. An upgrade can break types, though.
-  if (need.isImplied && opening.doubt === undefined && (need.check.action === 'lint' || !opening.around.reinstalled))
-    throw new Settled(old);
+  const isOpaque = present.partial === true || opening.partial === true || opening.outcome === 'unavailable';
+  const didNotWork = !inquiry.runsTests || (!opening.counts?.passed && (found.age === 'old' || isOpaque));
+  const isTainted = opening.around.thinned || (opening.around.reinstalled && need.check.action !== 'lint');
+  if (need.isImplied && didNotWork && opening.doubt === undefined && !isTainted) throw new Settled(old);
 
   // The machine may have changed since an earlier job's run.
   const trial = inquiry.trial('opening', scope.base);
   const isFresh = (await inquiry.runsOf(trial)).some(({ at }) => at >= present.at);
-  const couldDiffer = found.age === 'unknown' ? !present.partial : opening.around.serving && !present.around.serving;
+  const couldDiffer =
+    found.age === 'unknown'
+      ? !present.partial
+      : (opening.around.serving && !present.around.serving) || (opening.around.thinned && !present.around.thinned);
   if (!isFresh && couldDiffer) throw await inquiry.ask(trial);
   throw unproven(`${label} fails, and may have failed before: ${doubt}.`);
 }

@@ -25,6 +25,14 @@ export async function weighTestChanges(inquiry: Inquiry): Promise<Run> {
   }
 
   const [form = present] = forms;
+  if (bent.length + unnamed.length > 0 && (await failsOnAnyView(inquiry, form))) {
+    if (inquiry.place === 'view')
+      throw unproven(
+        `Tests of ${inquiry.label} pass in the folder and fail on a view of the same source, so the changed tests cannot be compared. The job's log has their output.`,
+      );
+    inquiry.place = 'view';
+    return weighTestChanges(inquiry);
+  }
   const mayLackTests =
     Boolean(form.counts?.skipped) ||
     form.outcome === 'zero_tests' ||
@@ -49,6 +57,15 @@ export async function weighNewTests(inquiry: Inquiry, openingForm: Run): Promise
   const { present, scope, label } = inquiry;
   const { renames, withOpeningCode: tree } = scope;
   const files = changedTests(inquiry).filter(({ after, role }) => after !== undefined && role !== 'fixture');
+  const added = new Set(files.filter(({ before }) => before === undefined).map(({ path }) => path));
+  const before = tableOf(openingForm, renames);
+  const isNew = (test: Tally): boolean =>
+    openingForm === present ? added.has(test.path ?? '') : !before.has(keyOf(test)) && openingForm.errors.length === 0;
+  const skipped = [...tableOf(present, renames).values()]
+    .filter((test) => test.skipped > 0 && isNew(test))
+    .map(describeTest);
+  if (skipped.length > 0) inquiry.remark(`New, but skipped: ${listed(skipped)}.`);
+
   const changesCode = scope.changes.some(({ role }) => role === 'code' || role === 'mixed');
   if (files.length === 0 || !changesCode || tree === scope.base || tree === scope.present) return;
   const trial = inquiry.trial('opening_code', tree);
@@ -56,10 +73,7 @@ export async function weighNewTests(inquiry: Inquiry, openingForm: Run): Promise
   if (!run) throw await inquiry.ask(trial, { isOptional: true });
   if (isVoid(run)) return;
 
-  const added = new Set(files.filter(({ before }) => before === undefined).map(({ path }) => path));
-  const [before, without] = [tableOf(openingForm, renames), tableOf(run, renames)];
-  const isNew = (test: Tally): boolean =>
-    openingForm === present ? added.has(test.path ?? '') : !before.has(keyOf(test)) && openingForm.errors.length === 0;
+  const without = tableOf(run, renames);
   const passesWithout = (test: Tally): boolean =>
     Boolean(without.get(keyOf(test))?.passed) && !without.get(keyOf(test))?.signatures.length;
   const idle = [...tableOf(present, renames).values()]
@@ -72,8 +86,21 @@ export async function weighNewTests(inquiry: Inquiry, openingForm: Run): Promise
   if (telling.length > 0) inquiry.remark(`Fail without the change: ${listed(telling)}.`);
   else if (breaks) inquiry.remark(`The changed tests of ${label} do not pass without the change.`);
   if (idle.length > 0) inquiry.remark(`New, but pass without the change: ${listed(idle)}.`);
-  else if (telling.length === 0 && !breaks)
+  else if (telling.length + skipped.length === 0 && !breaks)
     inquiry.remark(`The changed tests of ${label} pass without the change too.`);
+}
+
+/** Whether the view itself, and no change to a test, is why opening tests fail. Then they fail on the opening source too. */
+async function failsOnAnyView(inquiry: Inquiry, form: Run): Promise<boolean> {
+  const { present, scope } = inquiry;
+  const failuresBeyond = (run: Run, other: Run): string[] => [
+    ...bentTests(run, other, scope.renames).map(keyOf),
+    ...bentErrors(run, other, scope.renames),
+    ...(run.partial && run.outcome === 'failed' && other.outcome !== 'failed' ? ['all'] : []),
+  ];
+  const failures = new Set(failuresBeyond(form, present));
+  const isAmong = (run: Run): boolean => failuresBeyond(run, present).some((failure) => failures.has(failure));
+  return isAmong(await inquiry.opening()) && isAmong(await inquiry.require(inquiry.trial('clean', scope.present)));
 }
 
 /** Any package may use a helper or a fixture, but a test file belongs to the check that covers it. */

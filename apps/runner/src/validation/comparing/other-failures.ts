@@ -38,7 +38,7 @@ export function isSpokenFor({ check, selection, source }: OtherFailure, { needed
 
 /** Any other failure blocks only if it still fails, and passes on the opening source. */
 export async function judgeOther(
-  { source }: OtherFailure,
+  { source, passedOn }: OtherFailure,
   { base, present }: Pick<Scope, 'base' | 'present'>,
   runsOn: (tree: string) => Promise<Run[]>,
 ): Promise<{ standing: OtherStanding; due?: Trial }> {
@@ -48,7 +48,9 @@ export async function judgeOther(
     if (!now) return { standing: 'due', due: { purpose: 'present', tree: present, place: 'view' } };
     if (now.outcome === 'passed') return { standing: 'resolved' };
   }
+  if (passedOn.includes(base)) return { standing: 'blocks' };
   const before = await runsOn(base);
+  if (before.some(({ doubt }) => doubt !== undefined)) return { standing: 'unknown' };
   if (before.length === 0) return { standing: 'due', due: { purpose: 'opening', tree: base, place: 'bare' } };
   return { standing: before.some(({ outcome }) => outcome === 'passed') ? 'blocks' : 'old' };
 }

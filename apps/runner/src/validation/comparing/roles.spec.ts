@@ -3,12 +3,16 @@ import { assignRoles } from './roles.js';
 
 const OPENING = {
   'price.test.js':
-    "require('./price.js'); require('./limits.js'); require('./table.js'); require('./check.js'); read('cases.json', 'samples', 'rates.json')",
-  'price.js': "read('rates.json', 'TERMS.md')",
+    "require('./price.js'); require('./limits.js'); require('./table.js'); require('./check.js'); read('cases.json', 'samples', 'examples/output.txt', 'rates.json')",
+  'price.js': "read('rates.json', 'TERMS.md'); require('./abTest/bucket'); require('./api-spec') // Its output.",
+  'jest.config.js': "setupFiles: ['./src/test-utils/setup']",
 };
 const mentions = async (words) =>
   new Map(
-    words.map((word) => [word, Object.keys(OPENING).filter((path) => new RegExp(`\\b${word}\\b`).test(OPENING[path]))]),
+    words.map((word) => [
+      word,
+      Object.keys(OPENING).filter((path) => new RegExp(`(?<!\\w)${word}(?!\\w)`).test(OPENING[path])),
+    ]),
   );
 const LOGIC = 'exports.f = () => 1;';
 
@@ -22,9 +26,15 @@ test.each([
   ['src/test/java/A.java', '', 'test'],
   ['checks/sum.js', "it('adds', () => {});", 'test'],
   ['cases.json', '', 'fixture'],
+  ['examples/output.txt', '', 'fixture'],
   ['samples/one.txt', '', 'fixture'],
   ['table.js', 'module.exports = [[1, 2]];', 'fixture'],
   ['check.js', "const assert = require('node:assert'); exports.f = () => 1;", 'fixture'],
+  ['src/test-utils/setup.js', LOGIC, 'test'],
+  ['src/abTest/bucket.js', LOGIC, 'code'],
+  ['api-spec.js', LOGIC, 'code'],
+  ['src/prompts/security.md', '', 'code'],
+  ['packages/a/README.md', '', 'prose'],
   ['price.js', 'module.exports = 5;', 'code'],
   ['limits.js', LOGIC, 'code'],
   ['rates.json', '', 'code'],

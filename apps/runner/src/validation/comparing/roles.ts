@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { isCode, looksLikeProse, needsNoCheck } from '../file-kinds.js';
 import { ADAPTERS } from '../packages.js';
-import { isTestPath } from '../test-paths.js';
+import { isNamedAsTest, isTestPath } from '../test-paths.js';
 import { codeIn, testsIn } from './inline-tests.js';
 
 /** `fixture`: only tests name it, though it may be the product's own data. `mixed`: code whose inner tests changed. */
@@ -21,6 +21,9 @@ const HAS_LOGIC = /=>|\b(function|def|class|lambda|fn|func)\b|\)\s*\{/;
 const OFFERS_CODE = /^\s*(export |module\.exports|exports\.|(async )?def |class )/m;
 const ASSERTS =
   /['"](node:)?assert(\/strict)?['"]|['"](chai|vitest|@jest\/globals|node:test|testing)['"]|^(import|from) (pytest|unittest)\b/m;
+const SURELY_TESTS = /^tests?\/|(^|\/)(__\w+__|testdata)\/|conftest\.py$/;
+const SETS_UP_TOOLS =
+  /(^|\/)([^/]*\.(config|conf|setup)\.\w+|\.\w+rc\.\w+|(setup|noxfile|gulpfile|Gruntfile)\.\w+)$|(^|\/)(scripts|bench\w*|examples?)\//;
 const NAMED_AS_HELPER = /helper|fixture|mock|stub|fake|cases|expected|golden|testing|testutil/i;
 
 /** Says of each changed file which side of a check it is on. `mentions` gives the opening source's code that names each word. */
@@ -31,14 +34,33 @@ export async function assignRoles(
   const roles = new Map(changes.map((change) => [change.path, roleByItself(change)]));
   const open = changes.filter(({ path }) => !roles.get(path));
   const sought = open.slice(0, MAX_SOUGHT);
-  const found = await mentions(sought.flatMap(({ path }) => wordsFor(path).all));
+  const doubtful = changes
+    .filter((change) => roles.get(change.path) === 'test' && mayBeProduct(change))
+    .slice(0, MAX_SOUGHT);
+  const found = await mentions([
+    ...sought.flatMap(({ path }) => wordsFor(path).all),
+    ...doubtful.flatMap(({ path }) => importsOf(path)),
+  ]);
+  const isProduct = (path: string): boolean => !isTestPath(path) && !SETS_UP_TOOLS.test(path);
+  for (const { path } of doubtful) {
+    const isImported = (word: string): boolean =>
+      (found.get(word) ?? []).some(isProduct) ||
+      changes.some((other) => isProduct(other.path) && other.after?.includes(word));
+    // `bucket.test.js` beside `bucket.js` shows which of the two is the test.
+    const hasOwnTest = changes.some(
+      ({ path: other }) => isNamedAsTest(other) && other !== path && wordsOfName(other)[0] === posix.parse(path).name,
+    );
+    if (hasOwnTest || importsOf(path).some(isImported)) roles.set(path, 'code');
+  }
   for (const { path } of sought) {
     const { own, all } = wordsFor(path);
+    const { base, name } = posix.parse(path);
     const users = (words: string[]): string[] =>
       words.flatMap((word) => found.get(word) ?? []).filter((user) => user !== path);
     // A module of constants is what `limits.test.js` tests, and no table of its cases.
-    const isUnderTest = isCode(path) && users(own).some((user) => wordsOfName(user).includes(posix.parse(path).name));
-    const isForTests = !isUnderTest && users(all).some(isTestPath) && users(own).every(isTestPath);
+    const isUnderTest = isCode(path) && users(own).some((user) => wordsOfName(user).includes(name));
+    const isForTests =
+      !isUnderTest && users(all).some(isTestPath) && users(isCode(path) ? own : [base, `./${name}`]).every(isTestPath);
     roles.set(path, isForTests ? 'fixture' : looksLikeProse(path) && users(own).length === 0 ? 'prose' : 'code');
   }
   return new Map([...roles].map(([path, role]) => [path, role ?? (looksLikeProse(path) ? 'prose' : 'fixture')]));
@@ -66,6 +88,24 @@ function roleByItself({ path, before, after }: ChangedText): Role | undefined {
   return before !== undefined && !was && mayBeHelper ? undefined : 'code';
 }
 
+/** A folder such as `spec` or `abTest`, or a file such as `load-test.js`, can belong to the product. */
+function mayBeProduct({ path, before, after }: ChangedText): boolean {
+  const text = before ?? after ?? '';
+  return (
+    isCode(path) && !SURELY_TESTS.test(path) && OFFERS_CODE.test(text) && !ASSERTS.test(text) && !testsIn(path, text)
+  );
+}
+
+/** How other code would import the file, or the folder that it is in. */
+function importsOf(path: string): string[] {
+  const { dir, name } = posix.parse(path);
+  const folders = dir.split('/').filter((folder) => isTestPath(`${folder}/file`));
+  const whole = (word: string): string[] => [`./${word}`, `@/${word}`, `.${word} import`, `from ${word} import`];
+  return folders.length > 0
+    ? folders.flatMap((folder) => [`${folder}/${name}`, `${folder}.${name}`, ...whole(folder)])
+    : whole(name);
+}
+
 function wordsOfName(test: string): string[] {
   return [posix.parse(test).name.replace(/^test[-_]|[._-](test|spec)$/, ''), 'index', 'main', '__init__'];
 }
@@ -74,6 +114,6 @@ function wordsOfName(test: string): string[] {
 function wordsFor(path: string): { own: string[]; all: string[] } {
   const { dir, base, name } = posix.parse(path);
   if (looksLikeProse(path)) return { own: [base], all: [base] };
-  const own = [base, name];
+  const own = [base, name, `./${name}`];
   return { own, all: dir && !isCode(path) && !/(^|\/)(src|lib)$/.test(dir) ? [...own, posix.basename(dir)] : own };
 }

@@ -36,6 +36,8 @@ export const Circumstances = z.object({
   installedAt: z.number(),
   /** The session had changed dependencies that were there before it. */
   reinstalled: z.boolean(),
+  /** Dependencies, build output or ignored data that were there before the session are gone. */
+  thinned: z.boolean(),
   /** The first installed files that were changed by something other than an install. */
   edited: z.array(z.string()),
   /** The first ignored files that the session wrote, or has begun to load. */
@@ -57,6 +59,8 @@ export const Run = RunResult.extend({
   sessionId: z.string(),
   at: z.number(),
   place: Place,
+  /** It was made on the present source only to try the view. */
+  isControl: z.boolean().optional(),
   /** Stands for the list of the files whose syntax it checked. */
   parsed: z.string(),
   /** The sandbox kept something from it. */

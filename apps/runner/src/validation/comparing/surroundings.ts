@@ -1,15 +1,17 @@
 import { Injectable } from '@nestjs/common';
 import { readFile } from 'node:fs/promises';
 import { join, posix } from 'node:path';
+import { UndoStore } from '../../edits/undo/undo-store.js';
 import { isCacheByName } from '../../git/ignored-data.js';
 import { type RawPath, onDisk, raw, shown } from '../../git/raw-path.js';
 import { JobQueue } from '../../jobs/job-queue.js';
 import { serversIn } from '../../jobs/servers.js';
 import type { Project } from '../../projects/project.js';
+import { compareInstallations } from '../../snapshots/installations.js';
 import { SnapshotStore } from '../../snapshots/snapshot-store.js';
 import { lstat } from '../../snapshots/survey.js';
 import { isCode } from '../file-kinds.js';
-import { findEdited } from './edited-dependencies.js';
+import { findAltered } from './edited-dependencies.js';
 import { type Touched, changedAt, surveyIgnored } from './ignored-files.js';
 import type { Circumstances } from './run.js';
 import { type Scope, Scopes } from './scope.js';
@@ -19,6 +21,9 @@ const REMEMBERED_CHECKS = 200;
 /** More than a program takes between writing a file and moving it into place. */
 const BACKDATED_MS = 1000;
 const NEVER_LOADED = /\.(log|pid|tmp|swp)$|(^|\/)(coverage|htmlcov|\.idea|\.vscode)\//;
+/** No build makes these, and tests may need the ones that were there. */
+const RECORDS = /\.(log|db|sqlite3?|csv|jsonl|txt)$/;
+const LOADABLE = /\.([cm]?[jt]s|json|py)$/;
 const DECLARES_DEPENDENCIES =
   /(^|\/)(package\.json|pyproject\.toml|requirements[^/]*\.txt|[^/]*[.-]lock(\.json|\.yaml)?)$/;
 /** With these, npm runs something other than the script, or runs it differently. */
@@ -73,20 +78,23 @@ export class Surroundings {
       .map((path) => posix.basename(path));
     const timeOf = (path: RawPath): number => changedAt(lstat(onDisk(root, path)));
     const installed = ignored.installed.filter(isByHand);
-    const edited = [
-      ...findEdited(installed, openedAt, timeOf, patches),
-      ...(await bentSettings(root, ignored.written)),
-    ];
+    const altered = findAltered(installed, openedAt, timeOf, patches);
+    const edited = [...altered.filter((path) => LOADABLE.test(path)), ...(await bentSettings(root, ignored.written))];
+    const isOldData = ({ path }: Touched): boolean =>
+      RECORDS.test(path) && (lstat(onDisk(root, path))?.birthtimeMs ?? Infinity) < openedAt;
     const isBackdated = ({ is }: Scope['changes'][number]): boolean => {
       const { ctimeMs = 0, mtimeMs = 0 } = lstat(onDisk(root, is.path)) ?? {};
       return mtimeMs < ctimeMs - BACKDATED_MS;
     };
+    const { installations = [] } = (await this.store.of(project).trails.get(sessionId)) ?? {};
+    const { differ, lack } = await compareInstallations(root, installations);
     const isRedeclared = installed.length > 0 && scope.changes.some(({ path }) => DECLARES_DEPENDENCIES.test(path));
     return {
-      hidden: [...written.map(({ path }) => path), ...imported.map(raw)],
+      hidden: [...written.filter((file) => !isOldData(file)).map(({ path }) => path), ...imported.map(raw)],
       around: {
         installedAt: ignored.installedAt,
-        reinstalled: installed.some(({ wasThere }) => wasThere) || isRedeclared || edited.length > 0,
+        reinstalled: differ || isRedeclared || altered.length + edited.length > 0,
+        thinned: lack || (await hasDeletedData(project, sessionId, scope)),
         edited: edited.slice(0, NAMED).map(shown),
         suspects: [...new Set([...imported, ...suspects])].slice(0, NAMED),
         mayBeStale: scope.changes.some(
@@ -103,6 +111,22 @@ export class Surroundings {
     if (servers) return servers.some(({ startedAt }) => startedAt >= openedAt);
     return this.queue.underWayIn(project).some(({ order }) => order.owner?.sessionId === sessionId && !order.stage);
   }
+}
+
+/** Whether a command of the session's removed an ignored file that was there before it. */
+async function hasDeletedData(project: Project, sessionId: string, { changes }: Scope): Promise<boolean> {
+  const source = new Set(changes.map(({ path }) => path));
+  const { records } = await new UndoStore(project, sessionId).load();
+  const firsts = new Map(records.toReversed().map((record) => [record.path, record]));
+  return [...firsts.values()].some(
+    ({ path, before, repo }) =>
+      before &&
+      repo === undefined &&
+      !path.endsWith('/') &&
+      !source.has(path) &&
+      !NEVER_LOADED.test(path) &&
+      !lstat(join(project.root, path)),
+  );
 }
 
 /** `.npmrc` may hold credentials, so no fingerprint takes it in. */

@@ -62,10 +62,8 @@ export async function planView(
   const view: ViewPlan = {
     title: TITLES[purpose],
     device: (await stat(root)).dev,
-    remove: [
-      ...differing.flatMap(({ path, mode }) => (mode === ABSENT ? path : [])),
-      ...(place === 'bare' ? hidden : []),
-    ],
+    remove: differing.flatMap(({ path, mode }) => (mode === ABSENT ? path : [])),
+    hide: place === 'bare' ? hidden : [],
     write: wanted.filter(isCopied),
     anchored: anchored.slice(0, 1),
   };

@@ -67,7 +67,17 @@ export function copyProject(folder: string, copy: string): string[] {
   };
 
   copyFolder('.');
+  // A project inside a larger one finds packages above itself.
+  const above = foldersAbove(folder)
+    .map((dir) => join(dir, 'node_modules'))
+    .find((path) => existsSync(path));
+  if (above) symlinkSync(above, join(dirname(copy), 'node_modules'));
+  if (above && linksBack(above, folder)) anchors.push(relative(folder, above));
   return anchors;
+}
+
+function foldersAbove(path: string): string[] {
+  return path === dirname(path) ? [] : [dirname(path), ...foldersAbove(dirname(path))];
 }
 
 function borrowObjects(folder: string, copy: string, path: string): void {

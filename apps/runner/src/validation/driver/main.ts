@@ -31,13 +31,17 @@ const records: StepRecord[] = [];
 let status = 0;
 for (const [index, planned] of plan.steps.entries()) {
   if (stop.signal.aborted) break;
+  if (view?.doubt !== undefined) {
+    records.push({ outcome: 'unavailable', doubt: view.doubt, tests: [], errors: [] });
+    continue;
+  }
   const step: Step = { ...relocated(planned), ...setting.changes[index] };
   const { check, command, selection } = planned;
   if (plan.steps.length > 1) console.log(`== ${check.dir}: ${command}`);
   const { exitCode, details, ...ending } = await runStep(step, join(scratch, `step-${index}`), findings, stop.signal);
   const { outcome, tests: counts, problem } = ending;
   results.push({ check, selection, ...ending });
-  records.push({ tests: [], errors: [], ...details, doubt: view?.doubt ?? details?.doubt, outcome, counts, problem });
+  records.push({ tests: [], errors: [], ...details, outcome, counts, problem });
   if (outcome !== 'passed' && outcome !== 'zero_tests') status ||= exitCode || 1;
 }
 if (view && root === plan.root) endProcessesOfOverlay();
@@ -60,7 +64,7 @@ process.stdout.write('', () => process.exit(view ? 0 : status));
 function relocated<Value>(value: Value): Value {
   if (root === plan.root) return value;
   const move = (text: string): string =>
-    text.split(plan.root).reduce((moved, rest) => moved + (/^([/:\s"']|$)/.test(rest) ? root : plan.root) + rest);
+    text.split(plan.root).reduce((moved, rest) => moved + (/^[\p{L}\p{N}_.-]/u.test(rest) ? plan.root : root) + rest);
   return JSON.parse(JSON.stringify(value), (_, item: unknown) =>
     typeof item === 'string' ? move(item) : item,
   ) as Value;

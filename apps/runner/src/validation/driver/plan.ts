@@ -103,6 +103,8 @@ export interface ViewPlan {
   /** The folder's own, which an overlay does not share. */
   device: number;
   remove: string[];
+  /** Ignored files that go too, though their folders stay. */
+  hide: string[];
   /** The content of each lies in the `SOURCE_FOLDER`, under its id. */
   write: { path: string; mode: string; id: string }[];
   /** Source files that name the folder by its absolute path, and so would lead out of a copy. */

@@ -45,6 +45,8 @@ async function attempt(
   const reading = format.read(context);
   const excerpt = new FallbackExcerpt();
   let missing: string | undefined;
+  // Cargo names what it lacks first, and says only later that being offline is why.
+  let firstError: string | undefined;
   const tidyUp = tidier(step);
   const settled = await format.settle?.(context);
   if (typeof settled === 'string') {
@@ -56,7 +58,8 @@ async function attempt(
     const shown = readLine(reading, plain(raw));
     const short = shown?.slice(0, SHORT_LINE);
     if (short?.trim()) excerpt.add(short);
-    if (short && format.missing?.test(short)) missing ??= short.trim();
+    if (short && format.missing?.test(short)) missing ??= (firstError ?? short).trim();
+    if (short?.startsWith('error: ')) firstError ??= short;
     return shown;
   });
   await tidyUp();

@@ -58,12 +58,13 @@ export function endProcessesOfOverlay(): void {
   }
 }
 
-function apply(root: string, { remove, write }: ViewPlan, blobs: string): void {
-  for (const path of remove) {
+function apply(root: string, { remove, hide, write }: ViewPlan, blobs: string): void {
+  for (const [at, path] of [...hide, ...remove].entries()) {
     const folders = foldersAbove(path).map((folder) => onDisk(root, folder));
     // What lies behind a link is not the view's.
     if (!folders.every(isFolder)) continue;
     rmSync(onDisk(root, path), { recursive: true, force: true });
+    if (at < hide.length) continue;
     for (const folder of folders.reverse()) if (readdirSync(folder).length === 0) rmdirSync(folder);
   }
   for (const { path, mode, id } of write) {
