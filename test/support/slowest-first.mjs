@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 const Sequencer = createRequire(import.meta.resolve('jest'))('@jest/test-sequencer').default;
 
 /** These take far longer than their size suggests. */
-const SMALL_AND_SLOW = /\/(odd-arguments|backup|authorization)\.spec\.ts$/;
+const SMALL_AND_SLOW = /\/(weakening|comparisons|odd-arguments|backup|authorization)\.spec\.ts$/;
 
 /** With no earlier run to go by, Jest starts the largest files first, and a slow one would be left to end alone. */
 export default class extends Sequencer {

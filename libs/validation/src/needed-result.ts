@@ -35,7 +35,7 @@ export function resultOfNeeded(
   const shown = report && !failure ? { ...report, diagnostics: [], failedTests: [], excerpt: undefined } : report;
   const run = ended && describeRun(ended.job, shown, call, jsonBytes(verdict));
   const { packages, packages_omitted, exit_code, failed_test_details_truncated, diagnostics_truncated, ...kept } =
-    run ?? ({} as CheckResult);
+    run ?? {};
   // What the sandbox kept from a run that decided nothing is no reason to widen it.
   const { sandbox_note, suggested_call, ...unhindered } = kept;
   if (!failure)

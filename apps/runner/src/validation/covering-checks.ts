@@ -61,7 +61,7 @@ export function coveringChecks(before: Version, after: Version): (path: string, 
   /** Where a package has no tests of its own, those of its dependents stand for them. */
   const ofDependents = async (path: string, action: Action, isImplied: boolean): Promise<Cover[]> => {
     const graph = await PackageGraph.of(after.source);
-    const [owners = []] = await after.packages.levelsOf(path);
+    const owners = await after.packages.owning(path);
     const dependents = await having(
       owners.flatMap((owner) => graph.dependentsOf(owner)),
       action,

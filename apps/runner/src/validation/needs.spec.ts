@@ -135,6 +135,10 @@ describe('the needed checks', () => {
       expect((await after(chain, { 'core/a.test.js': '' })).implied).toEqual([]);
     });
 
+    test('do not answer for a file in another language', async () => {
+      expect(await after(chain, { 'core/a.py': '' })).toMatchObject({ needed: [], uncovered: ['core/a.py'] });
+    });
+
     test('stand for a package that has no tests', async () => {
       const { needed, uncovered } = await after(chain, { 'plain/a.js': '' });
       expect([needed.sort(), uncovered]).toEqual([['test shop (node)', 'test till (node)'], []]);

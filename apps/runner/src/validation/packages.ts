@@ -85,8 +85,7 @@ export class Packages {
       const found = (await Promise.all(parts.map((part) => part.nearest(path, action)))).flat();
       if (found.length > 0) return found;
     }
-    const own = Object.values(ADAPTERS).filter((one) => one !== cmake && one.sources.test(path));
-    const able = this.only((one) => one !== make && (own.length > 0 ? own.includes(one) : !OTHER_SOURCES.test(path)));
+    const able = this.inLanguageOf(path);
     for (const packages of [able, this.only((one) => one === make)]) {
       const found = await packages.nearest(path, action);
       if (found.length > 0) return found;
@@ -94,7 +93,17 @@ export class Packages {
     return (await able.levelsOf(path)).length === 0 ? having(await able.bare(), action) : [];
   }
 
-  async levelsOf(path: string): Promise<Package[][]> {
+  /** The nearest packages that a file could be part of, whether or not they have checks. */
+  async owning(path: string): Promise<Package[]> {
+    return (await this.inLanguageOf(path).levelsOf(path))[0] ?? [];
+  }
+
+  private inLanguageOf(path: string): Packages {
+    const own = Object.values(ADAPTERS).filter((one) => one !== cmake && one.sources.test(path));
+    return this.only((one) => one !== make && (own.length > 0 ? own.includes(one) : !OTHER_SOURCES.test(path)));
+  }
+
+  private async levelsOf(path: string): Promise<Package[][]> {
     return (await this.around(posix.dirname(path))).filter(([first]) => !NOT_OURS.test(first?.dir ?? ''));
   }
 

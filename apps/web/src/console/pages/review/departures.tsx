@@ -74,9 +74,9 @@ function meaningOf({ kind, subject, test_count }: DepartureView): string {
 function SideBySide({ path, url, startsOpen }: { path: string; url: string; startsOpen: boolean }): JSX.Element {
   const [isOpen, setOpen] = useState(startsOpen);
   const [file, setFile] = useState<SideBySideView>();
-  const [problem, setProblem] = useState<unknown>();
+  const [problem, setProblem] = useState<string>();
   useEffect(() => {
-    if (isOpen) api<SideBySideView>('GET', url).then(setFile, setProblem);
+    if (isOpen) api<SideBySideView>('GET', url).then(setFile, (error: unknown) => setProblem((error as Error).message));
   }, [isOpen, url]);
   return (
     <details open={isOpen} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
