@@ -138,7 +138,7 @@ needing([PROBES.rust], "a Rust project's own code", () => {
   }, 240_000);
 
   it('ignores a toolchain inside the project, and refuses settings that it cannot override', async () => {
-    const { dir, ran, script, start, total } = crate();
+    const { dir, ran, script, total } = crate();
     for (const name of ['cargo', 'rustc']) script(`own/bin/${name}`, 'toolchain');
     mkdirSync(join(dir, 'own/lib'));
     writeFiles(dir, {
