@@ -1,7 +1,9 @@
 // Replays the last commits of real repositories as sessions, once as they were and once with a fault hidden in them.
-// Usage: node test/bench/replay.mjs CLONE… Each clone needs its dependencies installed, and is reset along the way.
+// Usage: node test/bench/replay.mjs CLONE… Each clone is reset along the way. Node's dependencies are installed for
+// each commit, by the session if the commit changes them. All others must be there.
 import { execFileSync } from 'node:child_process';
-import { basename, resolve } from 'node:path';
+import { existsSync, readFileSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
 import { client, folder, start } from './product.mjs';
 import { faultsIn, removeTests } from './seeded-faults.mjs';
 
@@ -22,13 +24,16 @@ async function replay(dir) {
   const share = await start(['share', dir, '--port', '0', '--data', folder()]);
   const send = client(share.url, share.token);
   const caught = [];
+  const install = installer(dir);
   try {
     for (const commit of git('rev-list', '--first-parent', '--reverse', `-${COMMITS}`, tip).split('\n')) {
       git('checkout', '--quiet', '--force', '--detach', `${commit}^`);
+      install();
       const { session_ref } = (await send('work_on_project', { project: share.project, instruction: 'Replay' })).output;
       const call = (tool, args) => complete(send, tool, { ...args, session_id: session_ref });
       const apply = () => git('read-tree', '--reset', '-u', commit);
       apply();
+      install();
       const began = Date.now();
       const verdict = await settle(call);
       const seconds = Math.round((Date.now() - began) / 1000);
@@ -40,6 +45,21 @@ async function replay(dir) {
     await share.kill('SIGTERM');
     git('checkout', '--quiet', '--force', branch || tip);
   }
+}
+
+/** Installs whenever the manifest or the lock file is not as it was the last time. */
+function installer(dir) {
+  let installed;
+  return () => {
+    const [manifest, lock] = ['package.json', 'pnpm-lock.yaml']
+      .map((name) => join(dir, name))
+      .map((path) => existsSync(path) && readFileSync(path, 'utf8'));
+    if (!manifest || installed === manifest + lock) return;
+    installed = manifest + lock;
+    const env = { ...process.env, CI: 'true', npm_config_manage_package_manager_versions: 'false' };
+    const [program, ...flags] = lock ? ['pnpm', '--frozen-lockfile'] : ['npm', '--no-package-lock', '--no-audit'];
+    execFileSync(program, ['install', '--ignore-scripts', ...flags], { cwd: dir, env, stdio: 'ignore' });
+  };
 }
 
 function report(name, verdict, hidden) {
@@ -61,19 +81,19 @@ function report(name, verdict, hidden) {
 
 /** The verdict on a fault that the tests catch, once those tests are gone and the rest pass. One that served before is tried first. */
 async function hideFault(dir, seed, call, apply, caught) {
+  // Where tests fail anyway, a failure does not show that they caught anything.
+  if (!(await call('project_validate', { action: 'test' })).success) return undefined;
   for (const fault of [...caught.slice(-1), ...faultsIn(dir, seed).slice(0, FAULTS_TRIED)]) {
     apply();
     if (!fault.plant()) continue;
     for (let round = 0; round <= REMOVALS; round++) {
-      const { output } = await call('project_validate', { timeout_secs: 180 });
+      const { output } = await call('project_validate', { action: 'test', timeout_secs: 120 });
       if (output.error_kind !== 'validation_failed' && output.error_kind !== 'timeout') {
         if (round === 0) break;
         caught.push(fault);
         return settle(call);
       }
-      const isNew = ({ name }) => output.new_failures?.some((failure) => failure.includes(name.slice(0, 60))) ?? true;
-      const failed = output.failed_test_details?.filter(isNew) ?? [];
-      if (output.failed_test_details_truncated || !removeTests(dir, failed)) break;
+      if (output.failed_test_details_truncated || !removeTests(dir, output.failed_test_details ?? [])) break;
     }
   }
   return undefined;
