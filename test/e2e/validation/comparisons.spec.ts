@@ -92,6 +92,36 @@ test('a command that names the folder is replayed in the copy', async () => {
   expect([(await end()).is, readFileSync(join(dir, 'build/runs'), 'utf8')]).toEqual([FAILED, 'x']);
 });
 
+describe('while a comparison runs', () => {
+  /** Only on the opening source, it waits until a file appears in the project's own /tmp. */
+  const waits =
+    "test('waits', async () => { if (price(1) === 5) { fs.writeFileSync('/tmp/began', ''); while (!fs.existsSync('/tmp/go')) await new Promise((wake) => setTimeout(wake, 50)); } });";
+  async function begin() {
+    const made = await confined(shop(OLD, waits));
+    made.write({ 'price.js': PRICE.replace('n * 5', 'n * 6') });
+    const hasty = made.work.withHeaders({ 'x-webcodex-mcp-budget-secs': '6' });
+    const { job_id } = (await hasty.call('project_validate')).output;
+    await eventually(() => made.work.ok('run_shell', { command: 'test -e /tmp/began' }));
+    return { ...made, job_id };
+  }
+
+  test('the runner can restart, and the job still ends with its result', async () => {
+    const { work, runner, job_id } = await begin();
+    await runner.kill();
+    await runner.start();
+    await eventually(() => work.ok('run_shell', { command: 'touch /tmp/go' }));
+    expect(await finished(work, { job_id })).toMatchObject({ success: true, failing_before: ['old (price.test.js)'] });
+  });
+
+  test('the job can be stopped, and the next call takes up what is left', async () => {
+    const { work, job_id, end } = await begin();
+    await work.ok('stop_job', { job_id, confirm: true });
+    expect((await finished(work, { job_id })).success).toBe(false);
+    await work.ok('run_shell', { command: 'touch /tmp/go' });
+    expect((await end()).is).toBe(READY);
+  });
+});
+
 test('a view shows no secret that the folder would not', async () => {
   const reads =
     "test('reads', () => equal(fs.readFileSync('.env', 'utf8').includes('made-up-' + 'value-123456'), false));";

@@ -23,11 +23,11 @@ export async function settle(work) {
 
 /** One server and runner for a suite, on which each repository becomes a project with an open session. */
 export function projects({ policy = {}, env = {} } = {}) {
-  let server, root;
+  let server, runner, root;
   let made = 0;
   beforeAll(async () => {
     [server, root] = [await startServer(), folder()];
-    await startRunner(
+    runner = await startRunner(
       server.url,
       {},
       {
@@ -50,6 +50,6 @@ export function projects({ policy = {}, env = {} } = {}) {
     const open = (args = {}) => server.caller.session(`agent:workstation:${id}`, args);
     const work = await open();
     const write = (changes) => writeFiles(dir, changes);
-    return { dir, work, open, write, end: (changes = {}) => (write(changes), settle(work)) };
+    return { dir, runner, work, open, write, end: (changes = {}) => (write(changes), settle(work)) };
   };
 }

@@ -11,6 +11,8 @@ const NODE_MARKS = [
   '.yarn-integrity',
   '.yarn-state.yml',
 ];
+const NODE_PROGRAM = /node_modules\/(\.bin\/[^/]+|[^/]+\.[cm]?js)$/;
+const VENDOR_MARK = /vendor\/modules\.txt$/;
 const PYTHON_MARK = /\.dist-info\/(RECORD|INSTALLER)$/;
 /** Tools of the project's own write into these after an install. */
 const GENERATED = /node_modules\/(@prisma\/client|@types\/\.)/;
@@ -28,30 +30,34 @@ export function findAltered(
   timeOf: (path: RawPath) => number,
   patches: string[],
 ): RawPath[] {
-  const pythonMark = installed.reduce(
-    (latest, { path, at }) => (PYTHON_MARK.test(path) ? Math.max(latest, at) : latest),
-    0,
-  );
+  const latest = (files: RegExp): number =>
+    installed.reduce((most, { path, at }) => (files.test(path) ? Math.max(most, at) : most), 0);
+  const [pythonMark, vendorMark, lastUnpacked] = [latest(PYTHON_MARK), latest(VENDOR_MARK), latest(/\/package\.json$/)];
   const times = new Map<RawPath, number>();
-  const time = (path: RawPath): number => times.get(path) ?? (times.set(path, timeOf(path)), times.get(path) ?? 0);
-  const isEdited = ({ path, at }: Touched): boolean => {
-    if (/site-packages\/./.test(path))
-      return at > pythonMark + MARK_SLACK_MS && !/site-packages\/_(virtualenv|distutils_hack)/.test(path);
-    const [folder, name = ''] = NODE_PACKAGE.exec(path) ?? [];
-    if (
-      folder === undefined ||
-      /^@[^/]*$|node_modules$/.test(name) ||
-      /node_modules(\/\.bin(\/.*)?)?$/.test(path) ||
-      GENERATED.test(path) ||
-      patches.some((patch) => patch.startsWith(name.replace('/', '+')))
-    )
-      return false;
+  const time = (path: RawPath): number => times.get(path) ?? times.set(path, timeOf(path)).get(path) ?? 0;
+
+  const isAlteredInNode = ({ path, at }: Touched): boolean => {
     const top = path.slice(0, path.indexOf('node_modules/'));
     const mark = Math.max(...[top, ''].flatMap((dir) => NODE_MARKS.map((file) => time(`${dir}node_modules/${file}`))));
+    const isLate = (unpackedAt: number): boolean => at > (mark > 0 ? mark + MARK_SLACK_MS : unpackedAt + UNPACKING_MS);
+    if (NODE_PROGRAM.test(path)) return isLate(lastUnpacked);
+    const [folder, name = ''] = NODE_PACKAGE.exec(path) ?? [];
+    const isPatched = patches.some((patch) => patch.startsWith(name.replace('/', '+')));
+    if (folder === undefined || /^@[^/]*$/.test(name) || GENERATED.test(path) || isPatched) return false;
     const unpackedAt = time(`${folder}/package.json`);
     // pnpm links files that are older than the install, so there only the mark can tell.
-    if (unpackedAt < since && !path.includes('/.pnpm/')) return true;
-    return at > (mark > 0 ? mark + MARK_SLACK_MS : unpackedAt + UNPACKING_MS);
+    return (unpackedAt < since && !path.includes('/.pnpm/')) || isLate(unpackedAt);
   };
-  return installed.filter(isEdited).map(({ path }) => path);
+
+  const isAltered = (file: Touched): boolean => {
+    const { path, at } = file;
+    if (path.includes('node_modules/')) return isAlteredInNode(file);
+    if (/site-packages\/./.test(path))
+      return at > pythonMark + MARK_SLACK_MS && !/site-packages\/_(virtualenv|distutils_hack)/.test(path);
+    const [, environment] = /^(.*)\/bin\/[^/]+$/.exec(path) ?? [];
+    const madeAt = environment === undefined ? 0 : time(`${environment}/pyvenv.cfg`);
+    if (madeAt > 0) return madeAt < since && at > pythonMark + MARK_SLACK_MS;
+    return /(^|\/)vendor\/.*\.go$/.test(path) && at > vendorMark + UNPACKING_MS;
+  };
+  return installed.filter(isAltered).map(({ path }) => path);
 }

@@ -32,7 +32,8 @@ export async function surveyIgnored(root: string, source: Set<RawPath>, since: n
   const tracked = new Set([...source].flatMap((path) => /^(?:.*\/)?vendor(?=\/)/.exec(path)?.[0] ?? []));
   const note = (path: RawPath): void => {
     const at = changedAt(lstat(onDisk(root, path)));
-    found.installedAt = Math.max(found.installedAt, at);
+    // An install that changes nothing may still link its programs anew.
+    if (!path.includes('node_modules/.bin/')) found.installedAt = Math.max(found.installedAt, at);
     if (at >= since) found.installed.push({ path, at });
   };
   const folders: { dir: RawPath; isInstalled?: boolean; depthLeft?: number }[] = [{ dir: '.' }];
@@ -58,7 +59,7 @@ export async function surveyIgnored(root: string, source: Set<RawPath>, since: n
         continue;
       }
       if (isInstalled || INSTALLED.test(entry.name) || entry.name.startsWith('.pnp.')) {
-        if (!/node_modules\/\.(bin\/|[^/]*$)/.test(path)) note(path);
+        if (!/node_modules\/\.[^/]*$/.test(path)) note(path);
         continue;
       }
       const at = changedAt(lstat(onDisk(root, path)));

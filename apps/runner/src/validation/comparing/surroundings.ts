@@ -23,7 +23,7 @@ const BACKDATED_MS = 1000;
 const NEVER_LOADED = /\.(log|pid|tmp|swp)$|(^|\/)(coverage|htmlcov|\.idea|\.vscode)\//;
 /** No build makes these, and tests may need the ones that were there. */
 const RECORDS = /\.(log|db|sqlite3?|csv|jsonl|txt)$/;
-const LOADABLE = /\.([cm]?[jt]s|json|py)$/;
+const LOADABLE = /\.([cm]?[jt]s|json|py|pth|go)$|\/\.?bin\/[^/]+$/;
 const DECLARES_DEPENDENCIES =
   /(^|\/)(package\.json|pyproject\.toml|requirements[^/]*\.txt|[^/]*[.-]lock(\.json|\.yaml)?)$/;
 /** With these, npm runs something other than the script, or runs it differently. */

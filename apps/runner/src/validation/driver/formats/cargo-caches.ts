@@ -46,10 +46,12 @@ export async function forgetSharedBuilds(context: StepContext): Promise<void> {
 /** Overrides what a file in the home folder could set, where any command can write one. */
 export async function cargoEnvironment(cwd: string, root: string): Promise<Record<string, string>> {
   // A wrapper such as sccache hands the work to a server, which does not see a view.
-  const env = { RUSTC_WRAPPER: '', RUSTC_WORKSPACE_WRAPPER: '' };
+  const wrappers = { RUSTC_WRAPPER: '', RUSTC_WORKSPACE_WRAPPER: '' };
+  // A session can write the Cargo settings in its own home, which no fingerprint takes in.
+  const env = { ...wrappers, RUSTC: process.env.RUSTC ?? 'rustc', RUSTDOC: process.env.RUSTDOC ?? 'rustdoc' };
   for (let folder = cwd; folder.startsWith(root); folder = dirname(folder)) {
     for (const name of ['config.toml', 'config'])
-      if (/^[^#\n]*\brunner\s*=/m.test(await textOf(join(folder, '.cargo', name)))) return env;
+      if (/^[^#\n]*\b(runner|rustc|rustdoc)\s*=/m.test(await textOf(join(folder, '.cargo', name)))) return wrappers;
     if (folder === root) break;
   }
   const { stdout } = await ask(['cargo', '-vV'], { cwd, env: OFFLINE });
