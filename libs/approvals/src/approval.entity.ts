@@ -26,11 +26,12 @@ export class Approval {
   @Column('text', { nullable: true, select: false }) result!: string | null;
   /** The same for a resend of the same call. */
   @Column('text') digest!: string;
-  @Column('text') state!: 'waiting' | 'approved' | 'denied' | 'done';
+  /** `deferred`: it is approved, and waits for its runner. */
+  @Column('text') state!: 'waiting' | 'deferred' | 'approved' | 'denied' | 'done';
   @Column('text', { nullable: true }) answeredBy!: string | null;
   @Column('text', { nullable: true }) note!: string | null;
   @TimeColumn() createdAt!: number;
-  /** For the answer, and once it is approved, for the result. */
+  /** For the answer, the runner or the result, whichever is awaited. Until then a refusal also holds for a resend. */
   @TimeColumn() expiresAt!: number;
 
   /** It asks to widen the sandbox. It is never run: the runner's owner grants it. */
@@ -40,6 +41,10 @@ export class Approval {
 
   get status(): Approval['state'] | 'expired' | 'interrupted' {
     if (this.expiresAt > Date.now()) return this.state;
-    return this.state === 'waiting' ? 'expired' : this.state === 'approved' ? 'interrupted' : this.state;
+    return this.state === 'waiting' || this.state === 'deferred'
+      ? 'expired'
+      : this.state === 'approved'
+        ? 'interrupted'
+        : this.state;
   }
 }

@@ -4,6 +4,7 @@ import { PoliciesModule } from '@farhand/policies';
 import { ProjectsModule } from '@farhand/projects';
 import { ReviewModule } from '@farhand/review';
 import { RunnersModule } from '@farhand/runners';
+import { SessionsModule } from '@farhand/sessions';
 import { CallGate, ToolingModule } from '@farhand/tooling';
 import { Module } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
@@ -31,6 +32,7 @@ const SERVICES = [AccessRequests, Approvals, ApprovedCalls, Webhooks];
     ProjectsModule,
     ReviewModule,
     RunnersModule,
+    SessionsModule,
     ToolingModule,
   ],
   providers: [

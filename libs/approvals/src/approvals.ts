@@ -1,5 +1,5 @@
 import { Database, type Reader } from '@farhand/database';
-import { DomainError, clip, newId, redact } from '@farhand/protocol';
+import { DomainError, type EditPreview, jsonBytes, clip, newId, redact } from '@farhand/protocol';
 import { Expires, type ExpiryHook, type Sweep } from '@farhand/retention';
 import {
   Activity,
@@ -19,6 +19,10 @@ import { Approval } from './approval.entity.js';
 const PATIENCE_MS = 60 * 60_000;
 /** Well past any call's budget: with no result by then, the server that ran the call has died. */
 const RESULT_DUE_MS = 90_000;
+/** A laptop may be shut for a night. */
+const RUNNER_DUE_MS = 24 * 60 * 60_000;
+/** For so long a refused call is refused again without asking. After that the person may have changed their mind. */
+const REFUSAL_STANDS_MS = 10 * 60_000;
 const RETENTION_MS = 7 * 24 * 60 * 60_000;
 const MAX_WAITING = 50;
 const MAX_ARGUMENT_BYTES = 2 * 1024 * 1024;
@@ -28,6 +32,8 @@ type Changes = Partial<Pick<Approval, 'state' | 'answeredBy' | 'note' | 'result'
 interface Content {
   args: Record<string, unknown>;
   background?: Background;
+  /** The diff as it was when the call was parked, or why there is none. */
+  preview?: EditPreview | string;
   result?: ToolResult;
 }
 
@@ -50,13 +56,14 @@ export class Approvals implements ExpiryHook {
 
   /** A call that is sent again while it waits is still one call. */
   async park(
-    { spec, call, args, subject, background }: Omit<GuardedCall, 'projects'>,
+    { spec, call, args, subject, background, preview }: Omit<GuardedCall, 'projects'>,
     asking: [ProjectHandle, ...ProjectHandle[]],
   ): Promise<Approval> {
-    // No tool takes an argument of this name, so no caller can write its own.
-    const text = JSON.stringify({ ...args, _background: await background() });
-    if (Buffer.byteLength(text) > MAX_ARGUMENT_BYTES)
+    // No tool takes arguments with such names, so no caller can write its own.
+    const given = { ...args, _background: await background() };
+    if (jsonBytes(given) > MAX_ARGUMENT_BYTES)
       throw new DomainError('too_large', 'A call that needs approval may hold at most 2 MiB.', 'Split it.');
+    const text = JSON.stringify({ ...given, _preview: await preview?.().catch(whyNoPreview) });
     const { principal, profile, session = call.evidenceSession } = call;
     const { ownerId } = principal;
     const [project] = asking;
@@ -67,9 +74,17 @@ export class Approvals implements ExpiryHook {
       .update(JSON.stringify([spec.name, principal.credentialId, projectKeys, session?.id, inOrder]))
       .digest('base64url');
     const { approval, isNew } = await this.database.transaction(async (manager) => {
-      const mine = await manager.findBy(Approval, { ownerId, ...waiting() });
+      const mine = await manager.findBy(Approval, { ownerId, ...inState('waiting') });
       const earlier = mine.find((other) => other.digest === digest);
       if (earlier) return { approval: earlier, isNew: false };
+      const answered = await manager.findOneBy(Approval, {
+        ownerId,
+        digest,
+        state: In(['denied', 'deferred']),
+        expiresAt: MoreThan(Date.now()),
+      });
+      if (answered?.state === 'denied') throw refusalOf(answered);
+      if (answered) return { approval: answered, isNew: false };
       if (mine.length >= MAX_WAITING)
         throw new DomainError(
           'rate_limited',
@@ -105,20 +120,60 @@ export class Approvals implements ExpiryHook {
       select: { id: true, arguments: true, result: true },
       where: { id },
     });
-    const { _background: background, ...args } = JSON.parse(content?.arguments ?? '{}') as { _background?: Background };
-    return { args, background, result: content?.result ? (JSON.parse(content.result) as ToolResult) : undefined };
+    const stored = JSON.parse(content?.arguments ?? '{}') as {
+      _background?: Background;
+      _preview?: Content['preview'];
+    };
+    const { _background: background, _preview: preview, ...args } = stored;
+    return {
+      args,
+      background,
+      preview,
+      result: content?.result ? (JSON.parse(content.result) as ToolResult) : undefined,
+    };
   }
 
   /** Oldest first. */
   waitingIn(projects: Pick<ProjectHandle, 'key'>[]): Promise<Approval[]> {
-    const where = { projectKey: In(projects.map(({ key }) => key)), ...waiting() };
+    const where = { projectKey: In(projects.map(({ key }) => key)), ...inState('waiting') };
     return this.approvals.find({ where, order: { createdAt: 'ASC' }, take: 200 });
   }
 
-  /** Only one answer can win, and only in time. */
+  /** Newest first. */
+  ofSession(sessionId: string): Promise<Approval[]> {
+    return this.approvals.find({ where: { sessionId }, order: { createdAt: 'DESC' } });
+  }
+
+  async resultOf({ id, state }: Approval): Promise<ToolResult | undefined> {
+    const { result } =
+      (state === 'done' && (await this.approvals.findOne({ select: { id: true, result: true }, where: { id } }))) || {};
+    return result ? (JSON.parse(result) as ToolResult) : undefined;
+  }
+
+  /** The approved calls that wait for a runner, oldest first. */
+  deferred(): Promise<Approval[]> {
+    return this.approvals.find({ where: inState('deferred'), order: { createdAt: 'ASC' } });
+  }
+
+  async defer(approval: Approval): Promise<void> {
+    await this.update(approval, { state: 'approved' }, { state: 'deferred', expiresAt: Date.now() + RUNNER_DUE_MS });
+  }
+
+  /** False if it has been refused meanwhile, or another replica runs it. */
+  takeUp(approval: Approval): Promise<boolean> {
+    return this.update(approval, inState('deferred'), { state: 'approved', expiresAt: Date.now() + RESULT_DUE_MS });
+  }
+
+  /** Only one answer can win, and only in time. An approval can be taken back for as long as its call has not begun. */
   async answer(approval: Approval, person: Principal, state: 'approved' | 'denied', note?: string): Promise<void> {
-    const changes = { state, note, answeredBy: person.name, expiresAt: Date.now() + RESULT_DUE_MS };
-    if (await this.update(approval, waiting(), changes)) return;
+    const changes = {
+      state,
+      note,
+      answeredBy: person.name,
+      expiresAt: Date.now() + (state === 'denied' ? REFUSAL_STANDS_MS : RESULT_DUE_MS),
+    };
+    if (await this.update(approval, state === 'denied' ? inState('waiting', 'deferred') : inState('waiting'), changes))
+      return;
     throw new DomainError('already_completed', 'That call was already answered, or has expired.', 'Reload the page.');
   }
 
@@ -141,6 +196,20 @@ export class Approvals implements ExpiryHook {
   }
 }
 
-function waiting(): FindOptionsWhere<Approval> {
-  return { state: 'waiting', expiresAt: MoreThan(Date.now()) };
+function inState(...states: Approval['state'][]): FindOptionsWhere<Approval> {
+  return { state: In(states), expiresAt: MoreThan(Date.now()) };
+}
+
+export function refusalOf({ answeredBy, note }: Approval): DomainError {
+  return new DomainError(
+    'approval_denied',
+    `${answeredBy ?? ''} refused the call${note ? `: ${note}` : '.'}`,
+    'Do not work around it.',
+  );
+}
+
+/** The call is parked all the same, since an earlier one that also waits may make it work. */
+function whyNoPreview(error: unknown): string {
+  if (error instanceof DomainError) return error.message;
+  throw error;
 }

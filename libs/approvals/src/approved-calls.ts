@@ -1,9 +1,12 @@
 import { Authenticator, PublicAddress } from '@farhand/identity';
 import { ProjectDirectory } from '@farhand/projects';
-import { DomainError } from '@farhand/protocol';
+import { DomainError, clip } from '@farhand/protocol';
 import { Reviewers, requireReviewer } from '@farhand/review';
+import { RunnerHub } from '@farhand/runners';
+import { Messages } from '@farhand/sessions';
 import { type Principal, ToolInvoker, type ToolResult, failure } from '@farhand/tooling';
-import { Injectable, Logger } from '@nestjs/common';
+import { Injectable, Logger, type OnModuleInit } from '@nestjs/common';
+import { Mutex } from 'async-mutex';
 import type { Approval } from './approval.entity.js';
 import { Approvals } from './approvals.js';
 
@@ -11,8 +14,9 @@ const BUDGET_SECS = 30;
 
 /** A person's answer to a parked call, and the call's one run. */
 @Injectable()
-export class ApprovedCalls {
+export class ApprovedCalls implements OnModuleInit {
   private readonly logger = new Logger(ApprovedCalls.name);
+  private readonly resuming = new Mutex();
 
   constructor(
     private readonly approvals: Approvals,
@@ -21,7 +25,17 @@ export class ApprovedCalls {
     private readonly authenticator: Authenticator,
     private readonly invoker: ToolInvoker,
     private readonly address: PublicAddress,
+    private readonly hub: RunnerHub,
+    private readonly messages: Messages,
   ) {}
+
+  onModuleInit(): void {
+    this.hub.onConnect(() => {
+      // The runner is not kept waiting for calls that may take a while.
+      this.resuming.runExclusive(() => this.resumeDeferred()).catch((error: unknown) => this.logger.error(error));
+      return Promise.resolve();
+    });
+  }
 
   /** Rejects with the reason why this person may not give that answer. Anyone may refuse their own agent's call. */
   async requireSay(person: Principal, approval: Approval, approves: boolean): Promise<void> {
@@ -41,10 +55,44 @@ export class ApprovedCalls {
   async answer(person: Principal, approval: Approval, approves: boolean, note?: string): Promise<void> {
     await this.requireSay(person, approval, approves);
     await this.approvals.answer(approval, person, approves ? 'approved' : 'denied', note);
-    if (!approves) return;
-    this.run(approval)
-      .then((result) => this.approvals.conclude(approval, result))
-      .catch((error: unknown) => this.logger.error(error));
+    if (approves) this.carryOut(approval).catch((error: unknown) => this.logger.error(error));
+    else await this.tellOfRefusal(person, approval, note);
+  }
+
+  /** The agent may not be waiting for the answer. */
+  private async tellOfRefusal(
+    principal: Principal,
+    { sessionId, tool, summary }: Approval,
+    note?: string,
+  ): Promise<void> {
+    if (sessionId === null) return;
+    const text = `I refused your call of ${[tool, clip(summary, 80)].filter(Boolean).join(': ')}. ${note ?? ''}`.trim();
+    await this.messages.post(sessionId, { principal }, { kind: 'note', text, requiresAck: true });
+  }
+
+  /** An approval is not used up on a runner that is away. */
+  private async carryOut(approval: Approval): Promise<void> {
+    const result = (await this.hasRunner(approval)) ? await this.run(approval) : undefined;
+    const wasAway =
+      !result ||
+      (!result.success && result.output.error_kind === 'agent_offline' && result.output.state_changed === false);
+    if (result && !wasAway) return this.approvals.conclude(approval, result);
+    await this.approvals.defer(approval);
+    // It may have come back just now. After a call that was tried, the next connection is awaited instead.
+    if (!result && (await this.hasRunner(approval)) && (await this.approvals.takeUp(approval)))
+      await this.carryOut(approval);
+  }
+
+  /** One at a time, since an edit may build on an earlier one. */
+  private async resumeDeferred(): Promise<void> {
+    for (const approval of await this.approvals.deferred())
+      if ((await this.hasRunner(approval)) && (await this.approvals.takeUp(approval))) await this.carryOut(approval);
+  }
+
+  /** Also true for a project that its caller can no longer use, so that the call fails and says why. */
+  private async hasRunner({ principal, projectKeys }: Approval): Promise<boolean> {
+    const projects = await Promise.allSettled(projectKeys.map((key) => this.projects.byKey(principal, key)));
+    return projects.every((found) => found.status === 'rejected' || this.hub.isOnline(found.value.runnerKey));
   }
 
   /** Through the invoker, as the caller's credential stands now, so every check is made again. */

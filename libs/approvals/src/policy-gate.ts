@@ -27,14 +27,22 @@ export class PolicyGate implements CallGate {
   }
 }
 
-export function stillWaiting({ id, asksForAccess }: Approval, publicUrl: string): DomainError {
+export function stillWaiting({ id, asksForAccess, state }: Approval, publicUrl: string): DomainError {
   const link = publicUrl + approvalRoute(id);
+  const details = { approval_id: id, suggested_call: continuation('wait_for_approval', { approval_id: id }) };
+  if (state === 'deferred')
+    return new DomainError(
+      'approval_pending',
+      'It is approved, and runs when its runner is back.',
+      'Ask the user to start the runner, and wait.',
+      { details },
+    );
   return new DomainError(
     'approval_pending',
     asksForAccess
       ? `This waits for the runner's owner, at ${link}, to grant it.`
       : `This call waits for a person at ${link}, and runs once approved.`,
     'Give the user that link, and wait for the result. Do not send the call again.',
-    { details: { approval_id: id, suggested_call: continuation('wait_for_approval', { approval_id: id }) } },
+    { details },
   );
 }

@@ -14,7 +14,7 @@ import {
 } from '@farhand/tooling';
 import { z } from 'zod';
 import type { Approval } from './approval.entity.js';
-import { Approvals } from './approvals.js';
+import { Approvals, refusalOf } from './approvals.js';
 import { stillWaiting } from './policy-gate.js';
 
 const spec = defineTool({
@@ -43,7 +43,7 @@ export class WaitForApproval {
     const deadline = Math.min(Date.now() + wait_secs * 1000, call.waitUntil);
     await this.activity.until(new Set([id]), deadline, call.signal, async () => {
       const { status } = await this.ownApproval(id, call);
-      return status !== 'waiting' && status !== 'approved';
+      return !['waiting', 'deferred', 'approved'].includes(status);
     });
     return this.outcomeOf(await this.ownApproval(id, call), call);
   }
@@ -60,9 +60,10 @@ export class WaitForApproval {
   }
 
   private async outcomeOf(approval: Approval, { publicUrl }: ToolCall): Promise<Output<typeof spec>> {
-    const { status, answeredBy, note } = approval;
+    const { status, answeredBy } = approval;
     switch (status) {
       case 'waiting':
+      case 'deferred':
         throw stillWaiting(approval, publicUrl);
       case 'approved': {
         const { details } = stillWaiting(approval, publicUrl);
@@ -72,15 +73,11 @@ export class WaitForApproval {
         });
       }
       case 'denied':
-        throw new DomainError(
-          'approval_denied',
-          `${answeredBy ?? ''} refused the call${note ? `: ${note}` : '.'}`,
-          'Do not work around it.',
-        );
+        throw refusalOf(approval);
       case 'expired':
         throw new DomainError(
           'approval_expired',
-          'Nobody answered within an hour, so the call was not run.',
+          `${answeredBy ? 'Its runner stayed away for a day' : 'Nobody answered within an hour'}, so the call was not run.`,
           'Ask the user.',
         );
       case 'interrupted':

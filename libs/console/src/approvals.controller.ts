@@ -37,10 +37,11 @@ export class ApprovalsController {
   async one(request: Call<undefined, 'id'>): Promise<ApprovalDetail> {
     const { approval, project } = await this.visible(request);
     const { principal } = request.credential;
-    const { args, background, result } = await this.approvals.contentOf(approval);
+    const { args, background, preview, result } = await this.approvals.contentOf(approval);
     return {
-      ...this.rows.approval(approval, [project]),
+      ...(await this.rows.answered(approval, [project])),
       arguments: args,
+      preview,
       background,
       access_request: approval.asksForAccess ? await this.accessRequest(approval, project) : undefined,
       cannot_approve: await objectionTo(() =>
@@ -49,8 +50,6 @@ export class ApprovalsController {
           : this.approvedCalls.requireSay(principal, approval, true),
       ),
       cannot_deny: await objectionTo(() => this.approvedCalls.requireSay(principal, approval, false)),
-      answered_by: approval.answeredBy ?? undefined,
-      note: approval.note ?? undefined,
       result: result && {
         success: result.success,
         text: renderText(result),

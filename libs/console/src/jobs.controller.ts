@@ -1,7 +1,7 @@
 import { type Call, FromText, IsWholeNumber, MayBeLeftOut, Operation, Operations } from '@farhand/admin';
 import { type Job, JobAccess, JobWatch } from '@farhand/jobs';
 import { ProjectDirectory } from '@farhand/projects';
-import { DomainError, type LogPosition, LogStream, readJobLog, readJobOutput } from '@farhand/protocol';
+import { DomainError, type LogPosition, LogStream, readJobLog, readTranscript } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import { type ToolCall, isAtLeast } from '@farhand/tooling';
 import type { JobOutput } from '@farhand/view-models';
@@ -13,7 +13,6 @@ import { Rows } from './rows.js';
 import { view } from './view.js';
 
 const PAGE_BYTES = 256 * 1024;
-const TAIL_LINES = 2000;
 const WAIT_MS = 20_000;
 
 class Position {
@@ -55,10 +54,9 @@ export class JobsController {
       onOutput: true,
       look: async ([now = known]) => ({
         job: now,
-        printed: await this.printedBy(now, { stdout: stdout ?? 0, stderr }, call),
+        printed: await this.printedBy(now, stdout === undefined ? undefined : { stdout, stderr }, call),
       }),
-      enough: (sight) =>
-        sight.job.isFinished || sight.job.status !== known.status || sight.printed.stdout + sight.printed.stderr !== '',
+      enough: (sight) => sight.job.isFinished || sight.job.status !== known.status || sight.printed.pieces.length > 0,
     });
     return { job: this.rows.job(job, [project]), may_stop: isAtLeast(project.role, 'developer'), ...printed };
   }
@@ -103,19 +101,16 @@ export class JobsController {
     await this.calls.invoke(request, 'stop_job', { job_id: request.params.job, confirm: true });
   }
 
-  private async printedBy({ id: jobId, runnerKey }: Job, after: LogPosition, { signal }: ToolCall): Promise<Printed> {
+  private async printedBy(
+    { id: jobId, runnerKey }: Job,
+    after: LogPosition | undefined,
+    { signal }: ToolCall,
+  ): Promise<Printed> {
     try {
-      const { stdout, stderr } = await this.hub.callRunner(
-        runnerKey,
-        readJobOutput,
-        { jobId, after, maxBytes: PAGE_BYTES, tailLines: TAIL_LINES },
-        signal,
-      );
-      const position = { stdout: stdout.end, stderr: stderr.end };
-      return { stdout: stdout.text, stderr: stderr.text, skipped: stdout.truncated || stderr.truncated, position };
+      return await this.hub.callRunner(runnerKey, readTranscript, { jobId, after, maxBytes: PAGE_BYTES }, signal);
     } catch (error) {
       if (!(error instanceof DomainError)) throw error;
-      return { stdout: '', stderr: '', skipped: false, position: after, unavailable: error.message };
+      return { pieces: [], skipped: false, position: after ?? { stdout: 0, stderr: 0 }, unavailable: error.message };
     }
   }
 }

@@ -1,10 +1,10 @@
-import type { Approval } from '@farhand/approvals';
+import { type Approval, Approvals } from '@farhand/approvals';
 import { Users } from '@farhand/identity';
 import { type Job, Jobs } from '@farhand/jobs';
 import type { Project, UsableProject } from '@farhand/projects';
 import { RunnerHub } from '@farhand/runners';
 import type { Session } from '@farhand/sessions';
-import type { ApprovalRow, JobRow, ProjectRef, ProjectRow, SessionRow } from '@farhand/view-models';
+import type { AnsweredRow, ApprovalRow, JobRow, ProjectRef, ProjectRow, SessionRow } from '@farhand/view-models';
 import { Injectable } from '@nestjs/common';
 
 /** Entities as the console lists them. `among` must hold the project of each. */
@@ -13,6 +13,7 @@ export class Rows {
   constructor(
     private readonly users: Users,
     private readonly jobService: Jobs,
+    private readonly approvals: Approvals,
     private readonly hub: RunnerHub,
   ) {}
 
@@ -51,6 +52,17 @@ export class Rows {
       created_at: job.createdAt,
       started_at: job.startedAt ?? undefined,
       ended_at: job.endedAt ?? undefined,
+    };
+  }
+
+  async answered(approval: Approval, among: Project[]): Promise<AnsweredRow> {
+    const result = await this.approvals.resultOf(approval);
+    const job = typeof result?.output.job_id === 'string' ? await this.jobService.find(result.output.job_id) : null;
+    return {
+      ...this.approval(approval, among),
+      answered_by: approval.answeredBy ?? undefined,
+      note: approval.note ?? undefined,
+      has_failed: result?.success === false || (!approval.asksForAccess && job?.failureKind !== undefined),
     };
   }
 

@@ -41,20 +41,26 @@ export class SessionsController {
       instructions: session.instructions,
       runs: await this.runs.list(request.credential.principal, { sessionId: session.id }),
       approvals: parked.map((approval) => this.rows.approval(approval, [project])),
-      timeline: await this.timeline(call),
+      ...(await this.timeline(call)),
     };
   }
 
-  private async timeline({ session: { id }, project }: ReviewCall): Promise<TimelineEntry[]> {
-    const [events, jobs, messages, decisions] = await Promise.all([
+  private async timeline({
+    session: { id },
+    project,
+  }: ReviewCall): Promise<Pick<SessionDetail, 'timeline' | 'omitted'>> {
+    const [events, jobs, messages, decisions, approvals] = await Promise.all([
       this.ledger.latest(id),
       this.jobs.ofSession(id),
       this.messages.of(id),
       this.decisions.of(id),
+      this.approvals.ofSession(id),
     ]);
-    // A call that started a job or left a message is shown as that.
+    // A call that started a job, left a message or was parked is shown as that.
     const isShownOtherwise = ({ tool, at, durationMs, errorKind }: (typeof events)[number]): boolean =>
       (tool === 'post_session_message' && errorKind === null) ||
+      (errorKind === 'approval_pending' &&
+        approvals.some((parked) => parked.tool === tool && parked.createdAt <= at + durationMs)) ||
       jobs.some(
         (job) =>
           job.tool === tool &&
@@ -76,14 +82,24 @@ export class SessionsController {
         ...{ type: 'message' as const, at: createdAt, actor: author, kind, text, resolved },
         ...{ by_person: byPerson, delivery: delivery ?? undefined },
       })),
-      ...decisions.map(({ decidedAt, reviewer, verdict, fingerprint }) => ({
+      ...decisions.map(({ decidedAt, reviewer, verdict, fingerprint, branch, commit }) => ({
         type: 'decision' as const,
         at: decidedAt,
         actor: reviewer,
         verdict,
         fingerprint,
+        branch: branch ?? undefined,
+        commit: commit ?? undefined,
       })),
+      ...(await Promise.all(
+        approvals.map(async (parked) => ({
+          type: 'approval' as const,
+          at: parked.createdAt,
+          approval: await this.rows.answered(parked, [project]),
+        })),
+      )),
     ];
-    return entries.sort((a, b) => a.at - b.at).reverse();
+    const omitted = { calls: (events.at(-1)?.number ?? 0) - events.length, jobs: Math.max(0, jobs.length - MAX_JOBS) };
+    return { timeline: entries.sort((a, b) => a.at - b.at).reverse(), omitted };
   }
 }

@@ -1,4 +1,4 @@
-import { type Command, startJob } from '@farhand/protocol';
+import { type Command, describeCommand, startJob } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import type { ProjectCall } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
@@ -16,12 +16,6 @@ interface Options {
   purpose?: Purpose;
   stdin?: string;
   interactive?: boolean;
-}
-
-export function describeCommand(command: Command): string {
-  if ('shell' in command) return command.shell;
-  if ('argv' in command) return command.argv.map((word) => (/^[^\s"']+$/.test(word) ? word : `'${word}'`)).join(' ');
-  return `${command.language}: ${command.script}`;
 }
 
 /** What the four run tools share. */

@@ -1,4 +1,4 @@
-import type { DiffView, WorkResult } from './work-result.js';
+import type { ChangedFileView, DiffView, WorkResult } from './work-result.js';
 import type { GoalView, TaskView } from './workbench.js';
 import type { RunSummary } from './workflows.js';
 
@@ -73,7 +73,7 @@ export interface ApprovalRow {
   project: ProjectRef;
   user: string;
   session_id?: string;
-  status: 'waiting' | 'approved' | 'denied' | 'done' | 'expired' | 'interrupted';
+  status: 'waiting' | 'deferred' | 'approved' | 'denied' | 'done' | 'expired' | 'interrupted';
   created_at: number;
   expires_at: number;
 }
@@ -115,7 +115,16 @@ export interface GrantList {
   unavailable?: string;
 }
 
-export interface ApprovalDetail extends ApprovalRow {
+/** `has_failed` is about the approved call, or the job that it started. */
+export interface AnsweredRow extends ApprovalRow {
+  answered_by?: string;
+  note?: string;
+  has_failed: boolean;
+}
+
+export interface ApprovalDetail extends AnsweredRow {
+  /** An edit's diff as it was when the call was made, or why there is none. */
+  preview?: (ChangedFileView & { diff: string; notice?: string })[] | string;
   arguments: Record<string, unknown>;
   /** What the arguments only refer to, by label. */
   background?: Record<string, string>;
@@ -123,8 +132,6 @@ export interface ApprovalDetail extends ApprovalRow {
   /** Why this person cannot give that answer. */
   cannot_approve?: string;
   cannot_deny?: string;
-  answered_by?: string;
-  note?: string;
   result?: { success: boolean; text: string; job_id?: string };
 }
 
@@ -166,8 +173,15 @@ export interface ProjectDetail extends ProjectRow {
 export type TimelineEntry = { at: number; actor?: string } & (
   | { type: 'call'; tool: string; subject?: string; error_kind?: string; duration_ms: number }
   | { type: 'job'; job: JobRow }
+  | { type: 'approval'; approval: AnsweredRow }
   | { type: 'message'; kind: string; text: string; by_person: boolean; delivery?: string; resolved: boolean }
-  | { type: 'decision'; verdict: 'accepted' | 'changes_requested'; fingerprint: string }
+  | {
+      type: 'decision';
+      verdict: 'accepted' | 'changes_requested';
+      fingerprint: string;
+      branch?: string;
+      commit?: string;
+    }
 );
 
 export interface SessionDetail extends SessionRow {
@@ -176,6 +190,8 @@ export interface SessionDetail extends SessionRow {
   approvals: ApprovalRow[];
   /** Newest first. */
   timeline: TimelineEntry[];
+  /** How many earlier calls are no longer kept, and how many earlier jobs are not listed. */
+  omitted: { calls: number; jobs: number };
 }
 
 export interface Review {
@@ -195,8 +211,10 @@ export interface Undone {
 export interface JobOutput {
   job: JobRow;
   may_stop: boolean;
-  stdout: string;
-  stderr: string;
+  /** All of it, where the runner can tell. It comes with the first page only. */
+  command?: string;
+  /** In the order in which they were printed. */
+  pieces: { stream: 'stdout' | 'stderr'; text: string }[];
   /** Some output before this was left out. */
   skipped: boolean;
   /** Where to go on from. */

@@ -139,6 +139,51 @@ test('a refusal reaches the agent with its reason, and an unanswered call expire
   expect([exists('refused'), exists('ignored')]).toEqual([false, false]);
 });
 
+test('a refusal is told on the next call, and a resend is refused for a while', async () => {
+  const session = await agent.session(project);
+  const id = await park('touch again', session);
+  await answer(id, 'deny', people.peer, { note: 'Use the script' });
+  expect((await session.ok('list_project_files')).inbox).toMatchObject([
+    { author: 'peer', message: 'I refused your call of run_shell: touch again. Use the script' },
+  ]);
+  expect(await session.fails('run_shell', { command: 'touch again' })).toMatchObject({ error_kind: 'approval_denied' });
+  await age(team, 'approvals', 'expiresAt', 11 * 60_000);
+  expect(await park('touch again', session)).not.toBe(id);
+});
+
+test('calls that are approved while the runner is away run in order when it is back, unless they are refused by then', async () => {
+  const away = await team.runner('lead', 'laptop');
+  await team.admin.ok(`PATCH projects/${away.project}/policy`, { commands: 'ask' });
+  const ids = [];
+  for (const word of ['one', 'no', 'two']) ids.push(await park(`echo ${word} >> said`, agent, { project: away.project }));
+  await away.stop();
+  await eventually(() => agent.fails('list_project_files', { project: away.project }));
+  for (const id of ids) await answer(id);
+  await eventually(async () => expect((await outcome(ids[2], 0)).error).toMatch(/runs when its runner is back/));
+  expect((await answer(ids[1], 'deny')).text).toBe('');
+
+  await away.start();
+  expect((await outcome(ids[2])).success).toBe(true);
+  expect(readFileSync(join(away.dir, 'said'), 'utf8')).toBe('one\ntwo\n');
+});
+
+const DIFF = '--- a/sub/a.txt\n+++ b/sub/a.txt\n@@ -1 +1 @@\n-one\n+two\n';
+test.each([
+  ['edit_project_files', { changes: [{ path: 'sub/a.txt', edits: [{ old_text: 'one', new_text: 'two' }] }] }],
+  ['replace_line_range', { path: 'sub/a.txt', start_line: 1, end_line: 1, new_text: 'two\n' }],
+  ['apply_patch', { patch: DIFF }],
+  ['apply_unified_diff', { diff: DIFF }],
+  ['apply_patch_checked', { patch: DIFF }],
+])('a parked %s comes with its diff, and has changed nothing', async (tool, args) => {
+  await policy({ edits: 'ask' });
+  const { approval_id } = await agent.fails(tool, { project, ...args });
+  expect((await people.lead.api.ok(`GET console/approvals/${approval_id}`)).preview).toEqual([
+    { path: 'sub/a.txt', status: 'modified', additions: 1, deletions: 1, diff: '@@ -1,1 +1,1 @@\n-one\n+two\n' },
+  ]);
+  expect(readFileSync(join(dir, 'sub/a.txt'), 'utf8')).toBe('one\n');
+  await answer(approval_id, 'deny');
+});
+
 describe('an approved call is authorised again', () => {
   test.each([
     ['its token is revoked', 'unauthorized', ({ tokenId }) => team.admin.ok(`DELETE tokens/${tokenId}`)],

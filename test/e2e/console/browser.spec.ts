@@ -10,6 +10,7 @@ import { type Team, startTeam } from '../../support/team.js';
 import { PASSWORD, signedIn } from '../../support/visitor.js';
 import { settle } from '../validation/endings.js';
 
+const SHOT = async (page, name) => { for (const [width, colorScheme] of [[1200, 'light'], [390, 'dark']]) { await page.setViewportSize({ width, height: 620 }); await page.emulateMedia({ colorScheme }); await page.screenshot({ path: `/tmp/shot-${name}-${width}.png` }); } await page.setViewportSize({ width: 1280, height: 720 }); };
 const MARKUP = '<img src=x onerror=alert(1)>';
 
 let team: Team;
@@ -83,6 +84,53 @@ describeInBrowser('the console', () => {
     expect((await agent.ok('wait_for_approval', { approval_id })).stdout_tail).toBe('approved\n');
     await shows(page.getByRole('region', { name: 'Result' }), 'exit_code=0');
     await team.admin.ok(`PATCH projects/${project}/policy`, { commands: 'auto' });
+  });
+
+  test('a parked edit is read as a diff, and the timeline says who answered each call and how it went', async () => {
+    const other = await team.runner('lead', 'asking', repository({ 'two.js': 'function a() {}\nfunction b() {}\n' }));
+    const session = await agent.session(other.project);
+    for (let call = 0; call < 230; call++) await session.ok('read_files', { items: [{ path: 'two.js' }] });
+    await team.admin.ok(`PATCH projects/${other.project}/policy`, { edits: 'ask', commands: 'ask' });
+    const open = ({ approval_id }) => page.goto(`${team.url}/console/approvals/${approval_id}`);
+
+    await open(await session.fails('delete_line_range', { path: 'two.js', start_line: 2, end_line: 2 }));
+    await shows(page.getByRole('region', { name: 'two.js' }).locator('.removed'), 'function');
+    await press(page, 'Refuse');
+    await page.getByLabel('Tell the agent why').fill('It is still used');
+    await page.keyboard.press('Escape');
+    await press(page, 'Refuse');
+    expect(await page.getByLabel('Tell the agent why').inputValue()).toBe('It is still used');
+    await SHOT(page, 'edit');
+    await confirm('Refuse');
+    await shows(page, 'Refused by lead');
+
+    await open(await session.fails('run_shell', { command: 'exit 3' }));
+    await other.stop();
+    await press(page, 'Approve and run');
+    await shows(page, 'Waiting for the runner');
+    await SHOT(page, 'deferred');
+    await other.start();
+    await page.getByText('Failed', { exact: true }).waitFor();
+
+    await follow('session');
+    await shows(page, 'Refused by lead: It is still used');
+    await shows(page, 'Approved by lead.');
+    await page.getByText(/^\d+ earlier calls no longer kept/).waitFor();
+    expect(await page.getByText(/Approval pending|Asked for approval/).count()).toBe(0);
+    await SHOT(page, 'timeline');
+  });
+
+  test("a job's page has its whole command, and its output in order after a reload", async () => {
+    const steps = ['echo one', 'echo two >&2', String.raw`printf '10%%\r'`, String.raw`printf '100%%\n'`, 'echo four >&2'];
+    const command = `${steps.join('; sleep 0.3; ')} # ${'long '.repeat(30)}end`;
+    const { job_id } = await agent.ok('run_job', { project, command });
+    for (const load of [() => page.goto(`${team.url}/console/jobs/${job_id}`), () => page.reload()]) {
+      await load();
+      await shows(page.getByRole('log'), 'four');
+      expect(await page.getByRole('log').textContent()).toBe('one\ntwo\n100%\nfour\n');
+      expect(await page.locator('.log-header code').textContent()).toBe(command);
+    }
+    await SHOT(page, 'job');
   });
 
   test('work is reviewed: changes requested, a file undone, and the rest accepted and committed', async () => {

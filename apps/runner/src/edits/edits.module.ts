@@ -3,11 +3,12 @@ import { MasksModule } from '../programs/masks/masks.module.js';
 import { Editor } from './editor.js';
 import { FileTransactions } from './file-transactions.js';
 import { MaskGuard } from './masks/mask-guard.js';
+import { PreviewHandler } from './preview.handler.js';
 import { Undoer } from './undo/undoer.js';
 
 @Module({
   imports: [MasksModule],
-  providers: [FileTransactions, MaskGuard, Editor, Undoer],
+  providers: [FileTransactions, MaskGuard, Editor, PreviewHandler, Undoer],
   exports: [FileTransactions, MaskGuard, Editor, Undoer],
 })
 export class EditsModule {}

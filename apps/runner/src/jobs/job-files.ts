@@ -46,6 +46,11 @@ export class JobFiles {
     return new RecordFile(join(this.dir(jobId), 'result.json'));
   }
 
+  /** All of a command, masked. The server keeps only its start. */
+  shownCommand(jobId: string): RecordFile<{ text: string }> {
+    return new RecordFile(join(this.dir(jobId), 'shown.json'));
+  }
+
   /** How to run a validation command again, on other source. */
   recipe(jobId: string): RecordFile<{ command: Command; cwd: string; timeoutSecs: number }> {
     return new RecordFile(join(this.dir(jobId), 'recipe.json'));

@@ -3,6 +3,8 @@ import {
   type InputOf,
   type JobState,
   type OutputOf,
+  clip,
+  describeCommand,
   findServingJobs,
   inspectJobs,
   jsonBytes,
@@ -29,6 +31,8 @@ import { unknownJob } from './unknown-job.js';
 
 /** Of one stream in a command's result. */
 const MAX_EXCERPT_BYTES = 12_000;
+const SUMMARISED_WHOLE = 100;
+const MAX_SHOWN_LENGTH = 64 * 1024;
 
 @Injectable()
 export class JobHandlers {
@@ -50,9 +54,11 @@ export class JobHandlers {
       );
     }
     if (!this.queue.state(request.jobId)) await this.guard.checkCommand(project, request);
-    if (!request.proof) return this.launcher.start(project, request);
+    const text = describeCommand(request.command);
+    const shown = text.length > SUMMARISED_WHOLE || text.includes('\n') ? clip(text, MAX_SHOWN_LENGTH) : undefined;
+    if (!request.proof) return this.launcher.start(project, { ...request, shown });
     const command = await withFailingPipes(request.command);
-    const state = await this.launcher.start(project, { ...request, command });
+    const state = await this.launcher.start(project, { ...request, command, shown });
     const { cwd = '.', timeoutSecs, stdin, interactive } = request;
     if (stdin === undefined && !interactive) this.files.recipe(request.jobId).tryToWrite({ command, cwd, timeoutSecs });
     return state;

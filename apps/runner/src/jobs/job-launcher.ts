@@ -15,6 +15,7 @@ interface JobRequest {
   jobId: string;
   owner?: JobOwner;
   command: Command;
+  shown?: string;
   /** Relative to the project's root. */
   cwd?: string;
   timeoutSecs: number;
@@ -81,6 +82,7 @@ export class JobLauncher {
         timeoutSecs: Math.min(request.timeoutSecs, this.config.settings.policy.max_timeout_secs),
         proof,
         agent: request.agent,
+        shown: request.shown,
         stage: request.stage && { index: 0, ...request.stage },
       });
     } catch (error) {

@@ -11,6 +11,8 @@ export interface JobOrder {
   project: { id: string; root: string };
   /** A script has been written to its file by now. */
   command: ProgramCommand;
+  /** The command as its caller wrote it, where the server's summary leaves some out. */
+  shown?: string;
   /** Absolute. */
   cwd: string;
   env: Record<string, string>;

@@ -18,6 +18,7 @@ import { JobStages } from './job-stages.js';
 import { LaunchPlanner } from './launch-planner.js';
 import { SourceProof } from './source-proof.js';
 import { SupervisorLink } from './supervisor-link.js';
+import { TranscriptHandler } from './transcript.handler.js';
 
 @Module({
   imports: [ConnectionModule, EditsModule, ProgramsModule, ProjectsModule, SnapshotsModule, TrackingModule],
@@ -35,6 +36,7 @@ import { SupervisorLink } from './supervisor-link.js';
     LaunchPlanner,
     SourceProof,
     SupervisorLink,
+    TranscriptHandler,
   ],
   exports: [JobFiles, JobLauncher, JobQueue, JobStages],
 })

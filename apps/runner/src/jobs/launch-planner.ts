@@ -1,10 +1,11 @@
-import { DomainError, type LogStream, clip, errorMessage, joinAccess } from '@farhand/protocol';
+import { DomainError, type LogStream, clip, errorMessage, joinAccess, redact } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
 import { existsSync, readdirSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { relative } from 'node:path';
 import { accessOf } from '../config/command-policy.js';
 import { RunnerConfig } from '../config/runner-config.js';
+import { Masks } from '../masking/masks.js';
 import { ProgramLauncher } from '../programs/program-launcher.js';
 import { ProjectRegistry } from '../projects/project-registry.js';
 import type { Ending } from './active-job.js';
@@ -43,6 +44,9 @@ export class LaunchPlanner {
     const purpose = { kind: 'job' as const, project, job, scratch: this.scratchOf(order), named: agent?.command };
     const context = await this.programs.prepare(purpose, cwd);
     const { argv, env, secrets } = await context.program(command, { env: order.env, pythonPath });
+    // The launch knows every value that is masked in the output.
+    if (order.shown !== undefined)
+      this.files.shownCommand(jobId).tryToWrite({ text: redact(new Masks(secrets).apply(order.shown)) });
     const launch: Launch = {
       dir: this.files.dir(jobId, stage?.index),
       argv,

@@ -37,6 +37,8 @@ export function fieldsOf(form: HTMLFormElement): Fields {
   return { all, text: (name) => all(name)[0]?.trim() ?? '' };
 }
 
+const TYPED = 'textarea, input:not([type]), input[type=text]';
+
 interface AskProps extends Parent {
   label: string;
   class?: string;
@@ -52,13 +54,14 @@ interface AskProps extends Parent {
 /** A button that opens a dialog, which closes once its form has been acted on. */
 export function Ask(props: AskProps): JSX.Element {
   const [isOpen, setOpen] = useState(false);
+  const drafts = useRef(new Map<string, string>()).current;
   const { label, of, disabled } = props;
   return (
     <>
       <button class={props.class} aria-label={of && `${label} ${of}`} disabled={disabled} onClick={() => setOpen(true)}>
         {label}
       </button>
-      {isOpen && <Dialog {...props} onClosed={() => setOpen(false)} />}
+      {isOpen && <Dialog {...props} drafts={drafts} onClosed={() => setOpen(false)} />}
     </>
   );
 }
@@ -69,14 +72,26 @@ function Dialog({
   confirm = label,
   act,
   children,
+  drafts,
   onClosed,
-}: AskProps & { onClosed: () => void }): JSX.Element {
+}: AskProps & { drafts: Map<string, string>; onClosed: () => void }): JSX.Element {
   const dialog = useRef<HTMLDialogElement>(null);
   const heading = useId();
   const [outcome, setOutcome] = useState<ComponentChildren>();
   const { busy, problem, run } = useAction();
-  useLayoutEffect(() => dialog.current?.showModal(), []);
-  const close = (): void => dialog.current?.close();
+  const texts = (): (HTMLInputElement | HTMLTextAreaElement)[] => [
+    ...(dialog.current?.querySelectorAll<HTMLTextAreaElement>(TYPED) ?? []),
+  ];
+  useLayoutEffect(() => {
+    for (const field of texts()) field.value = drafts.get(field.name) ?? field.value;
+    dialog.current?.showModal();
+  }, []);
+  // Escape is easily hit, so what was typed is there again the next time.
+  const keepDrafts = (): void => texts().forEach(({ name, value }) => drafts.set(name, value));
+  const close = (): void => {
+    drafts.clear();
+    dialog.current?.close();
+  };
   const submit = (event: TargetedSubmitEvent<HTMLFormElement>): void => {
     event.preventDefault();
     const fields = fieldsOf(event.currentTarget);
@@ -87,7 +102,7 @@ function Dialog({
     });
   };
   return (
-    <dialog ref={dialog} aria-labelledby={heading} onClose={onClosed}>
+    <dialog ref={dialog} aria-labelledby={heading} onCancel={keepDrafts} onClose={onClosed}>
       <form class="stack" onSubmit={submit}>
         <h2 id={heading}>{title}</h2>
         {outcome ?? children}

@@ -1,7 +1,7 @@
-import { MAX_JOB_SECS, ScriptLanguage } from '@farhand/protocol';
+import { MAX_JOB_SECS, ScriptLanguage, describeCommand } from '@farhand/protocol';
 import { type Input, type Output, type ProjectCall, Tool, boundedText, defineTool, rare } from '@farhand/tooling';
 import { z } from 'zod';
-import { FreeFormCommands, describeCommand } from '../free-form-commands.js';
+import { FreeFormCommands } from '../free-form-commands.js';
 import { Args, Cwd, Purpose, RUN_TOOL, Stdin, timeoutUpTo } from './run-arguments.js';
 
 const spec = defineTool({

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { OpaqueId } from '../ids.js';
 import { defineOperation } from '../operation.js';
+import { ChangedFile } from './snapshots.js';
 
 const Line = z.int().min(1);
 
@@ -106,4 +107,17 @@ export const checkPatch = defineOperation({
   effect: 'read',
   input: z.object(patch),
   output: PatchOutcome,
+});
+
+/** Each file with its unified diff, or with a `notice` of why there is none. */
+export const EditPreview = z.array(ChangedFile.extend({ diff: z.string(), notice: z.string().optional() }));
+export type EditPreview = z.infer<typeof EditPreview>;
+
+/** What an edit or a patch would do to the files as they are now. It fails as that would. */
+export const previewEdit = defineOperation({
+  name: 'edits.preview',
+  scope: 'project',
+  effect: 'read',
+  input: z.union([z.object({ changes: z.array(FileChange).min(1).max(16) }), z.object(patch)]),
+  output: EditPreview,
 });

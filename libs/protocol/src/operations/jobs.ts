@@ -138,6 +138,22 @@ export const readJobOutput = defineOperation({
   output: z.object({ state: JobState, stdout: LogExcerpt, stderr: LogExcerpt }),
 });
 
+/** For a person: both streams in the order in which they were printed, with the carriage returns of progress lines. */
+export const readTranscript = defineOperation({
+  name: 'jobs.transcript',
+  scope: 'runner',
+  effect: 'read',
+  input: z.object({ jobId: JobId, after: LogPosition.optional(), maxBytes: z.int().min(1) }),
+  output: z.object({
+    /** Only without `after`, and only for a command of the caller's choosing. */
+    command: z.string().optional(),
+    pieces: z.array(z.object({ stream: LogStream, text: z.string() })),
+    /** Some output before this is left out. */
+    skipped: z.boolean(),
+    position: LogPosition,
+  }),
+});
+
 export const readJobLog = defineOperation({
   name: 'jobs.log',
   scope: 'runner',
@@ -166,3 +182,9 @@ export const jobChanged = defineEvent({ name: 'jobs.changed', payload: JobState 
 
 /** Sent a few times a second at most. */
 export const jobPrinted = defineEvent({ name: 'jobs.printed', payload: z.object({ jobId: JobId }) });
+
+export function describeCommand(command: Command): string {
+  if ('shell' in command) return command.shell;
+  if ('argv' in command) return command.argv.map((word) => (/^[^\s"']+$/.test(word) ? word : `'${word}'`)).join(' ');
+  return `${command.language}: ${command.script}`;
+}

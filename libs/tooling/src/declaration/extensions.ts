@@ -1,4 +1,4 @@
-import type { Command, DomainError } from '@farhand/protocol';
+import type { Command, DomainError, EditPreview } from '@farhand/protocol';
 import { DiscoveryService } from '@nestjs/core';
 import type { Owner, Principal, Role } from './principal.js';
 import type { ProjectHandle, ReportedCall, SessionHandle, ToolCall } from './tool-call.js';
@@ -35,6 +35,7 @@ export interface GuardedCall {
   /** The projects that it may change. */
   projects: ProjectHandle[];
   background: () => Promise<Background | undefined>;
+  preview?: () => Promise<EditPreview | undefined>;
 }
 
 /** Has the last word on a call that changes files or runs a program, and that everything else allows. */

@@ -1,4 +1,4 @@
-import type { Command } from '@farhand/protocol';
+import type { Command, EditPreview } from '@farhand/protocol';
 import { DiscoveryService } from '@nestjs/core';
 import type { z } from 'zod';
 import type { Role, Scope } from './principal.js';
@@ -119,6 +119,8 @@ export interface ToolHandler<Spec extends ToolSpec = ToolSpec> {
   reach?: (input: Input<Spec>, call: CallOn[Spec['target']]) => Promise<ProjectHandle[]>;
   /** For a person who is asked to approve the call, where its arguments only refer to what it will do. */
   background?: (input: Input<Spec>, call: CallOn[Spec['target']]) => Promise<Background> | Background;
+  /** For that person too: the diff that the call would make. */
+  preview?: (input: Input<Spec>, call: CallOn[Spec['target']]) => Promise<EditPreview>;
 }
 
 export const DeclaredTool = DiscoveryService.createDecorator<ToolSpec>();

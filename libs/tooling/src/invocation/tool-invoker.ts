@@ -134,8 +134,9 @@ export class ToolInvoker implements OnModuleInit {
         if (spec.effect !== 'read' && spec.effect !== 'record' && !spec.needsNoApproval) {
           const projects = (await handler.reach?.(input, call)) ?? (project ? [project] : []);
           const background = async (): Promise<Background | undefined> => handler.background?.(input, call);
+          const preview: GuardedCall['preview'] = async () => handler.preview?.(input, call);
           const [subject, command] = [spec.subject?.(input), spec.command?.(input)];
-          await this.gate.admit({ spec, call, args, subject, command, projects, background });
+          await this.gate.admit({ spec, call, args, subject, command, projects, background, preview });
         }
         const output = spec.output.parse(await handler.run(input, call));
         return { success: true, output: output as Record<string, unknown> };

@@ -9,6 +9,9 @@ import {
   checkPatch,
   clip,
   editFiles,
+  previewEdit,
+  type EditPreview,
+  type InputOf,
   recovery,
 } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
@@ -20,10 +23,32 @@ import { type EditResult, editResult } from './edit-result.js';
 const MAX_PATCH_BYTES = 256 * 1024;
 const REREAD_MARGIN = 10;
 
+class Previewed extends Error {
+  constructor(readonly edit: InputOf<typeof previewEdit>) {
+    super();
+  }
+}
+
 /** Sends every edit tool's work to the runner as the calling session's, and makes its refusals ready to act on. */
 @Injectable()
 export class ProjectEditor {
+  /** Calls whose edit is only to be shown. */
+  private readonly previews = new WeakSet<ProjectCall>();
+
   constructor(private readonly hub: RunnerHub) {}
+
+  /** Runs a tool as far as the edit that it asks for, and gives that edit's diff in place of making it. */
+  async preview(call: ProjectCall, run: (call: ProjectCall) => Promise<unknown>): Promise<EditPreview> {
+    const rehearsal = { ...call };
+    this.previews.add(rehearsal);
+    try {
+      await run(rehearsal);
+      return [];
+    } catch (error) {
+      if (error instanceof Previewed) return this.hub.call(call.project, previewEdit, error.edit, call.signal);
+      throw error;
+    }
+  }
 
   async batch(call: ProjectCall, changes: ChangeArgument[], dryRun = false): Promise<EditResult> {
     const blind = changes.find(
@@ -37,7 +62,8 @@ export class ProjectEditor {
     return editResult(await this.change(call, changes.map(toFileChange), dryRun), dryRun);
   }
 
-  change(call: ProjectCall, changes: FileChange[], dryRun = false): Promise<EditOutcome> {
+  async change(call: ProjectCall, changes: FileChange[], dryRun = false): Promise<EditOutcome> {
+    if (this.previews.has(call)) throw new Previewed({ changes });
     const request = { changes, dryRun, sessionId: call.evidenceSession?.id };
     return this.hub.call(call.project, editFiles, request, call.signal).catch((error: unknown) => {
       throw withReread(error, call);
@@ -52,6 +78,7 @@ export class ProjectEditor {
     if (Buffer.byteLength(patch) > MAX_PATCH_BYTES) {
       throw new DomainError('patch_too_large', `The patch is over ${MAX_PATCH_BYTES / 1024} KiB.`, 'Split it.');
     }
+    if (this.previews.has(call)) throw new Previewed({ patch, matching });
     const request = { patch, matching, sessionId: call.evidenceSession?.id };
     return this.hub
       .call(call.project, dryRun ? checkPatch : applyPatch, request, call.signal)

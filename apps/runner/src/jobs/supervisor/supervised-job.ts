@@ -1,3 +1,4 @@
+import type { LogStream } from '@farhand/protocol';
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, openSync } from 'node:fs';
@@ -8,6 +9,7 @@ import { Masker } from '../../masking/masker.js';
 import { Masks } from '../../masking/masks.js';
 import { type ProcessIdentity, endTree, identify } from '../../programs/process-tree.js';
 import { LogWriter, type Quota } from '../logs/log-writer.js';
+import { TurnWriter } from '../logs/turns.js';
 import { InputFeed } from './input-feed.js';
 import type { Exit, Launch, Report } from './messages.js';
 import { outputPipes } from './output-pipes.js';
@@ -37,6 +39,7 @@ export class SupervisedJob {
   private connectInput: (feed: InputFeed) => void = () => undefined;
   private readonly input = new Promise<InputFeed>((resolve) => (this.connectInput = resolve));
   private printNotice?: NodeJS.Timeout;
+  private turns?: TurnWriter;
 
   constructor(
     private readonly id: string,
@@ -73,8 +76,8 @@ export class SupervisedJob {
     const quota: Quota = { bytesLeft: maxLogBytes };
     const masks = new Masks(this.launch.secrets);
     const closeLogs = [
-      this.record(stdout.reader, new LogWriter(logsOf(dir), 'stdout', quota), masks),
-      this.record(stderr.reader, new LogWriter(logsOf(dir), 'stderr', quota), masks),
+      this.record(stdout.reader, 'stdout', quota, masks),
+      this.record(stderr.reader, 'stderr', quota, masks),
     ];
     const drained = Promise.all([stdout, stderr].map(({ reader }) => new Promise((done) => reader.on('close', done))));
     try {
@@ -122,10 +125,13 @@ export class SupervisedJob {
   }
 
   /** Returns the function that ends the log. What a background process prints after that is read and dropped. */
-  private record(reader: Socket, log: LogWriter, masks: Masks): () => void {
+  private record(reader: Socket, stream: LogStream, quota: Quota, masks: Masks): () => void {
+    const log = new LogWriter(logsOf(this.launch.dir), stream, quota);
+    const turns = (this.turns ??= new TurnWriter(logsOf(this.launch.dir)));
     const masker = new Masker(masks);
     const write = (bytes: Buffer): void => {
       if (bytes.length === 0) return;
+      turns.note(stream, bytes.length);
       log.write(bytes);
       this.printNotice ??= setTimeout(() => {
         this.printNotice = undefined;
@@ -143,7 +149,9 @@ export class SupervisedJob {
       clearTimeout(pause);
       clearTimeout(this.printNotice);
       reader.off('data', take).resume();
-      log.write(masker.end());
+      const rest = masker.end();
+      if (rest.length > 0) turns.note(stream, rest.length);
+      log.write(rest);
       log.close();
     };
   }

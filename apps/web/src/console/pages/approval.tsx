@@ -1,21 +1,14 @@
 import type { ApprovalDetail } from '@farhand/view-models';
 import type { JSX } from 'preact';
-import { Badge, Card, Time, type Tone } from '../../shared/elements.js';
+import { FileDiff } from '../../shared/diff/file-diff.js';
+import { Card, Notice, Time } from '../../shared/elements.js';
 import { route } from '../api.js';
 import { Loaded, useLive } from '../live.js';
 import { AccessRequest } from '../parts/access-request.js';
 import { Answer, Texts } from '../parts/answer.js';
+import { ApprovalBadge } from '../parts/approval-badge.js';
 import { Heading } from '../parts/layout.js';
 import { jobPage } from '../parts/lists.js';
-
-const STATUSES: Record<ApprovalDetail['status'], [Tone, string]> = {
-  waiting: ['warn', 'Waiting'],
-  approved: ['info', 'Running'],
-  done: ['good', 'Approved'],
-  denied: ['bad', 'Refused'],
-  expired: [undefined, 'Expired'],
-  interrupted: ['bad', 'Outcome unknown'],
-};
 
 export function ApprovalPage({ id }: { id: string }): JSX.Element {
   return (
@@ -26,9 +19,7 @@ export function ApprovalPage({ id }: { id: string }): JSX.Element {
 }
 
 function Approval(approval: ApprovalDetail): JSX.Element {
-  const { tool, user, project, session_id, status, created_at, result, access_request: request } = approval;
-  const granting: [Tone, string] = result?.success ? ['good', 'Granted'] : ['bad', 'Not granted'];
-  const [tone, word] = request && status === 'done' ? granting : STATUSES[status];
+  const { tool, user, project, session_id, created_at, access_request: request } = approval;
   const about = (
     <>
       <a href={`projects/${project.key}`}>{project.name}</a> ·{' '}
@@ -43,7 +34,7 @@ function Approval(approval: ApprovalDetail): JSX.Element {
   return (
     <>
       <Heading title={`${user}'s agent asks ${request ? 'to widen the sandbox' : `to call ${tool}`}`} about={about}>
-        <Badge tone={tone}>{word}</Badge>
+        <ApprovalBadge of={approval} />
       </Heading>
       {request ? <AccessRequest approval={approval} request={request} /> : <ParkedCall {...approval} />}
     </>
@@ -51,12 +42,30 @@ function Approval(approval: ApprovalDetail): JSX.Element {
 }
 
 function ParkedCall(approval: ApprovalDetail): JSX.Element {
-  const { result } = approval;
+  const { result, preview } = approval;
+  const files = typeof preview === 'object' ? preview : [];
+  const texts = <Texts of={[...leavesOf(approval.arguments), ...Object.entries(approval.background ?? {})]} />;
   return (
     <>
+      {typeof preview === 'string' && (
+        <Notice tone="warn">Its diff could not be worked out when it was sent. {preview}</Notice>
+      )}
+      {files.map(({ diff, notice, ...file }) => {
+        const view = { sections: [{ path: file.path, text: diff || (notice ?? 'Its content stays as it is.') }] };
+        return <FileDiff key={file.path} file={file} diff={view} load={() => Promise.resolve(view)} />;
+      })}
       <Card title="The exact call">
         <div class="pad stack">
-          <Texts of={[...leavesOf(approval.arguments), ...Object.entries(approval.background ?? {})]} />
+          {files.length > 0 && files.every(({ notice }) => !notice) ? (
+            <details>
+              <summary class="quiet small">
+                Its arguments. The diff above is of the files as they were when it was sent.
+              </summary>
+              <div class="stack">{texts}</div>
+            </details>
+          ) : (
+            texts
+          )}
           <Answer approval={approval} choices={[{ label: 'Approve and run', verb: 'approve' }]} />
         </div>
       </Card>

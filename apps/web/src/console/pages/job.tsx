@@ -7,32 +7,9 @@ import { Unreachable, api, pause, route, serverUrl } from '../api.js';
 import { type Live, Loaded, change } from '../live.js';
 import { Heading } from '../parts/layout.js';
 import { JobBadge } from '../parts/lists.js';
+import { type Piece, appended } from './transcript.js';
 
-/** Of a long log the page keeps only the end. */
-const KEPT_CHARACTERS = 1_000_000;
-
-interface Piece {
-  id: number;
-  stream: 'stdout' | 'stderr' | 'quiet';
-  text: string;
-}
-
-type Followed = JobOutput & { pieces: Piece[] };
-
-function appended(pieces: Piece[], { skipped, stdout, stderr }: JobOutput): Piece[] {
-  const gap = skipped ? '… some output is left out here; the download has it all …\n' : '';
-  const first = (pieces.at(-1)?.id ?? 0) + 1;
-  const added = (
-    [
-      ['quiet', gap],
-      ['stdout', stdout],
-      ['stderr', stderr],
-    ] as const
-  ).filter(([, text]) => text !== '');
-  const all = [...pieces, ...added.map(([stream, text], at) => ({ id: first + at, stream, text }))];
-  let left = KEPT_CHARACTERS;
-  return all.slice(all.findLastIndex(({ text }) => (left -= text.length) < 0) + 1);
-}
+type Followed = Omit<JobOutput, 'pieces'> & { pieces: Piece[] };
 
 function useFollowed(id: string): Live<Followed> {
   const [state, setState] = useState<Live<Followed>>({});
@@ -45,7 +22,7 @@ function useFollowed(id: string): Live<Followed> {
         const from = data ? `?stdout=${data.position.stdout}&stderr=${data.position.stderr}` : '';
         try {
           const output = await api<JobOutput>('GET', route`console/jobs/${id}` + from);
-          data = { ...output, pieces: appended(data?.pieces ?? [], output) };
+          data = { ...output, command: output.command ?? data?.command, pieces: appended(data?.pieces ?? [], output) };
           setState({ data });
         } catch (error) {
           setState({ data, problem: messageOf(error) });
@@ -63,7 +40,7 @@ export function JobPage({ id }: { id: string }): JSX.Element {
   return <Loaded from={useFollowed(id)}>{(followed) => <Job {...followed} />}</Loaded>;
 }
 
-function Job({ job, pieces, may_stop, unavailable, position }: Followed): JSX.Element {
+function Job({ job, command = job.command, pieces, may_stop, unavailable, position }: Followed): JSX.Element {
   const log = useRef<HTMLPreElement>(null);
   const isAtEnd = useRef(true);
   useLayoutEffect(() => {
@@ -103,7 +80,7 @@ function Job({ job, pieces, may_stop, unavailable, position }: Followed): JSX.El
       {(unavailable ?? job.problem) && <Notice tone="warn">{unavailable ?? job.problem}</Notice>}
       <section class="card">
         <header class="log-header">
-          <code class="grow">{job.command}</code>
+          <code class="grow">{command}</code>
           {(['stdout', 'stderr'] as const).map(
             (stream) =>
               position[stream] > 0 && (

@@ -1,6 +1,7 @@
 import type { SessionDetail, TimelineEntry } from '@farhand/view-models';
 import type { JSX } from 'preact';
-import { Badge, Card, Empty, inWords } from '../../shared/elements.js';
+import { Badge, Card, Empty, count, inWords } from '../../shared/elements.js';
+import { ApprovalBadge, answerOf } from '../parts/approval-badge.js';
 import { JobBadge, jobPage } from '../parts/lists.js';
 
 const DELIVERIES: Record<string, string> = {
@@ -9,7 +10,11 @@ const DELIVERIES: Record<string, string> = {
   acknowledged: 'Acknowledged',
 };
 
-export function TimelineTab({ session: { timeline, instructions } }: { session: SessionDetail }): JSX.Element {
+export function TimelineTab({ session: { timeline, omitted, instructions } }: { session: SessionDetail }): JSX.Element {
+  const gaps = [
+    omitted.calls > 0 && `${count(omitted.calls, 'earlier call')} no longer kept`,
+    omitted.jobs > 0 && `${count(omitted.jobs, 'earlier job')} not listed`,
+  ].filter(Boolean);
   return (
     <div class="split">
       <Card title="Newest first">
@@ -27,6 +32,7 @@ export function TimelineTab({ session: { timeline, instructions } }: { session: 
             );
           })}
         </ol>
+        {gaps.length > 0 && <p class="pad quiet small">{gaps.join(', ')}. The audit log has every change.</p>}
       </Card>
       <div class="first">
         <Card title="What was asked">
@@ -49,9 +55,23 @@ function Entry({ entry }: { entry: TimelineEntry }): JSX.Element {
           <div class="grow" title={entry.actor}>
             {inWords(entry.tool)} <code class="quiet">{entry.subject}</code>
           </div>
-          {entry.error_kind && (
-            <Badge tone={entry.error_kind === 'approval_pending' ? 'warn' : 'bad'}>{inWords(entry.error_kind)}</Badge>
+          {entry.error_kind === 'approval_pending' ? (
+            <Badge>Asked for approval</Badge>
+          ) : (
+            entry.error_kind && <Badge tone="bad">{inWords(entry.error_kind)}</Badge>
           )}
+        </>
+      );
+    case 'approval':
+      return (
+        <>
+          <div class="grow">
+            <a class="whole" href={`approvals/${entry.approval.id}`}>
+              {inWords(entry.approval.tool)} <code class="quiet">{entry.approval.summary}</code>
+            </a>
+            <div class="quiet small">{answerOf(entry.approval)}</div>
+          </div>
+          <ApprovalBadge of={entry.approval} />
         </>
       );
     case 'job':
@@ -82,6 +102,11 @@ function Entry({ entry }: { entry: TimelineEntry }): JSX.Element {
         <>
           <div class="grow">
             {entry.actor} reviewed <code class="quiet">{entry.fingerprint.slice(0, 10)}</code>
+            {entry.commit && (
+              <div class="quiet small">
+                Committed as <code>{entry.commit.slice(0, 10)}</code> on <code>{entry.branch}</code>
+              </div>
+            )}
           </div>
           <Badge tone={entry.verdict === 'accepted' ? 'good' : 'warn'}>{inWords(entry.verdict)}</Badge>
         </>

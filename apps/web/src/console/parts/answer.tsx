@@ -4,6 +4,7 @@ import { Ask, useAction } from '../../shared/actions.js';
 import { Exact, Field, Notice, Problem, Time } from '../../shared/elements.js';
 import { route } from '../api.js';
 import { change } from '../live.js';
+import { answerOf } from './approval-badge.js';
 
 /** A way of saying yes. */
 export interface Choice {
@@ -32,23 +33,21 @@ export function Texts({ of }: { of: [string, string][] }): JSX.Element {
 
 /** The buttons of an approval that waits, and afterwards who answered it. */
 export function Answer({ approval, choices }: { approval: ApprovalDetail; choices: Choice[] }): JSX.Element | null {
-  const { id, status, cannot_approve, cannot_deny, expires_at, answered_by, note } = approval;
+  const { id, status, cannot_approve, cannot_deny, expires_at } = approval;
   const { busy, problem, run } = useAction();
   const base = route`console/approvals/${id}`;
-  if (status !== 'waiting') {
-    return answered_by ? (
-      <p class="quiet">
-        {status === 'denied' ? 'Refused' : 'Approved'} by {answered_by}
-        {note ? `: ${note}` : '.'}
-      </p>
-    ) : null;
-  }
+  const answer = answerOf(approval);
+  if (status !== 'waiting' && status !== 'deferred') return answer ? <p class="quiet">{answer}</p> : null;
   return (
     <>
-      {cannot_approve && <Notice>{cannot_approve}</Notice>}
+      {answer ? (
+        <Notice tone="warn">{answer} It runs when its runner is back.</Notice>
+      ) : (
+        cannot_approve && <Notice>{cannot_approve}</Notice>
+      )}
       <Problem of={problem} />
       <div class="row">
-        {choices.map(({ label, verb, body }, at) => (
+        {(answer ? [] : choices).map(({ label, verb, body }, at) => (
           <button
             class={at === 0 ? 'primary' : undefined}
             disabled={busy || !!cannot_approve}

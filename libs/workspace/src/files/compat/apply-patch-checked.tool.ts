@@ -2,7 +2,7 @@ import { type Input, type Output, type ProjectCall, Tool, defineTool } from '@fa
 import { z } from 'zod';
 import { DenySensitivePaths, PatchText } from '../arguments.js';
 import { DiffResult, diffResult, patchSubject } from '../diff-result.js';
-import { ProjectEditor } from '../project-editor.js';
+import { EditTool } from '../edit-tool.js';
 
 const spec = defineTool({
   name: 'apply_patch_checked',
@@ -18,9 +18,7 @@ const spec = defineTool({
 });
 
 @Tool(spec)
-export class ApplyPatchChecked {
-  constructor(private readonly editor: ProjectEditor) {}
-
+export class ApplyPatchChecked extends EditTool {
   async run({ patch }: Input<typeof spec>, call: ProjectCall): Promise<Output<typeof spec>> {
     return diffResult(await this.editor.patch(call, patch), true);
   }

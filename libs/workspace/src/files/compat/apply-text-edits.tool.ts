@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { Sha256 } from '../arguments.js';
 import { EditList, changeList, changeShape } from '../change-arguments.js';
 import { EditResult } from '../edit-result.js';
-import { ProjectEditor } from '../project-editor.js';
+import { EditTool } from '../edit-tool.js';
 
 const spec = defineTool({
   name: 'apply_text_edits',
@@ -27,9 +27,7 @@ const spec = defineTool({
 });
 
 @Tool(spec)
-export class ApplyTextEdits {
-  constructor(private readonly editor: ProjectEditor) {}
-
+export class ApplyTextEdits extends EditTool {
   run({ changes, dry_run, ...single }: Input<typeof spec>, call: ProjectCall): Promise<Output<typeof spec>> {
     const { path, edits, expected_file_sha256: expected_sha256 } = single;
     if (changes && Object.keys(single).length === 0) return this.editor.batch(call, changes, dry_run);

@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { FileText, LineNumber, Sha256, SoughtText } from '../arguments.js';
 import { BACKWARD_RANGE, isForward } from '../change-arguments.js';
 import { NewErrors, Warnings } from '../edit-result.js';
-import { ProjectEditor } from '../project-editor.js';
+import { EditTool } from '../edit-tool.js';
 
 const Result = z.object({
   changed: z.boolean(),
@@ -38,9 +38,7 @@ function singleEditTool<Arguments extends { path: string }>(
   });
 
   @Tool(spec)
-  class SingleEdit {
-    constructor(private readonly editor: ProjectEditor) {}
-
+  class SingleEdit extends EditTool {
     async run(given: Record<string, unknown>, call: ProjectCall): Promise<z.input<typeof Result>> {
       const { path } = given as Arguments;
       const { fileSha256: sha256, ...edit } = toEdit(given as Arguments);

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { PatchText } from '../arguments.js';
 import { patchSubject } from '../diff-result.js';
 import { EditResult, editResult } from '../edit-result.js';
-import { ProjectEditor } from '../project-editor.js';
+import { EditTool } from '../edit-tool.js';
 
 const spec = defineTool({
   name: 'apply_patch',
@@ -25,9 +25,7 @@ const spec = defineTool({
 });
 
 @Tool(spec)
-export class ApplyPatch {
-  constructor(private readonly editor: ProjectEditor) {}
-
+export class ApplyPatch extends EditTool {
   async run(input: Input<typeof spec>, call: ProjectCall): Promise<Output<typeof spec>> {
     const { patch, dry_run: dryRun = false, matching_mode: matching } = input;
     return editResult(await this.editor.patch(call, patch, { dryRun, matching }), dryRun);

@@ -2,7 +2,7 @@ import { type Input, type Output, type ProjectCall, Tool, defineTool } from '@fa
 import { z } from 'zod';
 import { DenySensitivePaths, PatchText } from '../arguments.js';
 import { DiffResult, diffResult, patchSubject } from '../diff-result.js';
-import { ProjectEditor } from '../project-editor.js';
+import { EditTool } from '../edit-tool.js';
 
 const spec = defineTool({
   name: 'apply_unified_diff',
@@ -19,9 +19,7 @@ const spec = defineTool({
 });
 
 @Tool(spec)
-export class ApplyUnifiedDiff {
-  constructor(private readonly editor: ProjectEditor) {}
-
+export class ApplyUnifiedDiff extends EditTool {
   async run({ diff }: Input<typeof spec>, call: ProjectCall): Promise<Output<typeof spec>> {
     return diffResult(await this.editor.patch(call, diff), true);
   }

@@ -2,7 +2,7 @@ import { type Input, type Output, type ProjectCall, Tool, defineTool, rare } fro
 import { z } from 'zod';
 import { changeList, changeShape } from '../change-arguments.js';
 import { EditResult } from '../edit-result.js';
-import { ProjectEditor } from '../project-editor.js';
+import { EditTool } from '../edit-tool.js';
 
 const spec = defineTool({
   name: 'edit_project_files',
@@ -21,9 +21,7 @@ const spec = defineTool({
 });
 
 @Tool(spec)
-export class EditProjectFiles {
-  constructor(private readonly editor: ProjectEditor) {}
-
+export class EditProjectFiles extends EditTool {
   run({ changes, dry_run }: Input<typeof spec>, call: ProjectCall): Promise<Output<typeof spec>> {
     return this.editor.batch(call, changes, dry_run);
   }

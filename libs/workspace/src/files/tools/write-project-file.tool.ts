@@ -3,7 +3,7 @@ import { type Input, type Output, type ProjectCall, ProjectPath, Tool, defineToo
 import { z } from 'zod';
 import { FileText, Revision, Sha256 } from '../arguments.js';
 import { NewErrors, Warnings } from '../edit-result.js';
-import { ProjectEditor } from '../project-editor.js';
+import { EditTool } from '../edit-tool.js';
 
 const spec = defineTool({
   name: 'write_project_file',
@@ -34,9 +34,7 @@ const spec = defineTool({
 });
 
 @Tool(spec)
-export class WriteProjectFile {
-  constructor(private readonly editor: ProjectEditor) {}
-
+export class WriteProjectFile extends EditTool {
   async run(
     { path, content, overwrite, ...guard }: Input<typeof spec>,
     call: ProjectCall,
