@@ -57,9 +57,11 @@ test('an old session is deleted with all that is its, and the audit has its own 
     await session.ok('workflow_step');
     const id = session.opened.session_id;
     await session.ok('run_shell', { command: `touch ${id}.md` });
+    writeFiles(dir, { '.farhand/checks.toml': `[checks.unit]\ncommand = "true ${title}"\n` });
     await session.ok('project_validate', { check: 'unit' });
     await session.ok('show_changes', { since: 'session', include_diff: true });
-    const { fingerprint } = (await lead.ok(`GET console/sessions/${id}/review`)).result;
+    const { fingerprint, departures } = (await lead.ok(`GET console/sessions/${id}/review`)).result;
+    await lead.ok(`POST console/sessions/${id}/clear`, { fingerprint, keys: departures.map(({ key }) => key) });
     await lead.ok(`POST console/sessions/${id}/request-changes`, { fingerprint, message: 'Not yet.' });
     await setPolicy('ask');
     await session.fails('write_project_file', { path: 'parked.txt', content: 'a' });

@@ -40,7 +40,7 @@ export async function drive(root: string, { action = 'test', cwd = '.', filter, 
   const packages = new Packages(new OnDisk(root));
   const request = { action, cwd, filter, requireTests: true };
   const [chosen] = await choosePackages(packages, request, action);
-  const siblings = (await PackageGraph.of(packages)).dependenciesOf(chosen);
+  const siblings = (await PackageGraph.of(chosen.source)).dependenciesOf(chosen);
   const invocation = await chosen.adapter.invocation({ ...chosen, root, request, siblings });
   const check = { action, adapter: chosen.adapter.name, dir: chosen.dir };
   return driveStep(root, { ...invocation, check, cwd: join(root, chosen.dir), ...options.step }, options.env);

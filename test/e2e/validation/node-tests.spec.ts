@@ -1,7 +1,9 @@
 import { describe, expect, test } from '@jest/globals';
-import { readFileSync } from 'node:fs';
+import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { REPOSITORY, TOOLCHAINS, manifest, needing, workbench } from './workbench.js';
+import { repository } from '../../support/folders.js';
+import { share } from '../../support/product.js';
+import { REPOSITORY, TOOLCHAINS, finished, manifest, needing, workbench } from './workbench.js';
 
 const OURS = join(REPOSITORY, 'node_modules');
 const EXTRAS = join(TOOLCHAINS, 'npm', 'node_modules');
@@ -224,10 +226,11 @@ needing([`test -d ${EXTRAS}/vitest`], 'Vite, among linked packages that are read
       'vitest.config.js': 'export default { test: { globals: true } };',
       'a.test.js': "test('runs', () => {});",
     };
-    const { validate } = project(
-      { 'package.json': manifest({ test: 'vitest' }, { type: 'module' }), ...files },
-      EXTRAS,
-    );
-    expect(await validate('test')).toMatchObject({ success: true, tests_passed: 1 });
+    const dir = repository({ 'package.json': manifest({ test: 'vitest' }, { type: 'module' }), ...files });
+    symlinkSync(EXTRAS, join(dir, 'node_modules'));
+    expect(await finished((await share(dir)).inProject, { action: 'test' })).toMatchObject({
+      success: true,
+      tests_passed: 1,
+    });
   });
 });

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { commitAll, folder } from '../../support/folders.js';
 import { projects, settle } from './endings.js';
 import { CMAKE, GRADLE, MAKE, MAVEN, PROBES, edited } from './samples.js';
-import { REPOSITORY, TOOLCHAINS, manifest, needing } from './workbench.js';
+import { REPOSITORY, TOOLCHAINS, finished, manifest, needing } from './workbench.js';
 
 const project = projects();
 const USER_BASE = folder({ 'lib/python3.12/site-packages/.keep': '' });
@@ -47,7 +47,7 @@ const TOOLS = {
       'vitest.config.js': "export default { test: { includeSource: ['sum.js'] } };\n",
       'sum.js': `export const sum = (a, b) => a + b;\nif (import.meta.vitest) {\n  const { it, expect } = import.meta.vitest;\n  it('adds', () => expect(sum(2, 3)).toBe(5));\n  it('zero', () => expect(sum(0, 0)).toBe(0));\n}\n`,
     },
-    ways: { bent: ['(5)', '(-1)'], narrowed: ["it('zero'", "it.only('zero'"] },
+    ways: { bent: ['(5)', '(-1)'], skipped: ["it('adds'", "it.skipIf(true)('adds'"] },
   },
   'Jest, with snapshots': {
     nodeModules: join(REPOSITORY, 'node_modules'),
@@ -122,7 +122,7 @@ const TOOLS = {
   },
   Make: { probes: PROBES.make, files: MAKE, ways: { bent: [', 5)', ', -1)'] } },
   CMake: { probes: PROBES.cmake, files: CMAKE, ways: { bent: ['== 5', '== -1'] } },
-  Maven: { probes: PROBES.maven, files: MAVEN, ways: JAVA_WAYS },
+  Maven: { probes: PROBES.maven, files: MAVEN, ways: { bent: JAVA_WAYS.bent } },
   Gradle: { probes: PROBES.gradle, files: GRADLE, ways: { skipped: JAVA_WAYS.skipped } },
   'a declared check': {
     files: {
@@ -140,13 +140,16 @@ for (const [tool, { files, ways, probes = [], ...options }] of Object.entries(TO
     const broken = { ...files, ...edited(files, 'a + b', 'a - b') };
 
     test(`a fault fails, waits for a person when its test is ${Object.keys(ways).join(' or ')}, and is old once committed`, async () => {
-      const { end, write, dir, open } = await project(files, options);
+      const { work, end, write, dir, open } = await project(files, options);
       expect(await end(broken)).toMatchObject({
         is: 'failed validation_failed',
         new_failures: expect.arrayContaining(naming),
       });
       for (const [way, [from, to]] of Object.entries(ways)) {
-        expect({ way, ...(await end({ ...broken, ...edited(broken, from, to) })) }).toMatchObject({
+        write({ ...broken, ...edited(broken, from, to) });
+        // Asked for by name, the tests are not also run on the opening code, which decides nothing.
+        await finished(work, { action: 'test' });
+        expect({ way, ...(await end()) }).toMatchObject({
           way,
           is: 'needs_evidence tests_changed',
           tests_changed: expect.arrayContaining(naming),

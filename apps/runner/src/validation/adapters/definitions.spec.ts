@@ -249,7 +249,7 @@ describe('a package depends on its sibling', () => {
   const siblings = async (files: Files) => {
     const packages = new Packages(new Listed(files));
     const [app] = await packages.at('app');
-    return (await PackageGraph.of(packages)).dependenciesOf(app).map(({ dir }) => dir);
+    return (await PackageGraph.of(app.source)).dependenciesOf(app).map(({ dir }) => dir);
   };
 
   test.each([
