@@ -101,7 +101,9 @@ export function assess(facts: Facts, selector: object): ValidationAssessment {
   const wasExpected = ({ check, job_id }: NeededCheck): boolean =>
     runs.some((run) => run.jobId === job_id && run.subject === check && failedAsExpected(run));
   const running = open.find(({ standing }) => standing === 'running');
-  const canRerun = judgement.needed.some(({ standing }) => ['failed', 'zero_tests', 'unavailable'].includes(standing));
+  const canRerun = judgement.needed.some(({ standing }) =>
+    ['failed', 'unproven', 'zero_tests', 'unavailable'].includes(standing),
+  );
   const call = running || isDue(judgement) ? continuation : canRerun ? recovery : undefined;
   const refs = [...blockers.map(({ jobId }) => jobId), ...needed.flatMap(({ job_id }) => job_id ?? [])];
   const old = failures.filter(({ check, source }, at) => check && source === current && judgement.others[at] === 'old');

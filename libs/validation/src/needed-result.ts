@@ -61,6 +61,8 @@ function objectionOf({ reasonCodes }: ValidationAssessment, { needed }: Judgemen
   if (reasonCodes.includes('zero_tests')) return ['tests_missing', 'A needed check ran no test.', 'Add tests.'];
   if (reasonCodes.includes('validation_not_run') || reasonCodes.includes('validation_stale'))
     return ['source_unproven', 'The source changed while the checks ran.', 'Run it again once the files are still.'];
-  if (reasonCodes.includes('source_unproven')) return ['source_unproven', 'The changes are not proven.', 'See notes.'];
+  const isFailing = own?.[0] === 'validation_failed' && needed.some(({ standing }) => standing === 'unproven');
+  if (reasonCodes.includes('source_unproven'))
+    return isFailing ? own : ['source_unproven', 'The changes are not proven.', 'See notes.'];
   return undefined;
 }

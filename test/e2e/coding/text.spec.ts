@@ -318,17 +318,17 @@ describe('a finish that comes too early names the calls that lead on', () => {
     expect(await call('finish_coding_task')).toContain('\nacceptance: state=ready_for_review ');
   });
 
-  test('while the check fails', async () => {
+  test('while the check still fails, in another way', async () => {
     await edit({ old_text: 'price - tax', new_text: 'price * tax' });
-    await call('project_validate');
+    expect(await call('project_validate')).toMatch(/^Error: The check failed: 1 failed test\./);
     await call('show_changes', { include_diff: true });
     expect(verdictIn(await call('finish_coding_task'))).toEqual([
-      'acceptance: state=failed reason_codes=[validation_failed] evidence_refs=[<job>,<review>]',
-      'task_outcome: status=fail blocking=true blocking_reasons=[validation_failed] warning_reasons=[workspace_dirty]',
+      'acceptance: state=needs_evidence reason_codes=[source_unproven] evidence_refs=[<job>,<review>]',
+      'task_outcome: status=warn blocking=false warning_reasons=[workspace_dirty,source_unproven]',
       'suggested_next_actions:',
       '- project_validate {"session_id":"<ref>"} (fallback_recovery)',
       'notes:',
-      '- Mend what failed before you run it again. If it cannot pass here, tell the user why.',
+      '- test (node) fails, and that cannot be put down to the opening source: these failed in another way before: adds tax (cart.test.js).',
     ]);
   });
 

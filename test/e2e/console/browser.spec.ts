@@ -1,6 +1,6 @@
 import { afterEach, beforeAll, expect, test } from '@jest/globals';
 import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { describeInBrowser, newPage, press, shows } from '../../support/browser.js';
 import { Caller } from '../../support/caller.js';
 import { eventually } from '../../support/eventually.js';
@@ -196,7 +196,10 @@ describeInBrowser('the console', () => {
     await page.keyboard.press('Escape');
 
     await follow('Members');
-    await page.getByRole('region', { name: 'All projects' }).getByRole('link').click();
+    await page
+      .getByRole('region', { name: 'All projects' })
+      .getByRole('link', { name: basename(dir) })
+      .click();
     await press(page, 'Add a member');
     await page.getByLabel('Username').fill('newcomer');
     await confirm('Add');

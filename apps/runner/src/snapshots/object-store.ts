@@ -1,4 +1,4 @@
-import { DomainError } from '@farhand/protocol';
+import { DomainError, Recent } from '@farhand/protocol';
 import { randomUUID } from 'node:crypto';
 import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -35,8 +35,17 @@ export interface TreeEntry {
   id: string;
 }
 
+interface Difference {
+  before: TreeEntry;
+  after: TreeEntry;
+}
+
 /** A Git directory of the runner's own, whose working tree is a project. It has no refs: `prune` is told what to keep. */
 export class ObjectStore {
+  // A tree never changes, and one check asks the same of it many times.
+  private readonly listings = new Recent<readonly RawPath[]>(2);
+  private readonly comparisons = new Recent<readonly Difference[]>(4);
+
   constructor(
     readonly dir: string,
     readonly root: string,
@@ -83,20 +92,25 @@ export class ObjectStore {
     });
   }
 
-  async paths(tree: string): Promise<RawPath[]> {
-    return fields(await this.git().run(['ls-tree', '-r', '-z', '--name-only', tree]));
+  async paths(tree: string): Promise<readonly RawPath[]> {
+    return (
+      this.listings.get(tree) ??
+      this.listings.set(tree, fields(await this.git().run(['ls-tree', '-r', '-z', '--name-only', tree])))
+    );
   }
 
   /** Each file that differs, as both trees have it. Unlike `listChanges`, it reads no content. */
-  async differences(before: string, after: string): Promise<{ before: TreeEntry; after: TreeEntry }[]> {
-    if (before === after) return [];
+  async differences(before: string, after: string): Promise<readonly Difference[]> {
+    const known = before === after ? [] : this.comparisons.get(before + after);
+    if (known) return known;
     const records = fields(await this.git().run(['diff-tree', '-r', '-z', before, after]));
-    return records.flatMap((record, at) => {
+    const found = records.flatMap((record, at) => {
       if (at % 2 === 1) return [];
       const [oldMode = '', mode = '', oldId = '', id = ''] = record.slice(1).split(' ');
       const path = records[at + 1] ?? '';
       return { before: { path, mode: oldMode, id: oldId }, after: { path, mode, id } };
     });
+    return this.comparisons.set(before + after, found);
   }
 
   /** A tree with some files replaced. An entry whose mode is `ABSENT` removes its path. */

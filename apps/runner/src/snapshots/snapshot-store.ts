@@ -3,7 +3,7 @@ import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { setMaxListeners } from 'node:events';
 import { RunnerConfig } from '../config/runner-config.js';
 import { listChanges } from '../git/changes.js';
-import { fields, raw, shown } from '../git/raw-path.js';
+import { raw, shown } from '../git/raw-path.js';
 import { withholdSecrets } from '../git/withhold-secrets.js';
 import type { Project } from '../projects/project.js';
 import { ProjectSnapshots } from './project-snapshots.js';
@@ -39,9 +39,7 @@ export class SnapshotStore implements OnModuleDestroy {
 
   /** The paths that differ. A rename gives both of its names. */
   async changedPaths(project: Project, before: string, after: string): Promise<string[]> {
-    if (before === after) return [];
-    const git = this.of(project).objects.git();
-    return fields(await git.run(['diff-tree', '-r', '-z', '--name-only', before, after])).map(shown);
+    return (await this.of(project).objects.differences(before, after)).map(({ after: { path } }) => shown(path));
   }
 
   /** The changed files with their line counts, less any that have become secret since. */

@@ -38,7 +38,7 @@ export async function isOlderThan(objects: ObjectStore, tree: string, time: numb
   return latest < time - CLOCK_TICK_MS;
 }
 
-async function digestOf(root: string, paths: RawPath[]): Promise<string> {
+async function digestOf(root: string, paths: readonly RawPath[]): Promise<string> {
   const hash = createHash('sha256');
   await inTurns(paths, (path) => {
     const { ino = 0, ctimeMs = 0 } = lstat(onDisk(root, path)) ?? {};
@@ -47,7 +47,7 @@ async function digestOf(root: string, paths: RawPath[]): Promise<string> {
   return hash.digest('base64url');
 }
 
-function foldersOf(paths: RawPath[]): RawPath[] {
+function foldersOf(paths: readonly RawPath[]): RawPath[] {
   const folders = new Set<RawPath>();
   // The loop also visits the folders that it adds.
   const addParent = (path: RawPath): unknown => path.includes('/') && folders.add(path.slice(0, path.lastIndexOf('/')));

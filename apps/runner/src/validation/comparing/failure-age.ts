@@ -33,7 +33,7 @@ export function ageOfFailures(now: Run, before: Run, renames: Renames): FailureA
     ([key, { signatures }]) => without(signatures, earlier.get(key)?.signatures ?? [], String).length > 0,
   );
   if (differing.length > 0)
-    return unknown(`these failed in another way there: ${listed(differing.map(([, test]) => describeTest(test)))}`);
+    return unknown(`these failed in another way before: ${listed(differing.map(([, test]) => describeTest(test)))}`);
   return { age: 'old', names: all };
 }
 

@@ -121,7 +121,7 @@ async function weighFailures(inquiry: Inquiry): Promise<void> {
       ? !present.partial
       : (opening.around.serving && !present.around.serving) || (opening.around.thinned && !present.around.thinned);
   if (!isFresh && couldDiffer) throw await inquiry.ask(trial);
-  throw unproven(`${label} fails, and may have failed before: ${doubt}.`);
+  throw unproven(`${label} fails, and that cannot be put down to the opening source: ${doubt}.`);
 }
 
 /** Whether the present source would also pass in a clean checkout. */
