@@ -8,6 +8,7 @@ import { addRunnerCommand } from './commands/runner.command.js';
 import { addServerCommand } from './commands/server.command.js';
 import { addShareCommand } from './commands/share.command.js';
 import { addSkillCommand } from './commands/skill.command.js';
+import { addVerifyCommand } from './commands/verify.command.js';
 import { addDoctorCommand } from './doctor/doctor.command.js';
 import { addServiceCommand } from './service/service.command.js';
 import { NEEDS_A_PERSON } from './service/service.js';
@@ -24,6 +25,7 @@ for (const add of [
   addServerCommand,
   addConnectCommand,
   addRunnerCommand,
+  addVerifyCommand,
   addSkillCommand,
   addAdminCommands,
   addBackupCommands,

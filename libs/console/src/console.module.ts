@@ -11,18 +11,20 @@ import { SessionLifecycleModule } from '@farhand/session-lifecycle';
 import { SessionsModule } from '@farhand/sessions';
 import { SignInModule } from '@farhand/sign-in';
 import { ToolingModule } from '@farhand/tooling';
-import { ValidationModule } from '@farhand/validation';
 import { WorkflowsModule } from '@farhand/workflows';
 import { Module } from '@nestjs/common';
 import { ApprovalsController } from './approvals.controller.js';
 import { Changes } from './changes.js';
+import { DeliveryController } from './delivery.controller.js';
 import { GrantsController } from './grants.controller.js';
 import { HomeController } from './home.controller.js';
 import { JobsController } from './jobs.controller.js';
+import { LiveWorkController } from './live-work.controller.js';
 import { PagesController } from './pages.controller.js';
 import { PersonCalls } from './person-calls.js';
 import { ProjectsController } from './projects.controller.js';
 import { ReviewController } from './review.controller.js';
+import { RevisionsController } from './revisions.controller.js';
 import { Rows } from './rows.js';
 import { SessionsController } from './sessions.controller.js';
 import { WorkflowsController } from './workflows.controller.js';
@@ -43,7 +45,6 @@ import { WorkflowsController } from './workflows.controller.js';
     SessionsModule,
     SignInModule,
     ToolingModule,
-    ValidationModule,
     WorkflowsModule,
   ],
   controllers: [
@@ -51,7 +52,10 @@ import { WorkflowsController } from './workflows.controller.js';
     HomeController,
     ProjectsController,
     SessionsController,
+    LiveWorkController,
+    RevisionsController,
     ReviewController,
+    DeliveryController,
     JobsController,
     ApprovalsController,
     GrantsController,

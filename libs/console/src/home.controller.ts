@@ -5,7 +5,7 @@ import { PublicAddress } from '@farhand/identity';
 import { Jobs } from '@farhand/jobs';
 import { InstanceName } from '@farhand/mcp-apps';
 import { ProjectDirectory } from '@farhand/projects';
-import { Decisions } from '@farhand/review';
+import { Decisions, Revisions, viewRevision } from '@farhand/review';
 import { Sessions } from '@farhand/sessions';
 import type { GoalsPage, Me, Overview } from '@farhand/view-models';
 import { WorkflowConsole } from '@farhand/workflows';
@@ -27,6 +27,7 @@ export class HomeController {
     private readonly sessions: Sessions,
     private readonly approvals: Approvals,
     private readonly decisions: Decisions,
+    private readonly revisions: Revisions,
     private readonly jobs: Jobs,
     private readonly goals: Goals,
     private readonly tasks: Tasks,
@@ -79,14 +80,22 @@ export class HomeController {
       this.sessions.recent(projects, { skip: 0, take: 15 }),
       this.runs.list(principal, { projects, limit: LISTED, waitsForPerson: true }),
     ]);
-    const finished = await this.sessions.byIds(requests.map(({ sessionId }) => sessionId));
-    const toReview = requests.flatMap(({ sessionId }) =>
-      finished.filter(({ id, closed }) => id === sessionId && !closed),
+    const finished = await this.rows.sessions(
+      await this.sessions.byIds(requests.map(({ sessionId }) => sessionId)),
+      projects,
     );
+    const revisions = await this.revisions.requested(requests);
+    const reviews = requests.flatMap(({ sessionId }) => {
+      const [row, revision] = [
+        finished.find(({ id }) => id === sessionId),
+        revisions.find((one) => one.sessionId === sessionId),
+      ];
+      return row && revision ? { ...row, revision: viewRevision(revision) } : [];
+    });
     return {
       approvals: approvals.map((approval) => this.rows.approval(approval, projects)),
       checkpoints,
-      reviews: await this.rows.sessions(toReview, projects),
+      reviews,
       jobs: jobs.map((job) => this.rows.job(job, projects)),
       sessions: await this.rows.sessions(recent, projects),
       has_projects: projects.length > 0,

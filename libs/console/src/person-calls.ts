@@ -2,7 +2,7 @@ import type { Call } from '@farhand/admin';
 import { PublicAddress } from '@farhand/identity';
 import { ProjectDirectory } from '@farhand/projects';
 import { DomainError, isErrorKind } from '@farhand/protocol';
-import type { ReviewCall } from '@farhand/review';
+import { type ReviewCall, Revision, Revisions } from '@farhand/review';
 import { Sessions } from '@farhand/sessions';
 import { type Caller, type ToolCall, ToolInvoker, callFrom } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
@@ -10,6 +10,8 @@ import { Injectable } from '@nestjs/common';
 const BUDGET_SECS = 30;
 /** A runner may take this long over a large diff or a commit. */
 const PATIENCE_MS = 120_000;
+
+export type OnRevision<Input = undefined> = Call<Input, 'session' | 'number'>;
 
 type Request = Pick<Call, 'credential'>;
 
@@ -19,6 +21,7 @@ export class PersonCalls {
   constructor(
     private readonly projects: ProjectDirectory,
     private readonly sessions: Sessions,
+    private readonly revisions: Revisions,
     private readonly invoker: ToolInvoker,
     private readonly address: PublicAddress,
   ) {}
@@ -33,6 +36,13 @@ export class PersonCalls {
     const project = await this.projects.byKey(call.principal, session.projectKey ?? '');
     request.subject.project = project.id;
     return { ...call, project, session };
+  }
+
+  async onRevision(request: OnRevision<unknown>): Promise<[ReviewCall, Revision]> {
+    const call = await this.inSession(request);
+    const revision = await this.revisions.numbered(call.session.id, Number(request.params.number));
+    request.subject.detail = `revision ${revision.number}, ${revision.fingerprint}`;
+    return [call, revision];
   }
 
   async invoke(request: Request, tool: string, args: Record<string, unknown>): Promise<Record<string, unknown>> {

@@ -1,8 +1,7 @@
 import { type Call, Operation, Operations } from '@farhand/admin';
 import { Approvals } from '@farhand/approvals';
 import { Jobs } from '@farhand/jobs';
-import { Decisions } from '@farhand/review';
-import type { ReviewCall } from '@farhand/review';
+import { Decisions, Deliveries, type ReviewCall, Revisions, viewDelivery, viewRevision } from '@farhand/review';
 import { Ledger, Messages } from '@farhand/sessions';
 import type { SessionDetail, SessionRow, TimelineEntry } from '@farhand/view-models';
 import { WorkflowConsole } from '@farhand/workflows';
@@ -19,6 +18,8 @@ export class SessionsController {
     private readonly ledger: Ledger,
     private readonly messages: Messages,
     private readonly decisions: Decisions,
+    private readonly revisions: Revisions,
+    private readonly deliveries: Deliveries,
     private readonly approvals: Approvals,
     private readonly jobs: Jobs,
     private readonly runs: WorkflowConsole,
@@ -49,12 +50,14 @@ export class SessionsController {
     session: { id },
     project,
   }: ReviewCall): Promise<Pick<SessionDetail, 'timeline' | 'omitted'>> {
-    const [events, jobs, messages, decisions, approvals] = await Promise.all([
+    const [events, jobs, messages, decisions, approvals, revisions, deliveries] = await Promise.all([
       this.ledger.latest(id),
       this.jobs.ofSession(id),
       this.messages.of(id),
       this.decisions.of(id),
       this.approvals.ofSession(id),
+      this.revisions.of(id),
+      this.deliveries.of(id),
     ]);
     // A call that started a job, left a message or was parked is shown as that.
     const isShownOtherwise = ({ tool, at, durationMs, errorKind }: (typeof events)[number]): boolean =>
@@ -82,15 +85,20 @@ export class SessionsController {
         ...{ type: 'message' as const, at: createdAt, actor: author, kind, text, resolved },
         ...{ by_person: byPerson, delivery: delivery ?? undefined },
       })),
-      ...decisions.map(({ decidedAt, reviewer, verdict, fingerprint, branch, commit }) => ({
-        type: 'decision' as const,
-        at: decidedAt,
-        actor: reviewer,
-        verdict,
-        fingerprint,
-        branch: branch ?? undefined,
-        commit: commit ?? undefined,
+      ...revisions.map((revision) => ({
+        type: 'revision' as const,
+        at: revision.createdAt,
+        revision: viewRevision(revision),
       })),
+      ...decisions.map(({ decidedAt: at, reviewer: actor, verdict, revision }) => ({
+        ...{ type: 'decision' as const, at, actor, verdict },
+        revision: revision ?? undefined,
+      })),
+      ...deliveries.flatMap(({ progress }) =>
+        progress
+          ? { type: 'delivery' as const, at: progress.at, actor: progress.by, delivery: viewDelivery(progress) }
+          : [],
+      ),
       ...(await Promise.all(
         approvals.map(async (parked) => ({
           type: 'approval' as const,

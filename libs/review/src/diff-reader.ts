@@ -14,7 +14,7 @@ import type { ProjectCall } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import type { DiffOutput, PagingArguments } from './diff-schemas.js';
 import { ReviewEvidence } from './review-evidence.js';
-import { SealedDiffs } from './sealed-diffs.js';
+import { SealedPages } from './revisions/sealed-pages.js';
 
 const MAX_FILES = 200;
 /** Room for a result's small fields, and for what a continuation adds to the caller's arguments. */
@@ -39,7 +39,7 @@ export class DiffReader {
   constructor(
     private readonly hub: RunnerHub,
     private readonly evidence: ReviewEvidence,
-    private readonly sealed: SealedDiffs,
+    private readonly sealed: SealedPages,
   ) {}
 
   async read(call: ProjectCall, query: DiffQuery): Promise<{ output: DiffOutput; result: DiffResult }> {

@@ -3,12 +3,15 @@ import { Expires, type ExpiryHook, type Sweep } from '@farhand/retention';
 import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { In, MoreThanOrEqual } from 'typeorm';
+import { ReviewComment } from './comments/review-comment.entity.js';
 import { Decision } from './decisions/decision.entity.js';
 import { ReviewRequest } from './decisions/review-request.entity.js';
-import { SealedDiff } from './sealed-diff.entity.js';
+import { Delivery } from './delivery/delivery.entity.js';
+import { RevisionText } from './revisions/revision-text.entity.js';
+import { Revision } from './revisions/revision.entity.js';
 import { SessionReview } from './session-review.entity.js';
 
-/** Diffs and decisions go with their session, which is not idle while people decide on it. */
+/** Revisions and decisions go with their session, which is not idle while people decide on it. */
 @Injectable()
 @Expires()
 export class ReviewExpiry implements ExpiryHook {
@@ -22,6 +25,14 @@ export class ReviewExpiry implements ExpiryHook {
   }
 
   forgetSessions(sessionIds: string[], sweep: Sweep): Promise<void> {
-    return sweep.deleteBy('sessionId', sessionIds, [ReviewRequest, Decision, SealedDiff, SessionReview]);
+    return sweep.deleteBy('sessionId', sessionIds, [
+      ReviewRequest,
+      Decision,
+      Delivery,
+      ReviewComment,
+      Revision,
+      RevisionText,
+      SessionReview,
+    ]);
   }
 }

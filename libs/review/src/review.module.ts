@@ -5,18 +5,32 @@ import { ProjectsModule } from '@farhand/projects';
 import { RunnersModule } from '@farhand/runners';
 import { SessionsModule } from '@farhand/sessions';
 import { ToolingModule } from '@farhand/tooling';
+import { ValidationModule } from '@farhand/validation';
 import { Module } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
+import { Comments } from './comments/comments.js';
+import { ReviewComment } from './comments/review-comment.entity.js';
 import { Acceptance } from './decisions/acceptance.js';
 import { Decision } from './decisions/decision.entity.js';
 import { Decisions } from './decisions/decisions.js';
 import { ReviewRequest } from './decisions/review-request.entity.js';
 import { Reviewers } from './decisions/reviewers.js';
+import { CommitEvidence } from './delivery/commit-evidence.js';
+import { Courier } from './delivery/courier.js';
+import { Deliveries } from './delivery/deliveries.js';
+import { Delivery } from './delivery/delivery.entity.js';
+import { Signer } from './delivery/signer.js';
+import { StatementKeyController } from './delivery/statement-key.controller.js';
+import { StatementKey } from './delivery/statement-key.entity.js';
 import { DiffReader } from './diff-reader.js';
 import { ReviewEvidence } from './review-evidence.js';
 import { ReviewExpiry } from './review-expiry.js';
-import { SealedDiff } from './sealed-diff.entity.js';
-import { SealedDiffs } from './sealed-diffs.js';
+import { RevisionReader } from './revisions/revision-reader.js';
+import { RevisionText } from './revisions/revision-text.entity.js';
+import { RevisionTexts } from './revisions/revision-texts.js';
+import { Revision } from './revisions/revision.entity.js';
+import { Revisions } from './revisions/revisions.js';
+import { SealedPages } from './revisions/sealed-pages.js';
 import { SessionLeaks } from './session-leaks.js';
 import { SessionReview } from './session-review.entity.js';
 import { GitDiffHunks } from './tools/git-diff-hunks.tool.js';
@@ -27,7 +41,16 @@ import { WorkspaceHygieneCheck } from './tools/workspace-hygiene-check.tool.js';
 
 @Module({
   imports: [
-    TypeOrmModule.forFeature([Decision, ReviewRequest, SessionReview, SealedDiff]),
+    TypeOrmModule.forFeature([
+      Decision,
+      Delivery,
+      ReviewComment,
+      ReviewRequest,
+      Revision,
+      RevisionText,
+      SessionReview,
+      StatementKey,
+    ]),
     AuditModule,
     IdentityModule,
     PoliciesModule,
@@ -35,7 +58,9 @@ import { WorkspaceHygieneCheck } from './tools/workspace-hygiene-check.tool.js';
     RunnersModule,
     SessionsModule,
     ToolingModule,
+    ValidationModule,
   ],
+  controllers: [StatementKeyController],
   providers: [
     SessionLeaks,
     Acceptance,
@@ -43,7 +68,15 @@ import { WorkspaceHygieneCheck } from './tools/workspace-hygiene-check.tool.js';
     Reviewers,
     ReviewEvidence,
     ReviewExpiry,
-    SealedDiffs,
+    Revisions,
+    RevisionTexts,
+    RevisionReader,
+    SealedPages,
+    Comments,
+    Deliveries,
+    CommitEvidence,
+    Courier,
+    Signer,
     DiffReader,
     GitStatus,
     ShowChanges,
@@ -51,6 +84,19 @@ import { WorkspaceHygieneCheck } from './tools/workspace-hygiene-check.tool.js';
     ReviewChanges,
     WorkspaceHygieneCheck,
   ],
-  exports: [SessionLeaks, Acceptance, Decisions, Reviewers, ReviewEvidence, SealedDiffs],
+  exports: [
+    SessionLeaks,
+    Acceptance,
+    Decisions,
+    Reviewers,
+    ReviewEvidence,
+    Revisions,
+    RevisionTexts,
+    RevisionReader,
+    SealedPages,
+    Comments,
+    Deliveries,
+    Courier,
+  ],
 })
 export class ReviewModule {}

@@ -1,9 +1,7 @@
-import { DomainError, type Leaks, allowLeaks, describeLeak, findLeaks } from '@farhand/protocol';
+import { DomainError, type Leaks, allowLeaks, findLeaks } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import type { SessionCall } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
-
-const NAMED = 3;
 
 /** The secrets that a session has put into source or history. Only a person can say that one is no secret. */
 @Injectable()
@@ -20,27 +18,13 @@ export class SessionLeaks {
     }
   }
 
-  /** Refuses unless the source at this fingerprint has none, or `confirmed` names all that it has. Those are then allowed. */
-  async settle(call: SessionCall, fingerprint: string, confirmed: string | undefined): Promise<void> {
-    const found = await this.find(call);
-    if (!found) return;
-    if (found.fingerprint !== undefined && found.fingerprint !== fingerprint) {
-      throw new DomainError(
-        'snapshot_changed',
-        'The source has changed since this page was loaded.',
-        'Review it again.',
-      );
-    }
-    if (found.total === 0) return;
-    if (found.digest !== confirmed) {
-      const places = found.leaks.slice(0, NAMED).map(describeLeak).join('; ');
-      throw new DomainError(
-        'sensitive_path',
-        `These changes hold what looks like a secret: ${places}${found.total > NAMED ? '; and more' : ''}.`,
-        'Request changes, or reload the page and confirm that none is real.',
-      );
-    }
-    await this.hub.call(call.project, allowLeaks, { ...requestFor(call), digest: confirmed }, call.signal);
+  /** Tells the runner a person's word that these are no secrets. It says nothing of any that the folder holds instead by now. */
+  async allow(call: SessionCall, digest: string): Promise<void> {
+    await this.hub
+      .call(call.project, allowLeaks, { ...requestFor(call), digest }, call.signal)
+      .catch((error: unknown) => {
+        if (!(error instanceof DomainError) || error.kind !== 'snapshot_changed') throw error;
+      });
   }
 }
 

@@ -4,3 +4,4 @@ export { WorkResults } from './finishing/work-results.js';
 export { Standings } from './finishing/standing.js';
 export { judge } from './finishing/verdict.js';
 export { SessionWorkflows, type WorkflowStart } from './opening/session-workflows.js';
+export { RevisionMaker } from './finishing/revision-maker.js';

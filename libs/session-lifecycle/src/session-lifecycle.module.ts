@@ -13,6 +13,7 @@ import { StartCodingTask } from './compat/start-coding-task.tool.js';
 import { Handoffs } from './finishing/handoffs.js';
 import { OutputReceipt } from './finishing/output-receipt.entity.js';
 import { OutputReceipts } from './finishing/output-receipts.js';
+import { RevisionMaker } from './finishing/revision-maker.js';
 import { Standings } from './finishing/standing.js';
 import { WorkResults } from './finishing/work-results.js';
 import { RuleFiles } from './opening/rule-files.js';
@@ -36,7 +37,7 @@ import { WorkOnProject } from './tools/work-on-project.tool.js';
     SessionsModule,
     ValidationModule,
   ],
-  exports: [OutputReceipts, Standings, WorkResults],
+  exports: [OutputReceipts, RevisionMaker, Standings, WorkResults],
   providers: [
     SessionOpener,
     RuleFiles,
@@ -44,6 +45,7 @@ import { WorkOnProject } from './tools/work-on-project.tool.js';
     Standings,
     OutputReceipts,
     Handoffs,
+    RevisionMaker,
     WorkResults,
     WorkOnProject,
     StartCodingTask,

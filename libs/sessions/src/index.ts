@@ -7,3 +7,4 @@ export { Session } from './session.entity.js';
 export { type Guards, Sessions, type UsableSession } from './sessions.js';
 export { ShownGuards, guardArguments, guardsFrom, showGuards } from './tools/guard-arguments.js';
 export { SessionsModule } from './sessions.module.js';
+export { REVIEW_TAG } from './messages/inbox.js';

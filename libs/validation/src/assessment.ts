@@ -47,6 +47,7 @@ export interface ValidationAssessment {
   isUnchanged: boolean;
   /** Those still open come first. The list is cut, but the reason codes cover them all. */
   needed: NeededCheck[];
+  everyNeeded: NeededCheck[];
   /** A failure stands that the session may have caused. */
   blocking: boolean;
   /** Empty when validation has no objection. */
@@ -118,6 +119,7 @@ export function assess(facts: Facts, selector: object): ValidationAssessment {
   return {
     isUnchanged: judgement.isUnchanged,
     needed: [...new Set([...open, ...needed])].slice(0, MAX_LISTED),
+    everyNeeded: [...new Set([...open, ...needed])],
     blocking: blockers.length > 0 || open.some((check) => check.standing === 'failed' && !wasExpected(check)),
     reasonCodes: [...reasons],
     comparison: {

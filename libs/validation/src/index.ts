@@ -2,3 +2,5 @@ export { Comparison, NeededCheck, type ValidationAssessment } from './assessment
 export { ValidationSummary } from './summary.js';
 export { ValidationEvidence } from './validation-evidence.js';
 export { ValidationModule } from './validation.module.js';
+export { CandidateChecks } from './candidate-checks.js';
+export { Clearances } from './clearances.js';

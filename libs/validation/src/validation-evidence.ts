@@ -82,24 +82,6 @@ export class ValidationEvidence {
     };
   }
 
-  /** Records a person's word that the changes to tests and checks which they were shown are intended. */
-  async clear(call: SessionCall, fingerprint: string, keys: string[]): Promise<string[]> {
-    const { judgement } = await this.gather(call, call.session.id, fingerprint);
-    const shown = judgement.departures.filter(({ key }) => keys.includes(key));
-    if (shown.length < new Set(keys).size)
-      throw new DomainError(
-        'snapshot_changed',
-        judgement.doubt ?? 'Those changes are not as this page showed them.',
-        'Review them again.',
-      );
-    await this.clearances.add(
-      call.session.id,
-      shown.map(({ key }) => key),
-      call.principal.name,
-    );
-    return shown.map(({ subject }) => subject);
-  }
-
   sideBySide({ project, session, signal }: SessionCall, fingerprint: string, path: string): Promise<SideBySide> {
     return this.hub.call(project, readSideBySide, { sessionId: session.id, fingerprint, path }, signal);
   }

@@ -2,11 +2,12 @@ import { JobsModule } from '@farhand/jobs';
 import { RunnersModule } from '@farhand/runners';
 import { Module } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
+import { CandidateChecks } from './candidate-checks.js';
 import { CheckLedger } from './check-ledger.js';
 import { CheckRun } from './check-run.entity.js';
+import { Checks } from './checks.js';
 import { Clearance } from './clearance.entity.js';
 import { Clearances } from './clearances.js';
-import { Checks } from './checks.js';
 import { CargoCheck } from './tools/cargo-check.tool.js';
 import { CargoFmt } from './tools/cargo-fmt.tool.js';
 import { CargoTest } from './tools/cargo-test.tool.js';
@@ -19,7 +20,7 @@ const tools = [ProjectValidate, CargoFmt, CargoCheck, CargoTest, GoTest, ReadVal
 
 @Module({
   imports: [TypeOrmModule.forFeature([CheckRun, Clearance]), JobsModule, RunnersModule],
-  providers: [CheckLedger, Checks, Clearances, ValidationEvidence, ...tools],
-  exports: [ValidationEvidence],
+  providers: [CandidateChecks, CheckLedger, Checks, Clearances, ValidationEvidence, ...tools],
+  exports: [CandidateChecks, Clearances, ValidationEvidence],
 })
 export class ValidationModule {}

@@ -1,3 +1,4 @@
+import type { DeliveryView, RevisionRow } from './revisions.js';
 import type { ChangedFileView, DiffView, WorkResult } from './work-result.js';
 import type { GoalView, TaskView } from './workbench.js';
 import type { RunSummary } from './workflows.js';
@@ -139,7 +140,7 @@ export interface Overview {
   approvals: ApprovalRow[];
   /** Runs that wait for a person's answer. */
   checkpoints: RunSummary[];
-  reviews: SessionRow[];
+  reviews: (SessionRow & { revision: RevisionRow })[];
   jobs: JobRow[];
   sessions: SessionRow[];
   has_projects: boolean;
@@ -175,13 +176,9 @@ export type TimelineEntry = { at: number; actor?: string } & (
   | { type: 'job'; job: JobRow }
   | { type: 'approval'; approval: AnsweredRow }
   | { type: 'message'; kind: string; text: string; by_person: boolean; delivery?: string; resolved: boolean }
-  | {
-      type: 'decision';
-      verdict: 'accepted' | 'changes_requested';
-      fingerprint: string;
-      branch?: string;
-      commit?: string;
-    }
+  | { type: 'revision'; revision: RevisionRow }
+  | { type: 'decision'; verdict: 'accepted' | 'changes_requested'; revision?: number }
+  | { type: 'delivery'; delivery: DeliveryView }
 );
 
 export interface SessionDetail extends SessionRow {
@@ -194,12 +191,10 @@ export interface SessionDetail extends SessionRow {
   omitted: { calls: number; jobs: number };
 }
 
-export interface Review {
+export interface LiveWork {
   result: WorkResult;
-  /** Of `result.changes`, or without those, of `result.sealed`. */
   diff: DiffView;
   may_act: boolean;
-  cannot_accept?: string;
 }
 
 export interface Undone {

@@ -5,6 +5,7 @@ export interface ChangedFileView {
   additions: number;
   deletions: number;
   binary?: true;
+  generated?: true;
 }
 
 export interface ChangesView {
@@ -44,6 +45,8 @@ export interface DepartureView {
   paths: string[];
   key: string;
   cleared_by?: string;
+  /** In a revision: the keys under which the first of `paths` are kept, before and after. */
+  side_keys?: string[];
 }
 
 /** A row with neither side marks a gap. */
@@ -53,18 +56,38 @@ export interface SideBySideView {
   notice?: string;
 }
 
+export type VerdictState = 'ready_for_review' | 'needs_evidence' | 'failed' | 'not_applicable';
+
+/** What is known of one state of the source. */
+export interface EvidenceView {
+  acceptance: { state: VerdictState; reason_codes: string[] };
+  blocking_reasons: string[];
+  notes: string[];
+  /** What looks like a secret. `places` and `paths` are the first of `total`. */
+  secrets?: { places: string[]; paths: string[]; total: number; digest: string };
+  checks: CheckView[];
+  new_failures?: string[];
+  failing_before?: string[];
+  /** What the reviewer should know, and that decides nothing. */
+  for_reviewer?: string[];
+  departures: DepartureView[];
+  task_outputs?: { items: { path: string; status: string; file_bytes?: number }[] };
+}
+
 export interface DecisionView {
   verdict: 'accepted' | 'changes_requested';
   reviewer: string;
   fingerprint: string;
   at: number;
   has_patch: boolean;
+  /** The files that the reviewer left out. */
+  left_out: string[];
+  /** Those that the patch cannot hold. */
   omitted: string[];
-  branch?: string;
-  commit?: string;
 }
 
-export interface WorkResult {
+/** A session as it stands now. */
+export interface WorkResult extends EvidenceView {
   session_id: string;
   title: string;
   project: string;
@@ -74,20 +97,8 @@ export interface WorkResult {
   changes?: ChangesView;
   unavailable?: string;
   workspace?: { status: string; branch?: string; head?: string };
-  acceptance: { state: 'ready_for_review' | 'needs_evidence' | 'failed' | 'not_applicable'; reason_codes: string[] };
-  blocking_reasons: string[];
-  notes: string[];
-  /** What looks like a secret. Accepting needs `digest` back, as the person's word that none is real. */
-  secrets?: { places: string[]; total: number; digest: string };
-  checks: CheckView[];
-  new_failures?: string[];
-  failing_before?: string[];
-  /** What the reviewer should know, and that decides nothing. */
-  for_reviewer?: string[];
-  departures: DepartureView[];
-  task_outputs?: { items: { path: string; status: string; file_bytes?: number }[] };
-  /** The changes at the latest finish, which never change. */
-  sealed?: { id: string; fingerprint: string; changes: ChangesView };
+  /** The latest revision. */
+  sealed?: { id: string; number: number; fingerprint: string; changes: ChangesView };
   decision?: DecisionView;
   console_url: string;
 }

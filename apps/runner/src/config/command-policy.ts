@@ -38,6 +38,8 @@ export function accessOf(sandbox: z.infer<typeof OwnSandbox>): Access {
 export const commandPolicyShape = {
   allow_raw_shell: z.boolean().default(true),
   allow_cwd_anywhere: z.boolean().default(false),
+  /** Whether accepted work may be pushed with the owner's credentials. */
+  allow_push: z.boolean().default(true),
   max_timeout_secs: z.int().min(1).max(MAX_JOB_SECS).default(MAX_JOB_SECS),
   /** Of a job's output in one result. */
   max_output_bytes: z.int().min(1024).default(262_144),

@@ -29,6 +29,9 @@ const ENVIRONMENT = {
   GIT_ALLOW_PROTOCOL: 'none',
 };
 
+/** A session can write a replacement ref, which would make a commit seem to hold other files. */
+export const TRUE_OBJECTS = { GIT_NO_REPLACE_OBJECTS: '1' };
+
 /** All that Git inherits, so that neither `GIT_*` variables nor credentials reach it. */
 const INHERITED = ['HOME', 'XDG_CONFIG_HOME', 'TMPDIR', 'SUDO_UID', 'DEVELOPER_DIR'];
 
@@ -41,7 +44,7 @@ const FORCED_FLAGS: Record<string, string[]> = {
 };
 
 /** As we use them, these read no working file and run no hook, so they need not wait for the configuration. */
-const NAMES_ONLY = new Set(['config', 'rev-parse', 'ls-files', 'check-ignore', 'hash-object']);
+const NAMES_ONLY = new Set(['config', 'rev-parse', 'ls-files', 'check-ignore', 'hash-object', 'symbolic-ref']);
 
 const NO_ROOM = /No space left on device|Dis[ck] quota exceeded|Out of diskspace/;
 

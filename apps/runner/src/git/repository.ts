@@ -69,3 +69,9 @@ export async function findCommit(git: Git, name: string): Promise<string | undef
 export async function headOf(git: Git): Promise<string | undefined> {
   return (await findRepository(git)).git && findCommit(git, 'HEAD');
 }
+
+/** The branch that is checked out, even before its first commit. */
+export async function currentBranch(git: Git): Promise<string | undefined> {
+  const { stdout } = await git.attempt(['symbolic-ref', '--quiet', 'HEAD']);
+  return /^refs\/heads\/(.+)/.exec(stdout.toString())?.[1];
+}

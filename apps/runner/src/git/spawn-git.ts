@@ -24,7 +24,7 @@ export interface GitResult {
 export async function spawnGit(invocation: Invocation): Promise<GitResult> {
   const { dir, args, config, input = Buffer.alloc(0), maxBytes = MAX_OUTPUT_BYTES, signal } = invocation;
   const { simpleGit } = await import('simple-git');
-  const env = { ...invocation.env, ...configVariables(config) };
+  const env = { ...invocation.env, ...configVariables(Object.entries(config)) };
   const command = `git ${args[0] ?? ''}`;
   const stop = new AbortController();
   const cancel = (): void => stop.abort(new DomainError('timeout', `${command} did not end in time.`, 'Retry.'));
@@ -80,8 +80,7 @@ export async function spawnGit(invocation: Invocation): Promise<GitResult> {
 }
 
 /** Unlike `-c`, these carry a key that holds `=`. */
-function configVariables(config: Record<string, string>): Record<string, string> {
-  const entries = Object.entries(config);
+export function configVariables(entries: [key: string, value: string][]): Record<string, string> {
   const variables: Record<string, string> = { GIT_CONFIG_COUNT: String(entries.length) };
   for (const [at, [key, value]] of entries.entries()) {
     variables[`GIT_CONFIG_KEY_${at}`] = key;

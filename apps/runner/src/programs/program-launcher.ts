@@ -36,7 +36,8 @@ interface ProjectPurpose {
 type Purpose =
   | ({ kind: 'job'; job: NonNullable<Needs['job']> } & ProjectPurpose)
   | ({ kind: 'language-server' } & ProjectPurpose)
-  | { kind: 'plugin'; settings: ProviderSettings };
+  | { kind: 'plugin'; settings: ProviderSettings }
+  | { kind: 'delivery' };
 
 interface Additions {
   /** These win over the runner's variables and the shell profile's. */
@@ -111,13 +112,15 @@ export class ProgramLauncher implements OnModuleInit {
     return { note: `${obstacle.note} Only the runner's owner can change that, under [policy] in its file.` };
   }
 
-  /** A plugin must not start a `node` that a confined command has put in its way. */
+  /** A plugin or a delivery must not start a `node` that a confined command has put in its way. */
   private outsideVariables({ kind }: Purpose): NodeJS.ProcessEnv {
-    if (kind !== 'plugin' || !this.confinement.backend) return process.env;
+    if (kind !== 'delivery' && (kind !== 'plugin' || !this.confinement.backend)) return process.env;
     return { ...process.env, PATH: trustedFolders(this.config.settings).join(delimiter) };
   }
 
   private async enclose(purpose: Purpose, cwd: string, profile?: ShellProfile): Promise<Enclosure | undefined> {
+    // It needs the owner's credentials, and runs nothing of a session's.
+    if (purpose.kind === 'delivery') return undefined;
     // A plugin is the owner's own program, so it stays outside unless its entry says otherwise.
     const own =
       purpose.kind === 'plugin' ? accessOf(purpose.settings.sandbox) : purpose.kind === 'job' ? purpose.job.access : {};
@@ -135,7 +138,7 @@ export class ProgramLauncher implements OnModuleInit {
     }
   }
 
-  private forProject(purpose: Exclude<Purpose, { kind: 'plugin' }>): [Site, Needs] {
+  private forProject(purpose: Extract<Purpose, ProjectPurpose>): [Site, Needs] {
     const { project, scratch, named } = purpose;
     const needs = { ...this.needsOf(project, named), scratch };
     return [
@@ -184,6 +187,7 @@ export class ProgramLauncher implements OnModuleInit {
       case 'job':
         return projectProfile(shell, purpose.project.entry.shell_profile);
       case 'language-server':
+      case 'delivery':
         // A profile could put the project's own programs on the PATH.
         return undefined;
       case 'plugin':

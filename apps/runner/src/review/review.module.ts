@@ -1,15 +1,32 @@
 import { Module } from '@nestjs/common';
 import { MasksModule } from '../programs/masks/masks.module.js';
+import { ProgramsModule } from '../programs/programs.module.js';
+import { ProjectsModule } from '../projects/projects.module.js';
 import { SnapshotsModule } from '../snapshots/snapshots.module.js';
-import { AcceptanceHandler } from './acceptance/acceptance.handler.js';
+import { DeliveryHandler } from './delivery/delivery.handler.js';
+import { Remotes } from './delivery/remotes.js';
 import { Comparisons } from './diffs/comparisons.js';
 import { DiffHandler } from './diffs/diff.handler.js';
 import { HygieneHandler } from './hygiene.handler.js';
 import { LeaksHandler } from './leaks/leaks.handler.js';
+import { AcceptHandler } from './revisions/accept.handler.js';
+import { KeptRevisions } from './revisions/kept-revisions.js';
+import { SealHandler } from './revisions/seal.handler.js';
 import { SummaryHandler } from './summary.handler.js';
 
 @Module({
-  imports: [MasksModule, SnapshotsModule],
-  providers: [SummaryHandler, HygieneHandler, LeaksHandler, Comparisons, DiffHandler, AcceptanceHandler],
+  imports: [MasksModule, ProgramsModule, ProjectsModule, SnapshotsModule],
+  providers: [
+    SummaryHandler,
+    HygieneHandler,
+    LeaksHandler,
+    Comparisons,
+    DiffHandler,
+    KeptRevisions,
+    SealHandler,
+    AcceptHandler,
+    Remotes,
+    DeliveryHandler,
+  ],
 })
 export class ReviewModule {}

@@ -17,7 +17,7 @@ import { Handles, type ProjectRequest } from '../connection/handles.js';
 import { UndoStore } from '../edits/undo/undo-store.js';
 import { Git } from '../git/git.js';
 import { shown } from '../git/raw-path.js';
-import { headOf } from '../git/repository.js';
+import { currentBranch, headOf } from '../git/repository.js';
 import type { Project } from '../projects/project.js';
 import { listInstallations } from './installations.js';
 import { SnapshotStore } from './snapshot-store.js';
@@ -135,7 +135,9 @@ export class Baselines {
     await save(INTERRUPTED);
     let head: string | undefined;
     try {
-      head = await headOf(new Git(project.root));
+      const git = new Git(project.root);
+      head = await headOf(git);
+      const branch = head && (await currentBranch(git));
       await snapshots.keep(async ({ tree }) => {
         const exact = Date.now() < heldUntil || (await isOlderThan(snapshots.objects, tree, heldUntil));
         const { files: earlier, origin } = await findUnaccepted(project, snapshots, tree);
@@ -147,7 +149,13 @@ export class Baselines {
         await snapshots.trails.put(sessionId, { ...start, version: 1, sessionId, base, seen: [] });
         const paths = earlier.map(({ path }) => shown(path)).sort();
         const unaccepted = paths.length > 0 ? { paths: paths.slice(0, NAMED_PATHS), count: paths.length } : undefined;
-        await save({ tree, head, unaccepted, ...(exact ? { state: 'exact' } : { state: 'inexact', reason: LATE }) });
+        await save({
+          tree,
+          head,
+          branch,
+          unaccepted,
+          ...(exact ? { state: 'exact' } : { state: 'inexact', reason: LATE }),
+        });
       });
     } catch (error) {
       await save({

@@ -29,13 +29,15 @@ const CONFIG = {
   'splitIndex.sharedIndexExpire': 'now',
 };
 
+const BATCH_BYTES = 16 * 1024 * 1024;
+
 export interface TreeEntry {
   path: RawPath;
   mode: string;
   id: string;
 }
 
-interface Difference {
+export interface Difference {
   before: TreeEntry;
   after: TreeEntry;
 }
@@ -149,6 +151,19 @@ export class ObjectStore {
       at = start + Number(size) + 1;
     }
     return blobs;
+  }
+
+  /** As `read`, for any number of blobs, of which it holds only a few megabytes at a time. */
+  async *readEach(ids: string[]): AsyncGenerator<[id: string, content: Buffer]> {
+    let batch: string[] = [];
+    let bytes = 0;
+    for (const [id, size] of await this.sizes(ids)) {
+      batch.push(id);
+      if ((bytes += size) < BATCH_BYTES) continue;
+      yield* await this.read(batch);
+      [batch, bytes] = [[], 0];
+    }
+    if (batch.length > 0) yield* await this.read(batch);
   }
 
   async sizes(ids: string[]): Promise<Map<string, number>> {

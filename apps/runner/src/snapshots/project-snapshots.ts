@@ -37,7 +37,25 @@ const AcceptedRecord = z.object({
   at: z.int(),
 });
 
-const ACCEPTED_KEPT_MS = 30 * 24 * 60 * 60_000;
+const RevisionRecord = z.object({
+  version: z.literal(1),
+  sessionId: z.string(),
+  base: z.string(),
+  tree: z.string(),
+  head: z.string().optional(),
+  branch: z.string().optional(),
+  openedAt: z.number(),
+  /** The raw paths whose content came from a secret file. */
+  withheld: z.array(z.string()),
+  at: z.int(),
+});
+export type KeptRevision = z.infer<typeof RevisionRecord>;
+
+function revisionId({ sessionId, tree }: Pick<KeptRevision, 'sessionId' | 'tree'>): string {
+  return `${sessionId}-${tree}`;
+}
+
+const REVIEWED_KEPT_MS = 30 * 24 * 60 * 60_000;
 /** Eviction spares this many of the latest snapshots, which requests in flight may be reading. */
 const RECENT_SNAPSHOTS = 3;
 /** And this many of the latest mixes of two snapshots. */
@@ -52,6 +70,7 @@ export class ProjectSnapshots {
   readonly checkpoints: Records<typeof CheckpointRecord>;
   /** What a person last accepted in each session. */
   readonly accepted: Records<typeof AcceptedRecord>;
+  private readonly revisions: Records<typeof RevisionRecord>;
   /** What each session has changed, kept past its end until that is accepted, committed or gone. */
   readonly trails: Records<typeof TrailRecord>;
   /** When each session last started a command. */
@@ -76,6 +95,7 @@ export class ProjectSnapshots {
     this.baselines = new Records(join(dir, 'baselines'), BaselineRecord);
     this.checkpoints = new Records(join(dir, 'checkpoints'), CheckpointRecord);
     this.accepted = new Records(join(dir, 'accepted'), AcceptedRecord);
+    this.revisions = new Records(join(dir, 'revisions'), RevisionRecord);
     this.trails = new Records(join(dir, 'trails'), TrailRecord);
     this.outputs = new CheckOutputs(dir, this.objects);
     this.index = new SourceIndex(this.objects, this.outputs, project.secrets, settings, closing);
@@ -105,6 +125,19 @@ export class ProjectSnapshots {
       this.mixes = [...new Set([mix, tree, ...this.mixes])].slice(0, RECENT_MIXES);
       return mix;
     });
+  }
+
+  /** Keeps a revision's snapshots from eviction, counting from now. */
+  keepRevision(revision: Omit<KeptRevision, 'version' | 'at'>): Promise<KeptRevision> {
+    return this.turn.runExclusive(async () => {
+      const record = { ...revision, version: 1, at: Date.now() } as const;
+      await this.revisions.put(revisionId(record), record);
+      return record;
+    });
+  }
+
+  findRevision(sessionId: string, tree: string): Promise<KeptRevision | undefined> {
+    return this.revisions.get(revisionId({ sessionId, tree }));
   }
 
   get listedPaths(): ReadonlySet<RawPath> {
@@ -145,6 +178,12 @@ export class ProjectSnapshots {
     for (const { sessionId } of await this.trails.all())
       if (!(await this.baselines.get(sessionId))) await this.trails.delete(sessionId);
     if ((await this.shrinkTo(this.limit)) <= this.limit) return;
+    const oldestFirst = (await this.revisions.all()).sort((a, b) => a.at - b.at);
+    while (oldestFirst.length > 0) {
+      for (const old of oldestFirst.splice(0, Math.ceil(oldestFirst.length / 2)))
+        await this.revisions.delete(revisionId(old));
+      if ((await this.shrinkTo(this.limit)) <= this.limit) return;
+    }
     throw new DomainError(
       'snapshot_store_full',
       `Checkpoints and open sessions fill the project's snapshot store (${this.settings.max_store_mb} MB).`,
@@ -161,8 +200,12 @@ export class ProjectSnapshots {
     const kept = [...this.recent, ...this.mixes, ...records.flatMap(({ tree }) => tree ?? [])];
     for (const { base } of await this.trails.all()) kept.push(base);
     for (const { sessionId, base, tree, at } of await this.accepted.all()) {
-      if (at + ACCEPTED_KEPT_MS > Date.now()) kept.push(base, tree);
+      if (at + REVIEWED_KEPT_MS > Date.now()) kept.push(base, tree);
       else await this.accepted.delete(sessionId);
+    }
+    for (const revision of await this.revisions.all()) {
+      if (revision.at + REVIEWED_KEPT_MS > Date.now()) kept.push(revision.base, revision.tree);
+      else await this.revisions.delete(revisionId(revision));
     }
     await this.objects.prune(kept);
     return (this.measuredBytes = await this.objects.bytesOnDisk());

@@ -14,6 +14,7 @@ import { lstat } from './survey.js';
 
 /** Only so many earlier sessions are looked at, so that opening one stays quick. */
 const FOLLOWED_TRAILS = 20;
+const FOLLOWED_ACCEPTANCES = 5;
 
 /**
  * The files of a tree that earlier sessions changed and that no person has accepted or committed, as they were before
@@ -58,10 +59,10 @@ async function leftBy(
 ): Promise<TreeEntry[]> {
   const changes = await objects.differences(base, tree);
   const acceptances = (await accepted.all()).filter(({ at }) => at > openedAt).sort((a, b) => b.at - a.at);
-  // A person who accepts the work has judged all that the folder then held.
-  const judged =
-    acceptances[0] && (await objects.differences(acceptances[0].tree, tree)).map(({ after }) => after.path);
-  const sinceJudged = judged && new Set(judged);
+  // A person who accepts work has judged the files as it has them.
+  const unjudged: Set<RawPath>[] = [];
+  for (const acceptance of acceptances.slice(0, FOLLOWED_ACCEPTANCES))
+    unjudged.push(new Set((await objects.differences(acceptance.tree, tree)).map(({ after }) => after.path)));
   const { records } = await new UndoStore(project, sessionId).load();
   const written = new Map(records.map(({ path, to = path, after }) => [raw(to), after?.sha256]));
   for (const { path, to } of records)
@@ -78,7 +79,7 @@ async function leftBy(
   for (const { before, after } of changes) {
     const { path, id } = after;
     const wasSeen = observed.get(path) === id || changedAt(project.root, path) < (activeAt.get(sessionId) ?? 0);
-    if ((!wasSeen && !written.has(path)) || sinceJudged?.has(path) === false) continue;
+    if ((!wasSeen && !written.has(path)) || unjudged.some((paths) => !paths.has(path))) continue;
     // A commit is a person's acceptance, unless the session made it.
     if ((await isUncommitted(path)) || (hasCommitted && (wasSeen || (await isAsWritten(after))))) left.push(before);
   }

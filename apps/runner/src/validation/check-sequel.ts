@@ -49,7 +49,8 @@ export class CheckSequel {
     const { jobId, stage, owner, stopRequested } = order;
     const notes = stage?.notes as StageNotes;
     try {
-      if (owner?.sessionId !== undefined) await this.record(project, order, ending, owner.sessionId);
+      const sessionId = owner?.sessionId ?? notes.course?.history.sessionId;
+      if (sessionId !== undefined) await this.record(project, order, ending, sessionId);
     } finally {
       await removeTree(join(this.files.scratchDir(jobId, stage?.index), SOURCE_FOLDER));
     }
@@ -63,12 +64,12 @@ export class CheckSequel {
 
   private async record(project: Project, order: JobOrder, ending: Ending, sessionId: string): Promise<void> {
     const { jobId, sourceBefore, stillness } = order;
-    const { place, steps, view } = order.stage?.notes as StageNotes;
+    const { place, steps, view, course } = order.stage?.notes as StageNotes;
     const job = this.queue.underWayIn(project).find(({ id }) => id === jobId);
     if (!view && stillness && !job?.hadCompany)
       this.surroundings.noteCheck(project, stillness.since, ending.endedAt ?? 0);
     if (sourceBefore === undefined) return;
-    await this.baselines.noteChanges(project, sessionId, sourceBefore);
+    if (!course?.history.candidate) await this.baselines.noteChanges(project, sessionId, sourceBefore);
     if (sourceBefore !== ending.sourceAfter || (view && view.folder !== sourceBefore)) return;
 
     const results = await this.resultsOf(order, ending);
@@ -96,9 +97,9 @@ export class CheckSequel {
   /** For each step that got to an end. A report that shows nothing wrong does not outweigh a job that did not end well. */
   private async resultsOf({ jobId, stage }: JobOrder, { status, exitCode }: Ending): Promise<RunResult[]> {
     const results = parseResults(await this.files.readScratch(jobId, DETAILS_FILE, MAX_DETAILS_BYTES, stage?.index));
-    const { steps, view, place } = stage?.notes as StageNotes;
+    const { steps, view, place, course } = stage?.notes as StageNotes;
     if (status === 'timed_out') {
-      const isPresent = !view || (view.tree === view.folder && place === 'view');
+      const isPresent = !view || (view.tree === (course?.history.candidate?.tree ?? view.folder) && place === 'view');
       const hung = {
         ...HUNG,
         outcome: isPresent ? 'failed' : 'interrupted',

@@ -70,7 +70,7 @@ export class StagePlanner {
     const { scope, judgement, due } = await this.judge.judge(project, course.history, tree);
     const absent = due.flatMap((one) => (one.place === 'folder' && 'need' in one ? one.need.check : []));
     const unpassed = judgement.needed.flatMap(({ check, standing }) => (retry && standing !== 'passed' ? check : []));
-    const checks = [...absent, ...unpassed].slice(0, MAX_CHECK_STEPS);
+    const checks = course.history.candidate ? [] : [...absent, ...unpassed].slice(0, MAX_CHECK_STEPS);
     const onView = checks.length === 0 ? await this.next(project, jobId, course, tree) : undefined;
     if (onView) return onView;
     const source = this.scopes.sourceOf(project, tree);
@@ -100,7 +100,7 @@ export class StagePlanner {
       (one) => one === lead || (one.tree === lead.tree && one.place === lead.place && !isAlone(one) && !isAlone(lead)),
     );
     const course = { ...given, begun: [...given.begun, ...group.map(keyOf)] };
-    const surveyed = await this.surroundings.survey(project, scope, history.sessionId, openedAt);
+    const surveyed = await this.surroundings.survey(project, scope, history.sessionId, openedAt, tree);
     const place = lead.place === 'folder' ? 'view' : lead.place;
 
     const settle = (one: Due, result: Pick<RunResult, 'outcome' | 'problem'>): Promise<void> => {
@@ -137,7 +137,7 @@ export class StagePlanner {
     }
     const stage =
       prepared.length > 0 &&
-      (await this.onView(project, scope, prepared, surveyed, course).catch((error: unknown) =>
+      (await this.onView(project, tree, scope, prepared, surveyed, course).catch((error: unknown) =>
         refused(
           prepared.map((one) => one.due),
           error,
@@ -156,13 +156,14 @@ export class StagePlanner {
 
   private async onView(
     project: Project,
+    folder: string,
     scope: Scope,
     prepared: Prepared[],
     { around, hidden }: Surveyed,
     course: Course,
   ): Promise<CheckStage> {
     const [{ due: lead, script }] = prepared as [Prepared];
-    const { view, blobs } = await planView(this.snapshots.of(project).objects, scope, lead, hidden);
+    const { view, blobs } = await planView(this.snapshots.of(project).objects, folder, scope, lead, hidden);
     if (script) addFile(view, blobs, script);
     // A copy puts its own path into a command line, but not into a script, nor where the home folder stands for a part.
     const fromHome = project.root.startsWith(`${homedir()}/`) && project.root.slice(homedir().length);
@@ -177,7 +178,7 @@ export class StagePlanner {
     const plan = { root: project.root, steps: prepared.map(({ step }) => step), requireTests: false };
     const notes = {
       place: lead.place === 'bare' ? 'bare' : 'view',
-      view: { tree: lead.tree, folder: scope.present, around },
+      view: { tree: lead.tree, folder, around },
       course,
     } as const;
     return this.stage(

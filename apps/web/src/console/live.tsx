@@ -67,6 +67,27 @@ export function useLive<Data>(route: string, restMs = 200): Live<Data> {
   return state.route === route ? state : {};
 }
 
+/** The answer of a route that never changes. After a failure it is asked again with the next news. */
+export function useOnce<Data>(route: string | undefined): Live<Data> {
+  const [state, setState] = useState<Live<Data> & { route?: string }>({});
+  useEffect(() => {
+    const left = new AbortController();
+    const load = (): void => {
+      if (route === undefined) return;
+      api<Data>('GET', route).then(
+        (data) => left.signal.aborted || setState({ route, data }),
+        (error: unknown) => {
+          if (!left.signal.aborted) setState({ route, problem: messageOf(error) });
+          news.addEventListener('change', load, { once: true, signal: left.signal });
+        },
+      );
+    };
+    load();
+    return () => left.abort();
+  }, [route]);
+  return state.route === route ? state : {};
+}
+
 /** Shows the data once there is some. A later failure is shown above the last good data. */
 export function Loaded<Data>({
   from,

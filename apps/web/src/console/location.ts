@@ -14,11 +14,15 @@ export function usePath(): string[] {
       const isPlain = event.button === 0 && !event.metaKey && !event.ctrlKey && !event.shiftKey && !event.altKey;
       if (!isPlain || link?.origin !== location.origin || !link.pathname.startsWith(BASE)) return;
       event.preventDefault();
-      history.pushState(null, '', link.href);
-      setPath(segments());
-      scrollTo(0, 0);
-      document.querySelector('main')?.focus({ preventScroll: true });
+      go(link.href);
     });
   }, []);
   return path;
+}
+
+export function go(href: string): void {
+  history.pushState(null, '', href);
+  dispatchEvent(new PopStateEvent('popstate'));
+  scrollTo(0, 0);
+  document.querySelector('main')?.focus({ preventScroll: true });
 }

@@ -1,4 +1,4 @@
-import type { CheckStanding, CheckView, WorkResult } from '@farhand/view-models';
+import type { CheckStanding, CheckView, EvidenceView, VerdictState } from '@farhand/view-models';
 import type { JSX } from 'preact';
 import { Badge, Empty, type Tone, inWords } from './elements.js';
 
@@ -14,6 +14,7 @@ const STANDINGS: Record<CheckStanding, [Tone, string, string]> = {
 };
 
 const REASONS: Record<string, string> = {
+  evidence_not_kept: 'It was finished before revisions kept their evidence. Its checks run again when it is delivered.',
   review_missing: 'The agent has not read its final diff.',
   validation_not_run: 'A needed check has not been run.',
   validation_failed: 'A check failed.',
@@ -34,23 +35,25 @@ const REASONS: Record<string, string> = {
   task_outputs_unverified: 'A promised output is missing.',
 };
 
-const STATES = { ready_for_review: 'good', needs_evidence: 'warn', failed: 'bad', not_applicable: undefined } as const;
+const STATES: Record<VerdictState, [Tone, string]> = {
+  ready_for_review: ['good', 'Proven'],
+  needs_evidence: ['warn', 'Unproven'],
+  failed: ['bad', 'Failed'],
+  not_applicable: [undefined, 'No changes'],
+};
 
-export function StateBadge({ result: { acceptance } }: { result: WorkResult }): JSX.Element {
-  return (
-    <Badge tone={STATES[acceptance.state]}>
-      {{ failed: 'Blocked', not_applicable: 'No changes' }[acceptance.state as string] ?? inWords(acceptance.state)}
-    </Badge>
-  );
+export function StateBadge({ state }: { state: VerdictState }): JSX.Element {
+  const [tone, word] = STATES[state];
+  return <Badge tone={tone}>{word}</Badge>;
 }
 
 /** Why the work is not proven, as sentences. */
-export function objections({ acceptance, blocking_reasons }: WorkResult): string[] {
+export function objections({ acceptance, blocking_reasons }: EvidenceView): string[] {
   const codes = [...blocking_reasons, ...acceptance.reason_codes].filter((code) => code !== 'closeout_blocked');
   return [...new Set(codes.map((code) => REASONS[code] ?? `${inWords(code)}.`))];
 }
 
-export function Objections({ result }: { result: WorkResult }): JSX.Element {
+export function Objections({ result }: { result: EvidenceView }): JSX.Element {
   const sentences = objections(result);
   const proof = result.checks.some(({ is_needed }) => is_needed)
     ? `Every needed check passed on this exact source${result.failing_before ? ', but for what failed before' : ''}.`
@@ -71,7 +74,7 @@ export function Objections({ result }: { result: WorkResult }): JSX.Element {
 }
 
 /** What comparing the runs has shown. */
-export function Findings({ result }: { result: WorkResult }): JSX.Element {
+export function Findings({ result }: { result: EvidenceView }): JSX.Element {
   const { new_failures, failing_before, for_reviewer = [] } = result;
   return (
     <>
@@ -130,7 +133,7 @@ export function Checks({ checks, logOf }: { checks: CheckView[]; logOf?: (jobId:
   );
 }
 
-export function Outputs({ of }: { of: NonNullable<WorkResult['task_outputs']> }): JSX.Element {
+export function Outputs({ of }: { of: NonNullable<EvidenceView['task_outputs']> }): JSX.Element {
   return (
     <ul class="list">
       {of.items.map(({ path, status }) => (

@@ -34,7 +34,7 @@ function WorkResultCard({ session_id }: { session_id: string }): JSX.Element {
             {inWords(decision.verdict)} by {decision.reviewer}
           </Badge>
         )}
-        <StateBadge result={result} />
+        <StateBadge state={result.acceptance.state} />
       </header>
       <Problem of={problem} retry={reload} />
       {result.unavailable ? <Notice tone="warn">{result.unavailable}</Notice> : <Objections result={result} />}
@@ -85,14 +85,14 @@ function Changes({ result }: { result: WorkResult }): JSX.Element | null {
     <div class="stack tight">
       <div class="row quiet">
         <ChangeTotals of={changes} />
-        {sealed && <Badge tone="info">Sealed at finish</Badge>}
+        {sealed && <Badge tone="info">Revision {sealed.number}</Badge>}
       </div>
       {hasMoved && (
         <Notice
           tone="warn"
           action={
             <button class="slim" onClick={() => setWantsLive(!wantsLive)}>
-              Show {wantsLive ? 'the sealed result' : 'it as it is now'}
+              Show {wantsLive ? 'the revision' : 'it as it is now'}
             </button>
           }
         >

@@ -28,4 +28,6 @@ export const teamworkErrors = {
   approval_not_found: 'fix_input',
   policy_denied: 'user_action',
   commit_refused: 'user_action',
+  push_failed: 'user_action',
+  statement_invalid: 'user_action',
 } as const satisfies ErrorTable;

@@ -5,7 +5,7 @@ import { JobId } from './jobs.js';
 import { JobOwner } from './undo.js';
 import { CheckId, MAX_CHECK_SECS, Selection, StartedCheck, TestCounts } from './validation.js';
 
-const Fingerprint = z.string().regex(/^[0-9a-f]{40,64}$/);
+export const Fingerprint = z.string().regex(/^[0-9a-f]{40,64}$/);
 
 /** The first of a list, and its length. */
 export const Names = z.object({ names: z.array(z.string()), count: z.int().min(0) });
@@ -92,12 +92,18 @@ export const NO_JUDGEMENT: Judgement = {
   uncovered: { names: [], count: 0 },
 };
 
+/** The snapshots of a commit's files and of its parent's, which the folder need never have held. */
+export const Candidate = z.object({ base: Fingerprint, tree: Fingerprint, openedAt: z.number() });
+export type Candidate = z.infer<typeof Candidate>;
+
 /** What the server knows of a session's checks: which it has run, which failures stand, and which passed on this source. */
 export const CheckHistory = z.object({
   sessionId: OpaqueId,
   ran: z.array(CheckId),
   failures: z.array(OtherFailure),
   passes: z.array(z.object({ check: CheckId, jobId: JobId, tests: TestCounts.optional() })),
+  /** Judged in place of the folder and the opening source, and only ever on views. */
+  candidate: Candidate.optional(),
 });
 export type CheckHistory = z.infer<typeof CheckHistory>;
 

@@ -11,6 +11,7 @@ export const Baseline = z.object({
   tree: z.string().optional(),
   /** The commit that was checked out. */
   head: z.string().optional(),
+  branch: z.string().optional(),
   /** What earlier sessions had left unaccepted: the first of those files, and how many there are. */
   unaccepted: z.object({ paths: z.array(z.string()), count: z.int() }).optional(),
 });

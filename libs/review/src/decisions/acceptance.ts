@@ -1,92 +1,117 @@
-import { Users } from '@farhand/identity';
-import type { UsableProject } from '@farhand/projects';
-import { DomainError, acceptChanges, commitAccepted } from '@farhand/protocol';
-import { RunnerHub } from '@farhand/runners';
-import { Messages, type UsableSession } from '@farhand/sessions';
-import { Activity, type ToolCall } from '@farhand/tooling';
+import { DomainError, clip } from '@farhand/protocol';
+import { Messages } from '@farhand/sessions';
+import { Activity } from '@farhand/tooling';
+import { Clearances } from '@farhand/validation';
 import { Injectable } from '@nestjs/common';
-import { SessionLeaks } from '../session-leaks.js';
-import type { Decision } from './decision.entity.js';
+import { Comments } from '../comments/comments.js';
+import { Courier } from '../delivery/courier.js';
+import { Deliveries } from '../delivery/deliveries.js';
+import type { ReviewCall } from '../review-call.js';
+import { Revision, pathsOf } from '../revisions/revision.entity.js';
 import { Decisions } from './decisions.js';
 import { Reviewers, requireReviewer, workOf } from './reviewers.js';
 
-export type ReviewCall = ToolCall & { readonly project: UsableProject; readonly session: UsableSession };
+const NAMED = 3;
 
-/** What a person can do with a session's changes. Each act is tied to the fingerprint of the source that they saw. */
+export interface Choice {
+  /** Places in the revision's list of files. It must be given wherever a file may not be the session's own. */
+  leftOut?: number[];
+  /** The person says that nothing which looks like a secret is one. */
+  holdsNoSecret?: boolean;
+}
+
+/** A person's judgement of a revision. None of it needs the runner, or an open session. */
 @Injectable()
 export class Acceptance {
   constructor(
     private readonly reviewers: Reviewers,
     private readonly decisions: Decisions,
+    private readonly deliveries: Deliveries,
+    private readonly courier: Courier,
+    private readonly comments: Comments,
+    private readonly clearances: Clearances,
     private readonly messages: Messages,
-    private readonly users: Users,
     private readonly activity: Activity,
-    private readonly hub: RunnerHub,
-    private readonly leaks: SessionLeaks,
   ) {}
 
-  async requireMayAccept({ principal, project, session }: ReviewCall): Promise<void> {
-    requireReviewer(principal, project);
-    if (session.closed)
-      throw new DomainError('session_closed', 'That session is closed.', 'Review the work in a new one.');
-    await this.reviewers.requireMayAccept(principal, project, workOf(session));
+  requireMayAccept({ principal, project, session }: ReviewCall): Promise<void> {
+    return this.reviewers.requireMayAccept(principal, project, workOf(session));
   }
 
-  /** `notSecret` is the digest of the leaks that the person has seen, and says are not real. */
-  async accept(call: ReviewCall, fingerprint: string, notSecret?: string): Promise<void> {
-    const { project, session, signal } = call;
+  async accept(call: ReviewCall, revision: Revision, choice: Choice): Promise<void> {
     await this.requireMayAccept(call);
-    await this.leaks.settle(call, fingerprint, notSecret);
-    const kept = await this.hub.call(project, acceptChanges, { sessionId: session.id, fingerprint }, signal);
-    await this.decisions.record(call, { verdict: 'accepted', fingerprint, ...kept });
-    this.activity.touch(project.key);
-  }
-
-  async requestChanges(call: ReviewCall, fingerprint: string, message: string): Promise<void> {
-    const { principal, project, session } = call;
-    requireReviewer(principal, project);
-    if (session.closed)
+    const leftOut = leftOutOf(revision, choice);
+    const { secrets } = revision.evidence;
+    const isClear =
+      !secrets || (secrets.total === secrets.paths.length && secrets.paths.every((path) => leftOut.includes(path)));
+    if (!isClear && !choice.holdsNoSecret)
       throw new DomainError(
-        'session_closed',
-        'That session is closed, so no agent would see this.',
-        'Start a new one.',
+        'sensitive_path',
+        `These changes hold what looks like a secret: ${named(secrets.places, secrets.total)}.`,
+        'Leave those files out, request changes, or confirm that none is real.',
       );
-    const text = `Changes requested: ${message.trim()}`;
-    await this.messages.post(session.id, call, { kind: 'guidance', text, priority: 'high', requiresAck: true });
-    await this.decisions.record(call, { verdict: 'changes_requested', fingerprint });
-    this.activity.touch(project.key);
+    await this.comments.send(call);
+    const notSecret = choice.holdsNoSecret ? secrets?.digest : undefined;
+    const id = await this.decisions.record(call, revision, { verdict: 'accepted', leftOut }, (manager, decisionId) =>
+      this.deliveries.open(manager, decisionId, call, notSecret),
+    );
+    await this.courier.carry(id);
   }
 
-  async patch(call: ReviewCall, fingerprint: string): Promise<Buffer> {
-    const decision = await this.inForce(call, fingerprint);
-    if (!decision.hasPatch)
-      throw new DomainError('too_large', 'The patch was over 8 MiB, so it was not kept.', 'Commit it instead.');
-    return this.decisions.patchOf(decision);
+  async requestChanges(call: ReviewCall, revision: Revision, message = ''): Promise<void> {
+    requireReviewer(call.principal, call.project);
+    const words = message.trim();
+    if (words === '' && !(await this.comments.hasDrafts(call)))
+      throw new DomainError(
+        'invalid_arguments',
+        'The review is empty.',
+        'Say what should change, or comment on a line.',
+      );
+    await this.comments.send(call, `Changes requested${words === '' ? '. See the comments.' : `: ${words}`}`);
+    await this.decisions.record(call, revision, { verdict: 'changes_requested', leftOut: [] });
+    this.activity.touch(call.project.key);
   }
 
-  /** Commits what was accepted to a new branch, and returns the commit's id. */
-  async commit(call: ReviewCall, fingerprint: string, branch: string, message: string): Promise<string> {
-    const { principal, project, session, signal } = call;
-    requireReviewer(principal, project);
-    const decision = await this.inForce(call, fingerprint);
-    const { username: name, email } = await this.users.named(principal.name);
-    const order = {
-      sessionId: session.id,
-      fingerprint,
-      branch,
-      message: message.replaceAll('\r\n', '\n').trim(),
-      author: { name, email: email ?? `${name}@farhand.invalid` },
-    };
-    const { commit } = await this.hub.call(project, commitAccepted, order, signal);
-    await this.decisions.noteCommit(decision, branch, commit);
-    this.activity.touch(project.key);
-    return commit;
+  /** Records a person's word that changes to tests and checks are intended, and returns what they were to. */
+  async clear(call: ReviewCall, { evidence }: Revision, keys: string[]): Promise<string> {
+    await this.requireMayAccept(call);
+    const shown = evidence.departures.filter(({ key }) => keys.includes(key));
+    if (shown.length < new Set(keys).size)
+      throw new DomainError('not_found', 'The revision has no such change to its tests or checks.', 'Reload the page.');
+    await this.clearances.add(
+      call.session.id,
+      shown.map(({ key }) => key),
+      call.principal.name,
+    );
+    const subjects = clip(shown.map(({ subject }) => subject).join('; '), 300);
+    await this.messages.post(call.session.id, call, {
+      kind: 'note',
+      text: `I confirmed your changes to: ${subjects}.`,
+    });
+    this.activity.touch(call.project.key);
+    return subjects;
   }
+}
 
-  /** A later request for changes withdraws an acceptance. */
-  private async inForce({ session }: ReviewCall, fingerprint: string): Promise<Decision> {
-    const [latest] = await this.decisions.of(session.id, 1);
-    if (latest?.verdict === 'accepted' && latest.fingerprint === fingerprint) return latest;
-    throw new DomainError('not_found', 'Those changes do not stand accepted.', 'Reload the page.');
-  }
+function leftOutOf({ changes: { files } }: Revision, { leftOut }: Choice): string[] {
+  const doubtful = files
+    .filter(({ author = 'edit' }) => author !== 'edit' && author !== 'command')
+    .map(({ path }) => path);
+  if (leftOut === undefined && doubtful.length > 0)
+    throw new DomainError(
+      'invalid_arguments',
+      `Not all of this is surely the session's work: ${named(doubtful)}.`,
+      'Choose the files to accept.',
+    );
+  const places = new Set(leftOut);
+  const chosen = files.filter((_, at) => places.has(at));
+  if (chosen.length < places.size)
+    throw new DomainError('invalid_arguments', 'The revision has no such file.', 'Reload the page.');
+  if (chosen.length > 0 && chosen.length === files.length)
+    throw new DomainError('invalid_arguments', 'Every file is left out.', 'Include one, or dismiss the work.');
+  return chosen.flatMap(pathsOf);
+}
+
+function named(items: string[], total = items.length): string {
+  return items.slice(0, NAMED).join('; ') + (total > NAMED ? '; and more' : '');
 }

@@ -8,14 +8,16 @@ export class Decision {
   @PrimaryColumn('text') id!: string;
   @Column('text') sessionId!: string;
   @Column('text') fingerprint!: string;
+  /** The number of the one that they saw. Under the first stored format, changes could be requested of none. */
+  @Column('integer', { nullable: true }) revision!: number | null;
   @Column('text') verdict!: 'accepted' | 'changes_requested';
   @Column('text') reviewer!: string;
   /** In base64. */
   @Column('text', { nullable: true, select: false }) patch?: string | null;
   @Column('boolean') hasPatch!: boolean;
-  /** Changed files that the patch and the commit leave out. */
+  /** The paths that the reviewer left out. */
+  @Column('simple-json', { default: '[]' }) leftOut!: string[];
+  /** Chosen files that the patch cannot hold. */
   @Column('simple-json') omitted!: string[];
-  @Column('text', { nullable: true }) branch!: string | null;
-  @Column('text', { nullable: true }) commit!: string | null;
   @TimeColumn() decidedAt!: number;
 }

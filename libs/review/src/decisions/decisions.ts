@@ -1,14 +1,17 @@
 import { Database, type Reader } from '@farhand/database';
-import { newId } from '@farhand/protocol';
+import { DomainError, newId } from '@farhand/protocol';
 import type { ProjectHandle, SessionCall } from '@farhand/tooling';
+import type { DecisionView } from '@farhand/view-models';
 import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { Subject } from 'rxjs';
-import { In } from 'typeorm';
+import { type EntityManager, In, LessThanOrEqual } from 'typeorm';
+import type { RevisionHead } from '../revisions/revision.entity.js';
 import { Decision } from './decision.entity.js';
 import { ReviewRequest } from './review-request.entity.js';
+import { requireReviewer } from './reviewers.js';
 
-type Judgement = Pick<Decision, 'fingerprint' | 'verdict'> & Partial<Pick<Decision, 'patch' | 'omitted'>>;
+type Judgement = Pick<Decision, 'verdict' | 'leftOut'>;
 
 /** What waits for a person's review, and what people have decided. */
 @Injectable()
@@ -22,26 +25,43 @@ export class Decisions {
     private readonly database: Database,
   ) {}
 
-  async request(call: SessionCall, fingerprint: string): Promise<void> {
-    const work = { sessionId: call.session.id, fingerprint };
-    const isNew = await this.database.transaction(async (manager) => {
+  /** Puts a session's latest revision into the inbox, unless its source stands accepted. */
+  async request(call: SessionCall, { sessionId, fingerprint, number, evidence }: RevisionHead): Promise<void> {
+    const isNews = await this.database.transaction(async (manager) => {
       // Only the latest decision stands, so work whose acceptance was withdrawn needs a review again.
-      const latest = await manager.findOne(Decision, {
-        where: { sessionId: work.sessionId },
-        order: { decidedAt: 'DESC' },
-      });
+      const latest = await manager.findOne(Decision, { where: { sessionId }, order: { decidedAt: 'DESC' } });
       if (latest?.verdict === 'accepted' && latest.fingerprint === fingerprint) {
-        await manager.delete(ReviewRequest, { sessionId: work.sessionId });
+        await manager.delete(ReviewRequest, { sessionId });
         return false;
       }
-      const isKnown = await manager.existsBy(ReviewRequest, work);
-      if (!isKnown)
-        await manager.upsert(ReviewRequest, { ...work, projectKey: call.project.key, requestedAt: Date.now() }, [
-          'sessionId',
-        ]);
-      return !isKnown;
+      const known = await manager.findOneBy(ReviewRequest, { sessionId, fingerprint });
+      if (known?.revision === number) return false;
+      const isFailed = evidence.acceptance.state === 'failed';
+      const request = {
+        sessionId,
+        fingerprint,
+        revision: number,
+        projectKey: call.project.key,
+        requestedAt: Date.now(),
+      };
+      await manager.upsert(ReviewRequest, { ...request, isAnnounced: known?.isAnnounced === true || !isFailed }, [
+        'sessionId',
+      ]);
+      return !isFailed && !known?.isAnnounced;
     });
-    if (isNew) this.requested.next(call);
+    if (isNews) this.requested.next(call);
+  }
+
+  isWaiting(sessionId: string): Promise<boolean> {
+    return this.requests.existsBy({ sessionId });
+  }
+
+  /** Takes the session out of the inbox until its next finish, unless that has already come. */
+  async dismiss({ principal, project }: SessionCall, { sessionId, number }: RevisionHead): Promise<void> {
+    requireReviewer(principal, project);
+    await this.database.write((manager) =>
+      manager.delete(ReviewRequest, { sessionId, revision: LessThanOrEqual(number) }),
+    );
   }
 
   /** Newest first. */
@@ -58,15 +78,37 @@ export class Decisions {
     return this.decisions.find({ where: { sessionId }, order: { decidedAt: 'DESC' }, take });
   }
 
+  /** `alongside` writes in the same transaction. */
   async record(
-    { session: { id: sessionId }, principal }: SessionCall,
-    { patch, omitted = [], ...judgement }: Judgement,
-  ): Promise<void> {
-    const made = { id: newId('wc_decision_'), sessionId, reviewer: principal.name, decidedAt: Date.now() };
+    { principal }: SessionCall,
+    { sessionId, fingerprint, number: revision }: RevisionHead,
+    judgement: Judgement,
+    alongside?: (manager: EntityManager, id: string) => Promise<unknown>,
+  ): Promise<string> {
+    const made = {
+      id: newId('wc_decision_'),
+      sessionId,
+      fingerprint,
+      revision,
+      reviewer: principal.name,
+      decidedAt: Date.now(),
+    };
     await this.database.transaction(async (manager) => {
-      await manager.insert(Decision, { ...made, ...judgement, patch, omitted, hasPatch: typeof patch === 'string' });
-      await manager.delete(ReviewRequest, { sessionId });
+      await manager.insert(Decision, { ...made, ...judgement, omitted: [], hasPatch: false });
+      await manager.delete(ReviewRequest, [
+        { sessionId, fingerprint },
+        { sessionId, revision: LessThanOrEqual(revision) },
+      ]);
+      await alongside?.(manager, made.id);
     });
+    return made.id;
+  }
+
+  /** The acceptance of that source, unless a later decision has withdrawn it. */
+  async inForce({ sessionId, fingerprint }: Pick<RevisionHead, 'sessionId' | 'fingerprint'>): Promise<Decision> {
+    const [latest] = await this.of(sessionId, 1);
+    if (latest?.verdict === 'accepted' && latest.fingerprint === fingerprint) return latest;
+    throw new DomainError('not_found', 'That revision does not stand accepted.', 'Reload the page.');
   }
 
   async patchOf({ id }: Decision): Promise<Buffer> {
@@ -76,7 +118,21 @@ export class Decisions {
     );
   }
 
-  async noteCommit({ id }: Decision, branch: string, commit: string): Promise<void> {
-    await this.database.write((manager) => manager.update(Decision, { id }, { branch, commit }));
+  async keepPatch(id: string, { patch, omitted }: Pick<Decision, 'patch' | 'omitted'>): Promise<void> {
+    await this.database.write((manager) =>
+      manager.update(Decision, { id }, { patch, omitted, hasPatch: typeof patch === 'string' }),
+    );
   }
+}
+
+export function viewDecision({
+  verdict,
+  reviewer,
+  fingerprint,
+  decidedAt,
+  hasPatch,
+  leftOut,
+  omitted,
+}: Decision): DecisionView {
+  return { verdict, reviewer, fingerprint, omitted, at: decidedAt, has_patch: hasPatch, left_out: leftOut };
 }

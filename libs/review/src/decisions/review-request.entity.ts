@@ -8,5 +8,8 @@ export class ReviewRequest {
   @PrimaryColumn('text') sessionId!: string;
   @Column('text') projectKey!: string;
   @Column('text') fingerprint!: string;
+  @Column('integer', { default: 0 }) revision!: number;
+  /** Webhooks hear of a source once, and not while its work has failed. */
+  @Column('boolean', { default: () => 'true' }) isAnnounced!: boolean;
   @TimeColumn() requestedAt!: number;
 }

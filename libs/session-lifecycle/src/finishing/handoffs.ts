@@ -2,7 +2,7 @@ import { Approvals } from '@farhand/approvals';
 import { Goals } from '@farhand/goals';
 import { Jobs } from '@farhand/jobs';
 import { DomainError, FollowUp, clip, jsonBytes, listCheckpoints } from '@farhand/protocol';
-import { Decisions, SealedDiffs } from '@farhand/review';
+import { Decisions, Revisions } from '@farhand/review';
 import { RunnerHub } from '@farhand/runners';
 import { Messages, type Session, Sessions, ShownGuards, awaitsAck, showGuards } from '@farhand/sessions';
 import type { SessionCall } from '@farhand/tooling';
@@ -67,7 +67,7 @@ export class Handoffs {
     private readonly sessions: Sessions,
     private readonly standings: Standings,
     private readonly receipts: OutputReceipts,
-    private readonly sealedDiffs: SealedDiffs,
+    private readonly revisions: Revisions,
     private readonly decisions: Decisions,
     private readonly messages: Messages,
     private readonly goals: Goals,
@@ -82,7 +82,7 @@ export class Handoffs {
     const selector = { session_id: session_ref };
     const [standing, seal, checkpoints] = await Promise.all([
       this.receipts.recheck(call).then((outputs) => this.standings.observe({ ...call, selector }, outputs)),
-      this.sealedDiffs.latest(session.id),
+      this.revisions.latest(session.id),
       options.include_checkpoints ? this.checkpoints(call) : undefined,
     ]);
     const [messages, [decision], goals, parked] = await Promise.all([

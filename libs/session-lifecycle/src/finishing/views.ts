@@ -1,20 +1,20 @@
 import type { Job, Jobs } from '@farhand/jobs';
-import { type ChangeList, firstThatFit } from '@farhand/protocol';
+import { Author, type ChangeList, ChangedFile, firstThatFit } from '@farhand/protocol';
 import { z } from 'zod';
 
 export const ChangesView = z.object({
   total: z.int(),
   additions: z.int().optional(),
   deletions: z.int().optional(),
-  files: z.array(z.object({ status: z.string(), path: z.string() })).optional(),
+  files: z.array(z.object({ status: z.string(), path: z.string(), author: Author.optional() })).optional(),
 });
 
 export function viewChanges(
-  { files, total, additions, deletions }: ChangeList,
+  { files, total, additions, deletions }: Omit<ChangeList, 'files'> & { files: (ChangedFile & { author?: Author })[] },
   limit: number,
 ): z.input<typeof ChangesView> {
   if (total === 0) return { total };
-  const listed = files.slice(0, limit).map(({ status, path }) => ({ status, path }));
+  const listed = files.slice(0, limit).map(({ status, path, author }) => ({ status, path, author }));
   return { total, additions, deletions, files: firstThatFit(listed, limit * 120) };
 }
 

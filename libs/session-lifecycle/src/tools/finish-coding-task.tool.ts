@@ -1,10 +1,12 @@
 import { Jobs } from '@farhand/jobs';
 import { DomainError, FollowUp, HygieneFinding, continuation, recovery } from '@farhand/protocol';
-import { Decisions, type Seal, SealedDiffs } from '@farhand/review';
+import { Revision, SealedPages } from '@farhand/review';
+import { Messages } from '@farhand/sessions';
 import { type Input, type Output, type SessionCall, Tool, boundedText, defineTool, rare } from '@farhand/tooling';
 import { NeededCheck, ValidationEvidence, ValidationSummary } from '@farhand/validation';
 import { z } from 'zod';
 import { OutputReceipts, TaskOutputs, viewOutputs } from '../finishing/output-receipts.js';
+import { RevisionMaker } from '../finishing/revision-maker.js';
 import { type Standing, Standings } from '../finishing/standing.js';
 import { Verdict, judge } from '../finishing/verdict.js';
 import { ChangesView, JobView, viewChanges, viewJob } from '../finishing/views.js';
@@ -18,7 +20,7 @@ const included = rare(z.boolean().default(true));
 const spec = defineTool({
   name: 'finish_coding_task',
   description:
-    'Call last. acceptance is ready_for_review only if the needed checks passed and the diff was shown on the source as it is now; otherwise it gives the calls still needed. outputs: files the task was to produce. The session stays open.',
+    'Call last. acceptance is ready_for_review only if the needed checks passed and the diff was shown on the source as it is now; otherwise it gives the calls still needed. summary: what you did, for the reviewer. outputs: files the task was to produce. The session stays open.',
   category: 'sessions',
   listing: 'default',
   scopes: ['runtime:read', 'project:read'],
@@ -26,8 +28,16 @@ const spec = defineTool({
   target: 'session',
   resumable: true,
   input: z.strictObject({
+    summary: z.string().trim().max(4000).optional(),
     summary_only: z.boolean().default(false),
     outputs: z.array(boundedText(512).min(1)).max(16).optional(),
+    answers: rare(
+      z
+        .array(z.strictObject({ message_id: z.string().max(40), answer: z.string().trim().min(1).max(2000) }))
+        .max(100)
+        .optional()
+        .describe("To a reviewer's comments."),
+    ),
     include_diff: rare(
       z.boolean().optional().describe('By default the diff is included unless the session has already been shown it.'),
     ),
@@ -39,6 +49,7 @@ const spec = defineTool({
   output: Verdict.extend({
     /** Where a person accepts the work. Given once no call is left to make, or where only they can say that a secret is none. */
     review_url: z.string().optional(),
+    revision: z.int().optional(),
     sealed_diff_id: z.string().optional(),
     workspace_clean: z.boolean().optional(),
     hygiene_clean: z.boolean().optional(),
@@ -64,27 +75,31 @@ export class FinishCodingTask {
   constructor(
     private readonly standings: Standings,
     private readonly receipts: OutputReceipts,
-    private readonly sealedDiffs: SealedDiffs,
+    private readonly maker: RevisionMaker,
+    private readonly sealed: SealedPages,
     private readonly validation: ValidationEvidence,
-    private readonly decisions: Decisions,
+    private readonly messages: Messages,
     private readonly jobs: Jobs,
   ) {}
 
   async run(input: Input<typeof spec>, call: SessionCall): Promise<Result> {
+    for (const { message_id, answer } of input.answers ?? [])
+      await this.messages.answer(call.session.id, call, message_id, answer);
     const outputs = await this.receipts.take(call, [...new Set(input.outputs)]);
     const standing = await this.standings.observe(call, outputs);
-    const seal = judge(standing, call.selector).task_outcome.blocking ? undefined : await this.seal(call, standing);
-    if (seal) await this.decisions.request(call, seal.fingerprint);
+    const revision = await this.revise(call, standing, input.summary === '' ? undefined : input.summary);
     const { workspace, hygiene, changes, validation, jobs, events } = standing;
     const active = jobs.filter((job) => !job.isFinished).slice(0, LISTED);
     const failures = events.filter(({ errorKind }) => errorKind !== null).length;
     const needed = validation.needed.length > 0 ? validation.needed : undefined;
     const verdict = judge(standing, call.selector);
-    const isForPerson = Boolean(standing.leaks?.total) || (seal && changes?.total && !verdict.suggested_next_actions);
+    const unblocked = verdict.task_outcome.blocking ? undefined : revision;
+    const isForPerson = Boolean(standing.leaks?.total) || (unblocked && !verdict.suggested_next_actions);
     return {
       ...verdict,
       review_url: isForPerson ? `${call.publicUrl}/console/sessions/${call.session.id}` : undefined,
-      sealed_diff_id: seal?.id,
+      revision: revision?.number,
+      sealed_diff_id: revision?.id,
       workspace_clean: workspace?.isRepository ? workspace.status === 'clean' : undefined,
       hygiene_clean:
         hygiene && hygiene.unavailable === undefined ? hygiene.total === 0 && !standing.leaks?.total : undefined,
@@ -98,18 +113,18 @@ export class FinishCodingTask {
           : undefined,
       tool_failures: failures > 0 ? { count: failures } : undefined,
       task_outputs: outputs && viewOutputs(outputs),
-      ...(!input.summary_only && (await this.details(input, call, standing, seal))),
+      ...(!input.summary_only && (await this.details(input, call, standing, revision))),
     };
   }
 
-  /** A seal that fails leaves the verdict without its proof, so the standing says why. */
-  private async seal(call: SessionCall, standing: Standing): Promise<Seal | undefined> {
+  /** A revision that cannot be made leaves the verdict without its proof, so the standing says why. */
+  private async revise(call: SessionCall, standing: Standing, summary?: string): Promise<Revision | undefined> {
     try {
-      return standing.changes && (await this.sealedDiffs.seal(call, standing.changes));
+      return await this.maker.make(call, standing, summary);
     } catch (error) {
       if (!(error instanceof DomainError)) throw error;
       if (error.kind === 'snapshot_changed') standing.sourceMoved = true;
-      else standing.unobserved = `The diff could not be sealed. ${error.explanation}`;
+      else standing.unobserved = `No revision could be made. ${error.explanation}`;
       return undefined;
     }
   }
@@ -118,11 +133,12 @@ export class FinishCodingTask {
     input: Input<typeof spec>,
     call: SessionCall,
     standing: Standing,
-    seal?: Seal,
+    revision?: Revision,
   ): Promise<Partial<Result>> {
     const { workspace, hygiene, changes, review } = standing;
-    const diff = seal && (input.include_diff ?? !review?.reviewed) ? await this.firstPage(call, seal) : undefined;
-    const listed = changes && viewChanges(changes, LISTED);
+    const isWanted = revision?.evidence.blocking_reasons.length === 0 && (input.include_diff ?? !review?.reviewed);
+    const diff = isWanted ? await this.firstPage(call, revision) : undefined;
+    const listed = changes && viewChanges(revision?.changes ?? changes, LISTED);
     return {
       workspace:
         input.include_workspace && workspace?.isRepository ? viewWorkspace(workspace, listed?.files) : undefined,
@@ -138,9 +154,9 @@ export class FinishCodingTask {
 
   private async firstPage(
     { project, selector }: SessionCall,
-    { id }: Seal,
+    { id }: Revision,
   ): Promise<{ diff: string; diff_continuation?: FollowUp }> {
-    const { sections, next } = await this.sealedDiffs.page(project, id, {
+    const { sections, next } = await this.sealed.page(project, id, {
       paths: [],
       withText: true,
       maxBytes: DIFF_BYTES,

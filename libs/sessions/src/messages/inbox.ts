@@ -7,6 +7,9 @@ import { Messages } from './messages.js';
 const MAX_BYTES = 12 * 1024;
 const REMINDER_LENGTH = 80;
 
+/** Marks a reviewer's comment on some lines. */
+export const REVIEW_TAG = 'review';
+
 /** Applies `_wc.ack` and `_wc.resolve`, and puts a session's unacknowledged messages beside each result in it. */
 @Injectable()
 @CallObserver()
@@ -43,7 +46,12 @@ export class Inbox implements CallListener {
     // Another chat may have had the whole text.
     const isCut = inbox.some(({ message }, at) => message !== newFirst[at]?.text);
     const whole = isCut ? ' list_session_messages has them whole.' : '';
-    return { inbox, inbox_next: `Act on these, and add _wc: {ack: [message_id]} to your next call.${whole}` };
+    const isReview = unread.some(({ byPerson, tags }) => byPerson && tags.includes(REVIEW_TAG));
+    const answering = isReview ? ' Answer comments in finish_coding_task, with answers: [{message_id, answer}].' : '';
+    return {
+      inbox,
+      inbox_next: `Act on these, and add _wc: {ack: [message_id]} to your next call.${answering}${whole}`,
+    };
   }
 
   private async applyReplies({ call, sessions, replies: { ack = [], resolve } }: FinishedCall): Promise<void> {

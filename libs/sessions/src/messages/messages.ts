@@ -39,13 +39,23 @@ export class Messages {
   }
 
   post(sessionId: string, author: Author, draft: Draft): Promise<Posted> {
-    return this.change(sessionId, async (manager, all) => {
-      const keyed = { ...draft, key: draft.key && `post ${author.principal.ownerId} ${draft.key}` };
-      const earlier = replayOf(all, keyed);
-      if (earlier) return earlier;
-      if (draft.replyTo !== undefined) messageIn(all, draft.replyTo);
-      return add(manager, sessionId, all, author, keyed);
+    return this.change(sessionId, (manager, all) => post(manager, sessionId, all, author, draft));
+  }
+
+  /** Posts all of them, or none. */
+  postAll(sessionId: string, author: Author, drafts: Draft[]): Promise<Posted[]> {
+    return this.change(sessionId, async (manager) => {
+      const posted: Posted[] = [];
+      for (const draft of drafts)
+        posted.push(await post(manager, sessionId, await allIn(manager, sessionId), author, draft));
+      return posted;
     });
+  }
+
+  /** Replies to a message, which also acknowledges it. The same answer is not given twice. */
+  async answer(sessionId: string, author: Author, replyTo: string, text: string): Promise<void> {
+    await this.post(sessionId, author, { kind: 'answer', text, replyTo, key: digestOf([replyTo, text]) });
+    await this.acknowledge(sessionId, [replyTo]);
   }
 
   async assignment(sessionId: string, todoId: string): Promise<Assignment> {
@@ -106,15 +116,30 @@ export class Messages {
     work: (manager: EntityManager, all: SessionMessage[]) => Promise<Result>,
   ): Promise<Result> {
     return this.database.transaction(async (manager) => {
-      const result = await work(
-        manager,
-        await manager.find(SessionMessage, { where: { sessionId }, order: { number: 'DESC' } }),
-      );
+      const result = await work(manager, await allIn(manager, sessionId));
       const waiting = await manager.existsBy(SessionMessage, { sessionId, delivery: UNACKNOWLEDGED });
       await manager.update(Session, { id: sessionId }, { awaitsAck: waiting });
       return result;
     });
   }
+}
+
+function allIn(manager: EntityManager, sessionId: string): Promise<SessionMessage[]> {
+  return manager.find(SessionMessage, { where: { sessionId }, order: { number: 'DESC' } });
+}
+
+async function post(
+  manager: EntityManager,
+  sessionId: string,
+  all: SessionMessage[],
+  author: Author,
+  draft: Draft,
+): Promise<Posted> {
+  const keyed = { ...draft, key: draft.key && `post ${author.principal.ownerId} ${draft.key}` };
+  const earlier = replayOf(all, keyed);
+  if (earlier) return earlier;
+  if (draft.replyTo !== undefined) messageIn(all, draft.replyTo);
+  return add(manager, sessionId, all, author, keyed);
 }
 
 async function add(

@@ -42,6 +42,13 @@ export class UndoStore {
     return names.filter((_, at) => !marks[at]);
   }
 
+  /** The sessions of a project, open or closed, that have entered a change from this time on. */
+  static async activeSince({ stateDir }: Pick<Project, 'stateDir'>, time: number): Promise<string[]> {
+    const names = (await readdir(join(stateDir, 'undo')).catch(ifMissing)) ?? [];
+    const logs = await inBatches(names, (name) => stat(logIn(join(stateDir, 'undo', name))).catch(ifMissing));
+    return names.filter((_, at) => (logs[at]?.mtimeMs ?? 0) >= time);
+  }
+
   async exists(): Promise<boolean> {
     return (await stat(logIn(this.folder)).catch(ifMissing)) !== undefined;
   }

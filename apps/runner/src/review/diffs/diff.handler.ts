@@ -4,6 +4,7 @@ import {
   DomainError,
   type InputOf,
   type ReviewedPart,
+  isGenerated,
   isSelected,
   listingFor,
   readDiff,
@@ -50,7 +51,9 @@ export class DiffHandler {
     const { project } = request;
     const paths = await Promise.all(input.paths.map((path) => selector(project, path)));
     const { changes: all, ...compared } = await this.comparisons.compare(input.comparison, request);
-    const changes = all.filter(({ file }) => isSelected(file, paths));
+    const changes = all
+      .filter(({ file }) => isSelected(file, paths))
+      .sort((a, b) => Number(isGenerated(a.file.path)) - Number(isGenerated(b.file.path)));
     const snapshot = await snapshotOf(project, changes, compared.fingerprint);
     if (input.from && input.from.snapshot !== snapshot) {
       throw new DomainError('snapshot_changed', 'The files have changed since the first page.', 'Start again from it.');

@@ -15,7 +15,7 @@ import { shown } from '../../git/raw-path.js';
 import { JobFiles } from '../../jobs/job-files.js';
 import { ProjectMasks } from '../../programs/masks/project-masks.js';
 import type { Project } from '../../projects/project.js';
-import { Baselines } from '../../snapshots/baselines.js';
+import { type Base, Baselines } from '../../snapshots/baselines.js';
 import { SnapshotStore } from '../../snapshots/snapshot-store.js';
 import { maskerFor } from '../mask-report.js';
 import type { Need } from '../needs.js';
@@ -58,7 +58,9 @@ export class SessionJudge {
     private readonly masks: ProjectMasks,
   ) {}
 
-  async judge(project: Project, { sessionId, ran, failures, passes }: CheckHistory, tree: string): Promise<Judged> {
+  async judge(project: Project, history: CheckHistory, folder: string): Promise<Judged> {
+    const { sessionId, ran, failures, passes, candidate } = history;
+    const tree = candidate?.tree ?? folder;
     const {
       opening,
       base,
@@ -66,11 +68,13 @@ export class SessionJudge {
       hasTrail,
       unaccepted: left,
       doubt,
-    } = await this.baselines.baseOf(project, sessionId);
+    }: Base = candidate
+      ? { ...candidate, opening: candidate.base, hasTrail: true }
+      : await this.baselines.baseOf(project, sessionId);
     const unaccepted = left && { names: left.paths, count: left.count };
     const unknown = failures.map((): OtherStanding => 'unknown');
     if (base === undefined) return { judgement: { ...NO_JUDGEMENT, others: unknown, doubt }, openedAt, due: [] };
-    await this.baselines.noteChanges(project, sessionId, tree);
+    if (!candidate) await this.baselines.noteChanges(project, sessionId, tree);
     if (tree === opening)
       return {
         judgement: { ...NO_JUDGEMENT, isUnchanged: true, others: unknown, unaccepted, doubt },

@@ -55,9 +55,16 @@ export class Surroundings {
     );
   }
 
-  async survey(project: Project, scope: Scope, sessionId: string, openedAt: number): Promise<Surveyed> {
+  /** `folder` is the source that the folder holds, which is not the scope's if that is a candidate for a commit. */
+  async survey(
+    project: Project,
+    scope: Scope,
+    sessionId: string,
+    openedAt: number,
+    folder = scope.present,
+  ): Promise<Surveyed> {
     const { root, secrets } = project;
-    const source = new Set(await this.store.of(project).objects.paths(scope.present));
+    const source = new Set(await this.store.of(project).objects.paths(folder));
     const [ignored, imported, serving] = await Promise.all([
       surveyIgnored(root, source, openedAt),
       this.scopes.ignoredImports(project, scope),
@@ -89,6 +96,7 @@ export class Surroundings {
     const { installations = [] } = (await this.store.of(project).trails.get(sessionId)) ?? {};
     const { differ, lack } = await compareInstallations(root, installations);
     const isRedeclared = installed.length > 0 && scope.changes.some(({ path }) => DECLARES_DEPENDENCIES.test(path));
+    const isBuiltFromOther = folder !== scope.present && written.some(({ path }) => !NEVER_LOADED.test(path));
     return {
       hidden: [...written.filter((file) => !isOldData(file)).map(({ path }) => path), ...imported.map(raw)],
       around: {
@@ -97,9 +105,9 @@ export class Surroundings {
         thinned: lack || (await hasDeletedData(project, sessionId, scope)),
         edited: edited.slice(0, NAMED).map(shown),
         suspects: [...new Set([...imported, ...suspects])].slice(0, NAMED),
-        mayBeStale: scope.changes.some(
-          (change) => change.role !== 'prose' && change.before !== undefined && isBackdated(change),
-        ),
+        mayBeStale:
+          isBuiltFromOther ||
+          scope.changes.some((change) => change.role !== 'prose' && change.before !== undefined && isBackdated(change)),
         serving,
       },
     };

@@ -34,11 +34,12 @@ const TITLES: Record<Trial['purpose'], string> = {
 /** What turns the folder into a trial's source, and the contents that this takes. */
 export async function planView(
   objects: ObjectStore,
-  { present, changes }: Scope,
+  folder: string,
+  { changes }: Scope,
   { purpose, tree, place }: Trial,
   hidden: RawPath[],
 ): Promise<{ view: ViewPlan; blobs: ScratchFiles }> {
-  const differing = (await objects.differences(present, tree)).map(({ after }) => after);
+  const differing = (await objects.differences(folder, tree)).map(({ after }) => after);
   const paths = new Set(differing.map(({ path }) => path));
   // Written anew, a changed file is newer than anything that was built from another version of it.
   const renewed =

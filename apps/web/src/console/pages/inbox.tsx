@@ -1,10 +1,13 @@
 import type { Me, Overview } from '@farhand/view-models';
 import type { JSX } from 'preact';
-import { Badge, Card, Empty } from '../../shared/elements.js';
+import { Card, Empty } from '../../shared/elements.js';
+import { StateBadge } from '../../shared/evidence.js';
+import { route } from '../api.js';
 import { type Live, Loaded } from '../live.js';
 import { NoProjects } from '../parts/connect-runner.js';
 import { Heading } from '../parts/layout.js';
 import { ApprovalList, JobList, RunList, SessionList } from '../parts/lists.js';
+import { Dismiss } from './review/judgement.js';
 
 export function InboxPage({ me, overview }: { me: Me; overview: Live<Overview> }): JSX.Element {
   return (
@@ -43,7 +46,15 @@ function Inbox({ mcpUrl, ...overview }: Overview & { mcpUrl: string }): JSX.Elem
       )}
       {reviews.length > 0 && (
         <Card title="Work to review">
-          <SessionList sessions={reviews} badge={<Badge tone="info">Finished</Badge>} />
+          <SessionList
+            sessions={reviews}
+            aside={({ id, title, revision }) => (
+              <>
+                <StateBadge state={revision.state} />
+                <Dismiss url={route`console/sessions/${id}/revisions/${revision.number}`} of={title} />
+              </>
+            )}
+          />
         </Card>
       )}
       {countWaiting(overview) === 0 && (

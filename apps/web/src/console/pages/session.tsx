@@ -5,11 +5,13 @@ import { route } from '../api.js';
 import { Loaded, useLive } from '../live.js';
 import { Heading } from '../parts/layout.js';
 import { ApprovalList, RunList } from '../parts/lists.js';
+import { LiveTab } from './review/live-work.js';
 import { ReviewTab } from './review/review.js';
 import { TimelineTab } from './timeline.js';
 
-export function SessionPage({ id, tab }: { id: string; tab: string | undefined }): JSX.Element {
-  const isTimeline = tab === 'timeline';
+const TABS = { '': 'Review', live: 'Live', timeline: 'Timeline' };
+
+export function SessionPage({ id, tab = '' }: { id: string; tab: string | undefined }): JSX.Element {
   const show = (session: SessionDetail): JSX.Element => {
     const { title, project, owner, closed, last_active_at, approvals, runs } = session;
     return (
@@ -26,12 +28,11 @@ export function SessionPage({ id, tab }: { id: string; tab: string | undefined }
           {closed && <Badge>Closed</Badge>}
         </Heading>
         <nav class="tabs" aria-label="Session">
-          <a href={`sessions/${id}`} aria-current={isTimeline ? undefined : 'page'}>
-            Review
-          </a>
-          <a href={`sessions/${id}/timeline`} aria-current={isTimeline ? 'page' : undefined}>
-            Timeline
-          </a>
+          {Object.entries(TABS).map(([name, label]) => (
+            <a href={['sessions', id, name].filter(Boolean).join('/')} aria-current={name === tab ? 'page' : undefined}>
+              {label}
+            </a>
+          ))}
         </nav>
         {approvals.length > 0 && (
           <Card title="Calls to approve">
@@ -43,7 +44,13 @@ export function SessionPage({ id, tab }: { id: string; tab: string | undefined }
             <RunList runs={runs} />
           </Card>
         )}
-        {isTimeline ? <TimelineTab session={session} /> : <ReviewTab id={id} />}
+        {tab === 'timeline' ? (
+          <TimelineTab session={session} />
+        ) : tab === 'live' ? (
+          <LiveTab id={id} />
+        ) : (
+          <ReviewTab id={id} title={title} />
+        )}
       </>
     );
   };

@@ -1,8 +1,10 @@
 import type { SessionDetail, TimelineEntry } from '@farhand/view-models';
 import type { JSX } from 'preact';
 import { Badge, Card, Empty, count, inWords } from '../../shared/elements.js';
+import { StateBadge } from '../../shared/evidence.js';
 import { ApprovalBadge, answerOf } from '../parts/approval-badge.js';
 import { JobBadge, jobPage } from '../parts/lists.js';
+import { Committed } from './review/outcome.js';
 
 const DELIVERIES: Record<string, string> = {
   due: 'Not seen yet',
@@ -97,18 +99,36 @@ function Entry({ entry }: { entry: TimelineEntry }): JSX.Element {
           <p class="prose">{entry.text}</p>
         </div>
       );
+    case 'revision':
+      return (
+        <>
+          <div class="grow">
+            {entry.revision.made_by ?? 'The agent'} made revision {entry.revision.number}
+          </div>
+          <StateBadge state={entry.revision.state} />
+        </>
+      );
     case 'decision':
       return (
         <>
           <div class="grow">
-            {entry.actor} reviewed <code class="quiet">{entry.fingerprint.slice(0, 10)}</code>
-            {entry.commit && (
-              <div class="quiet small">
-                Committed as <code>{entry.commit.slice(0, 10)}</code> on <code>{entry.branch}</code>
-              </div>
-            )}
+            {entry.actor} reviewed {entry.revision === undefined ? 'the work' : `revision ${entry.revision}`}
           </div>
           <Badge tone={entry.verdict === 'accepted' ? 'good' : 'warn'}>{inWords(entry.verdict)}</Badge>
+        </>
+      );
+    case 'delivery':
+      return (
+        <>
+          <div class="grow">
+            {entry.actor} asked for delivery. {entry.delivery.commit && <Committed {...entry.delivery} />}{' '}
+            {entry.delivery.url && (
+              <a href={entry.delivery.url} rel="noreferrer">
+                {entry.delivery.url}
+              </a>
+            )}
+          </div>
+          <Badge tone={entry.delivery.state === 'done' ? 'good' : 'warn'}>{inWords(entry.delivery.state)}</Badge>
         </>
       );
   }

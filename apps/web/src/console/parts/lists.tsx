@@ -39,20 +39,27 @@ export function JobList({ jobs }: { jobs: JobRow[] }): JSX.Element {
   );
 }
 
-export function SessionList({ sessions, badge }: { sessions: SessionRow[]; badge?: JSX.Element }): JSX.Element {
+export function SessionList<Row extends SessionRow>({
+  sessions,
+  aside,
+}: {
+  sessions: Row[];
+  aside?: (row: Row) => JSX.Element;
+}): JSX.Element {
   return (
     <ul class="list">
-      {sessions.map(({ id, title, project, owner, closed, last_active_at }) => (
-        <li key={id}>
+      {sessions.map((row) => (
+        <li key={row.id}>
           <div class="grow">
-            <a class="whole" href={`sessions/${id}`}>
-              {title}
+            <a class="whole" href={`sessions/${row.id}`}>
+              {row.title}
             </a>
             <div class="quiet small">
-              {project.name} · {owner} · <Time at={last_active_at} />
+              {row.project.name} · {row.owner} · <Time at={row.last_active_at} />
+              {row.closed && aside && ' · closed'}
             </div>
           </div>
-          {closed ? <Badge>Closed</Badge> : badge}
+          {aside?.(row) ?? (row.closed && <Badge>Closed</Badge>)}
         </li>
       ))}
     </ul>

@@ -2,7 +2,7 @@ import type { ChangedFileView, ChangesView, DiffView } from '@farhand/view-model
 import type { ComponentChildren, JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { useAction } from '../actions.js';
-import { Badge, Exact, Notice, Problem, count } from '../elements.js';
+import { Badge, Exact, Notice, type Parent, Problem, count } from '../elements.js';
 import { DiffTable } from './code.js';
 
 /** A longer diff starts folded. */
@@ -18,11 +18,11 @@ interface Props {
 }
 
 export function FileDiff({ file, diff: given, load, action }: Props): JSX.Element {
-  const { path, from, status, additions, deletions, binary } = file;
+  const { path } = file;
   const [loaded, setLoaded] = useState<DiffView>();
   const diff = loaded ?? given;
   const text = diff?.sections.find((section) => section.path === path)?.text;
-  const [isOpen, setOpen] = useState(text !== undefined && additions + deletions <= OPEN_LINES);
+  const [isOpen, setOpen] = useState(text !== undefined && startsOpen(file));
   const { busy, problem, run } = useAction();
   const loadWhole = (): void => run(async () => setLoaded(await load(path)));
   const toggle = (): void => {
@@ -31,25 +31,9 @@ export function FileDiff({ file, diff: given, load, action }: Props): JSX.Elemen
   };
   return (
     <section class="card file" aria-label={path}>
-      <header>
-        <button class="plain toggle" aria-expanded={isOpen} onClick={toggle}>
-          <code>
-            {from !== undefined && (
-              <span class="quiet">
-                <Exact text={from} /> →{' '}
-              </span>
-            )}
-            <Exact text={path} />
-          </code>
-        </button>
-        {status !== 'modified' && (
-          <span class="wide-only">
-            <Badge tone={TONES[status]}>{status}</Badge>
-          </span>
-        )}
-        {binary ? <Badge>binary</Badge> : <LineCounts additions={additions} deletions={deletions} />}
+      <FileHeader file={file} isOpen={isOpen} toggle={toggle}>
         {action}
-      </header>
+      </FileHeader>
       {isOpen && (
         <div>
           {text !== undefined && <DiffTable path={path} text={text} />}
@@ -78,6 +62,37 @@ export function FileDiff({ file, diff: given, load, action }: Props): JSX.Elemen
         </div>
       )}
     </section>
+  );
+}
+
+export function startsOpen({ generated, additions, deletions }: ChangedFileView): boolean {
+  return !generated && additions + deletions <= OPEN_LINES;
+}
+
+export function FileHeader({
+  file,
+  isOpen,
+  toggle,
+  children,
+}: Parent & { file: ChangedFileView; isOpen: boolean; toggle: () => void }): JSX.Element {
+  const { path, from, status, additions, deletions, binary, generated } = file;
+  return (
+    <header>
+      <button class="plain toggle" aria-expanded={isOpen} onClick={toggle}>
+        <code class={status === 'deleted' ? 'struck' : undefined}>
+          {from !== undefined && (
+            <span class="quiet">
+              <Exact text={from} /> →{' '}
+            </span>
+          )}
+          <Exact text={path} />
+        </code>
+      </button>
+      {status !== 'modified' && <Badge tone={TONES[status]}>{status}</Badge>}
+      {generated && <Badge>generated</Badge>}
+      {binary ? <Badge>binary</Badge> : <LineCounts additions={additions} deletions={deletions} />}
+      {children}
+    </header>
   );
 }
 

@@ -1,39 +1,34 @@
-import type { DepartureView, Review, SideBySideView } from '@farhand/view-models';
+import type { DepartureView, SideBySideView } from '@farhand/view-models';
 import type { JSX } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
+import { useState } from 'preact/hooks';
 import { Ask } from '../../../shared/actions.js';
+import { PairedColumns } from '../../../shared/diff/code.js';
 import { Badge, Card, Problem, count } from '../../../shared/elements.js';
 import { Named } from '../../../shared/evidence.js';
-import { api, route } from '../../api.js';
-import { change } from '../../live.js';
+import { route } from '../../api.js';
+import { change, useOnce } from '../../live.js';
+import type { Shown } from './shown.js';
 
 /** So many files are open from the start. */
 const OPENED = 5;
 
-interface Props {
-  base: string;
-  review: Review;
-  isOutdated: boolean;
-}
-
 /** The changes to tests and checks that only a person can clear, each with its files before and after. */
-export function Departures({ base, review: { result, cannot_accept }, isOutdated }: Props): JSX.Element {
-  const { departures, fingerprint = '' } = result;
-  const urlOf = (path: string): string => base + route`/side-by-side?fingerprint=${fingerprint}&path=${path}`;
+export function Departures({ base, url, review: { cannot_accept }, revision }: Shown): JSX.Element {
+  const { departures } = revision.evidence;
   return (
     <>
       {departures.map((departure) => {
-        const { kind, subject, tests, test_count, paths, key, cleared_by } = departure;
+        const { kind, subject, tests, test_count, paths, key, cleared_by, side_keys = [] } = departure;
         const more = test_count > tests.length ? [`and ${test_count - tests.length} more`] : [];
         const confirm = (
           <Ask
             label="This is intended"
             of={subject}
             class="slim"
-            disabled={isOutdated || !!cannot_accept}
+            disabled={cannot_accept !== undefined}
             title="Confirm this change?"
             confirm="Confirm"
-            act={() => change('POST', `${base}/clear`, { fingerprint, keys: [key] })}
+            act={() => change('POST', `${url}/clear`, { keys: [key] })}
           >
             <p>{meaningOf(departure)} The verdict will no longer wait for it, unless it changes again.</p>
           </Ask>
@@ -50,14 +45,17 @@ export function Departures({ base, review: { result, cannot_accept }, isOutdated
               </div>
             )}
             {paths.length === 0 && <p class="pad quiet">The cause is among the changes below.</p>}
-            {paths.map((path, at) => (
+            {paths.slice(0, side_keys.length).map((path, at) => (
               <SideBySide
                 key={path}
                 path={path}
-                url={urlOf(path)}
+                url={base + route`/side-by-side/${side_keys[at] ?? ''}`}
                 startsOpen={at < OPENED && cleared_by === undefined}
               />
             ))}
+            {paths.length > side_keys.length && (
+              <p class="pad quiet">Also: {paths.slice(side_keys.length).join(', ')}</p>
+            )}
           </Card>
         );
       })}
@@ -73,11 +71,7 @@ function meaningOf({ kind, subject, test_count }: DepartureView): string {
 
 function SideBySide({ path, url, startsOpen }: { path: string; url: string; startsOpen: boolean }): JSX.Element {
   const [isOpen, setOpen] = useState(startsOpen);
-  const [file, setFile] = useState<SideBySideView>();
-  const [problem, setProblem] = useState<string>();
-  useEffect(() => {
-    if (isOpen) api<SideBySideView>('GET', url).then(setFile, (error: unknown) => setProblem((error as Error).message));
-  }, [isOpen, url]);
+  const { data: file, problem } = useOnce<SideBySideView>(isOpen ? url : undefined);
   return (
     <details open={isOpen} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
       <summary class="pad">
@@ -86,12 +80,7 @@ function SideBySide({ path, url, startsOpen }: { path: string; url: string; star
       <Problem of={problem} />
       {file && (
         <table class="diff paired" aria-label={`${path}, before and after`}>
-          <colgroup>
-            <col class="gutter" />
-            <col />
-            <col class="gutter" />
-            <col />
-          </colgroup>
+          <PairedColumns />
           <thead>
             <tr>
               <th colSpan={2}>Before</th>
