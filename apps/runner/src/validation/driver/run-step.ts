@@ -58,7 +58,8 @@ async function attempt(
     const shown = readLine(reading, plain(raw));
     const short = shown?.slice(0, SHORT_LINE);
     if (short?.trim()) excerpt.add(short);
-    if (short && format.missing?.test(short)) missing ??= (firstError ?? short).trim();
+    if (short && format.missing?.test(short))
+      missing ??= ((step.argv[0] === 'cargo' ? firstError : undefined) ?? short).trim();
     if (short?.startsWith('error: ')) firstError ??= short;
     return shown;
   });
