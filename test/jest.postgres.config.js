@@ -17,6 +17,7 @@ const OWN_DATABASE = {
 const RUNNER_WORK = {
   artifacts: ['writing'],
   coding: ['worktrees'],
+  console: ['commits'],
   extensions: ['plugins', 'skills'],
   files: ['edit', 'file-system', 'interruptions', 'late-writes', 'patches', 'read', 'undo', 'undo-commands'],
   git: ['checkpoints', 'odd-changes', 'safety', 'states'],
@@ -50,7 +51,7 @@ const RUNNER_WORK = {
 const SURFACES = {
   apps: ['apps'],
   coding: ['loop', 'text'],
-  console: ['browser'],
+  console: ['browser', 'review-page'],
   core: ['cli', 'contract', 'install', 'older-runner', 'package', 'plain-calls', 'runner-link'],
   extensions: ['code-mode', 'guidance'],
   hosting: ['slow-clients'],

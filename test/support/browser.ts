@@ -32,7 +32,23 @@ export async function newPage(options: BrowserContextOptions = {}) {
   page.on('console', (message) => {
     if (message.text().includes('Content Security Policy')) problems.push(message.text());
   });
-  return Object.assign(page, { problems });
+  /** With SCREENSHOTS naming a folder, saves the page there in both themes, and at a phone's width. */
+  const shot = async (name: string) => {
+    const [folder, usual] = [process.env.SCREENSHOTS, page.viewportSize()];
+    if (!folder) return;
+    for (const [width, colorScheme] of [
+      [390, 'dark'],
+      [1280, 'dark'],
+      [390, 'light'],
+      [1280, 'light'],
+    ] as const) {
+      await page.setViewportSize({ width, height: 800 });
+      await page.emulateMedia({ colorScheme });
+      await page.screenshot({ path: join(folder, `${name}-${width}-${colorScheme}.png`), fullPage: true });
+    }
+    await page.setViewportSize(usual);
+  };
+  return Object.assign(page, { problems, shot });
 }
 
 export const press = (within: Page | Locator, name: string) =>

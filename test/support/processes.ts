@@ -17,7 +17,7 @@ const SHORT_LIVED = ['--max-opt=1', '--single-threaded-gc', '--min-semi-space-si
 
 const running = new Set<ChildProcess>();
 
-function spawnFarhand(args: string[], env: Env, program = FARHAND, wrapper: string[] = []) {
+function spawnFarhand(args: string[], env: Env, program = FARHAND, wrapper: string[] = [], cwd?: string) {
   const isServer = program === FARHAND && ['server', 'share'].includes(args[0]);
   const [command, ...rest] = [
     ...wrapper,
@@ -29,6 +29,7 @@ function spawnFarhand(args: string[], env: Env, program = FARHAND, wrapper: stri
   ];
   const child = spawn(command, rest, {
     env: { ...process.env, ...env },
+    cwd,
     stdio: ['ignore', 'pipe', 'pipe'],
   });
   running.add(child);
@@ -40,8 +41,8 @@ function spawnFarhand(args: string[], env: Env, program = FARHAND, wrapper: stri
 }
 
 /** Runs a `farhand` command to its end. */
-export async function runFarhand(args: string[], env: Env = {}) {
-  const { child, exited } = spawnFarhand(args, env);
+export async function runFarhand(args: string[], env: Env = {}, cwd?: string) {
+  const { child, exited } = spawnFarhand(args, env, FARHAND, [], cwd);
   const [code, stdout, stderr] = await Promise.all([exited, text(child.stdout), text(child.stderr)]);
   return { code, stdout, stderr };
 }

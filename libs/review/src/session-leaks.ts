@@ -8,14 +8,8 @@ import { Injectable } from '@nestjs/common';
 export class SessionLeaks {
   constructor(private readonly hub: RunnerHub) {}
 
-  /** Nothing if the runner is too old to look. */
-  async find(call: SessionCall): Promise<Leaks | undefined> {
-    try {
-      return await this.hub.call(call.project, findLeaks, requestFor(call), call.signal);
-    } catch (error) {
-      if (error instanceof DomainError && error.kind === 'agent_capability_unavailable') return undefined;
-      throw error;
-    }
+  find(call: SessionCall): Promise<Leaks> {
+    return this.hub.call(call.project, findLeaks, requestFor(call), call.signal);
   }
 
   /** Tells the runner a person's word that these are no secrets. It says nothing of any that the folder holds instead by now. */

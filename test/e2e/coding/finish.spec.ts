@@ -75,7 +75,7 @@ describe('what blocks', () => {
       task_outcome: { status: 'fail', blocking_reasons: ['blocking_active_jobs'] },
       jobs: { active: [{ job_id }] },
     });
-    expect(blocked.sealed_diff_id).toBeUndefined();
+    expect(blocked.review_url).toBeUndefined();
     expect(blocked.suggested_next_actions).toMatchObject([
       { tool: 'observe_jobs', arguments: { items: [{ job_id }], wait_secs: 60, wake_on: 'all_terminal' } },
     ]);

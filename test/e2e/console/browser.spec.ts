@@ -1,16 +1,14 @@
 import { afterEach, beforeAll, expect, test } from '@jest/globals';
-import { existsSync, readFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { readFileSync } from 'node:fs';
+import { basename } from 'node:path';
 import { describeInBrowser, newPage, press, shows } from '../../support/browser.js';
 import { Caller } from '../../support/caller.js';
 import { eventually } from '../../support/eventually.js';
-import { folder, git, repository, writeFiles } from '../../support/folders.js';
+import { folder, repository } from '../../support/folders.js';
 import { share } from '../../support/product.js';
 import { type Team, startTeam } from '../../support/team.js';
 import { PASSWORD, signedIn } from '../../support/visitor.js';
-import { settle } from '../validation/endings.js';
 
-const SHOT = async (page, name) => { for (const [width, colorScheme] of [[1200, 'light'], [390, 'dark']]) { await page.setViewportSize({ width, height: 620 }); await page.emulateMedia({ colorScheme }); await page.screenshot({ path: `/tmp/shot-${name}-${width}.png` }); } await page.setViewportSize({ width: 1280, height: 720 }); };
 const MARKUP = '<img src=x onerror=alert(1)>';
 
 let team: Team;
@@ -100,7 +98,7 @@ describeInBrowser('the console', () => {
     await page.keyboard.press('Escape');
     await press(page, 'Refuse');
     expect(await page.getByLabel('Tell the agent why').inputValue()).toBe('It is still used');
-    await SHOT(page, 'edit');
+    await page.shot('edit');
     await confirm('Refuse');
     await shows(page, 'Refused by lead');
 
@@ -108,7 +106,7 @@ describeInBrowser('the console', () => {
     await other.stop();
     await press(page, 'Approve and run');
     await shows(page, 'Waiting for the runner');
-    await SHOT(page, 'deferred');
+    await page.shot('deferred');
     await other.start();
     await page.getByText('Failed', { exact: true }).waitFor();
 
@@ -117,11 +115,17 @@ describeInBrowser('the console', () => {
     await shows(page, 'Approved by lead.');
     await page.getByText(/^\d+ earlier calls no longer kept/).waitFor();
     expect(await page.getByText(/Approval pending|Asked for approval/).count()).toBe(0);
-    await SHOT(page, 'timeline');
+    await page.shot('timeline');
   });
 
   test("a job's page has its whole command, and its output in order after a reload", async () => {
-    const steps = ['echo one', 'echo two >&2', String.raw`printf '10%%\r'`, String.raw`printf '100%%\n'`, 'echo four >&2'];
+    const steps = [
+      'echo one',
+      'echo two >&2',
+      String.raw`printf '10%%\r'`,
+      String.raw`printf '100%%\n'`,
+      'echo four >&2',
+    ];
     const command = `${steps.join('; sleep 0.3; ')} # ${'long '.repeat(30)}end`;
     const { job_id } = await agent.ok('run_job', { project, command });
     for (const load of [() => page.goto(`${team.url}/console/jobs/${job_id}`), () => page.reload()]) {
@@ -130,106 +134,7 @@ describeInBrowser('the console', () => {
       expect(await page.getByRole('log').textContent()).toBe('one\ntwo\n100%\nfour\n');
       expect(await page.locator('.log-header code').textContent()).toBe(command);
     }
-    await SHOT(page, 'job');
-  });
-
-  test('work is reviewed: changes requested, a file undone, and the rest accepted and committed', async () => {
-    const session = await agent.session(project, { instruction: `Fix sum ${MARKUP}` });
-    const changes = [
-      { path: 'sum.js', edits: [{ old_text: 'a - b', new_text: 'a + b' }] },
-      { kind: 'create', path: `${MARKUP}.js`, content: `const stray = '${MARKUP}';\n` },
-    ];
-    await session.ok('edit_project_files', { changes });
-    const prove = async () => {
-      await session.ok('project_validate', { action: 'test' });
-      await session.ok('show_changes', { include_diff: true });
-      await session.ok('finish_coding_task');
-    };
-    await prove();
-    await follow('Inbox');
-    await page.getByRole('region', { name: 'Work to review' }).getByRole('link').click();
-    await shows(page, 'Ready for review');
-    await shows(page.getByRole('region', { name: 'Checks' }), 'Holds');
-    expect(await page.locator('.added .hljs-string').textContent()).toBe(`'${MARKUP}'`);
-
-    await press(page, 'Request changes');
-    await page.getByLabel('What should change?').fill('Drop the stray file');
-    await confirm('Send');
-    await shows(page, 'Changes requested by lead');
-    const { inbox } = await session.ok('list_project_files');
-    expect(inbox).toMatchObject([
-      { author: 'lead', by_person: true, message: 'Changes requested: Drop the stray file' },
-    ]);
-
-    await press(page, `Undo ${MARKUP}.js`);
-    await confirm('Undo');
-    await shows(page, '1 file changed');
-    await shows(page.getByRole('region', { name: 'Checks' }), 'Stale');
-    expect(existsSync(join(dir, `${MARKUP}.js`))).toBe(false);
-
-    await session.ok('edit_project_files', {
-      changes: [{ path: 'sum.js', edits: [{ old_text: 'a + b', new_text: 'b + a' }] }],
-    });
-    await prove();
-    await shows(page, 'The source has changed since this diff was shown');
-    expect([
-      await page.locator('.added').textContent(),
-      await page.getByRole('button', { name: 'Accept' }).isDisabled(),
-    ]).toEqual([expect.stringContaining('a + b'), true]);
-    await press(page, 'Show the latest');
-    await shows(page, 'Ready for review');
-    await press(page, 'Accept');
-    await confirm('Accept');
-    const [download] = await Promise.all([page.waitForEvent('download'), follow('Download patch')]);
-    expect(readFileSync(await download.path(), 'utf8')).toContain('+exports.sum = (a, b) => b + a;');
-    await press(page, 'Commit…');
-    await page.getByRole('textbox', { name: 'Branch' }).fill('fix-sum');
-    await confirm('Commit');
-    await shows(page, 'Committed as');
-    expect(git(dir, 'diff', '--name-only', 'main', 'fix-sum')).toBe('sum.js\n');
-
-    await follow('Timeline');
-    await shows(page, 'Guidance from lead · Shown to the agent');
-    await follow('Inbox');
-    await shows(page, 'Nothing waits for you');
-  });
-
-  test('a changed test is shown before and after, and a person confirms it', async () => {
-    const tests = (n) =>
-      `// ${MARKUP}\nrequire('node:test')('rounds', () => require('node:assert').equal(require('./round.js')(1.5), ${n}));\n`;
-    const files = {
-      'package.json': '{"scripts":{"test":"node --test"}}',
-      'round.js': 'module.exports = (n) => Math.floor(n);\n',
-    };
-    const other = await team.runner('lead', 'second', repository({ ...files, 'round.test.js': tests(1) }));
-    const session = await agent.session(other.project);
-    writeFiles(other.dir, { 'round.js': 'module.exports = (n) => Math.ceil(n);\n', 'round.test.js': tests(2) });
-    await page.goto((await settle(session)).review_url);
-
-    await shows(page.getByRole('region', { name: 'Evidence' }), 'Fail without the change: rounds');
-    const card = page.getByRole('region', { name: 'Changed tests: test (node)' });
-    await shows(card, 'rounds (round.test.js)');
-    await shows(card.getByRole('table'), MARKUP);
-    const sides = await Promise.all(['.removed', '.added'].map((side) => card.locator(side).textContent()));
-    expect(sides).toEqual([1, 2].map((n) => tests(n).split('\n')[1]));
-    await press(page, 'This is intended test (node)');
-    await confirm('Confirm');
-    await shows(card, 'Confirmed by lead');
-    await shows(page, 'Ready for review');
-  });
-
-  test('a diff too long for the page is loaded when asked for', async () => {
-    const { opened } = await agent.session(project);
-    await agent.ok('show_changes', { session_id: opened.session_id });
-    writeFiles(dir, {
-      'a-long.txt': `${'x'.repeat(1000)}\n`.repeat(450) + 'the very end\n',
-      'z-last.txt': 'after it\n',
-    });
-    await page.goto(`${team.url}/console/sessions/${opened.session_id}`);
-    await press(page, 'Show the rest');
-    await shows(page, 'the very end');
-    await press(page, 'z-last.txt');
-    await shows(page, 'after it');
+    await page.shot('job');
   });
 
   test('an admin adds a user, a member and a token, revokes it, and finds that in the audit', async () => {

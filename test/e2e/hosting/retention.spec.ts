@@ -6,6 +6,7 @@ import { age, query } from '../../support/database.js';
 import { eventually } from '../../support/eventually.js';
 import { folder, writeFiles } from '../../support/folders.js';
 import { startRunner } from '../../support/product.js';
+import { reviewing } from '../../support/reviewing.js';
 import { type Team, startTeam } from '../../support/team.js';
 import { signedIn } from '../../support/visitor.js';
 import { activity, checkpoint, option, workflow } from '../workflows/press.js';
@@ -46,7 +47,7 @@ beforeAll(async () => {
 });
 
 test('an old session is deleted with all that is its, and the audit has its own term', async () => {
-  const lead = (await signedIn(team, 'lead')).api;
+  const lead = await signedIn(team, 'lead');
   const setPolicy = (edits: string) => team.admin.ok(`PATCH projects/${project}/policy`, { edits });
   const work = async (title: string) => {
     writeFiles(dir, {
@@ -60,9 +61,12 @@ test('an old session is deleted with all that is its, and the audit has its own 
     writeFiles(dir, { '.farhand/checks.toml': `[checks.unit]\ncommand = "true ${title}"\n` });
     await session.ok('project_validate', { check: 'unit' });
     await session.ok('show_changes', { since: 'session', include_diff: true });
-    const { fingerprint, departures } = (await lead.ok(`GET console/sessions/${id}/review`)).result;
-    await lead.ok(`POST console/sessions/${id}/clear`, { fingerprint, keys: departures.map(({ key }) => key) });
-    await lead.ok(`POST console/sessions/${id}/request-changes`, { fingerprint, message: 'Not yet.' });
+    const { revise, get, done, accept } = reviewing(lead, id);
+    await revise();
+    await done('clear', { keys: (await get()).evidence.departures.map(({ key }) => key) });
+    await done('comments', { path: `${id}.md`, side: 'after', line: 1, end_line: 1, quote: '', text: 'Empty?' });
+    await accept();
+    await done('request-changes', { message: 'Not yet.' });
     await setPolicy('ask');
     await session.fails('write_project_file', { path: 'parked.txt', content: 'a' });
     await setPolicy('auto');
@@ -110,9 +114,9 @@ test('what is still in use stays: a session by its run or a review, and the work
   const [running, reviewed, idle] = [await open(), await open(), await open()];
   await caller.at('/mcp/workflows').ok('start_session', { workflow_id: 'review-change', session_id: running });
   for (const path of ['b.txt', 'c.txt']) await other.ok('write_project_file', { project, path, content: 'b' });
-  const review = () => person.api.ok(`GET console/sessions/${reviewed}/review`);
-  const { fingerprint } = (await review()).result;
-  await person.api.ok(`POST console/sessions/${reviewed}/request-changes`, { fingerprint, message: 'Not yet.' });
+  const { review, revise, done } = reviewing(person, reviewed);
+  await revise();
+  await done('request-changes', { message: 'Not yet.' });
 
   await team.stop();
   await age(team, 'sessions', 'lastActiveAt', 100 * DAY);

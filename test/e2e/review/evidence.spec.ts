@@ -131,9 +131,12 @@ describe('a sealed diff', () => {
 
   it('says so when it is cut', async () => {
     const work = await begin();
-    writeFiles(dir, { 'huge.txt': numbered(150_000) });
+    writeFiles(dir, { 'huge.txt': numbered(250_000) });
     const page = await work.ok('review_changes', { scope: { kind: 'sealed', id: await seal(work) } });
-    expect(page).toMatchObject({ files: [{ additions: 150_000 }], warning: expect.stringContaining('first megabyte') });
+    expect(page).toMatchObject({
+      files: [{ additions: 250_000 }],
+      warning: expect.stringContaining('sealed whole: huge.txt'),
+    });
   });
 
   it('never changes, and is read in pages while the runner is away', async () => {

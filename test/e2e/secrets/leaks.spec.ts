@@ -5,6 +5,7 @@ import { commitAll, folder, git, repository, writeFiles } from '../../support/fo
 import { githubToken, noise, privateKey } from '../../support/made-up-secrets.js';
 import { meddlingLink } from '../../support/meddling-link.js';
 import { startRunner } from '../../support/product.js';
+import { reviewing } from '../../support/reviewing.js';
 import { startTeam } from '../../support/team.js';
 import { signedIn } from '../../support/visitor.js';
 
@@ -35,7 +36,6 @@ async function work(dir = repository({ 'notes.txt': 'one\n' })) {
   });
   const session = await agent.session(project);
   const base = `console/sessions/${session.opened.session_id}`;
-  const review = async () => (await lead.api.ok(`GET ${base}/review`)).result;
   const told = async () => {
     const result = await session.ok('finish_coding_task');
     for (const secret of [TOKEN.slice(4), VALUE]) expect(JSON.stringify(result)).not.toContain(secret);
@@ -46,7 +46,7 @@ async function work(dir = repository({ 'notes.txt': 'one\n' })) {
   // This waits for the opening snapshot.
   expect(await told()).toBeUndefined();
   const head = () => git(dir, 'rev-parse', '--short=7', 'HEAD').trim();
-  return { dir, session, review, told, head, send: (verb, body) => lead.api.send(`POST ${base}/${verb}`, body) };
+  return { dir, session, told, head, ...reviewing(lead, session.opened.session_id) };
 }
 
 test('a pasted credential blocks wherever Git has it, until it is gone from there', async () => {
@@ -128,18 +128,19 @@ test('what was there before does not block when it is edited around, moved or re
 });
 
 test('only a person who confirms what they were shown can accept it, and the work then finishes', async () => {
-  const { dir, told, review, send } = await work();
-  writeFiles(dir, { 'fixture.js': `export const fake = '${TOKEN}';\n` });
-  const first = await review();
-  expect(first.secrets).toMatchObject({ places: ['fixture.js:1 (GitHub token)'], total: 1 });
-  expect((await send('accept', { fingerprint: first.fingerprint })).text).toContain('fixture.js:1');
-  expect((await send('commit', { fingerprint: first.fingerprint, branch: 'b', message: 'm' })).status).toBe(404);
+  const { dir, told, get, send, done, accept, patch } = await work();
+  writeFiles(dir, { 'fixture.js': `export const fake = '${TOKEN}';\n`, 'notes.txt': 'two\n' });
+  await told();
+  expect((await get()).evidence.secrets).toMatchObject({ places: ['fixture.js:1 (GitHub token)'], total: 1 });
+  expect(JSON.stringify([await get('/files'), await get('/content?path=fixture.js')])).not.toContain(TOKEN.slice(4));
+  expect((await send('accept', { left_out: [] })).text).toContain('fixture.js:1');
+  await accept('fixture.js');
+  expect([await patch(), await told()]).toEqual([
+    expect.not.stringContaining('fixture'),
+    'fixture.js:1 (GitHub token)',
+  ]);
 
-  writeFiles(dir, { 'other.js': `${githubToken('other')}\n` });
-  const { fingerprint } = await review();
-  expect((await send('accept', { fingerprint, not_secret: first.secrets.digest })).text).toContain('other.js:1');
-  rmSync(join(dir, 'other.js'));
-  expect((await send('accept', { fingerprint: first.fingerprint, not_secret: first.secrets.digest })).text).toBe('');
+  await done('accept', { left_out: [], holds_no_secret: true });
   writeFiles(dir, { 'fixture.js': `// A fake.\nexport const fake = '${TOKEN}';\n` });
   commitAll(dir);
   expect(await told()).toBeUndefined();
@@ -147,12 +148,11 @@ test('only a person who confirms what they were shown can accept it, and the wor
   expect(await told()).toBe('other.js:1 (GitHub token)');
 });
 
-test('work finishes and is accepted as before with a runner that cannot look', async () => {
-  const { dir, session, review, send } = await work();
+test('no revision is made of work that the runner could not search for secrets', async () => {
+  const { dir, session } = await work();
   link.toRunner = (frame) => [frame.replace('leaks.find', 'leaks.unheardOf')];
   writeFiles(dir, { 'notes.txt': 'two\n' });
-  const older = (await session.ok('finish_coding_task')).acceptance;
-  expect((await send('accept', { fingerprint: (await review()).fingerprint })).text).toBe('');
+  expect(await session.ok('finish_coding_task')).not.toHaveProperty('revision');
   link.toRunner = (frame) => [frame];
-  expect(older).toEqual((await session.ok('finish_coding_task')).acceptance);
+  expect((await session.ok('finish_coding_task')).revision).toBe(1);
 });

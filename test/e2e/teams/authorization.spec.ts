@@ -20,6 +20,7 @@ const WITHOUT_TOKEN = [
   'GET /api/admin/openapi.json',
   'POST /api/pairing/enroll',
   'GET /artifacts/:token',
+  'GET /.well-known/farhand-statement-key.pem',
   'GET /.well-known/oauth-protected-resource',
   'GET /.well-known/oauth-protected-resource/*',
   'GET /.well-known/oauth-authorization-server',

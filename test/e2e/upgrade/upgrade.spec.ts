@@ -265,8 +265,7 @@ describe.each(readdirSync(RECORDINGS))('%s', (format) => {
         deny_write_tools: true,
         deny_shell_tools: true,
       });
-      const { session_id, fingerprint } = kept.fix;
-      const refused = await (await signIn('lead')).fails(`POST sessions/${session_id}/accept`, { fingerprint });
+      const refused = await (await signIn('lead')).fails(`POST sessions/${kept.fix.session_id}/revisions/2/accept`);
       expect(refused).toEqual([403, 'permission_denied', expect.stringContaining('second person')]);
     });
 
@@ -326,20 +325,27 @@ describe.each(readdirSync(RECORDINGS))('%s', (format) => {
     });
 
     test('accepted work downloads as a patch, and becomes a commit', async () => {
-      const { session_id, fingerprint } = kept.fix;
-      const { text } = await reviewer.send(`GET sessions/${session_id}/patch?fingerprint=${fingerprint}`);
+      const revision = `sessions/${kept.fix.session_id}/revisions/2`;
+      const { text } = await reviewer.send(`GET ${revision}/patch`);
       expect(text.replace(/^index .*\n/gm, '')).toBe(NOTES_DIFF + CART_DIFF);
-      await reviewer.ok(`POST sessions/${session_id}/commit`, { fingerprint, branch: 'tax', message: 'Add the tax' });
+      await reviewer.ok(`POST ${revision}/delivery`, { branch: 'tax', message: 'Add the tax' });
+      await eventually(async () =>
+        expect((await reviewer.ok(`GET ${revision}`)).delivery).toMatchObject({
+          state: 'done',
+          evidence: { acceptance: { state: 'ready_for_review' } },
+        }),
+      );
       expect(git(path('shop'), 'diff', '--name-status', 'main', 'tax')).toBe('A\tNOTES.md\nM\tcart.js\n');
     });
 
     test('finished work is still in the inbox, and can be accepted', async () => {
       const { session_id } = kept.finished;
       expect((await reviewer.ok('GET overview')).reviews).toMatchObject([{ title: 'Fix the bill', owner: 'lead' }]);
-      const { result } = await reviewer.ok(`GET sessions/${session_id}/review`);
-      expect(result.acceptance.state).toBe('ready_for_review');
-      await reviewer.ok(`POST sessions/${session_id}/accept`, { fingerprint: result.fingerprint });
-      const { text } = await reviewer.send(`GET sessions/${session_id}/patch?fingerprint=${result.fingerprint}`);
+      const revision = `sessions/${session_id}/revisions/1`;
+      expect((await reviewer.ok(`GET sessions/${session_id}/live`)).result.acceptance.state).toBe('ready_for_review');
+      expect((await reviewer.ok(`GET ${revision}/files`)).texts).toEqual([['cart.js', { diff: CART_DIFF }]]);
+      await reviewer.ok(`POST ${revision}/accept`);
+      const { text } = await reviewer.send(`GET ${revision}/patch`);
       expect(text.replace(/^index .*\n/gm, '')).toBe(CART_DIFF);
     });
 

@@ -43,7 +43,7 @@ export class WorkspaceHygieneCheck {
     const { project, session, signal } = call;
     const [hygiene, found] = await Promise.all([
       this.hub.call(project, checkHygiene, request, signal),
-      session && this.leaks.find({ ...call, session }),
+      session && this.leaks.find({ ...call, session }).catch(ifRunnerIsOlder),
     ]);
     const leaks = found?.leaks.map((leak) => ({ kind: 'secret_exposed', ...leak }) as const) ?? [];
     if (hygiene.isRepository && hygiene.unavailable)
@@ -61,4 +61,9 @@ export class WorkspaceHygieneCheck {
       findings_omitted: total - findings.length || undefined,
     };
   }
+}
+
+function ifRunnerIsOlder(error: unknown): undefined {
+  if (error instanceof DomainError && error.kind === 'agent_capability_unavailable') return undefined;
+  throw error;
 }

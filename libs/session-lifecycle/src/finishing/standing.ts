@@ -25,7 +25,6 @@ export interface Standing {
   workspace?: WorkspaceSummary;
   hygiene?: Hygiene;
   changes?: SessionChanges;
-  /** Also absent if the runner is too old to look. */
   leaks?: Leaks;
   /** Why any of those four is absent. */
   unobserved?: string;

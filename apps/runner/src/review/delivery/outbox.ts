@@ -1,5 +1,6 @@
 import { NOTES_REF } from '@farhand/protocol';
-import { copyFile, writeFile } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { copyFile, mkdir, symlink, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { ifMissing } from '../../files/file-errors.js';
 import { Git } from '../../git/git.js';
@@ -36,7 +37,7 @@ export class Outbox {
       ...connectionSettings((lfs ?? '').replace(/[^\0]+\0/g, 'local\0$&')).filter(([key]) => key.startsWith('lfs.')),
       ...connectionSettings(listing.stdout),
       ['remote.origin.url', remote.url],
-      ['lfs.storage', await lfsFolderOf(git)],
+      ['lfs.storage', 'lfs'],
       ['core.hooksPath', join(dir, 'no-hooks')],
       ['gc.auto', '0'],
     ];
@@ -55,6 +56,9 @@ export class Outbox {
       `--object-format=${await git.text(['rev-parse', '--show-object-format'])}`,
     ]);
     await writeFile(join(dir, 'objects/info/alternates'), `${join(common, 'objects')}\n`);
+    await mkdir(join(dir, 'lfs'));
+    const lfsObjects = join(await lfsFolderOf(git), 'objects');
+    if (existsSync(lfsObjects)) await symlink(lfsObjects, join(dir, 'lfs/objects'));
     await copyFile(join(common, 'shallow'), join(dir, 'shallow')).catch(ifMissing);
     // These tell LFS which files the remote already has.
     const format = '--format=%(objectname) refs/remotes/origin/%(refname:lstrip=3)';
