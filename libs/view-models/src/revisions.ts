@@ -4,6 +4,7 @@ export type AuthorView = 'edit' | 'command' | 'uncertain' | 'mixed' | 'another_s
 
 export interface RevisionRow {
   number: number;
+  fingerprint: string;
   state: VerdictState;
   created_at: number;
   /** The person who made it, if no finish did. */

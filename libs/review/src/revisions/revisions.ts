@@ -134,8 +134,8 @@ export class Revisions {
   }
 }
 
-export function viewRevision({ number, evidence, createdAt, madeBy }: RevisionHead): RevisionRow {
-  return { number, state: evidence.acceptance.state, created_at: createdAt, made_by: madeBy ?? undefined };
+export function viewRevision({ number, fingerprint, evidence, createdAt, madeBy }: RevisionHead): RevisionRow {
+  return { number, fingerprint, state: evidence.acceptance.state, created_at: createdAt, made_by: madeBy ?? undefined };
 }
 
 async function dropOld(manager: EntityManager, { sessionId, number: latest }: Revision): Promise<void> {

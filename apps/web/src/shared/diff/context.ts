@@ -26,7 +26,7 @@ export function withContext(hunks: DiffLine[][], content: string[] | undefined, 
     const from = Math.max(next.after, start - (opened[at] ?? 0));
     const [heading, ...own] = hunk;
     const hasGap = from > next.after;
-    const lines = [...(heading && (hasGap || !opened[at]) ? [heading] : []), ...unchanged(from, start), ...own];
+    const lines = [...(heading && !opened[at] ? [heading] : []), ...unchanged(from, start), ...own];
     const last = (side: 'before' | 'after'): number =>
       (hunk.findLast((line) => line[side] !== undefined)?.[side] ?? 0) + 1;
     next = { before: last('before'), after: last('after') };

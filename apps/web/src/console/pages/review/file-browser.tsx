@@ -59,7 +59,7 @@ export function FileBrowser({ files, since, comparer, ...shown }: Props): JSX.El
     <>
       <div class="row">
         {comparer}
-        <span class="row grow quiet nowrap">
+        <span class="row fill quiet nowrap">
           <ChangeTotals of={files} />
           <span>{files.files.filter(isViewed).length} viewed</span>
         </span>

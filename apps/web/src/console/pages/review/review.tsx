@@ -38,7 +38,11 @@ function Revisions({ latest, ...session }: OfSession & { latest: number }): JSX.
   const [read, setRead] = useStored<number[]>(`read ${base}`, []);
   useEffect(() => setRead([...new Set([...read, number])]), [number]);
   const known = review.revisions.map((one) => one.number);
-  const lastRead = known.find((one) => one < number && (read.includes(one) || one === review.last_judged));
+  const source = review.revisions.find((one) => one.number === number)?.fingerprint;
+  const last = review.revisions.find(
+    (one) => one.number < number && (read.includes(one.number) || one.number === review.last_judged),
+  );
+  const lastRead = last?.fingerprint === source ? undefined : last?.number;
   const chooser = (
     <select
       aria-label="Revision"
@@ -101,7 +105,7 @@ function Revision({ number, lastRead, chooser, ...session }: Props): JSX.Element
       <>
         <div class="row">
           {chooser}
-          <span class="grow quiet nowrap">
+          <span class="fill quiet nowrap">
             {made_by === undefined ? 'Finished' : `Made by ${made_by}`} <Time at={created_at} />
           </span>
           {all.data && <Judgement {...shown} files={all.data} />}

@@ -54,7 +54,7 @@ export function RevisionFile({
     <section ref={section} class="card file" aria-label={path} tabIndex={-1} onFocusIn={onFocus}>
       <FileHeader {...{ file, isOpen, toggle }}>
         {author && <Badge tone={isDoubtful(file) ? 'warn' : undefined}>{AUTHORS[author]}</Badge>}
-        <label class="choice small nowrap">
+        <label class="row small nowrap">
           <input type="checkbox" checked={isViewed} onChange={markViewed} />
           Viewed
         </label>
