@@ -98,6 +98,11 @@ needing(['cargo fmt --version', 'cargo clippy --version'], 'Rust', () => {
     });
   });
 
+  test('a lock file that Git ignores may be out of date', async () => {
+    const { validate } = crate('', { '.gitignore': 'Cargo.lock\n', 'Cargo.lock': 'version = 3\n' });
+    expect(await validate('check')).toMatchObject({ passed: true });
+  });
+
   test('neither fetches a dependency nor rewrites the lock file', async () => {
     const fetching = crate('', { 'Cargo.toml': toml('calc', '[dependencies]\nfarhand-absent = "1"\n') });
     expect(await fetching.validate('check')).toMatchObject({ error_kind: 'toolchain_missing' });

@@ -41,13 +41,13 @@ export async function findRepository(git: Git): Promise<Repository | NoRepositor
   }
   // A bare repository, or one whose core.worktree points elsewhere, answers "false".
   const prefix = /^true\n([^]*)\n$/.exec(result.stdout.toString('latin1'))?.[1];
-  if (prefix === undefined || (prefix !== '' && (await isIgnored(git)))) return PLAIN_FOLDER;
+  // A repository that ignores the whole folder, as one of dotfiles does, would call it clean whatever happens there.
+  if (prefix === undefined || (prefix !== '' && (await isIgnored(git, git.dir)))) return PLAIN_FOLDER;
   return { git, prefix, mount: '' };
 }
 
-/** A repository that ignores the whole folder, as one of dotfiles does, would call it clean whatever happens there. */
-async function isIgnored(git: Git): Promise<boolean> {
-  const args = ['check-ignore', '--quiet', git.dir];
+export async function isIgnored(git: Git, path: string): Promise<boolean> {
+  const args = ['check-ignore', '--quiet', path];
   return (await git.attempt(args, { env: { GIT_LITERAL_PATHSPECS: '0' } })).exitCode === 0;
 }
 

@@ -1,6 +1,8 @@
 import type { Action, CargoOptions } from '@farhand/protocol';
 import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
+import { Git } from '../../git/git.js';
+import { isIgnored } from '../../git/repository.js';
 import { upwards } from '../source.js';
 import { type Adapter, type Place, strings, unsupported } from './adapter.js';
 
@@ -110,7 +112,8 @@ export const rust: Adapter = {
     const options = buildOptions(cargo);
     const shown = ['cargo', cargo.noRun ? 'test' : SUBCOMMANDS[action], ...allTargets, ...lib, ...options];
     const argv = [...shown, ...crate, '--message-format=json', '--offline'];
-    if (locked || existsSync(lock)) argv.push('--locked');
+    // A lock file that Git ignores pins nothing, and is out of date after any change of version.
+    if (locked || (existsSync(lock) && !(await isIgnored(new Git(step.root), lock)))) argv.push('--locked');
     if (action === 'test') argv.push('--no-fail-fast', ...(filter ? ['--', '--', filter] : []));
     // A plain `cargo check` leaves out the tests.
     const narrowed = action !== 'test' && allTargets.length === 0 ? ['--lib --bins'] : [];
