@@ -71,9 +71,9 @@ export class RevisionsController {
   })
   async one(request: OnRevision): Promise<RevisionDetail> {
     const [call, revision] = await this.calls.onRevision(request);
-    const { sessionId, fingerprint, summary, evidence, destination } = revision;
+    const { sessionId, number, summary, evidence, destination } = revision;
     const [[latest], deliveries] = await Promise.all([this.decisions.of(sessionId, 1), this.deliveries.of(sessionId)]);
-    const decision = latest?.fingerprint === fingerprint ? latest : undefined;
+    const decision = latest?.revision === number ? latest : undefined;
     const delivery = deliveries.find(({ id }) => id === decision?.id);
     return {
       ...viewRevision(revision),
@@ -83,6 +83,7 @@ export class RevisionsController {
       comments: await this.comments.upTo(call, revision),
       decision: decision && viewDecision(decision),
       awaits_runner: delivery?.isKnown === false && delivery.dueOn !== null,
+      problem: delivery?.problem ?? undefined,
       delivery: delivery?.progress ? viewDelivery(delivery.progress) : undefined,
       branch: deliveries.find(({ progress }) => progress?.commit)?.progress?.branch,
     };

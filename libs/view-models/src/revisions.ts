@@ -103,6 +103,8 @@ export interface RevisionDetail extends RevisionRow {
   decision?: DecisionView;
   /** The runner has yet to hear of the acceptance, so there is no patch. */
   awaits_runner: boolean;
+  /** Why it has refused the acceptance. */
+  problem?: string;
   delivery?: DeliveryView;
   /** That of the session's latest commit. */
   branch?: string;

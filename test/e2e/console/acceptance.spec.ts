@@ -201,3 +201,16 @@ test('work waits for review until it is judged or dismissed, and again once its 
   await shop.agent.ok('close_session', { session_id: id });
   expect(await waits()).toBe(true);
 });
+
+test('an acceptance is of one revision, which a finish replaces only if it has something else to say', async () => {
+  const { session, accept, replace, finish, get } = await work(repository({ 'a.md': 'one\n' }));
+  await replace('a.md', 'one', 'two');
+  await finish();
+  await accept();
+  await settle(session);
+  expect(await get()).toEqual(expect.not.objectContaining({ decision: expect.anything() }));
+  await accept();
+  await session.ok('run_shell', { command: 'true', purpose: 'validation' });
+  await finish();
+  expect(await get()).toMatchObject({ number: 2, decision: { verdict: 'accepted' } });
+});

@@ -166,3 +166,57 @@ test('where commands are denied, nothing is run for a commit and nothing is clai
     evidence: { checks: [], acceptance: { state: 'needs_evidence' } },
   });
 });
+
+test('a moved file leaves its uncommitted lines behind', async () => {
+  const dir = repository({ 'a.md': LINES });
+  writeFiles(dir, { 'a.md': `${LINES}private\n` });
+  const { session, commit } = await work(dir);
+  await session.ok('run_shell', { command: 'mv a.md b.md' });
+  expect([(await commit()).state, git(dir, 'show', 'accepted:b.md')]).toEqual(['done', LINES]);
+});
+
+test('attributes that are not in the commit do not change how it stores a file', async () => {
+  const dir = repository({ 'a.md': 'one\n' });
+  writeFiles(dir, { '.gitattributes': '*.md filter=lfs\n' });
+  const { replace, commit } = await work(dir);
+  await replace('a.md', 'one', 'two');
+  expect([(await commit()).state, git(dir, 'show', 'accepted:a.md')]).toEqual(['done', 'two\n']);
+});
+
+test('a commit that was never pushed is replaced by the next, and is not its parent', async () => {
+  const dir = repository({ 'a.md': 'one\n' });
+  const { replace, commit } = await work(dir);
+  await replace('a.md', 'one', 'private');
+  await commit();
+  await replace('a.md', 'private', 'two');
+  await commit();
+  expect(git(dir, 'log', '--patch', 'accepted').match(/^\+\w+/gm)).toEqual(['+two', '+one']);
+});
+
+test.each([
+  ['proven', {}],
+  ['unproven', { 'lib/a.txt': 'uncommitted\n' }],
+])('a commit beside a submodule is %s when that holds %j', async (verdict, files) => {
+  const dir = repository({ 'a.md': 'one\n' });
+  cpSync(repository({ 'a.txt': 'one\n' }), join(dir, 'lib'), { recursive: true });
+  commitAll(dir);
+  writeFiles(dir, files);
+  const { session, replace, accept, deliver, goOn } = await work(dir);
+  await replace('a.md', 'one', 'two');
+  await settle(session);
+  await accept();
+  if ((await deliver()).is_weaker) await goOn({ anyway: true });
+  expect([claimsIn(dir).verdict, changedBy(dir)]).toEqual([verdict, 'M\ta.md\n']);
+});
+
+test("checking a commit again does not wash out the session's other failures", async () => {
+  const dir = repository(SUM);
+  writeFiles(dir, { 'notes.md': 'mine\n' });
+  const { session, replace, accept, deliver } = await work(dir);
+  await replace('sum.js', 'a - b', 'a + b');
+  await session.fails('run_shell', { command: 'grep -q "a - b" sum.js', purpose: 'validation' });
+  expect((await settle(session)).acceptance.state).toBe('failed');
+  await accept();
+  await deliver();
+  expect(claimsIn(dir)).toMatchObject({ verdict: 'failed', checks: [{ result: 'passed' }] });
+});

@@ -219,7 +219,7 @@ test('no hook or setting of the repository runs a program, and a remote that a s
 
   git(dir, 'init', '--quiet', '--bare', '.git/inside.git');
   git(dir, 'remote', 'set-url', 'origin', '.git/inside.git');
-  expect((await push()).problem).toContain('lies in a project');
+  expect((await push()).problem).toContain('can write hooks');
 });
 
 needing(['git lfs version'], 'with Git LFS', () => {

@@ -127,6 +127,14 @@ test('what was there before does not block when it is edited around, moved or re
   expect(await told()).toBeUndefined();
 });
 
+test('a value from a file that was never committed blocks once it is copied', async () => {
+  const dir = repository({ 'notes.txt': 'one\n' });
+  writeFiles(dir, { 'scratch.js': `${TOKEN}\n` });
+  const { told } = await work(dir);
+  writeFiles(dir, { 'client.js': `${TOKEN}\n` });
+  expect(await told()).toBe('client.js:1 (GitHub token)');
+});
+
 test('only a person who confirms what they were shown can accept it, and the work then finishes', async () => {
   const { dir, told, get, send, done, accept, patch } = await work();
   writeFiles(dir, { 'fixture.js': `export const fake = '${TOKEN}';\n`, 'notes.txt': 'two\n' });

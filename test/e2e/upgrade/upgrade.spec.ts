@@ -344,7 +344,7 @@ describe.each(readdirSync(RECORDINGS))('%s', (format) => {
       const revision = `sessions/${session_id}/revisions/1`;
       expect((await reviewer.ok(`GET sessions/${session_id}/live`)).result.acceptance.state).toBe('ready_for_review');
       expect((await reviewer.ok(`GET ${revision}/files`)).texts).toEqual([['cart.js', { diff: CART_DIFF }]]);
-      await reviewer.ok(`POST ${revision}/accept`);
+      await reviewer.ok(`POST ${revision}/accept`, { left_out: [] });
       const { text } = await reviewer.send(`GET ${revision}/patch`);
       expect(text.replace(/^index .*\n/gm, '')).toBe(CART_DIFF);
     });

@@ -43,7 +43,7 @@ const TABLES: TableOptions[] = [
     columns: [
       key('id'),
       column.text('sessionId'),
-      ...optional('dueOn', 'principal', 'notSecret', 'order', 'progress'),
+      ...optional('dueOn', 'principal', 'problem', 'notSecret', 'order', 'progress'),
       column.boolean('isKnown'),
     ],
     indices: [

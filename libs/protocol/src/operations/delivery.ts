@@ -25,7 +25,13 @@ export const draftCommit = defineOperation({
   input: ChosenFiles,
   output: z.union([
     z.object({ obstacles: z.array(FileInTheWay).min(1) }),
-    z.object({ tree: ObjectId, parent: ObjectId.optional(), candidate: Candidate }),
+    z.object({
+      tree: ObjectId,
+      parent: ObjectId.optional(),
+      candidate: Candidate,
+      /** One whose files were not those of the commit that the tree names for it. */
+      unlikeSubmodule: z.string().optional(),
+    }),
   ]),
 });
 
@@ -37,8 +43,10 @@ export const makeCommit = defineOperation({
   input: z.object({
     tree: ObjectId,
     parent: ObjectId.optional(),
-    /** The commit that an earlier revision put on the branch. The new one follows it. */
+    /** The commit that an earlier revision pushed on the branch. The new one follows it. */
     previous: ObjectId.optional(),
+    /** The branch may be at one of these, and must otherwise not exist. */
+    earlier: z.array(ObjectId),
     branch: z.string(),
     message: z.string(),
     author: Person,

@@ -94,9 +94,7 @@ export class Acceptance {
 }
 
 function leftOutOf({ changes: { files } }: Revision, { leftOut }: Choice): string[] {
-  const doubtful = files
-    .filter(({ author = 'edit' }) => author !== 'edit' && author !== 'command')
-    .map(({ path }) => path);
+  const doubtful = files.filter(({ author }) => author !== 'edit' && author !== 'command').map(({ path }) => path);
   if (leftOut === undefined && doubtful.length > 0)
     throw new DomainError(
       'invalid_arguments',

@@ -25,12 +25,12 @@ export class Decisions {
     private readonly database: Database,
   ) {}
 
-  /** Puts a session's latest revision into the inbox, unless its source stands accepted. */
+  /** Puts a session's latest revision into the inbox, unless it stands accepted. */
   async request(call: SessionCall, { sessionId, fingerprint, number, evidence }: RevisionHead): Promise<void> {
     const isNews = await this.database.transaction(async (manager) => {
       // Only the latest decision stands, so work whose acceptance was withdrawn needs a review again.
       const latest = await manager.findOne(Decision, { where: { sessionId }, order: { decidedAt: 'DESC' } });
-      if (latest?.verdict === 'accepted' && latest.fingerprint === fingerprint) {
+      if (latest?.verdict === 'accepted' && latest.revision === number) {
         await manager.delete(ReviewRequest, { sessionId });
         return false;
       }
@@ -95,19 +95,16 @@ export class Decisions {
     };
     await this.database.transaction(async (manager) => {
       await manager.insert(Decision, { ...made, ...judgement, omitted: [], hasPatch: false });
-      await manager.delete(ReviewRequest, [
-        { sessionId, fingerprint },
-        { sessionId, revision: LessThanOrEqual(revision) },
-      ]);
+      await manager.delete(ReviewRequest, { sessionId, revision: LessThanOrEqual(revision) });
       await alongside?.(manager, made.id);
     });
     return made.id;
   }
 
-  /** The acceptance of that source, unless a later decision has withdrawn it. */
-  async inForce({ sessionId, fingerprint }: Pick<RevisionHead, 'sessionId' | 'fingerprint'>): Promise<Decision> {
+  /** The acceptance of that revision, unless a later decision has withdrawn it. */
+  async inForce({ sessionId, number }: RevisionHead): Promise<Decision> {
     const [latest] = await this.of(sessionId, 1);
-    if (latest?.verdict === 'accepted' && latest.fingerprint === fingerprint) return latest;
+    if (latest?.verdict === 'accepted' && latest.revision === number) return latest;
     throw new DomainError('not_found', 'That revision does not stand accepted.', 'Reload the page.');
   }
 

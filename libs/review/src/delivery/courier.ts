@@ -21,6 +21,8 @@ import { Signer } from './signer.js';
 
 /** A request waits this long for its delivery, which then goes on without it. */
 const WAIT_MS = 10_000;
+/** A replica may stop in the middle of a delivery whose runner stays connected to another. */
+const SWEEP_MS = 60_000;
 const STRENGTH = { failed: 0, unproven: 1, proven: 2 };
 
 /** One delivery under way. `note` records progress, and shows it to whoever watches. */
@@ -39,6 +41,7 @@ export class Courier implements OnModuleInit, OnModuleDestroy {
   private readonly logger = new Logger(Courier.name);
   private readonly underWay = new Map<string, Promise<void>>();
   private readonly closing = new AbortController();
+  private sweeps?: NodeJS.Timeout;
 
   constructor(
     private readonly deliveries: Deliveries,
@@ -55,11 +58,16 @@ export class Courier implements OnModuleInit, OnModuleDestroy {
 
   onModuleInit(): void {
     this.hub.onConnect(async (runnerKey) => {
-      for (const { id } of await this.deliveries.dueOn(runnerKey)) void this.carry(id);
+      for (const { id } of await this.deliveries.due(runnerKey)) void this.carry(id);
     });
+    this.sweeps = setInterval(
+      () => void this.sweep().catch((error: unknown) => this.logger.error(error)),
+      SWEEP_MS,
+    ).unref();
   }
 
   onModuleDestroy(): void {
+    clearInterval(this.sweeps);
     this.closing.abort();
   }
 
@@ -73,6 +81,11 @@ export class Courier implements OnModuleInit, OnModuleDestroy {
       .finally(() => this.underWay.get(id) === attempt && this.underWay.delete(id));
     this.underWay.set(id, attempt);
     await Promise.race([attempt, sleep(WAIT_MS, undefined, { ref: false })]);
+  }
+
+  private async sweep(): Promise<void> {
+    for (const { id, dueOn } of await this.deliveries.due())
+      if (this.hub.linkOf(dueOn ?? '')?.isRemote === false && !this.underWay.has(id)) void this.carry(id);
   }
 
   private async attempt(id: string): Promise<void> {
@@ -95,10 +108,8 @@ export class Courier implements OnModuleInit, OnModuleDestroy {
       if (this.closing.signal.aborted) return;
       if (error instanceof DomainError && isAbsence(error)) return await note({ state: 'waiting' });
       if (!(error instanceof DomainError)) this.logger.error(error);
-      await note({
-        state: 'stopped',
-        problem: error instanceof DomainError ? error.explanation : "It failed, and the server's log says why.",
-      });
+      const problem = error instanceof DomainError ? error.explanation : "It failed, and the server's log says why.";
+      await (progress ? note({ state: 'stopped', problem }) : this.deliveries.update(id, { problem }));
     }
     await this.deliveries.settle(id);
     this.activity.touch(dueOn);
@@ -124,14 +135,17 @@ export class Courier implements OnModuleInit, OnModuleDestroy {
     const kept = await this.hub.call(call.project, acceptRevision, { sessionId, fingerprint, leftOut }, call.signal);
     await this.decisions.keepPatch(id, kept);
     if (notSecret !== null) await this.leaks.allow(call, notSecret);
-    await this.deliveries.update(id, { isKnown: true });
+    await this.deliveries.update(id, { isKnown: true, problem: null });
   }
 
   private async deliver(errand: Errand): Promise<void> {
     const { call, decision, revision, order, progress, note } = errand;
     const others = (await this.deliveries.of(revision.sessionId)).filter(({ id }) => id !== decision.id);
-    const earlier = others.flatMap((one) => (one.progress?.branch === order.branch ? (one.progress.commit ?? []) : []));
-    if (!progress.statement) await this.commit(errand, earlier[0]);
+    const onBranch = others.flatMap((one) => (one.progress?.branch === order.branch ? one.progress : []));
+    const earlier = onBranch.flatMap(({ commit }) => commit ?? []);
+    // A commit that was never pushed may hold what its reviewer has since had removed, so it is replaced.
+    if (!progress.statement)
+      await this.commit(errand, { earlier, previous: onBranch.find(({ is_pushed }) => is_pushed)?.commit });
     const { commit, statement } = progress;
     if (commit === undefined || !statement) return;
     if (order.pushTo === undefined) return note({ state: 'done' });
@@ -157,14 +171,17 @@ export class Courier implements OnModuleInit, OnModuleDestroy {
   }
 
   /** Makes the commit, or else notes what the person must first decide. */
-  private async commit({ call, decision, revision, order, progress, note }: Errand, previous?: string): Promise<void> {
+  private async commit(
+    { call, decision, revision, order, progress, note }: Errand,
+    history: { earlier: string[]; previous?: string },
+  ): Promise<void> {
     const { sessionId, fingerprint } = revision;
     const leftOut = [...decision.leftOut, ...(progress.left_out ?? [])];
     const drafted = await this.hub.call(call.project, draftCommit, { sessionId, fingerprint, leftOut }, call.signal);
     if ('obstacles' in drafted) return note({ state: 'stopped', obstacles: drafted.obstacles });
 
-    const { tree, parent, candidate } = drafted;
-    const own = await this.evidence.of(call, revision, candidate, {
+    const { tree, parent } = drafted;
+    const own = await this.evidence.of(call, revision, drafted, {
       earlierJobId: progress.job_id,
       onStart: (job_id) => note({ state: 'checking', job_id }),
     });
@@ -180,7 +197,7 @@ export class Courier implements OnModuleInit, OnModuleDestroy {
     const { commit } = await this.hub.call(
       call.project,
       makeCommit,
-      { ...order, tree, parent, previous, note: statement.note },
+      { ...order, ...history, tree, parent, note: statement.note },
       call.signal,
     );
     await note({ state: 'waiting', commit, statement, evidence: own });

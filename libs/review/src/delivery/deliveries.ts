@@ -5,7 +5,7 @@ import type { SessionCall } from '@farhand/tooling';
 import type { DeliveryView } from '@farhand/view-models';
 import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
-import type { EntityManager } from 'typeorm';
+import { type EntityManager, IsNull, Not } from 'typeorm';
 import { Decisions } from '../decisions/decisions.js';
 import { requireReviewer } from '../decisions/reviewers.js';
 import { Revision, pathsOf } from '../revisions/revision.entity.js';
@@ -48,8 +48,9 @@ export class Deliveries {
     return (await this.deliveries.findBy({ sessionId })).sort((a, b) => (b.progress?.at ?? 0) - (a.progress?.at ?? 0));
   }
 
-  dueOn(runnerKey: string): Promise<Delivery[]> {
-    return this.deliveries.findBy({ dueOn: runnerKey });
+  /** On one runner, or on any. */
+  due(runnerKey?: string): Promise<Delivery[]> {
+    return this.deliveries.findBy({ dueOn: runnerKey ?? Not(IsNull()) });
   }
 
   /** A repeat goes on from where the delivery is, so it makes no second commit, branch or pull request. */
@@ -86,7 +87,7 @@ export class Deliveries {
     });
   }
 
-  async update(id: string, changes: Partial<Pick<Delivery, 'isKnown' | 'progress'>>): Promise<void> {
+  async update(id: string, changes: Partial<Pick<Delivery, 'isKnown' | 'problem' | 'progress'>>): Promise<void> {
     await this.database.write((manager) => manager.update(Delivery, { id }, changes));
   }
 

@@ -33,6 +33,8 @@ export class Delivery {
   @Column('simple-json', { nullable: true }) principal!: Principal | null;
   /** The runner has recorded the acceptance, and given its patch. */
   @Column('boolean') isKnown!: boolean;
+  /** Why it could not. */
+  @Column('text', { nullable: true }) problem!: string | null;
   /** The digest of the findings that the reviewer said are no secrets. */
   @Column('text', { nullable: true }) notSecret!: string | null;
   @Column('simple-json', { nullable: true }) order!: Order | null;

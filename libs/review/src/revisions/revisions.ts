@@ -10,7 +10,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { type EntityManager, In } from 'typeorm';
 import { ReviewComment } from '../comments/review-comment.entity.js';
 import { Decision } from '../decisions/decision.entity.js';
-import { withClearances } from './evidence.js';
+import { verdictOf, withClearances } from './evidence.js';
 import { RevisionText } from './revision-text.entity.js';
 import { RevisionTexts } from './revision-texts.js';
 import { Revision, type RevisionHead } from './revision.entity.js';
@@ -64,6 +64,7 @@ export class Revisions {
       summary: finish.summary && redact(finish.summary),
     };
     const { changes, texts, summary, destination = null } = await this.hub.call(project, sealRevision, input, signal);
+    const cleared = await this.clearances.of(sessionId);
     const rows = [...texts, ...sides].map(([key, body]) => ({ sessionId, key, body }));
 
     return this.database.transaction(async (manager) => {
@@ -72,6 +73,14 @@ export class Revisions {
       const claim = summary ?? (latest?.fingerprint === fingerprint ? latest.summary : null);
       const content = { fingerprint, changes, evidence, summary: claim };
       if (latest && isDeepStrictEqual({ ...latest, ...(JSON.parse(JSON.stringify(content)) as object) }, { ...latest }))
+        return latest;
+
+      // Finishing again, as after a person has cleared something, must not undo their acceptance of the same work.
+      const isAsJudged =
+        latest?.fingerprint === fingerprint &&
+        latest.summary === claim &&
+        verdictOf(withClearances(latest.evidence, cleared)) === verdictOf(evidence);
+      if (isAsJudged && (await manager.existsBy(Decision, { sessionId, revision: latest.number, verdict: 'accepted' })))
         return latest;
 
       const revision = manager.create(Revision, {

@@ -15,7 +15,7 @@ export async function commitOnBranch(git: Git, order: Order): Promise<string> {
     ? previous
     : await git.text(['commit-tree', tree, ...(onto ? ['-p', onto] : [])], { env, input: Buffer.from(`${message}\n`) });
   const tip = await findCommit(git, ref);
-  if (tip !== commit) await requireFree(git, branch, tip, previous);
+  if (tip !== commit) await requireFree(git, order, tip);
 
   const blob = await git.text(['hash-object', '-w', '--stdin', '--no-filters'], { input: Buffer.from(note) });
   await git.run(['notes', `--ref=${NOTES_REF}`, 'add', '--force', '-C', blob, commit], { env });
@@ -41,11 +41,11 @@ export async function branchRef(git: Git, branch: string): Promise<string> {
   );
 }
 
-async function requireFree(git: Git, branch: string, tip?: string, previous?: string): Promise<void> {
+async function requireFree(git: Git, { branch, earlier }: Order, tip?: string): Promise<void> {
   const refusal = (cause: string, next = 'Choose another name.'): DomainError =>
     new DomainError('already_exists', `The branch ${branch} ${cause}.`, next);
-  if (tip !== undefined && tip !== previous)
-    throw refusal(previous ? 'has commits that Farhand did not make' : 'exists');
+  if (tip !== undefined && !earlier.includes(tip))
+    throw refusal(earlier.length > 0 ? 'has commits that Farhand did not make' : 'exists');
   // This also finds a branch that has no commit yet.
   const checkouts = (await git.text(['worktree', 'list', '--porcelain'])).split('\n');
   if (checkouts.includes(`branch refs/heads/${branch}`))

@@ -4,7 +4,7 @@ import { join, relative } from 'node:path';
 import { ABSENT } from '../../git/changes.js';
 import { Git, TRUE_OBJECTS } from '../../git/git.js';
 import { type RawPath, fields, isSpellable, nulTerminated, shown } from '../../git/raw-path.js';
-import type { Repository } from '../../git/repository.js';
+import { type Repository, findCommit, findRepository, realFolder } from '../../git/repository.js';
 import { ObjectStore, type TreeEntry } from '../../snapshots/object-store.js';
 import { standInsAmong } from '../../snapshots/stand-in.js';
 import { lfsFolderOf, replaceWithPointer } from './lfs.js';
@@ -27,6 +27,10 @@ export class Converter {
     private readonly signal: AbortSignal,
   ) {}
 
+  async hasCommit(id: string): Promise<boolean> {
+    return (await findCommit(this.repository.git, id)) !== undefined;
+  }
+
   async entriesOf(treeish: string | undefined): Promise<Entries> {
     return this.listed(await this.open(treeish));
   }
@@ -46,14 +50,9 @@ export class Converter {
     const git = await this.open(parent);
     const paths = files.map(({ path }) => path);
     const earlierFilters = await filtersOf(git, paths);
-    const attributes = (await this.objects.paths(snapshot)).filter((path) => /(^|\/)\.gitattributes$/.test(path));
-    await this.inSnapshots(git.dir, async (store) => {
-      await store.run(['read-tree', snapshot]);
-      await store.run(['checkout-index', '--force', '-z', '--stdin'], {
-        input: nulTerminated([...attributes, ...paths]),
-      });
-    });
-
+    const folderFilters = await this.filtersIn(snapshot, parent, paths);
+    // Only attributes that the commit will have may decide how a file is stored in it.
+    await this.write(snapshot, paths, git);
     const filters = await filtersOf(git, paths);
     const standIns = await standInsAmong(
       this.objects,
@@ -62,7 +61,9 @@ export class Converter {
     const lfsStore = keepsLfs && filters.includes('lfs') ? await lfsFolderOf(this.repository.git) : undefined;
     for (const [at, { path, mode, id }] of files.entries()) {
       // A filter is a program, which is never run here. Without it, an encrypted file would be committed in the clear.
-      const filter = [filters[at], earlierFilters[at]].find((name = '') => ![...NO_FILTER, 'lfs'].includes(name));
+      const filter = [filters[at], earlierFilters[at], folderFilters[at]].find(
+        (name = '') => ![...NO_FILTER, 'lfs'].includes(name),
+      );
       if (filter !== undefined)
         refused.set(path, `it needs the Git filter ${clip(filter, 40)}, which Farhand does not run`);
       else if (filters[at] === 'lfs' && mode.startsWith('100')) {
@@ -112,6 +113,28 @@ export class Converter {
     return exitCode === 0 ? git.text(['hash-object', '-w', '--stdin', '--no-filters'], { input: stdout }) : undefined;
   }
 
+  /** The same for a submodule, unless that is not checked out. */
+  async within(path: RawPath): Promise<Converter | undefined> {
+    const folder = await realFolder(this.repository.git.dir, path);
+    const inner = folder === undefined ? undefined : await findRepository(this.repository.git.at(folder));
+    return inner?.git && inner.prefix === ''
+      ? new Converter(inner, this.objects, this.scratch, this.signal)
+      : undefined;
+  }
+
+  private async filtersIn(snapshot: string, parent: string | undefined, paths: RawPath[]): Promise<string[]> {
+    const git = await this.open(parent);
+    await this.write(snapshot, (await this.objects.paths(snapshot)).filter(holdsAttributes), git);
+    return filtersOf(git, paths);
+  }
+
+  private write(snapshot: string, paths: RawPath[], { dir }: Git): Promise<void> {
+    return this.inSnapshots(dir, async (store) => {
+      await store.run(['read-tree', snapshot]);
+      await store.run(['checkout-index', '-z', '--stdin'], { input: nulTerminated(paths) });
+    });
+  }
+
   /** Git at the project's place in an empty working tree, whose index holds a commit or a tree. */
   private async open(treeish: string | undefined): Promise<Git> {
     const top = await mkdtemp(join(this.scratch, 'tree-'));
@@ -144,6 +167,10 @@ export class Converter {
       }),
     );
   }
+}
+
+export function holdsAttributes(path: RawPath): boolean {
+  return /(^|\/)\.gitattributes$/.test(path);
 }
 
 async function filtersOf(git: Git, paths: RawPath[]): Promise<string[]> {

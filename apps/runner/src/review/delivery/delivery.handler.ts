@@ -8,6 +8,7 @@ import {
   draftCommit,
   errorMessage,
   findDestination,
+  fromHome,
   makeCommit,
   publishCommit,
 } from '@farhand/protocol';
@@ -16,11 +17,14 @@ import { Mutex } from 'async-mutex';
 import { mkdtemp } from 'node:fs/promises';
 import { isAbsolute, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { RunnerConfig } from '../../config/runner-config.js';
 import { Handles, type ProjectRequest } from '../../connection/handles.js';
 import { isWithin } from '../../files/is-within.js';
 import { removeTree } from '../../files/remove-tree.js';
+import { listChanges } from '../../git/changes.js';
 import { Git, TRUE_OBJECTS } from '../../git/git.js';
 import { type Repository, findRepository } from '../../git/repository.js';
+import { Grants } from '../../programs/grants.js';
 import { ProgramLauncher } from '../../programs/program-launcher.js';
 import { realOf } from '../../programs/sandbox/mounts.js';
 import { ProjectRegistry } from '../../projects/project-registry.js';
@@ -47,6 +51,8 @@ export class DeliveryHandler {
     private readonly remotes: Remotes,
     private readonly launcher: ProgramLauncher,
     private readonly projects: ProjectRegistry,
+    private readonly grants: Grants,
+    private readonly config: RunnerConfig,
   ) {}
 
   @Handles(findDestination)
@@ -59,9 +65,11 @@ export class DeliveryHandler {
     const { project, signal } = request;
     const [repository, chosen] = await Promise.all([repositoryOf(request), this.revisions.chosen(choice, request)]);
     const snapshots = this.store.of(project);
+    const listed = await listChanges(snapshots.objects.since(chosen.kept.base, chosen.kept.tree, signal));
+    const origins = new Map(listed.map(({ before, after }) => [after.path, before.path]));
     return inScratch(project, (dir) => {
       const converter = new Converter(repository, snapshots.objects, dir, signal);
-      return project.write(() => draft({ ...chosen, snapshots, converter, secrets: project.secrets }));
+      return project.write(() => draft({ ...chosen, origins, snapshots, converter, secrets: project.secrets }));
     });
   }
 
@@ -126,10 +134,14 @@ export class DeliveryHandler {
     const path = remote.url.startsWith('file://') ? fileURLToPath(remote.url) : remote.url;
     const places = isAbsolute(path) ? [path, realOf(path) ?? path] : [];
     // A push to a folder runs that repository's hooks.
-    if (this.projects.all().some(({ root }) => places.some((place) => isWithin(root, place))))
+    const writable = [
+      ...this.projects.all().flatMap((project) => [project.root, ...(this.grants.lasting(project).write ?? [])]),
+      ...this.config.settings.policy.writable_paths.map(fromHome),
+    ];
+    if (writable.some((folder) => places.some((place) => isWithin(folder, place) || isWithin(place, folder))))
       throw new DomainError(
         'push_failed',
-        'The remote lies in a project, where a session can write its hooks.',
+        'The remote is a folder in which a session can write hooks.',
         'Commit without pushing.',
       );
     return remote;

@@ -4,12 +4,14 @@ import { type RawPath, shown } from '../../git/raw-path.js';
 import { SecretsPolicy } from '../../projects/secrets-policy.js';
 import type { Difference, TreeEntry } from '../../snapshots/object-store.js';
 import { type KeptRevision, ProjectSnapshots } from '../../snapshots/project-snapshots.js';
-import { Converter, type Entries } from './converter.js';
+import { Converter, type Entries, holdsAttributes } from './converter.js';
 
 const GITLINK = '160000';
 
 interface Work {
   kept: KeptRevision;
+  /** From each moved file's new path to its old one. */
+  origins: Map<RawPath, RawPath>;
   /** The chosen ones. */
   changes: Difference[];
   snapshots: ProjectSnapshots;
@@ -22,13 +24,13 @@ interface Start {
   committed: Entries;
   /** Each path that differed, with what Git would have made of it if it was tracked and there. */
   uncommitted: Map<RawPath, TreeEntry | undefined>;
-  isInSubmodule: (path: RawPath) => boolean;
+  submodules: TreeEntry[];
 }
 
 /** The session's opening commit with the chosen changes. What was uncommitted before the session stays out, even in the same file. */
 export async function draft(work: Work): Promise<OutputOf<typeof draftCommit>> {
   const { kept, changes, snapshots, converter } = work;
-  const start = await startOf(work);
+  const start = await startOf(work, kept.head, kept.base);
   const { entries, merged, obstacles } = await place(work, start);
   if (obstacles.length > 0) return { obstacles };
   if (entries.every((entry) => isSame(entry, start.committed.get(entry.path))))
@@ -51,14 +53,38 @@ export async function draft(work: Work): Promise<OutputOf<typeof draftCommit>> {
     ...changes.flatMap(({ after }) => (merged.has(after.path) ? [] : after)),
     ...(await converter.checkedOut(tree, [...merged])),
   ]);
-  return { tree, parent: kept.head, candidate: { base, tree: source, openedAt: kept.openedAt } };
+  const candidate = { base, tree: source, openedAt: kept.openedAt };
+  return { tree, parent: kept.head, candidate, unlikeSubmodule: await findUnlikeSubmodule(work, start, kept.base) };
 }
 
-async function startOf({ kept: { head, base }, snapshots, converter, secrets }: Work): Promise<Start> {
+/** A commit names a submodule's commit, so checks that ran with other files in it say nothing of the commit. */
+async function findUnlikeSubmodule(work: Work, { submodules }: Start, snapshot: string): Promise<string | undefined> {
+  for (const { path, id } of submodules) {
+    const { exitCode, stdout } = await work.snapshots.objects
+      .git()
+      .attempt(['rev-parse', '--verify', '--quiet', `${snapshot}:${shown(path)}`]);
+    if (exitCode !== 0) continue;
+    const [files, converter] = [stdout.toString().trim(), await work.converter.within(path)];
+    const inner = converter && { ...work, converter };
+    const start = inner && (await converter.hasCommit(id)) ? await startOf(inner, id, files) : undefined;
+    if (!inner || !start || start.uncommitted.size > 0 || (await findUnlikeSubmodule(inner, start, files)))
+      return shown(path);
+  }
+  return undefined;
+}
+
+function liesIn(submodules: TreeEntry[], path: RawPath): boolean {
+  return submodules.some((link) => `${path}/`.startsWith(`${link.path}/`));
+}
+
+async function startOf(
+  { snapshots, converter, secrets }: Work,
+  head: string | undefined,
+  base: string,
+): Promise<Start> {
   const [committed, opening] = await Promise.all([converter.entriesOf(head), snapshots.objects.entries(base)]);
   const submodules = [...committed.values()].filter(({ mode }) => mode === GITLINK);
-  const isInSubmodule = (path: RawPath): boolean => submodules.some((link) => `${path}/`.startsWith(`${link.path}/`));
-  const unlike = opening.filter((file) => !isSame(file, committed.get(file.path)) && !isInSubmodule(file.path));
+  const unlike = opening.filter((file) => !isSame(file, committed.get(file.path)) && !liesIn(submodules, file.path));
   const { entries, refused } = await converter.added(
     head,
     base,
@@ -74,19 +100,19 @@ async function startOf({ kept: { head, base }, snapshots, converter, secrets }: 
   const present = new Set(opening.map(({ path }) => path));
   for (const { path, mode } of committed.values())
     if (!present.has(path) && mode !== GITLINK && !secrets.hides(shown(path))) uncommitted.set(path, undefined);
-  return { committed, uncommitted, isInSubmodule };
+  return { committed, uncommitted, submodules };
 }
 
 /** Each change as an entry of the commit, or as an obstacle. `merged` are those that had to be parted from earlier lines. */
 async function place(
-  { kept, changes, converter }: Work,
-  { committed, uncommitted, isInSubmodule }: Start,
+  { kept, changes, origins, converter }: Work,
+  { committed, uncommitted, submodules }: Start,
 ): Promise<{ entries: TreeEntry[]; merged: Set<RawPath>; obstacles: FileInTheWay[] }> {
   const withheld = new Set(kept.withheld);
   const objectionTo = (path: RawPath): string | undefined =>
     withheld.has(path)
       ? 'its content was moved from or to a secret file'
-      : isInSubmodule(path)
+      : liesIn(submodules, path)
         ? 'it is in a submodule'
         : undefined;
   const written = changes.flatMap(({ after }) => (after.mode === ABSENT || objectionTo(after.path) ? [] : after));
@@ -98,11 +124,13 @@ async function place(
     const objection = objectionTo(path) ?? added.refused.get(path);
     const entry = after.mode === ABSENT ? after : added.entries.get(path);
     if (objection !== undefined || !entry) return objection ?? 'Git does not allow its name';
-    const [parents, opening] = [committed.get(path), uncommitted.get(path)];
-    const isWhole = before.mode === ABSENT || after.mode === ABSENT;
-    if (isWhole || !uncommitted.has(path) || isSame(entry, parents)) return entry;
+    // A moved file takes its uncommitted lines along, and its diff does not show them.
+    const origin = origins.get(path) ?? path;
+    const [parents, opening] = [committed.get(origin), uncommitted.get(origin)];
+    const isShownWhole = (before.mode === ABSENT && origin === path) || after.mode === ABSENT;
+    if (isShownWhole || !uncommitted.has(origin) || isSame(entry, parents)) return entry;
     if (!parents || !opening) return 'it was there before the session, and has never been committed';
-    const id = await converter.merged(parents.id, opening.id, entry.id);
+    const id = holdsAttributes(path) ? undefined : await converter.merged(parents.id, opening.id, entry.id);
     if (id === undefined) return 'the session changed lines that were uncommitted when it began';
     merged.add(path);
     return { path, id, mode: entry.mode === opening.mode ? parents.mode : entry.mode };

@@ -86,15 +86,25 @@ export class LeaksHandler {
     const fingerprint = tree && (await this.store.fingerprint(project));
     const changed =
       tree && fingerprint && tree !== fingerprint ? await writtenBy(snapshots, ['diff-tree', tree, fingerprint]) : [];
+    const git = new Git(project.root, { signal });
     const [working, { staged, committed }] = await Promise.all([
       secretsWritten(snapshots, changed, masks),
-      heldByGit(project, new Git(project.root, { signal }), baseline, openedAt, masks),
+      heldByGit(project, git, baseline, openedAt, masks),
     ]);
     const placed = (state: Leak['state'], found: Found[]): Placed[] => found.map((secret) => ({ ...secret, state }));
+    // A value from a file that was never committed is new to whoever gets the work.
+    const head = working.length > 0 && baseline.head ? await findCommit(git, baseline.head) : undefined;
+    const fresh = new Set([
+      ...(await notInTree(snapshots, tree, working)),
+      ...(head ? await notInTree(git, head, working) : []),
+    ]);
     const all = [
       ...placed('committed', committed),
       ...placed('staged', await notInTree(snapshots, tree, staged)),
-      ...placed('working', await notInTree(snapshots, tree, working)),
+      ...placed(
+        'working',
+        working.filter((found) => fresh.has(found)),
+      ),
     ];
     const allowed = new Set(all.length > 0 ? (await allowedIn(project).get(ALLOWED))?.hashes : []);
     return { found: all.filter(({ values }) => !values.every((value) => allowed.has(hashOf(value)))), fingerprint };

@@ -42,6 +42,7 @@ export function Outcome(shown: Shown): JSX.Element | null {
         {omitted.length > 0 && ` The patch lacks ${named(omitted)}: too large, unreadable or withheld.`}
         {awaits_runner && !delivery && ' The patch comes when the runner is back.'}
       </Notice>
+      <Problem of={delivery ? undefined : revision.problem} />
       {delivery && <Progress {...shown} delivery={delivery} />}
     </section>
   );

@@ -19,6 +19,6 @@ export const AUTHORS: Record<AuthorView, string> = {
   someone_else: 'Someone else',
 };
 
-export function isDoubtful({ author = 'edit' }: { author?: AuthorView }): boolean {
+export function isDoubtful({ author }: { author?: AuthorView }): boolean {
   return author !== 'edit' && author !== 'command';
 }
