@@ -78,7 +78,7 @@ test.each([
 });
 
 describeInBrowser('through the host bridge', () => {
-  test('the Work Result card follows the work by itself, and then keeps the sealed result', async () => {
+  test('the Work Result card follows the work by itself, and then keeps its revision', async () => {
     const session = await caller.session(project, { instruction: 'Add a <i>greeting</i>' });
     const { app, page, heard } = await openApp(caller, 'present_work_result', session.defaults);
     await shows(app, 'Add a <i>greeting</i>');
@@ -88,8 +88,8 @@ describeInBrowser('through the host bridge', () => {
     await session.ok('project_validate', { action: 'test' });
     await session.ok('show_changes', { include_diff: true });
     await session.ok('finish_coding_task');
-    await shows(app, 'Sealed at finish');
-    await shows(app, 'Ready for review');
+    await shows(app, 'Revision 1');
+    await app.getByText('Proven', { exact: true }).waitFor();
 
     writeFiles(dir, { 'hello.js': 'exports.hello = "later words";\n' });
     await shows(app, 'The source has changed since the finish');

@@ -124,7 +124,7 @@ test('a model finds a bug, mends it, proves it and finishes', async () => {
   ]);
 
   expect(linesOf(await call('finish_coding_task'))).toEqual([
-    'review_url=<server>/console/sessions/<sess> sealed_diff_id=<diff> workspace_clean=false hygiene_clean=true',
+    'review_url=<server>/console/sessions/<sess> revision=1 sealed_diff_id=<diff> workspace_clean=false hygiene_clean=true',
     'acceptance: state=ready_for_review reason_codes=[] evidence_refs=[<job>,<review>]',
     'task_outcome: status=warn blocking=false warning_reasons=[workspace_dirty]',
     'evidence_integrity: fingerprint=<…> baseline=exact',
@@ -140,7 +140,7 @@ test('a model finds a bug, mends it, proves it and finishes', async () => {
     'changes:',
     ' total=1 additions=1 deletions=1',
     ' files:',
-    ' - status=modified path=cart.js',
+    ' - status=modified path=cart.js author=edit',
     'handoff_brief: read_session_handoff {"session_id":"<ref>"} (fallback_recovery)',
   ]);
   expect(cart()).toBe(`${FIXED}\n`);

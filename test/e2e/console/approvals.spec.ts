@@ -146,7 +146,9 @@ test('a refusal is told on the next call, and a resend is refused for a while', 
   expect((await session.ok('list_project_files')).inbox).toMatchObject([
     { author: 'peer', message: 'I refused your call of run_shell: touch again. Use the script' },
   ]);
-  expect(await session.fails('run_shell', { command: 'touch again' })).toMatchObject({ error_kind: 'approval_denied' });
+  expect(await session.fails('run_shell', { project, command: 'touch again' })).toMatchObject({
+    error_kind: 'approval_denied',
+  });
   await age(team, 'approvals', 'expiresAt', 11 * 60_000);
   expect(await park('touch again', session)).not.toBe(id);
 });
@@ -155,7 +157,8 @@ test('calls that are approved while the runner is away run in order when it is b
   const away = await team.runner('lead', 'laptop');
   await team.admin.ok(`PATCH projects/${away.project}/policy`, { commands: 'ask' });
   const ids = [];
-  for (const word of ['one', 'no', 'two']) ids.push(await park(`echo ${word} >> said`, agent, { project: away.project }));
+  for (const word of ['one', 'no', 'two'])
+    ids.push(await park(`echo ${word} >> said`, agent, { project: away.project }));
   await away.stop();
   await eventually(() => agent.fails('list_project_files', { project: away.project }));
   for (const id of ids) await answer(id);

@@ -110,8 +110,27 @@ export class Revisions1798200000020 implements MigrationInterface {
     await schema.dropTable('sealed_diffs');
   }
 
-  down(): Promise<void> {
-    return Promise.reject(new Error('Revisions cannot become sealed diffs again. Restore a backup.'));
+  /** It gives back the tables, and not what they held. */
+  async down(schema: QueryRunner): Promise<void> {
+    for (const { name } of TABLES) await schema.dropTable(name);
+    for (const [table, { name }] of ADDED) await schema.dropColumn(table, name);
+    await schema.addColumns(
+      'review_decisions',
+      optional('branch', 'commit').map((options) => new TableColumn(options)),
+    );
+    const columns = [
+      key('id'),
+      ...texts('projectKey', 'sessionId', 'baseline', 'fingerprint', 'changes', 'sections'),
+      column.boolean('truncated'),
+      column.time('sealedAt'),
+    ];
+    await schema.createTable(
+      new Table({
+        name: 'sealed_diffs',
+        columns,
+        indices: [{ name: 'sealed_diffs_session', columnNames: ['sessionId'] }],
+      }),
+    );
   }
 }
 

@@ -106,7 +106,10 @@ export class Courier implements OnModuleInit, OnModuleDestroy {
       if (order && progress) await this.deliver({ call, decision, revision, order, progress, note });
     } catch (error) {
       if (this.closing.signal.aborted) return;
-      if (error instanceof DomainError && isAbsence(error)) return await note({ state: 'waiting' });
+      if (error instanceof DomainError && isAbsence(error)) {
+        await note({ state: 'waiting' });
+        return;
+      }
       if (!(error instanceof DomainError)) this.logger.error(error);
       const problem = error instanceof DomainError ? error.explanation : "It failed, and the server's log says why.";
       await (progress ? note({ state: 'stopped', problem }) : this.deliveries.update(id, { problem }));

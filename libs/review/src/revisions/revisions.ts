@@ -6,7 +6,6 @@ import { Clearances } from '@farhand/validation';
 import type { EvidenceView, RevisionRow } from '@farhand/view-models';
 import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
-import { isDeepStrictEqual } from 'node:util';
 import { type EntityManager, In } from 'typeorm';
 import { ReviewComment } from '../comments/review-comment.entity.js';
 import { Decision } from '../decisions/decision.entity.js';
@@ -72,8 +71,9 @@ export class Revisions {
       // A claim holds for as long as the source that it was made about.
       const claim = summary ?? (latest?.fingerprint === fingerprint ? latest.summary : null);
       const content = { fingerprint, changes, evidence, summary: claim };
-      if (latest && isDeepStrictEqual({ ...latest, ...(JSON.parse(JSON.stringify(content)) as object) }, { ...latest }))
-        return latest;
+      const said = ({ fingerprint, changes, evidence, summary }: typeof content): string =>
+        JSON.stringify([fingerprint, changes, evidence, summary]);
+      if (latest && said(latest) === said(content)) return latest;
 
       // Finishing again, as after a person has cleared something, must not undo their acceptance of the same work.
       const isAsJudged =

@@ -8,7 +8,7 @@ import type { ChangedFileView, DiffView, WorkResult } from '@farhand/view-models
 import { Injectable } from '@nestjs/common';
 import { viewWorkspace } from '../opening/workspace-view.js';
 import { RUNS_CONSIDERED, viewEvidence } from './evidence-view.js';
-import { OutputReceipts } from './output-receipts.js';
+import { OutputReceipts, TaskOutputs, viewOutputs } from './output-receipts.js';
 import { Standings } from './standing.js';
 
 const MAX_FILES = 2000;
@@ -33,11 +33,12 @@ export class WorkResults {
       this.decisions.of(id, 1),
       this.validation.summary(id, RUNS_CONSIDERED),
     ]);
-    const { workspace, unobserved } = standing;
+    const { workspace, outputs, unobserved } = standing;
     const source = standing.changes?.baseline.state === 'missing' ? undefined : standing.changes;
     return {
       ...{ session_id: id, title, closed, project: call.project.id },
       ...viewEvidence(standing, runs),
+      task_outputs: outputs && TaskOutputs.parse(viewOutputs(outputs)),
       fingerprint: source?.fingerprint,
       changes: source && {
         files: generatedLast(source.files).slice(0, MAX_FILES),
