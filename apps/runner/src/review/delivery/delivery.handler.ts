@@ -14,7 +14,7 @@ import {
 } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
 import { Mutex } from 'async-mutex';
-import { mkdtemp } from 'node:fs/promises';
+import { mkdtemp, realpath } from 'node:fs/promises';
 import { isAbsolute, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { RunnerConfig } from '../../config/runner-config.js';
@@ -26,7 +26,6 @@ import { Git, TRUE_OBJECTS } from '../../git/git.js';
 import { type Repository, findRepository } from '../../git/repository.js';
 import { Grants } from '../../programs/grants.js';
 import { ProgramLauncher } from '../../programs/program-launcher.js';
-import { realOf } from '../../programs/sandbox/mounts.js';
 import { ProjectRegistry } from '../../projects/project-registry.js';
 import { Project } from '../../projects/project.js';
 import { SnapshotStore } from '../../snapshots/snapshot-store.js';
@@ -132,7 +131,7 @@ export class DeliveryHandler {
         'Deliver it again.',
       );
     const path = remote.url.startsWith('file://') ? fileURLToPath(remote.url) : remote.url;
-    const places = isAbsolute(path) ? [path, realOf(path) ?? path] : [];
+    const places = isAbsolute(path) ? [path, await realpath(path).catch(() => path)] : [];
     // A push to a folder runs that repository's hooks.
     const writable = [
       ...this.projects.all().flatMap((project) => [project.root, ...(this.grants.lasting(project).write ?? [])]),
