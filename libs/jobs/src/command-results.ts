@@ -1,5 +1,5 @@
 import { DomainError, FollowUp, continuation } from '@farhand/protocol';
-import type { ToolCall } from '@farhand/tooling';
+import { type ToolCall, forError } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { JobOutput, OutputFields, ShownStatus } from './job-output.js';
@@ -31,7 +31,11 @@ export class CommandResults {
 
   /** The exit code and output, or the way to wait for them. Throws for every ending but exit code 0. */
   async of(job: Job, call: ToolCall): Promise<CommandResult> {
-    const { job: now, fields, end } = await this.output.read(job, call, job.isFinished ? {} : PROGRESS);
+    const {
+      job: now,
+      fields,
+      end,
+    } = await this.output.read(job, job.status === 'completed' ? call : forError(call), job.isFinished ? {} : PROGRESS);
     if (!now.isFinished) return { ...this.pending(now), ...fields };
     if (!job.isFinished) return this.of(now, call);
     const hasMore = fields.stdout_truncated ?? fields.stderr_truncated ?? (!end && job.startedAt !== null);

@@ -75,7 +75,7 @@ export class DiffReader {
     const result = await this.hub.call(
       call.project,
       readDiff,
-      { ...request, comparison: scope, reviewFor },
+      { ...request, comparison: scope, reviewFor, foldsGenerated: true },
       call.signal,
     );
     const { fingerprint, reviewed } = result;

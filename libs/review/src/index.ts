@@ -14,3 +14,4 @@ export { Revisions, viewRevision } from './revisions/revisions.js';
 export { SealedPages } from './revisions/sealed-pages.js';
 export { SessionLeaks } from './session-leaks.js';
 export type { ReviewCall } from './review-call.js';
+export { DiffReader } from './diff-reader.js';

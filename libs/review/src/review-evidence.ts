@@ -5,6 +5,7 @@ import {
   type SessionChanges,
   continuation,
   firstThatFit,
+  isGenerated,
   newId,
 } from '@farhand/protocol';
 import type { SessionCall } from '@farhand/tooling';
@@ -17,10 +18,12 @@ const FINGERPRINTS_PER_SESSION = 50;
 const NEXT_CALL = { paths: 100, bytes: 2000 };
 
 export interface ReviewAssessment {
-  /** Every change was delivered at this fingerprint. True with no changes; never with a missing baseline. */
+  /** Every change was delivered as it is now. True with no changes; never with a missing baseline. */
   reviewed: boolean;
   unreviewedPaths: string[];
-  /** Absent if nothing was delivered at this fingerprint. */
+  /** The first of them, unless nothing has been read. */
+  restPaths?: string[];
+  /** Absent if nothing that counts was delivered. */
   evidenceRef?: string;
   /** Delivers what is left, if any call can. */
   nextCall?: FollowUp;
@@ -38,15 +41,27 @@ export class ReviewEvidence {
   async assess({ session, selector }: SessionCall, changes: SessionChanges): Promise<ReviewAssessment> {
     if (changes.baseline.state === 'missing') return { reviewed: false, unreviewedPaths: [] };
     const review = await this.reviews.findOneBy({ sessionId: session.id, fingerprint: changes.fingerprint });
-    const seen = new Set(review?.paths);
+    const latest = await this.reviews.findOne({ where: { sessionId: session.id }, order: { updatedAt: 'DESC' } });
+    const [seen, versions] = [new Set(review?.paths), new Set(latest?.versions)];
+    // A generated file counts by its line in the list of changes.
     const unreviewedPaths = changes.files
-      .filter(({ path, from = path }) => !seen.has(path) || !seen.has(from))
+      .filter(
+        ({ path, from = path, version = '' }) =>
+          !isGenerated(path) && !versions.has(version) && !(seen.has(path) && seen.has(from)),
+      )
       .map(({ path }) => path);
     const reviewed = unreviewedPaths.length === 0 && changes.files.length === changes.total;
     const paths = firstThatFit(unreviewedPaths.slice(0, NEXT_CALL.paths), NEXT_CALL.bytes);
-    const rest = { ...selector, since: 'session', include_diff: true, ...(seen.size > 0 && { paths }) };
+    const restPaths = latest && unreviewedPaths.length < changes.files.length ? paths : undefined;
+    const rest = { ...selector, since: 'session', include_diff: true, ...(restPaths && { paths }) };
     const nextCall = paths.length > 0 ? continuation('show_changes', rest) : undefined;
-    return { reviewed, unreviewedPaths, evidenceRef: review?.id, nextCall };
+    return {
+      reviewed,
+      unreviewedPaths,
+      evidenceRef: (review ?? (reviewed ? latest : undefined))?.id,
+      restPaths,
+      nextCall,
+    };
   }
 
   async record(sessionId: string, fingerprint: string, parts: ReviewedPart[]): Promise<void> {
@@ -54,8 +69,10 @@ export class ReviewEvidence {
       const review =
         (await manager.findOneBy(SessionReview, { sessionId, fingerprint })) ??
         manager.create(SessionReview, { id: newId('wc_review_'), sessionId, fingerprint, paths: [], progress: [] });
+      const latest = await manager.findOne(SessionReview, { where: { sessionId }, order: { updatedAt: 'DESC' } });
+      review.versions = latest?.versions ?? [];
       review.add(parts);
-      review.updatedAt = Date.now();
+      review.updatedAt = Math.max(Date.now(), (latest?.updatedAt ?? 0) + 1);
       await manager.save(review);
       const all = await manager.find(SessionReview, {
         select: { id: true },

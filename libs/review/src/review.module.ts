@@ -85,6 +85,7 @@ import { WorkspaceHygieneCheck } from './tools/workspace-hygiene-check.tool.js';
     WorkspaceHygieneCheck,
   ],
   exports: [
+    DiffReader,
     SessionLeaks,
     Acceptance,
     Decisions,

@@ -9,7 +9,7 @@ export { renderText } from './render-text.js';
 export * from './invocation/result.js';
 export * from './invocation/tool-invoker.js';
 export { checkGuards, requireRole, requireScopes, requireSessionControl, roleNeededFor } from './invocation/guards.js';
-export { BUDGET_MARGIN_MS, type Caller, callFrom } from './invocation/caller.js';
+export { BUDGET_MARGIN_MS, type Caller, callFrom, forError } from './invocation/caller.js';
 export { Activity } from './activity.js';
 export { ShortRefs } from './refs/short-refs.js';
 export { ToolingModule } from './tooling.module.js';

@@ -8,7 +8,7 @@ import {
   startNeededChecks,
 } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
-import type { ProjectCall } from '@farhand/tooling';
+import { type ProjectCall, forError } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import type { z } from 'zod';
 import { assess, isDue } from './assessment.js';
@@ -88,9 +88,9 @@ export class Checks {
       return { execution_state: 'pending', job_id: job.id, continuation: next };
     }
     const report = await this.ledger.conclude(job, call.signal);
-    if (!isNeeded(job) || job.sessionId === null) return resultOf(job, report, call);
+    if (!isNeeded(job) || job.sessionId === null) return resultOf(job, report, forError(call));
     const facts = await this.factsOf(call, job.sessionId);
-    return resultOfNeeded(assess(facts, call.selector), facts.judgement, call, { job, report });
+    return resultOfNeeded(assess(facts, call.selector), facts.judgement, forError(call), { job, report });
   }
 
   private async factsOf(call: ProjectCall, sessionId: string): ReturnType<ValidationEvidence['gather']> {

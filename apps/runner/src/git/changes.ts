@@ -1,4 +1,5 @@
 import type { ChangedFile } from '@farhand/protocol';
+import { createHash } from 'node:crypto';
 import type { Git } from './git.js';
 import { BY_MAGIC, type RawPath, fields, pathspecs, shown } from './raw-path.js';
 
@@ -81,4 +82,12 @@ export async function listChanges(source: DiffSource, paths: RawPath[] = []): Pr
     changes.push({ source, before, after, file, notice });
   }
   return changes;
+}
+
+/** Names a change from a session's start by where it ends. */
+export function versionOf({ before, after }: Pick<Change, 'before' | 'after'>): string {
+  return createHash('sha256')
+    .update([before.path, after.path, after.mode, after.id].join('\0'))
+    .digest('base64url')
+    .slice(0, 12);
 }

@@ -1,4 +1,4 @@
-import { DomainError, clip } from '@farhand/protocol';
+import { DomainError, clip, relativeTo } from '@farhand/protocol';
 import type { Mutex } from 'async-mutex';
 import { basename, dirname, join, posix, relative } from 'node:path';
 import type { ProjectEntry } from '../config/runner-settings.js';
@@ -39,7 +39,7 @@ export class Project {
 
   /** Follows a path, which need not exist, and refuses it if it leaves the root or touches `.git` or a secret. */
   async resolve(given: string): Promise<ResolvedPath> {
-    const path = tidy(given);
+    const path = this.tidy(given);
     this.admit(path, path);
     const { real, exists } = await followPath(join(this.root, path)).catch((error: unknown) => {
       throw fileError(error, path);
@@ -49,7 +49,7 @@ export class Project {
 
   /** As `resolve`, but a link at the end is not followed: the absolute path to delete or rename. */
   async resolveEntry(given: string): Promise<string> {
-    const path = tidy(given);
+    const path = this.tidy(given);
     this.admit(path, path);
     if (path === '.') throw invalidPath(given, "is the project's root", 'Name a file inside it.');
     const folder = await this.resolve(dirname(path));
@@ -82,6 +82,11 @@ export class Project {
     await this.writesHeldUntil;
   }
 
+  /** The owner may have named the root through a link. */
+  private tidy(given: string): string {
+    return tidy(relativeTo(this.entry.path, relativeTo(this.root, given)));
+  }
+
   private confine(real: string, given: string): string {
     if (!isWithin(this.root, real))
       throw invalidPath(given, 'leads outside the project through a link', 'Use a path inside the project.');
@@ -110,7 +115,8 @@ export class Project {
 
 function tidy(given: string): string {
   if (/[\0\p{Cs}]/u.test(given)) throw invalidPath(given, 'holds a NUL or half a character', 'Remove it.');
-  if (given.startsWith('/')) throw invalidPath(given, 'is absolute', "Give it relative to the project's root.");
+  if (given.startsWith('/'))
+    throw invalidPath(given, 'is outside the project', "Give it relative to the project's root.");
   if (given.split('/').includes('..')) throw invalidPath(given, 'holds ".."', "Give it from the project's root.");
   return posix.normalize(given).replace(/\/$/, '');
 }

@@ -1,7 +1,8 @@
-import { type ChangeList, totalsOf } from '@farhand/protocol';
+import { SessionChanges, totalsOf } from '@farhand/protocol';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { setMaxListeners } from 'node:events';
 import { RunnerConfig } from '../config/runner-config.js';
+import { versionOf } from '../files/open-file.js';
 import { listChanges } from '../git/changes.js';
 import { raw, shown } from '../git/raw-path.js';
 import { withholdSecrets } from '../git/withhold-secrets.js';
@@ -49,9 +50,12 @@ export class SnapshotStore implements OnModuleDestroy {
     after: string,
     maxFiles: number,
     signal: AbortSignal,
-  ): Promise<ChangeList> {
+  ): Promise<Omit<SessionChanges, 'fingerprint' | 'baseline'>> {
     const changes = before === after ? [] : await listChanges(this.of(project).objects.since(before, after, signal));
-    const files = (await withholdSecrets(changes, project.secrets, new Set())).map(({ file }) => file);
+    const files = (await withholdSecrets(changes, project.secrets, new Set())).map((change) => ({
+      ...change.file,
+      version: versionOf(change),
+    }));
     return { files: files.slice(0, maxFiles), ...totalsOf(files) };
   }
 

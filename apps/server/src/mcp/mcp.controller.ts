@@ -26,7 +26,7 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Callers, oneOf } from '../http/callers.js';
 import { Challenges } from '../http/challenges.js';
 import { ServerSettings } from '../settings/server-settings.js';
-import { APPS_SESSION_ID, greetsWithApps, showsApps } from './app-hosts.js';
+import { sessionIdFor, traitsOf } from './host-traits.js';
 import { jsonOnly } from './json-only.js';
 import { toMcpResult } from './mcp-result.js';
 import { answerTo, plainCallOf } from './plain-call.js';
@@ -35,8 +35,8 @@ import { serveResources } from './resources.js';
 const SERVER_INFO = { name: 'farhand', version: VERSION };
 const INSTRUCTIONS =
   "Farhand works in the user's own repositories. Call work_on_project first and pass its session_ref as session_id " +
-  '(project can then be left out). Search, read, edit, then project_validate, show_changes with include_diff, and ' +
-  'finish_coding_task, which says what evidence is missing. Give a change an idempotency_key so that a resend is safe. ' +
+  '(project can then be left out). Search, edit, project_validate, then ' +
+  'finish_coding_task, which shows the diff and says what evidence is missing. Give a change an idempotency_key so that a resend is safe. ' +
   'For large work, add _wc: {context: ["project.instructions", "webcodex.workflow"]} to work_on_project, for the ' +
   "project's rules and advice on how to work.";
 
@@ -92,10 +92,12 @@ export class McpController implements OnModuleDestroy {
     @Query('tools') toolSet: unknown = 'default',
   ): Promise<void> {
     const declaredName = request.body?.params?._meta?.[CLIENT_INFO_META_KEY]?.name;
+    const { hasApps, maxResultBytes } = traitsOf(request);
     const exchange: Exchange = {
       caller: {
         ...this.callers.of(principal, request, reply),
-        hasApps: this.settings.MCP_APPS_ENABLED && showsApps(request),
+        hasApps: this.settings.MCP_APPS_ENABLED && hasApps,
+        maxResultBytes,
         suite: request.routeOptions.url === '/mcp/workflows' ? 'workflows' : 'coding',
       },
       toolSet: oneOf(TOOL_SETS, toolSet, '?tools='),
@@ -121,7 +123,8 @@ export class McpController implements OnModuleDestroy {
       scopes: [...principal.scopes],
       extra: { exchange },
     };
-    if (greetsWithApps(request)) reply.raw.setHeader('mcp-session-id', APPS_SESSION_ID);
+    const sessionId = sessionIdFor(request);
+    if (sessionId) reply.raw.setHeader('mcp-session-id', sessionId);
     reply.hijack();
     await this.handle(Object.assign(request.raw, { auth }), reply.raw, request.body);
   }

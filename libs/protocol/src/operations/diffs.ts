@@ -37,6 +37,8 @@ export type DiffRequest = z.infer<typeof DiffRequest>;
 /** The part `from`..`to` of a file's diff that shows a session's whole change to `paths`. */
 export const ReviewedPart = z.object({
   paths: z.array(z.string()),
+  /** As `sessionChanges` gives it for that file. */
+  version: z.string().optional(),
   diffId: z.string(),
   from: z.int(),
   to: z.int(),
@@ -68,6 +70,8 @@ export const readDiff = defineOperation({
     comparison: Comparison,
     /** The session whose changes `reviewed` speaks of. */
     reviewFor: OpaqueId.optional(),
+    /** A long diff of a generated file is only summed up, unless `paths` names that file. */
+    foldsGenerated: z.boolean().optional(),
   }),
   output: DiffResult,
 });

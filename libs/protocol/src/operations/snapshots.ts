@@ -72,7 +72,12 @@ export const releaseBaseline = defineOperation({
   output: z.object({}),
 });
 
-export const SessionChanges = ChangeList.extend({ fingerprint: z.string(), baseline: Baseline });
+export const SessionChanges = ChangeList.extend({
+  /** `version` names the file as it is now, and is the same for the same content. */
+  files: z.array(ChangedFile.extend({ version: z.string().optional() })),
+  fingerprint: z.string(),
+  baseline: Baseline,
+});
 export type SessionChanges = z.infer<typeof SessionChanges>;
 
 /** What anyone has changed since a session began. With a missing baseline the list is empty, and proves nothing. */

@@ -10,7 +10,7 @@ const spec = defineTool({
   name: 'show_changes',
   aliases: ['read_workspace_changes'],
   description:
-    'List changed files, untracked too. include_diff adds the diff, which counts as the review. since=session leaves out earlier changes.',
+    'List changed files, untracked too. include_diff adds the diff. since=session leaves out earlier changes.',
   category: 'review',
   listing: 'default',
   scopes: ['project:read'],

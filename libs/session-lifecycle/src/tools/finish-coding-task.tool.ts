@@ -1,6 +1,6 @@
 import { Jobs } from '@farhand/jobs';
-import { DomainError, FollowUp, HygieneFinding, continuation, recovery } from '@farhand/protocol';
-import { Revision, SealedPages } from '@farhand/review';
+import { DomainError, FollowUp, HygieneFinding, recovery } from '@farhand/protocol';
+import { DiffReader, ReviewEvidence, Revision } from '@farhand/review';
 import { Messages } from '@farhand/sessions';
 import { type Input, type Output, type SessionCall, Tool, boundedText, defineTool, rare } from '@farhand/tooling';
 import { NeededCheck, ValidationEvidence, ValidationSummary } from '@farhand/validation';
@@ -13,14 +13,14 @@ import { ChangesView, JobView, viewChanges, viewJob } from '../finishing/views.j
 import { WorkspaceView, viewWorkspace } from '../opening/workspace-view.js';
 
 const LISTED = 20;
-const DIFF_BYTES = 8 * 1024;
+const BESIDE_DIFF_BYTES = 3000;
 
 const included = rare(z.boolean().default(true));
 
 const spec = defineTool({
   name: 'finish_coding_task',
   description:
-    'Call last. acceptance is ready_for_review only if the needed checks passed and the diff was shown on the source as it is now; otherwise it gives the calls still needed. summary: what you did, for the reviewer. outputs: files the task was to produce. The session stays open.',
+    'Call last. Shows the diff. ready_for_review only if the needed checks passed on the source as it is now; otherwise gives the calls still needed. summary: what you did, for the reviewer. outputs: files the task was to produce. The session stays open.',
   category: 'sessions',
   listing: 'default',
   scopes: ['runtime:read', 'project:read'],
@@ -38,9 +38,7 @@ const spec = defineTool({
         .optional()
         .describe("To a reviewer's comments."),
     ),
-    include_diff: rare(
-      z.boolean().optional().describe('By default the diff is included unless the session has already been shown it.'),
-    ),
+    include_diff: rare(z.boolean().optional().describe('By default, only what the session has not been shown.')),
     include_workspace: included,
     include_hygiene: included,
     include_handoff: included,
@@ -69,6 +67,7 @@ const spec = defineTool({
 });
 
 type Result = Output<typeof spec>;
+type ShownDiff = Pick<NonNullable<Result['changes']>, 'diff' | 'diff_continuation'>;
 
 @Tool(spec)
 export class FinishCodingTask {
@@ -76,7 +75,8 @@ export class FinishCodingTask {
     private readonly standings: Standings,
     private readonly receipts: OutputReceipts,
     private readonly maker: RevisionMaker,
-    private readonly sealed: SealedPages,
+    private readonly diffs: DiffReader,
+    private readonly review: ReviewEvidence,
     private readonly validation: ValidationEvidence,
     private readonly messages: Messages,
     private readonly jobs: Jobs,
@@ -87,6 +87,7 @@ export class FinishCodingTask {
       await this.messages.answer(call.session.id, call, message_id, answer);
     const outputs = await this.receipts.take(call, [...new Set(input.outputs)]);
     const standing = await this.standings.observe(call, outputs);
+    const diff = input.summary_only ? undefined : await this.showDiff(call, standing, input.include_diff);
     const revision = await this.revise(call, standing, input.summary === '' ? undefined : input.summary);
     const { workspace, hygiene, changes, validation, jobs, events } = standing;
     const active = jobs.filter((job) => !job.isFinished).slice(0, LISTED);
@@ -113,7 +114,7 @@ export class FinishCodingTask {
           : undefined,
       tool_failures: failures > 0 ? { count: failures } : undefined,
       task_outputs: outputs && viewOutputs(outputs),
-      ...(!input.summary_only && (await this.details(input, call, standing, revision))),
+      ...(!input.summary_only && this.details(input, call, standing, revision, diff)),
     };
   }
 
@@ -129,15 +130,14 @@ export class FinishCodingTask {
     }
   }
 
-  private async details(
+  private details(
     input: Input<typeof spec>,
     call: SessionCall,
     standing: Standing,
     revision?: Revision,
-  ): Promise<Partial<Result>> {
+    diff?: ShownDiff,
+  ): Partial<Result> {
     const { workspace, hygiene, changes, review } = standing;
-    const isWanted = revision?.evidence.blocking_reasons.length === 0 && (input.include_diff ?? !review?.reviewed);
-    const diff = isWanted ? await this.firstPage(call, revision) : undefined;
     const listed = changes && viewChanges(revision?.changes ?? changes, LISTED);
     return {
       workspace:
@@ -152,19 +152,27 @@ export class FinishCodingTask {
     };
   }
 
-  private async firstPage(
-    { project, selector }: SessionCall,
-    { id }: Revision,
-  ): Promise<{ diff: string; diff_continuation?: FollowUp }> {
-    const { sections, next } = await this.sealed.page(project, id, {
-      paths: [],
+  /** What it delivers counts as reviewed, so it brings the standing up to date. */
+  private async showDiff(call: SessionCall, standing: Standing, isAsked?: boolean): Promise<ShownDiff | undefined> {
+    const { changes, review } = standing;
+    if (!changes?.total || !(isAsked ?? !review?.reviewed) || judge(standing, {}).task_outcome.blocking)
+      return undefined;
+    const input = { since: 'session', include_diff: true, paths: isAsked ? undefined : review?.restPaths };
+    const query = {
+      tool: 'show_changes',
+      input,
+      scope: { kind: 'session', sessionId: call.session.id },
       withText: true,
-      maxBytes: DIFF_BYTES,
-      maxFiles: 0,
-    });
-    return {
-      diff: sections.map(({ text }) => text).join(''),
-      diff_continuation: next && continuation('review_changes', { ...selector, scope: { kind: 'sealed', id } }),
-    };
+    } as const;
+    try {
+      const { output } = await this.diffs.read(call, { ...query, reservedBytes: BESIDE_DIFF_BYTES });
+      standing.review = await this.review.assess(call, changes);
+      standing.review.nextCall &&= output.continuation ?? standing.review.nextCall;
+      return { diff: output.diff, diff_continuation: output.continuation };
+    } catch (error) {
+      // The verdict then asks for the diff.
+      if (error instanceof DomainError) return undefined;
+      throw error;
+    }
   }
 }

@@ -24,7 +24,7 @@ import { SetupView, WorktreeSetup } from '../opening/worktree-setup.js';
 const spec = defineTool({
   name: 'work_on_project',
   description:
-    'Start here. Opens a session on project, or resumes session_id, and reports Git state and the rule files to read. Pass its session_ref as session_id from then on. mode "worktree" works on a new branch in a separate checkout.',
+    'Start here. Opens a session on project (optional if there is one), or resumes session_id, and reports Git state and the rule files to read. Pass its session_ref as session_id from then on. mode "worktree" works on a new branch in a separate checkout.',
   category: 'sessions',
   listing: 'default',
   scopes: ['runtime:read'],
@@ -132,8 +132,11 @@ export class WorkOnProject implements OnModuleInit {
     if (call.project) return call.project;
     if (client_id && path) return this.atPath(client_id, path, call);
 
-    // Naming the choices here saves a first call to list_projects, and still chooses nothing.
-    const choices = (await this.projects.visibleTo(call.principal)).slice(0, 20).map(({ id }) => id);
+    const visible = await this.projects.visibleTo(call.principal);
+    const [only, another] = visible.filter(({ worktree }) => !worktree);
+    if (only && !another && !call.session && (client_id ?? path) === undefined) return only;
+    // Naming the choices here saves a first call to list_projects.
+    const choices = visible.slice(0, 20).map(({ id }) => id);
     const problem = call.session
       ? 'That session has no project.'
       : 'Give project, or session_id, or client_id with path.';

@@ -1,12 +1,15 @@
-import { DomainError, describeIssues, fitsShape, recovery } from '@farhand/protocol';
+import { DomainError, describeIssues, fitsShape, jsonBytes, recovery } from '@farhand/protocol';
 import { z } from 'zod';
 import type { ToolHandler, ToolSpec } from '../declaration/tool.js';
 import { type CommonArguments, FLAT_WRAPPER_KEYS, commonArgumentsOf } from '../invocation/common-arguments.js';
+import { forgive } from './forgive.js';
 import { type ObjectSchema, toJsonSchema } from './json-schema.js';
-import { withoutNulls } from './without-nulls.js';
+import type { Fields } from './synonyms.js';
 
 const MAX_DEPTH = 100;
 const MAX_VALUES = 50_000;
+/** A longer call is not worth sending back. */
+const MAX_SUGGESTED_BYTES = 2000;
 
 export interface ParsedArguments {
   input: Record<string, unknown>;
@@ -16,6 +19,7 @@ export interface ParsedArguments {
 /** A declaration with its handler, and the arguments that follow from it. */
 export class RegisteredTool {
   private readonly common: z.ZodObject;
+  private readonly whole: z.ZodObject;
   private readonly schemas = new Map<string, ObjectSchema>();
 
   constructor(
@@ -23,6 +27,7 @@ export class RegisteredTool {
     readonly handler: ToolHandler,
   ) {
     this.common = commonArgumentsOf(spec);
+    this.whole = z.strictObject({ ...spec.input.shape, ...this.common.shape });
   }
 
   inputSchema(detail: 'brief' | 'full'): ObjectSchema {
@@ -35,22 +40,35 @@ export class RegisteredTool {
     return schema;
   }
 
-  parse(args: Record<string, unknown>): ParsedArguments {
+  /** The arguments as they were meant. */
+  understand(args: Fields, { dropsUnknown = false } = {}): Fields {
+    this.requireBounded(args);
+    const narrowing = this.spec.effect === 'read' ? [] : ['paths'];
+    const meant = forgive(this.whole, args, { narrowing, dropsUnknown }) as Fields;
+    // A string of JSON may have held any amount.
+    this.requireBounded(meant);
+    return meant;
+  }
+
+  /** Takes what `understand` gave. */
+  parse(args: Fields): ParsedArguments {
+    const { input, common } = this.validate(args);
+    if (input.success && common.success) return { input: input.data, common: common.data };
+    throw this.refusal(args, input.error ?? common.error);
+  }
+
+  private validate(args: Fields): Record<keyof ParsedArguments, z.ZodSafeParseResult<Fields>> {
+    const part = (isCommon: boolean): Fields =>
+      Object.fromEntries(Object.entries(args).filter(([name]) => Object.hasOwn(this.common.shape, name) === isCommon));
+    return { input: this.spec.input.safeParse(part(false)), common: this.common.safeParse(part(true)) };
+  }
+
+  private requireBounded(args: Fields): void {
     const fits = ([name, value]: [string, unknown]): boolean =>
       fitsShape(value, { depth: MAX_DEPTH, values: this.isFreeForm(name) ? Infinity : MAX_VALUES });
-    if (!Object.entries(args).every(fits)) {
-      const cause = `An argument holds over ${MAX_VALUES} values, or is nested over ${MAX_DEPTH} deep.`;
-      throw new DomainError('invalid_arguments', cause, 'Send less in one call.');
-    }
-    const given = Object.entries(args);
-    const isCommon = ([name]: [string, unknown]): boolean => Object.hasOwn(this.common.shape, name);
-    return {
-      input: this.check(
-        this.spec.input,
-        given.filter((entry) => !isCommon(entry)),
-      ),
-      common: this.check(this.common, given.filter(isCommon)),
-    };
+    if (Object.entries(args).every(fits)) return;
+    const cause = `An argument holds over ${MAX_VALUES} values, or is nested over ${MAX_DEPTH} deep.`;
+    throw new DomainError('invalid_arguments', cause, 'Send less in one call.');
   }
 
   /** A plugin's or a workflow's own data, which has a limit in bytes, and whose lists no schema goes through. */
@@ -60,23 +78,24 @@ export class RegisteredTool {
     return inner instanceof z.ZodRecord;
   }
 
-  private check(schema: z.ZodObject, entries: [string, unknown][]): Record<string, unknown> {
-    const parsed = schema.safeParse(withoutNulls(schema, Object.fromEntries(entries)));
-    if (parsed.success) return parsed.data;
+  private refusal(args: Fields, error = new z.ZodError([])): DomainError {
     const { name, input, suite = 'coding' } = this.spec;
-    const unknownAtRoot = parsed.error.issues.some(
-      ({ code, path }) => code === 'unrecognized_keys' && path.length === 0,
-    );
+    const unknownAtRoot = error.issues.some(({ code, path }) => code === 'unrecognized_keys' && path.length === 0);
     const own = Object.keys(input.shape).join(', ') || 'no arguments of its own';
-    throw new DomainError(
+    const rest = this.understand(args, { dropsUnknown: true });
+    const wouldWork =
+      jsonBytes(rest) <= MAX_SUGGESTED_BYTES && Object.values(this.validate(rest)).every(({ success }) => success);
+    const suggested_call = wouldWork
+      ? recovery(name, rest)
+      : unknownAtRoot
+        ? undefined
+        : recovery('read_tool_manifest', { tool_name: name });
+    return new DomainError(
       'invalid_arguments',
-      `${describeIssues(parsed.error)}.`,
+      `${describeIssues(error)}.`,
       unknownAtRoot ? `${name} takes ${own}.` : 'Correct it and call again.',
       {
-        details:
-          unknownAtRoot || suite !== 'coding'
-            ? {}
-            : { suggested_call: recovery('read_tool_manifest', { tool_name: name }) },
+        details: suite === 'coding' && suggested_call ? { suggested_call } : {},
       },
     );
   }

@@ -4,6 +4,7 @@ import { DiscoveryService } from '@nestjs/core';
 import { closest } from 'fastest-levenshtein';
 import { CATEGORIES, DeclaredTool, type Suite, type ToolHandler } from '../declaration/tool.js';
 import { RegisteredTool } from './registered-tool.js';
+import { counterpartOf } from './synonyms.js';
 
 export type { RegisteredTool };
 
@@ -40,7 +41,9 @@ export class ToolRegistry implements OnModuleInit {
     const tool = this.byName[suite].get(name);
     if (tool) return tool;
     const shown = clip(name, 80);
-    const nearest = closest(shown.toLowerCase(), [...this.byName[suite].keys()]);
+    const nearest =
+      (suite === 'coding' ? counterpartOf(shown.toLowerCase()) : undefined) ??
+      closest(shown.toLowerCase(), [...this.byName[suite].keys()]);
     throw new DomainError(
       'unknown_tool',
       `There is no tool ${JSON.stringify(shown)}.`,

@@ -9,6 +9,7 @@ export abstract class ProjectAccess {
   /** By id, short ref or bare project id. */
   abstract resolve(caller: Owner, selector: string): Promise<ProjectHandle>;
   abstract byKey(caller: Owner, key: string): Promise<ProjectHandle>;
+  abstract visibleTo(caller: Owner): Promise<ProjectHandle[]>;
   /** Also in a project that is no longer served, whose records its members may still read. */
   abstract roleIn(caller: Owner, key: string): Promise<Role | undefined>;
 }
@@ -28,7 +29,7 @@ export const ContextSource = DiscoveryService.createDecorator<string>();
 export interface GuardedCall {
   spec: ToolSpec;
   call: ToolCall;
-  /** As the caller sent them. */
+  /** As the caller meant them. */
   args: Record<string, unknown>;
   subject?: string;
   command?: Command;

@@ -4,7 +4,7 @@ import { ModuleRef } from '@nestjs/core';
 import { ProjectAccess, SessionAccess } from '../declaration/extensions.js';
 import type { Principal } from '../declaration/principal.js';
 import type { ProjectHandle, SessionHandle } from '../declaration/tool-call.js';
-import type { Target } from '../declaration/tool.js';
+import type { ToolSpec } from '../declaration/tool.js';
 import type { CommonArguments } from './common-arguments.js';
 import { requireSessionControl } from './guards.js';
 
@@ -16,7 +16,7 @@ interface Targets {
   recorder?: SessionHandle;
 }
 
-/** Turns a call's selectors into a project and sessions that the caller may use. Nothing is remembered or guessed. */
+/** Turns a call's selectors into a project and sessions that the caller may use. Nothing is remembered between calls. */
 @Injectable()
 export class CallTargets implements OnModuleInit {
   private projects!: ProjectAccess;
@@ -30,12 +30,16 @@ export class CallTargets implements OnModuleInit {
     this.sessions = this.modules.get(SessionAccess, { strict: false });
   }
 
-  async resolve(principal: Principal, target: Target, common: CommonArguments): Promise<Targets> {
+  async resolve(principal: Principal, { target, effect }: ToolSpec, common: CommonArguments): Promise<Targets> {
     const record = common._wc?.record ?? common.recording_session_id;
     const session = common.session_id ? await this.sessions.resolve(principal, common.session_id) : undefined;
     const recorder = record ? await this.sessions.resolve(principal, record) : undefined;
     if (recorder) requireSessionControl(recorder);
-    const project = await this.projectOf(principal, common.project, session);
+    // A change must say where it belongs: one that had only forgotten its session could not be undone.
+    const mayBeUnnamed = target === 'project' && effect === 'read' && !session;
+    const project =
+      (await this.projectOf(principal, common.project, session)) ??
+      (mayBeUnnamed ? await this.onlyProjectOf(principal) : undefined);
     if (!project && (target === 'project' || target === 'session')) {
       throw new DomainError(
         'invalid_arguments',
@@ -46,6 +50,11 @@ export class CallTargets implements OnModuleInit {
     const recorderOwnsIt = recorder && (!project || recorder.projectKey === project.key);
     const owning = session ?? (recorderOwnsIt ? recorder : undefined);
     return { project, session, recorder, evidenceSession: owning?.isOnlyWatched ? undefined : owning };
+  }
+
+  private async onlyProjectOf(principal: Principal): Promise<ProjectHandle | undefined> {
+    const projects = await this.projects.visibleTo(principal);
+    return projects.length === 1 ? projects[0] : undefined;
   }
 
   private async projectOf(

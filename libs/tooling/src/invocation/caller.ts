@@ -7,6 +7,14 @@ const GRACE_MS: Record<Profile, number> = { direct: 10_000, host_code_mode: 5000
 /** Waits end this long before the host's budget does, to leave time for the answer. */
 export const BUDGET_MARGIN_MS = 5000;
 
+/** Claude Code keeps 10,000 characters of an error, and cuts the rest out of its middle. */
+const MAX_ERROR_BYTES = 9000;
+
+/** The call, for working out a result that will be an error. */
+export function forError<Call extends ToolCall>(call: Call): Call {
+  return call.profile === 'direct' ? { ...call, maxResultBytes: Math.min(call.maxResultBytes, MAX_ERROR_BYTES) } : call;
+}
+
 /** What a gateway knows of a request. */
 export interface Caller extends Pick<
   ToolCall,
@@ -14,6 +22,8 @@ export interface Caller extends Pick<
 > {
   /** How long the host waits for an answer. */
   budgetSecs: number;
+  /** For a host that is known to cut a longer result. */
+  maxResultBytes?: number;
   onHangUp?: (listener: () => void) => void;
   /** Whose names the call uses. Default: `coding`. */
   suite?: Suite;
@@ -21,7 +31,17 @@ export interface Caller extends Pick<
 
 /** A call that has no target yet, and whose reports nobody hears. */
 export function callFrom(
-  { principal, profile, publicUrl, requestId, hasApps, inCell, approvedFor, budgetSecs }: Caller,
+  {
+    principal,
+    profile,
+    publicUrl,
+    requestId,
+    hasApps,
+    inCell,
+    approvedFor,
+    budgetSecs,
+    maxResultBytes = MAX_RESULT_BYTES,
+  }: Caller,
   signal: AbortSignal,
   startedAt = Date.now(),
 ): ToolCall {
@@ -40,7 +60,7 @@ export function callFrom(
     waitUntil: startedAt + waitMs,
     graceMs: Math.min(GRACE_MS[profile], waitMs),
     signal,
-    maxResultBytes: MAX_RESULT_BYTES,
+    maxResultBytes,
     report: () => undefined,
   };
 }

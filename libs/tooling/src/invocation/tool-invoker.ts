@@ -14,6 +14,7 @@ import { CallTargets } from './call-targets.js';
 import { type Caller, callFrom } from './caller.js';
 import { checkGuards, requireRole, requireScopes, roleNeededFor } from './guards.js';
 import { Idempotency } from './idempotency.js';
+import { withRelativePaths } from './relative-paths.js';
 import { type ToolResult, failure } from './result.js';
 
 /** How long after the waits have ended a silent runner is given up on. */
@@ -50,12 +51,13 @@ export class ToolInvoker implements OnModuleInit {
     let tool: RegisteredTool | undefined;
     let isForApp = false;
     try {
-      const inner =
-        name === GATEWAY_TOOL ? unwrapGatewayCall(this.registry.get(name, caller.suite).parse(args)) : { name, args };
+      const outer = this.registry.get(name, caller.suite);
+      const inner = name === GATEWAY_TOOL ? unwrapGatewayCall(outer.parse(outer.understand(args))) : { name, args };
       tool = this.registry.get(inner.name, caller.suite);
       isForApp = name !== GATEWAY_TOOL && servesApp(tool.spec, caller.hasApps);
-      requireScopes(caller.principal, tool.spec.scopesOf?.(inner.args) ?? tool.spec.scopes);
-      return { ...(await this.perform(tool, inner.args, caller)), isForApp };
+      const meant = tool.understand(inner.args);
+      requireScopes(caller.principal, tool.spec.scopesOf?.(meant) ?? tool.spec.scopes);
+      return { ...(await this.perform(tool, meant, caller)), isForApp };
     } catch (error) {
       if (tool && error instanceof DomainError)
         await this.extensions.announceRefusal({ spec: tool.spec, principal: caller.principal, error });
@@ -65,11 +67,12 @@ export class ToolInvoker implements OnModuleInit {
 
   private async perform(tool: RegisteredTool, args: Record<string, unknown>, caller: Caller): Promise<Reply> {
     const parsed = tool.parse(args);
-    const { input, common } = parsed;
-    const effect = tool.spec.effectOf?.(input);
+    const { common } = parsed;
+    const effect = tool.spec.effectOf?.(parsed.input);
     const spec = effect ? { ...tool.spec, effect } : tool.spec;
     const startedAt = Date.now();
-    const targets = await this.targets.resolve(caller.principal, spec.target, common);
+    const targets = await this.targets.resolve(caller.principal, spec, common);
+    const input = targets.project ? withRelativePaths(parsed.input, targets.project.root) : parsed.input;
 
     const giveUp = new AbortController();
     // A change goes on when its caller hangs up, so that a repeat under the same key finds its result.
@@ -93,7 +96,7 @@ export class ToolInvoker implements OnModuleInit {
     const overrun = setTimeout(() => giveUp.abort(), call.waitUntil - startedAt + OVERRUN_MS);
 
     try {
-      const result = await this.runGuarded(spec, tool.handler, { ...parsed, args }, call).catch((error: unknown) =>
+      const result = await this.runGuarded(spec, tool.handler, { input, common, args }, call).catch((error: unknown) =>
         this.failed(error, common.idempotency_key === undefined ? false : null, call),
       );
       const reported: ReportedCall = { ...call, ...report };

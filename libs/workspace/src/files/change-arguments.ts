@@ -34,8 +34,8 @@ function checkFields(fields: Fields, kind: string, value: object, context: z.Ref
   const { needs = [], takes = [] } = fields[kind] ?? {};
   const report = (field: string, message: string): void => context.addIssue({ code: 'custom', path: [field], message });
   for (const field of needs) if (!(field in value)) report(field, `required for kind ${kind}`);
-  for (const field of Object.keys(value)) {
-    if (!['kind', ...needs, ...takes].includes(field)) report(field, `does not go with kind ${kind}`);
+  for (const [field, given] of Object.entries(value)) {
+    if (given !== '' && !['kind', ...needs, ...takes].includes(field)) report(field, `does not go with kind ${kind}`);
   }
 }
 
@@ -47,8 +47,9 @@ function editKind({ kind, start_line }: { kind?: EditKind; start_line?: number }
   return kind ?? (start_line === undefined ? 'replace_exact' : 'replace_range');
 }
 
-function changeKind({ kind, content, to_path }: ChangeArgument): keyof typeof CHANGE_FIELDS {
-  return kind ?? (content !== undefined ? 'write' : to_path !== undefined ? 'rename' : 'edit');
+function changeKind({ kind, content, to_path, edits }: ChangeArgument): keyof typeof CHANGE_FIELDS {
+  const hasContent = content !== undefined && (content !== '' || (edits ?? to_path) === undefined);
+  return kind ?? (hasContent ? 'write' : to_path !== undefined ? 'rename' : 'edit');
 }
 
 export function isForward({

@@ -14,6 +14,11 @@ export class Coverage {
     this.byPath = new Map(sessionChanges.map((change) => [change.after.path, change]));
   }
 
+  /** The same file's change, ending as the snapshot has it. */
+  ownChangeOf({ before, after }: Change): Pick<Change, 'before' | 'after'> {
+    return { before, after: this.byPath.get(after.path)?.after ?? after };
+  }
+
   async isCoveredBy(shown: Change, diff: string): Promise<boolean> {
     const left = this.byPath.get(shown.before.path);
     const made = this.byPath.get(shown.after.path);

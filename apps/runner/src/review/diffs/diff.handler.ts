@@ -14,6 +14,7 @@ import { Injectable } from '@nestjs/common';
 import { createHash } from 'node:crypto';
 import { relative } from 'node:path';
 import { Handles, type ProjectRequest } from '../../connection/handles.js';
+import { versionOf } from '../../files/open-file.js';
 import { type Change, isUnhashed, listChanges } from '../../git/changes.js';
 import { ProjectMasks } from '../../programs/masks/project-masks.js';
 import type { Project } from '../../projects/project.js';
@@ -24,6 +25,8 @@ import { Comparisons } from './comparisons.js';
 import { Coverage } from './coverage.js';
 import { maskDiff } from './mask-diff.js';
 import { patches } from './patches.js';
+
+const UNFOLDED_LINES = 10;
 
 type Request = InputOf<typeof readDiff>;
 
@@ -53,6 +56,7 @@ export class DiffHandler {
     const { changes: all, ...compared } = await this.comparisons.compare(input.comparison, request);
     const changes = all
       .filter(({ file }) => isSelected(file, paths))
+      .map((change) => (input.foldsGenerated && !paths.includes(change.file.path) ? folded(change) : change))
       .sort((a, b) => Number(isGenerated(a.file.path)) - Number(isGenerated(b.file.path)));
     const snapshot = await snapshotOf(project, changes, compared.fingerprint);
     if (input.from && input.from.snapshot !== snapshot) {
@@ -94,7 +98,7 @@ export class DiffHandler {
   ): Promise<Partial<DiffResult>> {
     if (reviewFor === undefined || deliveries.length === 0) return {};
     if (comparison.kind === 'session' && comparison.sessionId === reviewFor)
-      return { reviewed: deliveries.map(partOf) };
+      return { reviewed: deliveries.map((delivery) => partOf(delivery, delivery.change)) };
     const { tree } = await this.baselines.of(project, reviewFor);
     if (tree === undefined) return {};
     const fingerprint = await this.store.fingerprint(project).catch((error: unknown) => {
@@ -106,10 +110,17 @@ export class DiffHandler {
     const coverage = new Coverage(await listChanges({ ...source, noRenames: true }));
     const reviewed: ReviewedPart[] = [];
     for (const delivery of deliveries) {
-      if (await coverage.isCoveredBy(delivery.change, delivery.diff)) reviewed.push(partOf(delivery));
+      if (await coverage.isCoveredBy(delivery.change, delivery.diff))
+        reviewed.push(partOf(delivery, coverage.ownChangeOf(delivery.change)));
     }
     return { fingerprint, reviewed };
   }
+}
+
+function folded(change: Change): Change {
+  const { path, additions, deletions } = change.file;
+  if (!isGenerated(path) || additions + deletions <= UNFOLDED_LINES || change.notice !== undefined) return change;
+  return { ...change, notice: `Generated: +${additions} -${deletions} lines. Name it in paths to read them.` };
 }
 
 /** A link is selected itself, since that is what Git compares. */
@@ -125,9 +136,9 @@ async function snapshotOf({ root }: Project, changes: Change[], fingerprint: str
   return digest(JSON.stringify([changes.map(({ before, after }) => [before, after]), workingFiles]));
 }
 
-function partOf({ change: { file }, shown, from, to }: Delivery): ReviewedPart {
+function partOf({ change: { file }, shown, from, to }: Delivery, own: Pick<Change, 'before' | 'after'>): ReviewedPart {
   const paths = file.from === undefined ? [file.path] : [file.from, file.path];
-  return { paths, diffId: digest(shown), from, to, isLast: to === shown.length };
+  return { paths, version: versionOf(own), diffId: digest(shown), from, to, isLast: to === shown.length };
 }
 
 function digest(text: string): string {

@@ -8,7 +8,7 @@ const spec = defineTool({
   name: 'edit_project_files',
   description:
     'Change files, all or nothing. Usually {path, edits:[{old_text, new_text}]}: old_text must match the original ' +
-    'exactly once. Line endings and encoding are kept. replace_range, occurrence, overwriting (write), delete and ' +
+    'exactly once; no read is needed. Line endings and encoding are kept. replace_range, occurrence, overwriting (write), delete and ' +
     'rename need expected_read_revision.',
   category: 'files',
   listing: 'default',
