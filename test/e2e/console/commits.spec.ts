@@ -2,6 +2,9 @@ import { expect, test } from '@jest/globals';
 import { cpSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { commitAll, folder, git, repository, writeFiles } from '../../support/folders.js';
+import { share } from '../../support/product.js';
+import { reviewing } from '../../support/reviewing.js';
+import { Visitor } from '../../support/visitor.js';
 import { settle } from '../validation/endings.js';
 import { LINES, SUM, workshop } from './workshop.js';
 
@@ -219,4 +222,19 @@ test("checking a commit again does not wash out the session's other failures", a
   await accept();
   await deliver();
   expect(claimsIn(dir)).toMatchObject({ verdict: 'failed', checks: [{ result: 'passed' }] });
+});
+
+test('under share, the author is the person whom Git knows', async () => {
+  const home = folder({ '.gitconfig': '[user]\nname = Zoé\nemail = home@example.com\n' });
+  const dir = repository({ 'a.txt': 'a\n' });
+  git(dir, 'config', 'user.email', 'work@example.com');
+  const shared = await share(dir, { env: { HOME: home } });
+  const [session, person] = [await shared.session(), new Visitor(shared.url)];
+  await person.go('/sign-in', { code: shared.sign_in_code });
+  writeFiles(dir, { 'a.txt': 'b\n' });
+  await session.ok('finish_coding_task');
+  const { accept, deliver } = reviewing(person, session.opened.session_id);
+  await accept();
+  await deliver();
+  expect(git(dir, 'log', '-1', '--format=%an <%ae>', 'accepted')).toBe('Zoé <work@example.com>\n');
 });

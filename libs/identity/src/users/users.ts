@@ -38,6 +38,11 @@ export class Users implements OnModuleInit {
     if (id && !(await this.users.existsBy({ id }))) await this.create(id, {}, id);
   }
 
+  /** Whether this is the one person behind `farhand share`, who is also the runner's owner. */
+  isLocal({ id }: User): boolean {
+    return id === this.options.localUser;
+  }
+
   /** Nothing for one who is disabled. */
   active(id: string): Promise<User | null> {
     return this.lookups.one(User, { id, disabled: false });

@@ -4,7 +4,12 @@ import { Candidate } from './comparisons.js';
 import { ChosenFiles, Destination, OfRevision } from './revisions.js';
 
 const ObjectId = z.string().regex(/^[\da-f]{40,64}$/);
-const Person = z.object({ name: z.string(), email: z.string() });
+const Person = z.object({
+  name: z.string(),
+  email: z.string(),
+  /** They are at the runner's machine, so Git knows them better than the server does. */
+  isLocal: z.boolean(),
+});
 
 export const findDestination = defineOperation({
   name: 'delivery.destination',

@@ -55,8 +55,10 @@ export class Deliveries {
 
   /** A repeat goes on from where the delivery is, so it makes no second commit, branch or pull request. */
   async order(call: SessionCall, revision: Revision, wish: Wish): Promise<string> {
-    const { username: name, email } = await this.users.named(call.principal.name);
-    const order = { ...wish, author: { name, email: email ?? `${name}@farhand.invalid` }, at: Date.now() };
+    const user = await this.users.named(call.principal.name);
+    const name = user.username;
+    const author = { name, email: user.email ?? `${name}@farhand.invalid`, isLocal: this.users.isLocal(user) };
+    const order = { ...wish, author, at: Date.now() };
     return this.resume(call, revision, ({ progress, order: earlier }) => {
       if (progress?.is_pushed && progress.branch !== wish.branch)
         throw new DomainError(

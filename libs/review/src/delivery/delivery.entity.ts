@@ -6,7 +6,7 @@ import { Column, Entity, Index, PrimaryColumn } from 'typeorm';
 export interface Order {
   branch: string;
   message: string;
-  author: { name: string; email: string };
+  author: { name: string; email: string; isLocal: boolean };
   /** The remote's address as the person saw it. Without it, nothing is pushed. */
   pushTo?: string;
   /** The person has seen that the commit's own evidence is weaker than the revision's. */

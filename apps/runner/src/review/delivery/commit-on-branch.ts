@@ -8,7 +8,7 @@ type Order = InputOf<typeof makeCommit>;
 export async function commitOnBranch(git: Git, order: Order): Promise<string> {
   const { tree, previous, parent, branch, message, note } = order;
   const ref = await branchRef(git, branch);
-  const env = identityOf(order.author, order.at);
+  const env = await identityOf(git, order.author, order.at);
   const onto = previous ?? parent;
   const isRepeat = previous !== undefined && (await git.text(['rev-parse', `${previous}^{tree}`])) === tree;
   const commit = isRepeat
@@ -23,7 +23,10 @@ export async function commitOnBranch(git: Git, order: Order): Promise<string> {
   return commit;
 }
 
-export function identityOf({ name, email }: Order['author'], at: number): Record<string, string> {
+export async function identityOf(git: Git, author: Order['author'], at: number): Promise<Record<string, string>> {
+  const known = async (key: 'name' | 'email'): Promise<string> =>
+    (author.isLocal && (await git.text(['config', '--default=', '--get', `user.${key}`]))) || author[key];
+  const [name, email] = await Promise.all([known('name'), known('email')]);
   const date = `@${Math.floor(at / 1000)} +0000`;
   return {
     ...{ GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_AUTHOR_DATE: date },

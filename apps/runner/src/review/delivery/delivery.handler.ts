@@ -89,7 +89,7 @@ export class DeliveryHandler {
         git,
         remote,
         dir,
-        identityOf(order.author, Date.now()),
+        await identityOf(git, order.author, Date.now()),
         kept.head,
       );
       const tip = await outbox.tipOf(ref);
