@@ -45,5 +45,7 @@ export function slug(text: string, maxLength: number): string {
 /** A path from a folder, if it is an absolute one inside it. Any other comes back as it is. */
 export function relativeTo(root: string, path: string): string {
   const absolute = path.replace(/^file:\/\/(?=\/)/, '');
-  return `${absolute}/`.startsWith(`${root}/`) ? absolute.slice(root.length).replace(/^\/+/, '') || '.' : path;
+  return root.startsWith('/') && `${absolute}/`.startsWith(`${root}/`)
+    ? absolute.slice(root.length).replace(/^\/+/, '') || '.'
+    : path;
 }
