@@ -27,6 +27,7 @@ import { Callers } from './http/callers.js';
 import { Challenges } from './http/challenges.js';
 import { HttpErrorFilter } from './http/http-error.filter.js';
 import { OriginGuard } from './http/origin.guard.js';
+import { AlreadyTold } from './mcp/already-told.js';
 import { McpController } from './mcp/mcp.controller.js';
 import { MIGRATIONS } from './migrations/index.js';
 import { HealthController } from './operations/health.controller.js';
@@ -69,6 +70,7 @@ import { SettingsModule } from './settings/settings.module.js';
   providers: [
     Callers,
     Challenges,
+    AlreadyTold,
     Metrics,
     { provide: APP_GUARD, useClass: OriginGuard },
     { provide: APP_GUARD, useClass: BearerGuard },

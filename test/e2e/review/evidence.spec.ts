@@ -41,15 +41,37 @@ describe('a review', () => {
     expect(await isReviewed(work)).toBe(true);
     writeFiles(dir, { 'b.txt': 'B\n', 'new.txt': 'new\n' });
     expect(await isReviewedAfter(work, 'show_changes')).toBe(false);
-    expect(await isReviewedAfter(work, 'finish_coding_task', DIFF)).toBe(false);
     expect(await isReviewedAfter(work, 'git_diff_hunks', { paths: ['b.txt'] })).toBe(false);
-    const finished = await work.ok('finish_coding_task');
+    const finished = await work.ok('finish_coding_task', { include_diff: false });
     const rest = finished.suggested_next_actions.find(({ tool }) => tool === 'show_changes');
     expect(rest.arguments.paths).toEqual(['new.txt']);
     expect(await isReviewedAfter(work, rest.tool, rest.arguments)).toBe(true);
     writeFiles(dir, { 'b.txt': 'later\n' });
     expect(await isReviewed(work)).toBe(false);
     writeFiles(dir, { 'b.txt': 'B\n' });
+    expect(await isReviewed(work)).toBe(true);
+  });
+
+  it('is asked again only for a file that changed again, and never for a lock file', async () => {
+    const work = await begin();
+    const finish = async () => (await work.ok('finish_coding_task')).changes.diff;
+    writeFiles(dir, { 'b.txt': 'B\n', 'new.txt': 'first\n', 'yarn.lock': numbered(5000) });
+    expect(await finish()).toMatch(/\+B\n[^]*\+first/);
+    expect(await isReviewed(work)).toBe(true);
+    writeFiles(dir, { 'new.txt': 'second\n', 'yarn.lock': numbered(4000) });
+    expect(await isReviewed(work)).toBe(false);
+    expect((await finish()).match(/^\+.*/gm)).toEqual(['+++ b/new.txt', '+second']);
+    chmodSync(join(dir, 'b.txt'), 0o755);
+    expect(await isReviewed(work)).toBe(false);
+  });
+
+  it('is not given by a finish whose diff was cut, until the rest has been read', async () => {
+    const work = await begin();
+    writeFiles(dir, { 'new.txt': numbered(3500) });
+    const { acceptance, suggested_next_actions } = await work.ok('finish_coding_task');
+    expect(acceptance.reason_codes).toContain('review_missing');
+    const rest = suggested_next_actions.find(({ tool }) => tool === 'show_changes');
+    expect((await allPages(work, rest.tool, rest.arguments))[0].diff).not.toContain('+line 1\n');
     expect(await isReviewed(work)).toBe(true);
   });
 

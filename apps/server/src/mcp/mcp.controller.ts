@@ -26,6 +26,7 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Callers, oneOf } from '../http/callers.js';
 import { Challenges } from '../http/challenges.js';
 import { ServerSettings } from '../settings/server-settings.js';
+import { AlreadyTold } from './already-told.js';
 import { sessionIdFor, traitsOf } from './host-traits.js';
 import { jsonOnly } from './json-only.js';
 import { toMcpResult } from './mcp-result.js';
@@ -82,6 +83,7 @@ export class McpController implements OnModuleDestroy {
     private readonly callers: Callers,
     private readonly challenges: Challenges,
     private readonly settings: ServerSettings,
+    private readonly told: AlreadyTold,
   ) {}
 
   @All(['', 'workflows'])
@@ -167,7 +169,9 @@ export class McpController implements OnModuleDestroy {
   }
 
   private render({ caller, clientName }: Exchange, reply: Reply): CallToolResult {
-    return toMcpResult(reply, {
+    // A script or an App reads the other form, and needs every field each time.
+    const isText = caller.profile === 'direct' && !reply.isForApp;
+    return toMcpResult(isText ? this.told.withoutRepeats(reply) : reply, {
       profile: caller.profile,
       jsonAsText: this.settings.MCP_TEXT_JSON_COMPAT,
       dropsErrorData: clientName.startsWith('openai-mcp'),

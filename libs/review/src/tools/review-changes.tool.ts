@@ -20,7 +20,7 @@ const spec = defineTool({
   scopes: ['project:read'],
   effect: 'read',
   target: 'project',
-  input: z.strictObject({ scope: Scope, ...PagingArguments.shape }),
+  input: z.strictObject({ scope: Scope.default({ kind: 'workspace' }), ...PagingArguments.shape }),
   output: DiffOutput,
   subject: ({ scope, paths = [] }) => [scope.kind, ...paths].join(' '),
 });

@@ -27,6 +27,7 @@ const spec = defineTool({
   effect: 'record',
   target: 'session',
   resumable: true,
+  toldOnce: ['for_reviewer', 'failing_before', 'validation', 'workspace', 'hygiene_findings', 'handoff_brief'],
   input: z.strictObject({
     summary: z.string().trim().max(4000).optional(),
     summary_only: z.boolean().default(false),

@@ -21,6 +21,7 @@ const spec = defineTool({
   scopes: ['runtime:read', 'project:read'],
   effect: 'read',
   target: 'optional',
+  orients: true,
   input: z.strictObject({
     include_workspace: included,
     include_checkpoints: included,

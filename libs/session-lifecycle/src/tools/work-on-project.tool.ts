@@ -32,6 +32,7 @@ const spec = defineTool({
   // A worktree is followed by its setup command.
   effectOf: ({ mode }) => (mode === 'worktree' ? 'command' : 'record'),
   target: 'optional',
+  orients: true,
   input: z.strictObject({
     instruction: z.string().trim().min(1).max(4000).describe("The user's request."),
     mode: z.enum(['checkout', 'worktree']).default('checkout'),

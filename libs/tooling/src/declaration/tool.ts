@@ -86,6 +86,10 @@ export interface ToolSpec<
   usedByApp?: boolean;
   /** A closed session refuses every other tool that is not a `read`. */
   allowedWhenClosed?: boolean;
+  /** Fields of its output that a text result leaves out while they say what the session was last told. */
+  toldOnce?: readonly string[];
+  /** Its caller may be new to the session, so later results tell everything again. */
+  orients?: boolean;
   input: In;
   output: Out;
   /** The command that the caller wrote, for a policy's prefixes. They match any other tool by its name. */

@@ -25,6 +25,8 @@ export interface Reply {
   attachments: Attachment[];
   /** An App reads it, and needs the data whatever the host's profile. */
   isForApp?: boolean;
+  /** Of a call that ran in a session. */
+  origin?: { spec: ToolSpec; sessionId: string };
 }
 
 /** The one path of every call from every gateway: scope, arguments, project role, session guards, approval, run, record. */
@@ -114,7 +116,8 @@ export class ToolInvoker implements OnModuleInit {
       const contextKeys = common._wc?.context ?? common.context_request;
       if (contextKeys?.length) additions.context = await this.extensions.context(contextKeys, reported);
       Object.assign(result.output, additions);
-      return { result, attachments: report.attachments ?? [] };
+      const origin = reported.session && { spec, sessionId: reported.session.id };
+      return { result, attachments: report.attachments ?? [], origin };
     } finally {
       clearTimeout(overrun);
     }

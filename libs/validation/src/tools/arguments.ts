@@ -10,6 +10,7 @@ export const validator = {
   effect: 'command',
   target: 'project',
   resumable: true,
+  toldOnce: ['for_reviewer', 'failing_before'],
   output: CheckResult,
 } as const;
 

@@ -54,7 +54,8 @@ async function choose(file: TextFile, needle: string, edit: TextEdit, label: str
     const lines = file.decodedLines();
     const sought = withLf(edit.find).split('\n');
     if (!file.lacksFinalNewline && sought.length > 1 && sought.at(-1) === '') sought.pop();
-    throw await notFound('match_not_found', `${label}: the text is not in the file.`, { lines, sought, partial: true });
+    const message = `${label}: the text is not in the file.${alreadyMade(file, edit)}`;
+    throw await notFound('match_not_found', message, { lines, sought, partial: true });
   }
   if (occurrence !== undefined) {
     if (picked < 0) {
@@ -79,4 +80,12 @@ async function choose(file: TextFile, needle: string, edit: TextEdit, label: str
     throw refusal('match_count_mismatch', message, 'Check the matches, then correct the count.', ranges(scoped));
   }
   return scoped;
+}
+
+/** A caller that missed the result of an edit sends it again. */
+function alreadyMade(file: TextFile, { kind, text }: TextEdit): string {
+  if (kind !== 'replace' || text.trim() === '') return '';
+  const [start, another] = occurrences(file.view, withLf(file.encoding.encode(text)));
+  if (start === undefined || another !== undefined) return '';
+  return ` The new text is, at line ${file.rangeOf(start, start + 1).start_line}, so the edit may be made already.`;
 }

@@ -20,7 +20,7 @@ export async function notFound(
   { lines, sought, partial }: { lines: string[]; sought: string[]; partial: boolean },
 ): Promise<DomainError> {
   const nearest = await nearestText(lines, sought, partial);
-  if (!nearest) return refusal(kind, `${message} Nothing there resembles it.`, 'Read the file, and copy the text.');
+  if (!nearest) return refusal(kind, message, 'Read the file, and copy the text.');
   const { text, difference, ...range } = nearest;
   return refusal(kind, `${message} In the nearest text, ${difference}.`, 'Copy the text exactly as it is there.', {
     nearest_text: text,
