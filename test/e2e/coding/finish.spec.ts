@@ -46,14 +46,14 @@ test('dirty paths are named only where they differ from the changes', async () =
   expect(await dirtyPaths()).toEqual([['notes.txt'], ['notes.txt']]);
 });
 
-test("finish's own diff is no review, the call that it suggests is, and the diff is then not sent twice", async () => {
+test("finish's own diff is the review, and is not sent twice", async () => {
   await replace('one', 'two');
-  expect((await finish()).changes.diff).toContain('+two');
-  const { acceptance, suggested_next_actions, review_url } = await finish();
+  const { acceptance, review_url } = await finish({ include_diff: false });
   expect(acceptance.reason_codes).toContain('review_missing');
   expect(review_url).toBeUndefined();
 
-  for (const { tool, arguments: args } of suggested_next_actions) await work.ok(tool, args);
+  const first = await finish();
+  expect([first.changes.diff, first.review_evidence]).toEqual([expect.stringContaining('+two'), { reviewed: true }]);
   const reviewed = await finish();
   // No check covers the notes.
   expect(reviewed.acceptance.reason_codes).toEqual(['source_unproven']);
@@ -64,6 +64,24 @@ test("finish's own diff is no review, the call that it suggests is, and the diff
     deletions: 1,
     files: [expect.objectContaining({ path: 'notes.txt' })],
   });
+});
+
+test('text leaves out what the session was told, until a new chat picks it up', async () => {
+  await replace('one', 'two');
+  const isTold = async () => (await work.text('finish_coding_task')).includes('\nworkspace: ');
+  expect([await isTold(), await isTold()]).toEqual([true, false]);
+  expect(await work.text('finish_coding_task')).toMatch(/as_before=\[.*workspace[^]*state=needs_evidence/);
+  expect((await finish()).workspace).toBeDefined();
+  await work.text('read_session_handoff');
+  expect([await isTold(), await isTold()]).toEqual([true, false]);
+  commitAll(dir);
+  expect(await isTold()).toBe(true);
+});
+
+test('an edit that is sent twice is told that it may be made already', async () => {
+  await replace('one', 'two');
+  expect((await replace('one', 'two')).error).toContain('at line 1, so the edit may be made already');
+  expect((await replace('one', 'three')).error).not.toContain('already');
 });
 
 describe('what blocks', () => {

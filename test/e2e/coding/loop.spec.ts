@@ -13,11 +13,11 @@ import { FIX, brokenShop } from './shop.js';
 
 const dir = brokenShop();
 const info = { name: 'test-host', version: '1' };
-let server, project;
+let server;
 
 beforeAll(async () => {
   server = await startServer();
-  ({ project } = await connect(server.url, dir));
+  await connect(server.url, dir);
 });
 
 beforeEach(() => void git(dir, 'reset', '--hard'));
@@ -40,7 +40,7 @@ test.each([
     return content[0].text;
   };
 
-  const opened = await call('work_on_project', { project, instruction: 'The total is wrong' });
+  const opened = await call('work_on_project', { instruction: 'The total is wrong' });
   const session_id = /session_ref=(\S+)/.exec(opened)[1];
   const test = async () => {
     const text = await call('project_validate', { session_id, action: 'test' });
@@ -51,16 +51,14 @@ test.each([
 
   expect(await test()).toContain('adds tax');
   expect(await call('search_project_texts', { session_id, queries: [{ pattern: 'exports.total' }] })).toContain(
-    'cart.js',
+    '=> price - tax;',
   );
-  expect(await call('read_files', { session_id, items: [{ path: 'cart.js' }] })).toContain('=> price - tax;\n');
   await call('edit_project_files', { session_id, ...FIX });
   expect(await call('run_shell', { session_id, command: `node -p "require('./cart').total(40, 2)"` })).toContain(
     '\n42\n',
   );
   expect(await test()).toContain('exit_code=0');
-  expect(await call('show_changes', { session_id, include_diff: true })).toContain('+exports.total');
-  expect(await call('finish_coding_task', { session_id })).toContain('state=ready_for_review');
+  expect(await call('finish_coding_task', { session_id })).toMatch(/state=ready_for_review[^]*\+exports.total/);
   await client.close();
 
   expect(readFileSync(join(dir, 'cart.js'), 'utf8')).toBe('exports.total = (price, tax) => price + tax;\n');
