@@ -11,8 +11,9 @@ const JSON_FIELD = /schema$|^structured_content$/;
  * A result as a model reads it in the `direct` profile. Short values share a line as `key=value`, file text and logs
  * stand raw between fences, like rows become a table, and what the model must send back stays JSON.
  */
-export function renderText(result: ToolResult): string {
-  const lines = [...(result.success ? [] : [`Error: ${result.error}`]), ...renderFields(result.output)];
+export function renderText(result: ToolResult, inText?: Fields): string {
+  const output = result.success && inText ? { ...inText, ...result.output, ...inText } : result.output;
+  const lines = [...(result.success ? [] : [`Error: ${result.error}`]), ...renderFields(output)];
   return lines.length > 0 ? lines.join('\n') : 'ok';
 }
 

@@ -72,11 +72,13 @@ test('a model finds a bug, mends it, proves it and finishes', async () => {
 
   const found = await call('search_project_texts', { queries: [{ pattern: 'total' }] });
   expect(linesOf(found)).toEqual([
-    'items:',
-    '- index=0',
-    ' matches (path|line|preview):',
-    ` cart.js|1|${BROKEN}`,
-    expect.stringMatching(/^ cart\.test\.js\|1\|require/),
+    '```matches',
+    'cart.js',
+    `1:${BROKEN}`,
+    '',
+    'cart.test.js',
+    expect.stringMatching(/^1:require/),
+    '```',
   ]);
 
   const file = await read(/^ (\S+)\|1\|exports/m.exec(found)[1]);
@@ -237,9 +239,10 @@ describe('an item of a batch fails alone', () => {
   test('a pattern that is no regex, which reads differently from one that finds nothing', async () => {
     const queries = [{ pattern: 'total(' }, { pattern: 'discount' }];
     expect(linesOf(await call('search_project_texts', { queries }))).toEqual([
-      'items (index|reason_code|error|matches):',
-      '0|invalid_pattern|The pattern is not a usable regex: unclosed group. Correct it, or set pattern_mode to "literal".',
-      '1|||[]',
+      'query_0:',
+      ' reason_code=invalid_pattern',
+      ' error: The pattern is not a usable regex: unclosed group. Correct it, or set pattern_mode to "literal".',
+      'query_1: matches=none',
     ]);
   });
 });

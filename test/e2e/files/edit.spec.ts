@@ -104,6 +104,21 @@ describe('edit kinds', () => {
   });
 });
 
+describe('two matches on one line', () => {
+  it('are told apart by column, with the occurrence that picks each', async () => {
+    put({ f: 'x\r\né = x + x\r\n' });
+    const edits = [{ old_text: 'x', new_text: 'y', line_scope: { start_line: 2, end_line: 2 } }];
+    const expected_read_revision = (await refused(replacing('f', 'x', 'y'))).read_revision;
+    const { candidate_ranges } = await refused({ path: 'f', expected_read_revision, edits });
+    expect(candidate_ranges).toEqual([
+      { start_line: 2, end_line: 2, column: 5, occurrence: 2 },
+      { start_line: 2, end_line: 2, column: 9, occurrence: 3 },
+    ]);
+    await change({ path: 'f', expected_read_revision, edits: [{ old_text: 'x', new_text: 'y', occurrence: 3 }] });
+    expect(bytes('f')).toBe('x\r\n\xc3\xa9 = x + y\r\n');
+  });
+});
+
 describe('a miss', () => {
   it.each([
     ['all:\n\tcc a.c\n', 'all:\n    cc a.c', 'line 2, the file has a tab where you sent spaces'],

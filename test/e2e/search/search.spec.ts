@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { execFileSync } from 'node:child_process';
-import { symlinkSync } from 'node:fs';
+import { rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { folder, repository, writeFiles } from '../../support/folders.js';
 import { share } from '../../support/product.js';
@@ -99,6 +99,124 @@ describe('modes', () => {
       'context.txt\n3-line 3\n4-line 4\n5:hit 5\n6-line 6\n7:hit 7\n8-line 8\n--\n13-line 13\n14-line 14\n15:hit 15\n16-line 16',
     );
   });
+});
+
+describe('as a model reads it', () => {
+  const text = (...queries) => caller.text('search_project_texts', { queries });
+  const fenced = (...shown) => ['```matches', ...shown, '```'].join('\n');
+
+  test('a hit is its line exactly, alone or among others', async () => {
+    writeFiles(root, { 'exact/a.py': '\t  if a | b:  \r\n"WORD"\r\n' });
+    expect(await text({ pattern: 'if a', path: 'exact' })).toBe(fenced('exact/a.py', '1:\t  if a | b:  '));
+    expect(await text({ pattern: '.', path: 'exact' })).toBe(fenced('exact/a.py', '1:\t  if a | b:  ', '2:"WORD"'));
+  });
+
+  test('with context, no line comes twice', async () => {
+    const query = { pattern: '^hit', path: 'context.txt', context_before: 1, context_after: 1 };
+    const shown = ['4-line 4', '5:hit 5', '6-line 6', '7:hit 7', '8-line 8', '--', '14-line 14', '15:hit 15'];
+    const expected = fenced('context.txt', ...shown, '16-line 16');
+    expect([await text(query), await caller.text('search_project_text', query)]).toEqual([expected, expected]);
+  });
+
+  test('each of several queries has its own place', async () => {
+    const queries = [
+      { include_globs: ['*.ts'] },
+      { pattern: 'absent', path: 'app' },
+      { pattern: 'routed', path: 'app' },
+    ];
+    expect((await text(...queries)).split('\n')).toEqual([
+      'query_0: files=[src/a.ts,src/deep/c.ts]',
+      'query_1: matches=none',
+      'query_2:',
+      ...fenced('app/(shop)/page.tsx', '1:routed').split('\n'),
+    ]);
+  });
+});
+
+describe('across lines', () => {
+  const BODY = 'def f(\n    x,\n):\n    pass\n\ndef g(\n    y,\n):\n';
+  const spans = async (query) =>
+    (await search({ path: 'spans', ...query })).matches.map(
+      ({ path, line, end_line }) => `${path}:${line}-${end_line}`,
+    );
+
+  beforeAll(() => writeFiles(root, { 'spans/lf.py': BODY, 'spans/windows.py': BODY.replaceAll('\n', '\r\n') }));
+
+  test.each([
+    { pattern: 'f\\(\\n\\s+x' },
+    { pattern: 'f\\(\\r?\\n.*x' },
+    { pattern: 'f\\([\\s\\S]*?x' },
+    { pattern: 'f\\([ \\n]+x' },
+    { pattern: '(?s)f\\(.*?x' },
+    { pattern: '(?<= )f\\(\\n +x' },
+    { pattern: 'f\\(.*?x', multiline: true },
+    { pattern: 'f(\n    x', pattern_mode: 'literal' },
+    { pattern: 'f(\r\n    x', pattern_mode: 'literal' },
+  ])('%j matches with either line ending', async (query) => {
+    expect(await spans(query)).toEqual(['spans/lf.py:1-2', 'spans/windows.py:1-2']);
+  });
+
+  test.each(['f\\(\\s+x', 'f\\([^\\n]*x', 'f\\(.*x'])('%s stays on its line', async (pattern) => {
+    expect(await spans({ pattern })).toEqual([]);
+  });
+
+  test('pages count matches and not lines, and context surrounds the whole match', async () => {
+    const query = { pattern: 'def.*\\n.*,', path: 'spans/windows.py', limit: 1, context_after: 1 };
+    expect(await search(query)).toMatchObject({
+      matches: [{ line: 1, end_line: 2, preview: 'def f(\n    x,' }],
+      context: 'spans/windows.py\n1:def f(\n2:    x,\n3-):',
+      next_offset: 1,
+    });
+    expect((await search({ ...query, offset: 1 })).context).toBe('spans/windows.py\n6:def g(\n7:    y,\n8-):');
+  });
+
+  test('a long match is cut, and a line after a long one is whole', async () => {
+    writeFiles(root, { 'long.txt': `${'-'.repeat(9000)}OPEN\n${numbered(99, (n) => `row ${n}\n`).join('')}SHUT\n` });
+    const query = { pattern: 'OPEN.*SHUT', multiline: true, path: 'long.txt' };
+    expect((await search(query)).matches).toMatchObject([{ line: 1, end_line: 101, cut: true }]);
+    expect(await caller.text('search_project_text', query)).toMatch(
+      /OPEN\[cut]\n2:row 1\n[^]*\n30:row 29\n\[cut] to line 101\n/,
+    );
+  });
+
+  test('a file too large to hold is named', async () => {
+    writeFiles(root, { 'huge/a.txt': Buffer.alloc(33 * 2 ** 20, 'a\n') });
+    const query = { pattern: 'a\\na', path: 'huge', include_globs: ['*.txt'] };
+    expect((await search(query)).note).toBe('Incomplete: could not search huge/a.txt.');
+    expect((await caller.fails('search_project_text', { ...query, path: 'huge/a.txt' })).error_kind).toBe('too_large');
+    rmSync(join(root, 'huge'), { recursive: true });
+  });
+});
+
+describe('files by glob', () => {
+  const found = async (query) => (await search(query)).files.map(({ path }) => path);
+
+  test.each([
+    [{ include_globs: ['src/**/*.ts'] }, ['src/a.ts', 'src/deep/c.ts']],
+    [{ include_globs: ['*.bin'] }, ['binary/early.bin', 'binary/late.bin']],
+    [{ include_globs: ['*.TS'], exclude_globs: ['DEEP'], ignore_case: true }, ['src/a.ts']],
+    [{ path: 'src', exclude_globs: ['*.ts'] }, ['src/b.js']],
+    [{ include_globs: ['*.log'], include_ignored: true }, ['src/debug.log']],
+    [{ include_globs: ['.env*', '*.pem', 'note', 'out*'], include_ignored: true }, ['.env.example']],
+  ])('%j', async (query, expected) => {
+    expect(await found(query)).toEqual(expected);
+  });
+
+  test('pages visit every file once, and say how many there are', async () => {
+    const first = await search({ include_globs: ['many/**'], limit: 200 });
+    expect(first).toMatchObject({ total_files: 300, truncated: true });
+    const { items } = await caller.ok(first.suggested_call.tool, first.suggested_call.arguments);
+    expect(new Set([...first.files, ...items[0].output.files].map(({ path }) => path)).size).toBe(300);
+  });
+
+  test.each(['**/*.js', 'src/**/*.js'])(
+    'the glob %s given as a pattern gets the call that finds it',
+    async (pattern) => {
+      const { suggested_call } = await caller.ok('search_project_texts', { queries: [{ pattern, path: 'src' }] });
+      const { items } = await caller.ok(suggested_call.tool, suggested_call.arguments);
+      expect(items[0].output.files).toEqual([{ path: 'src/b.js' }]);
+    },
+  );
 });
 
 describe('what is searched', () => {
@@ -220,7 +338,10 @@ describe('text as people save it', () => {
   });
 
   test('a minified file gives a window around the match', async () => {
-    expect((await search({ pattern: 'NEEDLE' })).matches[0].preview).toMatch(/^…é{40}NEEDLEü{77}…$/);
+    expect((await search({ pattern: 'NEEDLE' })).matches).toMatchObject([
+      { preview: expect.stringMatching(/^…é{40}NEEDLEü{77}…$/), cut: true },
+    ]);
+    expect(await caller.text('search_project_text', { pattern: 'NEEDLE' })).toMatch(/\n1:…é+NEEDLEü+…\[cut]\n/);
   });
 });
 
@@ -267,8 +388,11 @@ describe('limits', () => {
 describe('failure is never "no matches"', () => {
   test.each([
     [{ pattern: 'add(' }, 'invalid_pattern', /unclosed group.*literal/],
-    [{ pattern: 'a\\nb' }, 'invalid_pattern', /one line/],
-    [{ pattern: 'a\nb', pattern_mode: 'literal' }, 'invalid_pattern', /one line/],
+    [{ pattern: 'a\\x0ab' }, 'invalid_pattern', /Write a line break as/],
+    [{ pattern: 'a\0' }, 'invalid_pattern', /NUL/],
+    [{ pattern: '*.ts' }, 'invalid_pattern', /include_globs, with no pattern/],
+    [{}, 'invalid_arguments', /nothing to look for/],
+    [{ include_globs: ['*.{ts'] }, 'invalid_glob', /unclosed/],
     [{ pattern: '(?<=a+)b(' }, 'invalid_pattern', /not a usable regex/],
     [{ pattern: '\\w{1000}{1000}' }, 'invalid_pattern', /size limit/],
     [{ pattern: 'a', exclude_globs: ['[a'] }, 'invalid_glob', /unclosed/],

@@ -112,6 +112,13 @@ describe('reading', () => {
     expect(all.replaceAll('[redacted]', '')).toBe(`${'ghp_;'.repeat(5000)}\nend\n`);
   });
 
+  test('masks a key in a match that spans lines', async () => {
+    writeFiles(dir, { 'spanned.txt': `${privateKey('spanned').join('\n')}\n` });
+    const query = { pattern: 'BEGIN.*END', multiline: true, path: 'spanned.txt' };
+    const [{ preview }] = (await work.ok('search_project_text', query)).matches;
+    expect(new Set(preview.split('\n').slice(1, -1))).toEqual(new Set(['[redacted]']));
+  });
+
   test('masks what a search shows, where its window cuts a token or holds the middle of a key', async () => {
     writeFiles(dir, { 'min.js': `${TOKEN} ${'a'.repeat(55)} needle ${'b'.repeat(130)} ${TOKEN} ${'c'.repeat(300)}\n` });
     const queries = [

@@ -16,6 +16,9 @@ export interface Collector extends LineSink {
   page(): Page;
 }
 
+/** How much of a match that spans lines is shown. */
+const MAX_MATCH_LINES = 30;
+
 type Admits = (path: string) => boolean;
 
 export function collectorFor(query: SearchQuery, admits: Admits, maxBytes: number): Collector {
@@ -32,7 +35,8 @@ class LineCollector implements Collector {
   private matchesSeen = 0;
   private bytes = 0;
   private file = { path: '', admitted: false };
-  private latest?: { line: number; context: NumberedLine[] };
+  /** The last match, unless it belongs to an earlier page. `line` is where it ends. */
+  private latest?: { hit: SearchHit; line: number; context: NumberedLine[] };
   private leadIn: NumberedLine[] = [];
 
   constructor(
@@ -58,16 +62,25 @@ class LineCollector implements Collector {
     return { hits: this.hits.sort(byPath), cutBy: this.cutBy };
   }
 
-  take({ path, number: line, isMatch, text }: PrintedLine): void {
+  take({ path, number: line, isMatch, continues, text, cut }: PrintedLine): void {
     if (path !== this.file.path) {
       this.file = { path, admitted: this.admits(path) };
       this.latest = undefined;
       this.leadIn = [];
     }
     if (!this.file.admitted || this.satisfied) return;
-    if (isMatch) this.takeMatch(path, { line, text });
-    else if (this.latest && line - this.latest.line <= this.query.after) this.keep(this.latest.context, { line, text });
-    else this.leadIn.push({ line, text });
+    const numbered = { line, text, cut };
+    if (continues) this.extendMatch(numbered);
+    else if (isMatch) this.takeMatch(path, numbered);
+    else if (this.latest && line - this.latest.line <= this.query.after) this.keep(this.latest.context, numbered);
+    else this.leadIn.push(numbered);
+  }
+
+  private extendMatch(next: NumberedLine): void {
+    if (!this.latest) return;
+    const rest = (this.latest.hit.rest ??= { lines: [], endLine: 0 });
+    this.latest.line = rest.endLine = next.line;
+    if (rest.lines.length + 1 < MAX_MATCH_LINES) this.keep(rest.lines, next);
   }
 
   private takeMatch(path: string, match: NumberedLine): void {
@@ -78,9 +91,10 @@ class LineCollector implements Collector {
     if (this.satisfied) return;
     const context: NumberedLine[] = [];
     for (const line of leadIn) this.keep(context, line);
-    this.latest = { line: match.line, context };
+    const hit = { path, match, context };
+    this.latest = { hit, line: match.line, context };
     this.bytes += path.length + match.text.length;
-    this.hits.push({ path, match, context });
+    this.hits.push(hit);
   }
 
   private keep(context: NumberedLine[], line: NumberedLine): void {

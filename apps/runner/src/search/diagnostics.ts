@@ -5,6 +5,7 @@ import { FirstFew, shallowFirst } from './path-order.js';
 const EXAMPLES = 5;
 const IGNORED =
   /^rg: DEBUG\|ignore::walk\|\S+ ignoring \.\/(.*): Ignore\(IgnoreMatch\((?:Gitignore|Override.*"!node_modules\/")/;
+const TOO_LARGE = /^rg: DEBUG\|ignore::walk\|\S+ ignoring \.\/(.*): \d+ bytes$/;
 const FILE_ERROR = /^rg: \.\/(.*?): (?:IO error|PCRE2: |.*\(os error \d+\)$)/;
 
 /** What ripgrep says on stderr: the paths that it passed over (under `--debug`), or why it could not start. */
@@ -32,6 +33,7 @@ export class Diagnostics {
   read(line: string): void {
     if (line.startsWith('rg: DEBUG|')) {
       this.note(this.ignoredPaths, IGNORED.exec(line)?.[1]);
+      this.note(this.unreadablePaths, TOO_LARGE.exec(line)?.[1]);
     } else if (/^rg: \.?\//.test(line)) {
       // A bad line in an ignore file is reported in this form too, and costs the search nothing.
       this.hadFileTrouble = true;
@@ -52,8 +54,8 @@ export class Diagnostics {
     if (/^rg: the literal .* is not allowed|^rg: pattern contains/m.test(complaint)) {
       return new DomainError(
         'invalid_pattern',
-        'The pattern matches a line break or a NUL, and a search sees one line of text at a time.',
-        'Use $ for the end of a line, and context_after for the next lines.',
+        'The pattern names a NUL, a carriage return or a line break by its code.',
+        'Write a line break as \\n, which matches CRLF too, and the end of a line as $.',
       );
     }
     if (/^rg: (regex parse error|compiled regex exceeds|PCRE2: error compiling)/im.test(complaint)) {

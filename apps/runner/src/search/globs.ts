@@ -17,15 +17,16 @@ export class Globs {
   readonly narrows: boolean;
   private readonly included: picomatch.Matcher;
 
-  constructor(include: string[], exclude: string[]) {
+  constructor(include: string[], exclude: string[], ignoreCase = false) {
     const isNegated = (glob: string): boolean => glob.startsWith('!');
     const wanted = include.filter((glob) => !isNegated(glob)).map(tidy);
     const unwanted = [...exclude, ...include.filter(isNegated)].map((glob) => tidy(glob.replace(/^!/, '')));
     this.narrows = wanted.length > 0;
-    this.excludeFlags = unwanted.flatMap(spellings).map((glob) => `--glob=!${glob}`);
-    this.includeFlags = typeFlags(wanted);
+    this.excludeFlags = unwanted.flatMap(spellings).map((glob) => `--${ignoreCase ? 'iglob' : 'glob'}=!${glob}`);
+    this.includeFlags = ignoreCase ? [] : typeFlags(wanted);
     this.included = picomatch(wanted.flatMap(withContents).map(fromRoot), {
       dot: true,
+      nocase: ignoreCase,
       noextglob: true,
       nonegate: true,
       posix: true,

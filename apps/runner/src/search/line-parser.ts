@@ -13,6 +13,10 @@ export interface PrintedLine {
   number: number;
   isMatch: boolean;
   text: string;
+  /** The text is only a window of the line. */
+  cut?: true;
+  /** The line goes on with the match on the line before it. */
+  continues?: boolean;
 }
 
 /**
@@ -27,10 +31,13 @@ export class LineParser {
   private windowStart = 0;
   private window: Buffer[] = [];
   private lineBytes = 0;
+  private continues = false;
+  private previous?: PrintedLine;
 
   constructor(
     private readonly emit: (line: PrintedLine) => void,
     private readonly masks: Masks,
+    private readonly spansLines = false,
   ) {}
 
   /** Whether the output ended with the notice that stands in for the lines of a binary file. */
@@ -68,7 +75,14 @@ export class LineParser {
       this.numbers += character;
       return at + 1;
     }
-    const matchStart = Number(this.numbers.split(':')[1] ?? 1) - 1;
+    const [number, column] = this.numbers.split(':');
+    const followsMatch =
+      this.previous?.isMatch === true &&
+      this.previous.path === this.path &&
+      this.previous.number + 1 === Number(number);
+    this.continues = this.spansLines && column !== undefined && followsMatch;
+    // Each line of a match is printed with the column of its first.
+    const matchStart = this.continues ? 0 : Number(column ?? 1) - 1;
     this.windowStart = Math.max(0, matchStart - LEAD_BYTES);
     this.window = [];
     this.lineBytes = 0;
@@ -86,8 +100,9 @@ export class LineParser {
     this.lineBytes += piece.length;
     if (newline === -1) return chunk.length;
     this.field = 'path';
-    const { path, numbers } = this;
-    this.emit({ path, number: parseInt(numbers), isMatch: numbers.includes(':'), text: this.preview() });
+    const { path, numbers, continues } = this;
+    this.previous = { path, number: parseInt(numbers), isMatch: numbers.includes(':'), continues, ...this.preview() };
+    this.emit(this.previous);
     return newline + 1;
   }
 
@@ -95,7 +110,7 @@ export class LineParser {
     return Math.max(0, this.windowStart - WINDOW_BYTES - MARGIN_BYTES);
   }
 
-  private preview(): string {
+  private preview(): Pick<PrintedLine, 'text' | 'cut'> {
     const kept = Buffer.concat(this.window);
     const endsInCr = this.keptFrom + kept.length === this.lineBytes && kept.at(-1) === 0x0d;
     const length = this.lineBytes - Number(endsInCr);
@@ -106,6 +121,6 @@ export class LineParser {
     // A cut may fall inside a character.
     if (start > 0) text = text.replace(/^\uFFFD{0,3}/, '…');
     if (end < length) text = `${text.replace(/\uFFFD$/, '')}…`;
-    return text;
+    return start > 0 || end < length ? { text, cut: true } : { text };
   }
 }

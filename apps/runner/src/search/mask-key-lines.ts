@@ -7,12 +7,16 @@ import type { Project } from '../projects/project.js';
 import { smallFileText } from '../reading/small-file.js';
 
 /** A key's full line, or a short last one that stands alone or is padded. */
-const MAY_BE_OF_A_KEY =
+export const MAY_BE_OF_A_KEY =
   /[A-Za-z\d+/]{40}|^\W*(?=.*[A-Z].*[A-Z])(?=.*\d)[A-Za-z\d+/]{12,}\W*$|[A-Za-z\d+/]{6}==?["'\\n]*$/;
 
 /** A line of a private key cannot be told from any other base64, so its file is read to find out. */
 export async function maskKeyLines(hits: SearchHit[], project: Project, masks: Masks): Promise<void> {
-  const linesOf = ({ match, context = [] }: SearchHit): typeof context => [...(match ? [match] : []), ...context];
+  const linesOf = ({ match, rest, context = [] }: SearchHit): typeof context => [
+    ...(match ? [match] : []),
+    ...(rest?.lines ?? []),
+    ...context,
+  ];
   const doubtful = hits.filter((hit) => linesOf(hit).some(({ text }) => MAY_BE_OF_A_KEY.test(text)));
   for (const path of new Set(doubtful.map((hit) => hit.path))) {
     const text = (await smallFileText(project, path)) ?? '';

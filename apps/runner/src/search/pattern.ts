@@ -1,20 +1,34 @@
 import { DomainError, escapeRegex } from '@farhand/protocol';
 
-// An escape, a group's name, a character class, or one character with its accents (a Hangul syllable's are letters).
+// A line break, an escape, a group's name, a character class, or one character with its accents (a Hangul syllable's
+// are letters).
 const TOKEN =
-  /\\.|\(\?P?<[^=!>][^>]{0,64}>|\[\^?\]?(?:\\.|\[:\^?\w+:\]|[^[\]\\]|\[(?!:)){0,256}\]|[\u1100-\u11ff]+|.\p{M}*/gsu;
+  /(?:\r|\\r)?(?:\n|\\n)|\\.|\(\?P?<[^=!>][^>]{0,64}>|\[\^?\]?(?:\\.|\[:\^?\w+:\]|[^[\]\\]|\[(?!:)){0,256}\]|[\u1100-\u11ff]+|.\p{M}*/gsu;
+const LINE_BREAK = /^(?:\r|\\r)?(?:\n|\\n)$/;
+const CLASS_WITH_LINE_BREAK = /^\[(?!\^)(?:\\.|[^\\])*?(?:\n|\\n)/s;
+/** The usual ways to write "any character, even a line break". */
+const ANYTHING = /^\[(?:\\s\\S|\\S\\s|\\w\\W|\\W\\w|\\d\\D|\\D\\d)\]$/;
+const DOT_MATCHES_ALL = /(?<!\\)\(\?[a-zA-Z]*s[a-zA-Z-]*[:)]/;
 
-/** The regex to give ripgrep. An accented letter matches whether the file has it composed or decomposed. */
+/**
+ * The regex to give ripgrep. An accented letter matches whether the file has it composed or decomposed, and a line
+ * break matches LF and CRLF.
+ */
 export function searchRegex(pattern: string, literal: boolean): string {
-  if (/[\0\n]/.test(pattern)) {
-    throw new DomainError(
-      'invalid_pattern',
-      'The pattern holds a line break or a NUL, and a search sees one line of text at a time.',
-      'Search for one line, with context_after for the rest.',
-    );
-  }
-  const regex = literal ? escapeRegex(pattern) : pattern;
-  return /^[ -~]*$/.test(regex) ? regex : regex.replace(TOKEN, inEitherForm);
+  if (pattern.includes('\0'))
+    throw new DomainError('invalid_pattern', 'The pattern holds a NUL, and only text is searched.', 'Remove it.');
+  return (literal ? escapeRegex(pattern) : pattern).replace(TOKEN, (token) => {
+    if (LINE_BREAK.test(token)) return '(?:\\r?\\n)';
+    return CLASS_WITH_LINE_BREAK.test(token) ? `(?:\\r\\n|${inEitherForm(token)})` : inEitherForm(token);
+  });
+}
+
+/** Whether a pattern is written to match a line break. `\s` and `[^x]` could, but are seldom meant to. */
+export function spansLines(pattern: string, literal: boolean): boolean {
+  if (literal) return pattern.includes('\n');
+  const crosses = (token: string): boolean =>
+    [LINE_BREAK, CLASS_WITH_LINE_BREAK, ANYTHING].some((kind) => kind.test(token));
+  return DOT_MATCHES_ALL.test(pattern) || (pattern.match(TOKEN) ?? []).some(crosses);
 }
 
 function inEitherForm(token: string): string {

@@ -4,17 +4,21 @@ import { type Collector, type LineSink, type Page, collectorFor } from './collec
 import { Globs } from './globs.js';
 import { LineParser } from './line-parser.js';
 import { maskKeyLines } from './mask-key-lines.js';
-import { searchRegex } from './pattern.js';
+import { searchRegex, spansLines } from './pattern.js';
 import { type RipgrepRun, ripgrep, walkFiles } from './ripgrep.js';
 import type { SearchScope } from './search-scope.js';
 import { UnorderedLines } from './unordered-lines.js';
 
 type Pass = RipgrepRun & { binaryMatch: boolean };
 
+/** ripgrep holds a whole file in memory to search across its lines, and several files at once. */
+const MAX_SPANNED_MIB = 32;
+
 /** One query, from its first ripgrep to its findings. */
 export class QueryRun {
   private readonly globs: Globs;
   private readonly flags: string[];
+  private readonly spansLines: boolean;
   private readonly admits = (path: string): boolean =>
     this.globs.includes(path) && !this.scope.project.secrets.hides(path);
 
@@ -26,6 +30,14 @@ export class QueryRun {
     private readonly signal: AbortSignal,
   ) {
     this.globs = new Globs(query.includeGlobs, query.excludeGlobs);
+    this.spansLines = query.multiline === true || spansLines(query.pattern, query.literal);
+    if (this.spansLines && !scope.isFolder && scope.bytes > MAX_SPANNED_MIB * 2 ** 20) {
+      throw new DomainError(
+        'too_large',
+        `A file over ${MAX_SPANNED_MIB} MiB cannot be searched across lines.`,
+        'Search for one line, with context_after for the rest.',
+      );
+    }
     this.flags = [
       `--regexp=${searchRegex(query.pattern, query.literal)}`,
       '--crlf',
@@ -33,6 +45,9 @@ export class QueryRun {
       // What was found must be out of ripgrep's buffer when a timeout kills it.
       '--line-buffered',
       ...(query.ignoreCase ? ['--ignore-case'] : []),
+      // The log names the files that are too large.
+      ...(this.spansLines ? ['--multiline', `--max-filesize=${MAX_SPANNED_MIB}M`, '--debug'] : []),
+      ...(query.multiline ? ['--multiline-dotall'] : []),
       // The log names what is ignored. With a file type it would also name every other file, at a cost.
       ...(this.globs.narrows ? this.globs.includeFlags : ['--debug']),
       ...this.globs.excludeFlags,
@@ -87,7 +102,7 @@ export class QueryRun {
   }
 
   private async pass(order: string[], sink: LineSink, signal = this.signal): Promise<Pass> {
-    const parser = new LineParser((line) => sink.take(line), this.masks);
+    const parser = new LineParser((line) => sink.take(line), this.masks, this.spansLines);
     const reader = {
       write: (chunk: Buffer) => parser.write(chunk),
       get satisfied() {

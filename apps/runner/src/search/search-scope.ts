@@ -12,6 +12,7 @@ export interface SearchScope {
   /** Relative to the root, with no link in it. */
   path: string;
   isFolder: boolean;
+  bytes: number;
   flags: string[];
 }
 
@@ -24,7 +25,7 @@ export async function searchScope(project: Project, given: string, includeIgnore
     throw new DomainError('not_file', `${clip(path, 200)} is a pipe, socket or device.`, 'Name a file or a folder.');
   }
   const flags = includeIgnored ? ['--no-ignore'] : ['--glob=!node_modules/', ...(await gitignoreFlags(project.root))];
-  return { project, path: realPath, isFolder: stats.isDirectory(), flags };
+  return { project, path: realPath, isFolder: stats.isDirectory(), bytes: stats.size, flags };
 }
 
 /** Inside a repository the rules are Git's. A plain folder has its own .gitignore files, and none from above it. */

@@ -32,7 +32,7 @@ export class UnorderedLines implements LineSink {
   take(line: PrintedLine): void {
     if (this.satisfied || !this.admits(line.path)) return;
     this.lines.push(line);
-    const isHit = line.isMatch || this.query.mode !== 'matches';
+    const isHit = (line.isMatch && !line.continues) || this.query.mode !== 'matches';
     if (isHit && this.hits++ === this.pageEnd)
       setTimeout(() => this.patience.abort(), PAGES * (performance.now() - this.began)).unref();
   }

@@ -11,16 +11,17 @@ interface Host {
 
 /** Hosts show a model different halves of a result, so each profile sends one half, complete. */
 export function toMcpResult(
-  { result, attachments, isForApp }: Reply,
+  { result, attachments, isForApp, inText }: Reply,
   { profile, jsonAsText, dropsErrorData }: Host,
 ): CallToolResult {
   if (profile === 'direct' && !isForApp) {
     return {
-      content: [{ type: 'text', text: renderText(result) }, ...attachments],
+      content: [{ type: 'text', text: renderText(result, inText) }, ...attachments],
       ...(!result.success && { isError: true }),
     };
   }
-  const text = jsonAsText ? JSON.stringify(result) : result.success ? 'ok' : result.error;
+  // A host may drop `structuredContent` on its way to an App, which then reads the text.
+  const text = jsonAsText || isForApp ? JSON.stringify(result) : result.success ? 'ok' : result.error;
   return {
     content: [{ type: 'text', text }, ...attachments],
     structuredContent: result,

@@ -8,6 +8,8 @@ export const SearchQuery = z.object({
   pattern: z.string().min(1).max(4096),
   literal: z.boolean(),
   ignoreCase: z.boolean(),
+  /** `.` matches a line break too. A pattern that names one spans lines without this. */
+  multiline: z.boolean().optional(),
   mode: z.enum(SEARCH_MODES),
   path: z.string(),
   includeGlobs: z.array(z.string().max(256)).max(32),
@@ -21,13 +23,16 @@ export const SearchQuery = z.object({
 });
 export type SearchQuery = z.infer<typeof SearchQuery>;
 
-const NumberedLine = z.object({ line: z.int(), text: z.string() });
+/** `cut` says that the text is only a part of the line. */
+const NumberedLine = z.object({ line: z.int(), text: z.string(), cut: z.literal(true).optional() });
 export type NumberedLine = z.infer<typeof NumberedLine>;
 
 /** A matching line or, in the other two modes, a matching file. */
 const SearchHit = z.object({
   path: z.string(),
   match: NumberedLine.optional(),
+  /** Of a match that spans lines: the first few after `match`, and the number of its last. */
+  rest: z.object({ lines: z.array(NumberedLine), endLine: z.int() }).optional(),
   /** The lines around the match, in order, up to the neighbouring matches. */
   context: z.array(NumberedLine).optional(),
   count: z.int().optional(),
@@ -60,6 +65,27 @@ export const searchTexts = defineOperation({
     maxBytes: z.int().min(1).max(1_048_576),
   }),
   output: z.array(z.union([z.object({ findings: SearchFindings }), z.object({ error: WireError })])),
+});
+
+export const FileQuery = SearchQuery.pick({
+  ignoreCase: true,
+  path: true,
+  includeGlobs: true,
+  excludeGlobs: true,
+  includeIgnored: true,
+  offset: true,
+  limit: true,
+  timeoutMs: true,
+});
+export type FileQuery = z.infer<typeof FileQuery>;
+
+/** Finds files by their names alone. */
+export const searchNames = defineOperation({
+  name: 'search.names',
+  scope: 'project',
+  effect: 'read',
+  input: z.object({ queries: z.array(FileQuery).min(1).max(8) }),
+  output: searchTexts.output,
 });
 
 export const FolderEntry = z.object({ path: z.string(), kind: z.enum(['file', 'dir', 'symlink', 'other']) });

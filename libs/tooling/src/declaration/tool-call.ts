@@ -68,6 +68,8 @@ export interface CallReport {
   /** The caller asked for the advice of another profile than its own. */
   guidanceProfile?: GuidanceProfile;
   attachments?: Attachment[];
+  /** Fields that the text profile shows first, in place of the result's of the same names. `undefined` hides one. */
+  inText?: Record<string, unknown>;
 }
 
 /** One call, as its tool sees it: the scope, arguments, project and guards have been checked. */

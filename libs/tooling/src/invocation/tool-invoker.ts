@@ -22,6 +22,7 @@ const OVERRUN_MS = 4000;
 export interface Reply {
   result: ToolResult;
   attachments: Attachment[];
+  inText?: CallReport['inText'];
   /** An App reads it, and needs the data whatever the host's profile. */
   isForApp?: boolean;
 }
@@ -111,7 +112,7 @@ export class ToolInvoker implements OnModuleInit {
       const contextKeys = common._wc?.context ?? common.context_request;
       if (contextKeys?.length) additions.context = await this.extensions.context(contextKeys, reported);
       Object.assign(result.output, additions);
-      return { result, attachments: report.attachments ?? [] };
+      return { result, attachments: report.attachments ?? [], inText: report.inText };
     } finally {
       clearTimeout(overrun);
     }

@@ -1,9 +1,20 @@
 import { type SearchFindings, type SearchHit, type Skipped, jsonBytes, plural } from '@farhand/protocol';
 import { z } from 'zod';
-import type { Query } from './query.js';
+import { excerpts, linesOf, quoted, runsOn } from './excerpts.js';
+import { type Query, asGlobQuery } from './query.js';
+
+const Match = z.object({
+  path: z.string(),
+  line: z.int(),
+  /** Of a match that spans lines. */
+  end_line: z.int().optional(),
+  preview: z.string(),
+  /** The preview is not the whole of its lines. */
+  cut: z.literal(true).optional(),
+});
 
 export const QueryOutput = z.object({
-  matches: z.array(z.object({ path: z.string(), line: z.int(), preview: z.string() })).optional(),
+  matches: z.array(Match).optional(),
   /** Each file's name, then its lines as grep prints them: `12:` for a match and `13-` for context. */
   context: z.string().optional(),
   files: z.array(z.object({ path: z.string(), match_count: z.int().optional() })).optional(),
@@ -15,6 +26,8 @@ export const QueryOutput = z.object({
   note: z.string().optional(),
 });
 export type QueryOutput = z.infer<typeof QueryOutput>;
+
+export const GLOB_ADVICE = 'To find files by name, give the glob in include_globs, with no pattern.';
 
 /** As many of the hits as fit in `maxBytes`, and always one, so that paging moves on. */
 export function fitFindings(query: Query, findings: SearchFindings, maxBytes: number): QueryOutput {
@@ -42,17 +55,18 @@ export function fitFindings(query: Query, findings: SearchFindings, maxBytes: nu
 
 export function present(query: Query, findings: SearchFindings): QueryOutput {
   const { hits, cutBy, totals } = findings;
+  const readsText = query.pattern !== undefined;
   const listed =
-    (query.result_mode ?? 'matches') === 'matches'
+    readsText && (query.result_mode ?? 'matches') === 'matches'
       ? {
-          matches: hits.flatMap(({ path, match }) => (match ? [{ path, line: match.line, preview: match.text }] : [])),
-          context: hits.some((hit) => hit.context?.length) ? excerpts(hits) : undefined,
+          matches: hits.map(toMatch),
+          context: hits.some((hit) => hit.context?.length) ? excerpts(hits, true) : undefined,
         }
       : { files: hits.map(({ path, count }) => ({ path, match_count: count })) };
   return {
     ...listed,
-    total_files: totals?.files,
-    total_matches: totals?.lines,
+    total_files: readsText || cutBy || query.result_mode === 'count' ? totals?.files : undefined,
+    total_matches: readsText ? totals?.lines : undefined,
     ...(cutBy && { truncated: true, truncation_reason: cutBy }),
     // After a timeout the hits are not the first ones in order, so no offset follows on from them.
     next_offset: cutBy && cutBy !== 'timeout' ? (query.offset ?? 0) + hits.length : undefined,
@@ -60,29 +74,35 @@ export function present(query: Query, findings: SearchFindings): QueryOutput {
   };
 }
 
-function excerpts(hits: SearchHit[]): string {
-  const printed: string[] = [];
-  let previous = { path: '', line: 0 };
-  for (const { path, match, context = [] } of hits) {
-    if (!match) continue;
-    if (path !== previous.path) printed.push(...(printed.length > 0 ? [''] : []), quoted(path));
-    for (const { line, text } of [...context, match].sort((a, b) => a.line - b.line)) {
-      if (path === previous.path && line > previous.line + 1) printed.push('--');
-      printed.push(`${line}${line === match.line ? ':' : '-'}${text}`);
-      previous = { path, line };
-    }
-  }
-  return printed.join('\n');
+function toMatch(hit: SearchHit): z.infer<typeof Match> {
+  const lines = linesOf(hit);
+  return {
+    path: hit.path,
+    line: hit.match?.line ?? 0,
+    end_line: hit.rest?.endLine,
+    preview: lines.map(({ text }) => text).join('\n'),
+    cut: runsOn(hit) || lines.some(({ cut }) => cut) || undefined,
+  };
+}
+
+/** An output as the text profile shows it: each line once, exactly as it is in its file, under the file's name. */
+export function asText(output: QueryOutput, { hits }: SearchFindings): Record<string, unknown> {
+  const { matches, context, files, ...rest } = output;
+  if (matches?.length) return { matches: context ?? excerpts(hits.slice(0, matches.length), false), ...rest };
+  if (!files?.length) return { [matches ? 'matches' : 'files']: 'none', ...rest };
+  return { files: files[0]?.match_count === undefined ? files.map(({ path }) => path) : files, ...rest };
 }
 
 function notes(
-  { pattern }: Query,
+  query: Query,
   { hits, cutBy, ignored, unreadable, binaryMatch, globsMatchNoFile }: SearchFindings,
 ): string[] {
   if (cutBy === 'timeout') return ['Partial: time ran out. Narrow the search with path or include_globs.'];
   // A search that stopped early has not met everything that it would skip.
   if (cutBy) return [];
+  const { pattern = '' } = query;
   return [
+    hits.length === 0 && asGlobQuery(query) !== undefined && GLOB_ADVICE,
     binaryMatch && 'The file matches, but it is binary, so its lines are not shown.',
     globsMatchNoFile && "No searched file fits include_globs, which start at the project's root.",
     hits.length === 0 && /[\u00a0-\u024f]/.test(pattern) && 'In a file saved as Latin-1, only ASCII text can match.',
@@ -97,9 +117,4 @@ function notes(
 export function listSkipped({ count, examples }: Skipped): string {
   const others = count - examples.length;
   return examples.map(quoted).join(', ') + (others > 0 ? ` and ${others} more` : '');
-}
-
-/** A name with a line break in it must not pass for two lines. */
-function quoted(path: string): string {
-  return /\p{Cc}/u.test(path) ? JSON.stringify(path) : path;
 }

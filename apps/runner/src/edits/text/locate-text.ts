@@ -8,6 +8,8 @@ import type { TextFile } from './text-file.js';
 /** The most places that one edit changes, and so the most that are worth keeping while counting. */
 const MAX_MATCHES = 100_000;
 
+type Candidate = LineRange & { column?: number; occurrence?: number };
+
 /** The splices of an edit that names its place by text. `label` names the edit in errors. */
 export async function locateText(file: TextFile, edit: TextEdit, label: string): Promise<Splice[]> {
   const given = file.encoding.encode(edit.find);
@@ -32,7 +34,7 @@ async function choose(file: TextFile, needle: string, edit: TextEdit, label: str
   const [from, to] = scope ? [file.lineStart(scope.start_line), file.lineStart(scope.end_line + 1)] : [0, Infinity];
   const inScope = (start: number): boolean => start >= from && start + needle.length <= to;
   const ranges = (starts: number[]): { candidate_ranges: LineRange[] } => ({
-    candidate_ranges: starts.slice(0, SHOWN_CANDIDATES).map((start) => file.rangeOf(start, start + needle.length)),
+    candidate_ranges: candidates(file, needle, starts.slice(0, SHOWN_CANDIDATES)),
   });
 
   // "aa" is ambiguous in "aaa", yet it can be replaced there only once.
@@ -79,4 +81,24 @@ async function choose(file: TextFile, needle: string, edit: TextEdit, label: str
     throw refusal('match_count_mismatch', message, 'Check the matches, then correct the count.', ranges(scoped));
   }
   return scoped;
+}
+
+/** Where two matches share their lines, each also gets its column, and the `occurrence` that picks it if one does. */
+function candidates(file: TextFile, needle: string, starts: number[]): Candidate[] {
+  const rangeAt = (start: number): LineRange => file.rangeOf(start, start + needle.length);
+  if (new Set(starts.map((start) => JSON.stringify(rangeAt(start)))).size === starts.length) return starts.map(rangeAt);
+  const numbers = new Map<number, number>();
+  let [total, free] = [0, 0];
+  for (const start of occurrences(file.view, needle)) {
+    if (start > (starts.at(-1) ?? 0)) break;
+    if (start < free) continue;
+    free = start + needle.length;
+    total++;
+    if (starts.includes(start)) numbers.set(start, total);
+  }
+  return starts.map((start) => {
+    const range = rangeAt(start);
+    const before = file.encoding.decode(file.view.slice(file.lineStart(range.start_line), start));
+    return { ...range, column: before.length + 1, occurrence: numbers.get(start) };
+  });
 }

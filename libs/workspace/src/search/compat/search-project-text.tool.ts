@@ -1,7 +1,7 @@
 import { DomainError, FollowUp } from '@farhand/protocol';
 import { type Input, type Output, type ProjectCall, Tool, defineTool } from '@farhand/tooling';
 import { QueryOutput } from '../query-output.js';
-import { Query } from '../query.js';
+import { Query, subjectOf } from '../query.js';
 import { Searcher } from '../searcher.js';
 
 const spec = defineTool({
@@ -14,7 +14,7 @@ const spec = defineTool({
   target: 'project',
   input: Query,
   output: QueryOutput.extend({ suggested_call: FollowUp.optional() }),
-  subject: ({ pattern }) => pattern,
+  subject: subjectOf,
 });
 
 @Tool(spec)
@@ -22,9 +22,10 @@ export class SearchProjectText {
   constructor(private readonly searcher: Searcher) {}
 
   async run(query: Input<typeof spec>, call: ProjectCall): Promise<Output<typeof spec>> {
-    const { results, suggestedCall } = await this.searcher.search([query], call);
+    const { results, texts, suggestedCall } = await this.searcher.search([query], call);
     const [result] = results;
     if (result instanceof DomainError) throw result;
+    call.report({ inText: { ...texts[0], context: undefined } });
     return { ...result, suggested_call: suggestedCall };
   }
 }

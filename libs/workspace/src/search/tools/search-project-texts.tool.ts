@@ -2,13 +2,13 @@ import { DomainError, FollowUp } from '@farhand/protocol';
 import { type Input, type Output, type ProjectCall, Tool, clamped, defineTool, rare } from '@farhand/tooling';
 import { z } from 'zod';
 import { QueryOutput } from '../query-output.js';
-import { Query } from '../query.js';
+import { Query, subjectOf } from '../query.js';
 import { Searcher } from '../searcher.js';
 
 const spec = defineTool({
   name: 'search_project_texts',
   description:
-    'Search file contents by line (ripgrep regex), up to 8 queries at once. Skips gitignored, binary and secret files.',
+    'Search file contents (ripgrep regex; \\n spans lines), up to 8 queries at once. With no pattern, finds files by include_globs. Skips gitignored, binary and secret files.',
   category: 'files',
   listing: 'default',
   scopes: ['project:read'],
@@ -29,7 +29,7 @@ const spec = defineTool({
     ),
     suggested_call: FollowUp.optional(),
   }),
-  subject: ({ queries }) => queries.map(({ pattern }) => pattern).join(', '),
+  subject: ({ queries }) => queries.map(subjectOf).join(', '),
 });
 
 @Tool(spec)
@@ -37,7 +37,9 @@ export class SearchProjectTexts {
   constructor(private readonly searcher: Searcher) {}
 
   async run({ queries, max_result_bytes }: Input<typeof spec>, call: ProjectCall): Promise<Output<typeof spec>> {
-    const { results, suggestedCall } = await this.searcher.search(queries, call, max_result_bytes);
+    const { results, texts, suggestedCall } = await this.searcher.search(queries, call, max_result_bytes);
+    const numbered = Object.fromEntries(texts.map((text, index) => [`query_${index}`, text]));
+    call.report({ inText: { ...(texts.length === 1 ? texts[0] : numbered), items: undefined } });
     return {
       items: results.map((result, index) =>
         result instanceof DomainError
