@@ -20,6 +20,7 @@ export * from './operations/diffs.js';
 export * from './operations/edits.js';
 export * from './operations/files.js';
 export * from './operations/git.js';
+export * from './operations/history.js';
 export * from './operations/jobs.js';
 export * from './operations/leaks.js';
 export * from './operations/navigation.js';

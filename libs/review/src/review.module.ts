@@ -35,6 +35,7 @@ import { SessionLeaks } from './session-leaks.js';
 import { SessionReview } from './session-review.entity.js';
 import { GitDiffHunks } from './tools/git-diff-hunks.tool.js';
 import { GitStatus } from './tools/git-status.tool.js';
+import { ReadGitLog } from './tools/read-git-log.tool.js';
 import { ReviewChanges } from './tools/review-changes.tool.js';
 import { ShowChanges } from './tools/show-changes.tool.js';
 import { WorkspaceHygieneCheck } from './tools/workspace-hygiene-check.tool.js';
@@ -79,6 +80,7 @@ import { WorkspaceHygieneCheck } from './tools/workspace-hygiene-check.tool.js';
     Signer,
     DiffReader,
     GitStatus,
+    ReadGitLog,
     ShowChanges,
     GitDiffHunks,
     ReviewChanges,

@@ -26,7 +26,7 @@ const CONTRACT = {
   validation: names(`project_validate cargo_fmt cargo_check cargo_test go_test read_validation_summary
     validation_summary`),
   review: names(`get_git_status git_status read_git_diff_hunks git_diff_hunks read_workspace_changes show_changes
-    review_changes check_workspace_hygiene workspace_hygiene_check`),
+    review_changes check_workspace_hygiene workspace_hygiene_check read_git_log git_log`),
   artifacts: names(`transfer_project_artifact save_project_artifact inspect_project_artifact begin_artifact_upload
     upload_artifact_chunk finish_artifact_upload abort_artifact_upload`),
   checkpoints: names(`create_workspace_checkpoint list_workspace_checkpoints read_workspace_checkpoint

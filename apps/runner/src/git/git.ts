@@ -56,7 +56,7 @@ interface GitOptions {
   own?: boolean;
 }
 
-type RunOptions = Partial<Pick<Invocation, 'input' | 'env' | 'maxBytes'>>;
+type RunOptions = Partial<Pick<Invocation, 'input' | 'env' | 'maxBytes' | 'onOutput'>>;
 
 /**
  * Git in one folder: it takes no optional locks, reads pathspecs literally, reaches no network and runs no program

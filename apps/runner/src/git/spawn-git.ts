@@ -12,6 +12,8 @@ export interface Invocation {
   /** More output than this is a `too_large` error. */
   maxBytes?: number;
   signal?: AbortSignal;
+  /** Sees standard output as it comes, even if the command is then stopped. */
+  onOutput?: (chunk: Buffer) => void;
 }
 
 export interface GitResult {
@@ -62,6 +64,7 @@ export async function spawnGit(invocation: Invocation): Promise<GitResult> {
       .env(env)
       .outputHandler((_command, stdout, stderr) => {
         outputs = [stdout, stderr].map(collect);
+        if (invocation.onOutput) stdout.on('data', invocation.onOutput);
         // It sleeps 50 ms after a command that printed nothing, which would double the cost of a fingerprint.
         queueMicrotask(() => stderr.emit('data', Buffer.alloc(0)));
       })

@@ -7,6 +7,7 @@ import { DeliveryHandler } from './delivery/delivery.handler.js';
 import { Remotes } from './delivery/remotes.js';
 import { Comparisons } from './diffs/comparisons.js';
 import { DiffHandler } from './diffs/diff.handler.js';
+import { HistoryHandler } from './history/history.handler.js';
 import { HygieneHandler } from './hygiene.handler.js';
 import { LeaksHandler } from './leaks/leaks.handler.js';
 import { AcceptHandler } from './revisions/accept.handler.js';
@@ -18,6 +19,7 @@ import { SummaryHandler } from './summary.handler.js';
   imports: [MasksModule, ProgramsModule, ProjectsModule, SnapshotsModule],
   providers: [
     SummaryHandler,
+    HistoryHandler,
     HygieneHandler,
     LeaksHandler,
     Comparisons,
