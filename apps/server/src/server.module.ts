@@ -23,6 +23,7 @@ import { WorkflowsModule } from '@farhand/workflows';
 import { ArtifactsModule, CheckpointsModule, FilesModule, SearchModule } from '@farhand/workspace';
 import { type DynamicModule, Module } from '@nestjs/common';
 import { APP_FILTER, APP_GUARD } from '@nestjs/core';
+import { AllowedOrigins } from './http/allowed-origins.js';
 import { Callers } from './http/callers.js';
 import { Challenges } from './http/challenges.js';
 import { HttpErrorFilter } from './http/http-error.filter.js';
@@ -67,6 +68,7 @@ import { SettingsModule } from './settings/settings.module.js';
   ],
   controllers: [McpController, ToolsController, PublicController, HealthController, MetricsController],
   providers: [
+    AllowedOrigins,
     Callers,
     Challenges,
     Metrics,

@@ -4,7 +4,9 @@ import { DomainError, errorCode, errorMessage, makeDataFolder } from '@farhand/p
 import { RunnerSocketAdapter } from '@farhand/runners';
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
+import { AllowedOrigins } from './http/allowed-origins.js';
 import { SMALL_BODY_BYTES, allowLargeCalls } from './http/body-limits.js';
+import { allowBrowserClients } from './http/cors.js';
 import { ServerAddress } from './http/server-address.js';
 import { dropStalledReaders, requestTimeouts } from './http/slow-clients.js';
 import { Requests, requestId } from './operations/requests.js';
@@ -38,6 +40,7 @@ export async function createServer({ settings, dataDir, sharing }: ServerOptions
     routerOptions: { maxParamLength: 2048 },
   });
   const app = await NestFactory.create<NestFastifyApplication>(root, http, { abortOnError: false });
+  await allowBrowserClients(http.getInstance(), app.get(AllowedOrigins));
   allowLargeCalls(http.getInstance(), app.get(Authenticator));
   dropStalledReaders(http.getInstance(), clientTimeoutMs);
   return app.useWebSocketAdapter(new RunnerSocketAdapter(app, settings.TRUSTED_PROXIES)).init();

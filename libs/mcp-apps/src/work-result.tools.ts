@@ -27,14 +27,24 @@ const present = defineTool({
   effect: 'read',
   target: 'project',
   input: z.strictObject({}),
-  output: z.object({ project: z.string(), session_id: z.string().optional(), review_url: z.string() }),
+  output: z.object({
+    project: z.string(),
+    session_id: z.string().optional(),
+    review_url: z.string(),
+    note: z.string(),
+  }),
 });
 
 @Tool(present)
 export class PresentWorkResult {
   run(_: Input<typeof present>, { project, session, publicUrl }: ProjectCall): Output<typeof present> {
     const page = session ? `sessions/${session.id}` : `projects/${project.key}`;
-    return { project: project.id, session_id: session?.id, review_url: `${publicUrl}/console/${page}` };
+    return {
+      project: project.id,
+      session_id: session?.id,
+      review_url: `${publicUrl}/console/${page}`,
+      note: 'A host with Apps now shows the card. In any other, give the user review_url.',
+    };
   }
 }
 

@@ -59,7 +59,9 @@ export class AuthorizationServer {
       payload,
     });
     const { connection, date, 'transfer-encoding': encoding, ...own } = answer.headers;
-    void reply.status(answer.statusCode).headers(own);
+    // It would let any page read the answer, and that is for the server to decide.
+    const kept = Object.entries(own).filter(([name]) => !name.startsWith('access-control-'));
+    void reply.status(answer.statusCode).headers(Object.fromEntries(kept));
     return { status: answer.statusCode, body: answer.body };
   }
 }

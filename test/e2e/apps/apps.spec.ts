@@ -107,6 +107,16 @@ describeInBrowser('through the host bridge', () => {
     await page.close();
   });
 
+  test('the card works from text alone, in a host that drops structured content', async () => {
+    const session = await caller.session(project, { instruction: 'Polish the brass' });
+    const { app, page, result } = await openApp(caller, 'present_work_result', session.defaults, { stripsData: true });
+    expect(result.content[0].text).toContain(`/console/sessions/${session.opened.session_id}`);
+    await shows(app, 'Polish the brass');
+    const refused = await openApp(caller, 'present_work_result', { project: 'absent' }, { stripsData: true });
+    await shows(refused.app, 'absent');
+    await Promise.all([page.close(), refused.page.close()]);
+  });
+
   test('the Workbench browses, adds references, shows todos and submits work to the chat exactly once', async () => {
     const session = await caller.session(project, { instruction: 'Plan the release' });
     await session.ok('post_session_message', { kind: 'todo', message: 'Write the notes' });

@@ -25,12 +25,13 @@ export async function openApp(
   caller: Caller,
   name: string,
   args: object,
-  { capabilities = EVERYTHING as object, theme = 'light', width = 700 } = {},
+  { capabilities = EVERYTHING as object, theme = 'light', width = 700, stripsData = false } = {},
 ) {
   const client = await appClient(caller);
   const { resourceUri: uri } = (await client.listTools()).tools.find((tool) => tool.name === name)._meta.ui;
   const [{ text: html }] = (await client.readResource({ uri })).contents;
-  const result = await client.callTool({ name, arguments: args });
+  const passOn = (answer) => (stripsData ? { ...answer, structuredContent: undefined } : answer);
+  const result = passOn(await client.callTool({ name, arguments: args }));
 
   const page = await newPage({ viewport: { width, height: 1100 }, colorScheme: theme });
   const heard = { message: [], context: [], link: [] };
@@ -39,7 +40,7 @@ export async function openApp(
   await page.exposeFunction('callTool', async (params) => {
     const answer = await client.callTool(params);
     if (lose[0] === params.name) throw new Error(`The answer to ${lose.shift()} was lost.`);
-    return answer;
+    return passOn(answer);
   });
   const entryPoints = [fileURLToPath(new URL('host-page.js', import.meta.url))];
   hostScript ??= build({ entryPoints, bundle: true, write: false }).then(({ outputFiles }) => outputFiles[0].text);

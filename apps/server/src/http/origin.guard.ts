@@ -3,22 +3,20 @@ import { type CanActivate, type ExecutionContext, Injectable } from '@nestjs/com
 import type { FastifyRequest } from 'fastify';
 import { isIP } from 'node:net';
 import { ServerSettings } from '../settings/server-settings.js';
+import { AllowedOrigins, LOOPBACK } from './allowed-origins.js';
 import { ServerAddress } from './server-address.js';
-
-const LOOPBACK = ['localhost', '127.0.0.1', '[::1]'];
 
 /** Keeps web pages out: a page elsewhere by its `Origin`, and a page whose name was rebound to us by its `Host`. */
 @Injectable()
 export class OriginGuard implements CanActivate {
   private readonly hosts: Set<string>;
-  private readonly origins: Set<string>;
 
   constructor(
-    { ADDR, ALLOWED_HOSTS, ALLOWED_ORIGINS }: ServerSettings,
+    { ADDR, ALLOWED_HOSTS }: ServerSettings,
     private readonly address: ServerAddress,
+    private readonly origins: AllowedOrigins,
   ) {
     this.hosts = new Set([...LOOPBACK, ...[ADDR, ...ALLOWED_HOSTS].map(hostnameOf)]);
-    this.origins = new Set(ALLOWED_ORIGINS.map((origin) => new URL(origin).origin));
   }
 
   canActivate(context: ExecutionContext): boolean {
@@ -33,12 +31,7 @@ export class OriginGuard implements CanActivate {
         'Behind a proxy or tunnel, set FARHAND_PUBLIC_URL to the address that clients use.',
       );
     }
-    if (
-      origin !== undefined &&
-      origin !== own().origin &&
-      !this.origins.has(origin) &&
-      !LOOPBACK.includes(URL.parse(origin)?.hostname ?? '')
-    ) {
+    if (origin !== undefined && !this.origins.has(origin)) {
       throw new DomainError(
         'permission_denied',
         `Requests from ${JSON.stringify(clip(origin, 100))} are not allowed.`,

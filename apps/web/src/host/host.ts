@@ -15,8 +15,24 @@ type Envelope =
 /** The server answered, and changed nothing. After any other failure, nobody knows what it did. */
 export class Refused extends Error {}
 
-function outputOf(result: { structuredContent?: unknown }): unknown {
-  const envelope = result.structuredContent as Envelope | undefined;
+interface HostResult {
+  structuredContent?: unknown;
+  content?: { type: string; text?: string }[];
+}
+
+/** Some hosts drop `structuredContent` on its way to an App, so the server sends the same as text. */
+function envelopeOf({ structuredContent, content }: HostResult): Envelope | undefined {
+  if (structuredContent) return structuredContent as Envelope;
+  try {
+    const sent = JSON.parse(content?.find(({ type }) => type === 'text')?.text ?? '') as Envelope | null;
+    return typeof sent?.success === 'boolean' ? sent : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function outputOf(result: HostResult): unknown {
+  const envelope = envelopeOf(result);
   if (envelope?.success) return envelope.output;
   if (!envelope) throw new Error('The host passed on no data.');
   throw new (envelope.output.state_changed === false ? Refused : Error)(envelope.error);
@@ -28,7 +44,7 @@ export async function callTool<Output>(name: string, args: object): Promise<Outp
 
 /** Connects to the host, and resolves with what the tool that opened the App selected. */
 export async function mount(): Promise<Selection> {
-  const opened = new Promise<{ structuredContent?: unknown }>((resolve) => app.addEventListener('toolresult', resolve));
+  const opened = new Promise<HostResult>((resolve) => app.addEventListener('toolresult', resolve));
   app.addEventListener('hostcontextchanged', ({ theme }) => theme && applyDocumentTheme(theme));
   await app.connect();
   const theme = app.getHostContext()?.theme;

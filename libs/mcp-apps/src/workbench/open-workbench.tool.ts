@@ -12,12 +12,16 @@ const spec = defineTool({
   effect: 'read',
   target: 'optional',
   input: z.strictObject({}),
-  output: z.object({ project: z.string().optional(), session_id: z.string().optional() }),
+  output: z.object({ project: z.string().optional(), session_id: z.string().optional(), note: z.string() }),
 });
 
 @Tool(spec)
 export class OpenWorkbench {
-  run(_: Input<typeof spec>, { project, session }: ToolCall): Output<typeof spec> {
-    return { project: project?.id, session_id: session?.id };
+  run(_: Input<typeof spec>, { project, session, publicUrl }: ToolCall): Output<typeof spec> {
+    return {
+      project: project?.id,
+      session_id: session?.id,
+      note: `A host with Apps now shows the Workbench. In any other, send the user to ${publicUrl}/console.`,
+    };
   }
 }
