@@ -5,11 +5,19 @@ export function clientSnippets(mcpUrl: string, token: string): string {
     'Claude Code',
     `  claude mcp add --transport http farhand ${mcpUrl} --header "Authorization: Bearer ${token}"`,
     '',
+    'Codex, in ~/.codex/config.toml',
+    '  [mcp_servers.farhand]',
+    `  url = "${mcpUrl}"`,
+    `  http_headers = { Authorization = "Bearer ${token}" }`,
+    '',
     'Cursor, in ~/.cursor/mcp.json',
     `  ${JSON.stringify({ mcpServers: { farhand: server } })}`,
     '',
     'VS Code, in the file that "MCP: Open User Configuration" opens',
     `  ${JSON.stringify({ servers: { farhand: { type: 'http', ...server } } })}`,
+    '',
+    'MCP Inspector',
+    `  npx @modelcontextprotocol/inspector --server-url ${mcpUrl} --header "Authorization: Bearer ${token}"`,
   ].join('\n');
 }
 
