@@ -81,7 +81,7 @@ test('a model finds a bug, mends it, proves it and finishes', async () => {
     '```',
   ]);
 
-  const file = await read(/^ (\S+)\|1\|exports/m.exec(found)[1]);
+  const file = await read(/^(\S+)\n1:exports/m.exec(found)[1]);
   expect(linesOf(file)).toEqual([
     'items:',
     '- index=0 path=cart.js read_revision=<…> start_line=1 end_line=1 total_lines=1',

@@ -32,7 +32,7 @@ beforeAll(async () => {
 async function readEverything(work: Caller) {
   const calls: [string, Record<string, unknown>][] = [
     ['git_status', {}],
-    ['git_log', { include_diff: true }],
+    ['git_log', { path: 'a.txt', include_diff: true }],
     ['git_log', { text: 'a' }],
     ['show_changes', { include_diff: true }],
     ['show_changes', { include_diff: true, since: 'session' }],
