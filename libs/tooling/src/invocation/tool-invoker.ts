@@ -23,6 +23,7 @@ const OVERRUN_MS = 4000;
 export interface Reply {
   result: ToolResult;
   attachments: Attachment[];
+  inText?: CallReport['inText'];
   /** An App reads it, and needs the data whatever the host's profile. */
   isForApp?: boolean;
   /** Of a call that ran in a session. */
@@ -117,7 +118,7 @@ export class ToolInvoker implements OnModuleInit {
       if (contextKeys?.length) additions.context = await this.extensions.context(contextKeys, reported);
       Object.assign(result.output, additions);
       const origin = reported.session && { spec, sessionId: reported.session.id };
-      return { result, attachments: report.attachments ?? [], origin };
+      return { result, attachments: report.attachments ?? [], origin, inText: report.inText };
     } finally {
       clearTimeout(overrun);
     }
