@@ -86,8 +86,10 @@ function toMatch(hit: SearchHit): z.infer<typeof Match> {
 }
 
 /** An output as the text profile shows it: each line once, exactly as it is in its file, under the file's name. */
-export function asText(output: QueryOutput, { hits }: SearchFindings): Record<string, unknown> {
-  const { matches, context, files, ...rest } = output;
+export function asText(output: QueryOutput, { hits, ignored }: SearchFindings): Record<string, unknown> {
+  // Nearly every search skips something, and a model need not be told so each time.
+  const note = output.note === countIgnored(ignored) ? undefined : output.note;
+  const { matches, context, files, ...rest } = { ...output, note };
   if (matches?.length) return { matches: context ?? excerpts(hits.slice(0, matches.length), false), ...rest };
   if (!files?.length) return { [matches ? 'matches' : 'files']: 'none', ...rest };
   return { files: files[0]?.match_count === undefined ? files.map(({ path }) => path) : files, ...rest };
@@ -110,8 +112,12 @@ function notes(
     ignored.count > 0 &&
       (hits.length === 0
         ? `Ignored, so not searched: ${listSkipped(ignored)}. include_ignored searches them.`
-        : `Skipped ${plural(ignored.count, 'ignored path')}.`),
+        : countIgnored(ignored)),
   ].filter((note) => note !== false);
+}
+
+function countIgnored({ count }: Skipped): string {
+  return `Skipped ${plural(count, 'ignored path')}.`;
 }
 
 export function listSkipped({ count, examples }: Skipped): string {
