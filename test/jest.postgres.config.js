@@ -16,12 +16,13 @@ const OWN_DATABASE = {
 /** The runner decides their results. hosting/node-24 tries each kind of its work on Node 24. */
 const RUNNER_WORK = {
   artifacts: ['writing'],
+  browser: ['browser'],
   coding: ['worktrees'],
   console: ['commits'],
   extensions: ['plugins', 'skills'],
   files: ['edit', 'file-system', 'interruptions', 'late-writes', 'patches', 'read', 'undo', 'undo-commands'],
   git: ['checkpoints', 'odd-changes', 'safety', 'states'],
-  jobs: ['commands', 'policy'],
+  jobs: ['commands', 'policy', 'terminal'],
   navigation: ['languages', 'project-code', 'projects', 'servers'],
   review: ['diffs'],
   sandbox: ['files', 'git', 'network', 'unavailable'],

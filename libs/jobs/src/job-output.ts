@@ -3,9 +3,10 @@ import { RunnerHub } from '@farhand/runners';
 import type { ToolCall } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
+import { adviceFor } from './advice.js';
+import { EndNotes, endNotes } from './end-notes.js';
 import { JobTracker } from './job-tracker.js';
 import type { Job } from './job.entity.js';
-import { EndNotes, endNotes } from './end-notes.js';
 
 /** Kept free in a result for what stands beside one job's output. */
 const BESIDE_OUTPUT_BYTES = 600;
@@ -22,6 +23,9 @@ export const OutputFields = z.object({
   /** What the disk quota cost the log. */
   dropped_bytes: z.int().optional(),
   note: z.string().optional(),
+  /** The ports that it has opened. */
+  listening: z.array(z.int()).optional(),
+  hint: z.string().optional(),
   ...EndNotes.shape,
   stdout_tail: z.string().optional(),
   stderr_tail: z.string().optional(),
@@ -57,7 +61,12 @@ export class JobOutput {
       const taken = (known.obstacle ?? known.destroyed) ? jsonBytes(endNotes(known, call)) : 0;
       const maxBytes = Math.max(room - taken, Math.min(room, MIN_OUTPUT_BYTES));
       const request = { jobId: known.id, ...wanted, maxBytes };
-      const { state, stdout, stderr } = await this.hub.callRunner(known.runnerKey, readJobOutput, request, call.signal);
+      const { state, stdout, stderr, ports } = await this.hub.callRunner(
+        known.runnerKey,
+        readJobOutput,
+        request,
+        call.signal,
+      );
       const isNewer = known.canBecome(state.status);
       const stored = isNewer ? await this.tracker.apply(known.runnerKey, { ...state, jobId: known.id }) : known;
       // The row may have moved on since. Calling the job finished would then pass this output off as complete.
@@ -65,6 +74,7 @@ export class JobOutput {
       const fields: OutputFields = {
         ...endFields(job, call),
         ...(state.leftRunning && { note: LEFT_RUNNING }),
+        ...adviceFor(job, `${stdout.text}\n${stderr.text}`, ports),
         stdout_truncated: stdout.truncated || undefined,
         stderr_truncated: stderr.truncated || undefined,
         dropped_bytes: stdout.droppedBytes + stderr.droppedBytes || undefined,

@@ -11,7 +11,9 @@ import {
   readJobLog,
   readJobOutput,
   startJob,
+  startJobInTerminal,
   stopJob,
+  unlessEmpty,
 } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
 import { existsSync } from 'node:fs';
@@ -25,12 +27,13 @@ import { JobQueue } from './job-queue.js';
 import { excerpt } from './logs/excerpt.js';
 import { readPage } from './logs/log-page.js';
 import { searchLog } from './logs/log-search.js';
-import { serversIn } from './servers.js';
+import { portsIn, serversIn } from './servers.js';
 import { claimOf, logsOf } from './supervisor/records.js';
 import { unknownJob } from './unknown-job.js';
 
 /** Of one stream in a command's result. */
 const MAX_EXCERPT_BYTES = 12_000;
+const MAX_PORTS = 8;
 const SUMMARISED_WHOLE = 100;
 const MAX_SHOWN_LENGTH = 64 * 1024;
 
@@ -45,7 +48,7 @@ export class JobHandlers {
   ) {}
 
   @Handles(startJob)
-  async start(request: InputOf<typeof startJob>, { project }: ProjectRequest): Promise<JobState> {
+  async start(request: InputOf<typeof startJob> & { tty?: true }, { project }: ProjectRequest): Promise<JobState> {
     if (!this.config.settings.policy.allow_raw_shell && !this.queue.state(request.jobId)) {
       throw new DomainError(
         'permission_denied',
@@ -64,6 +67,11 @@ export class JobHandlers {
     return state;
   }
 
+  @Handles(startJobInTerminal)
+  startInTerminal(request: InputOf<typeof startJobInTerminal>, context: ProjectRequest): Promise<JobState> {
+    return this.start({ ...request, interactive: true, tty: true }, context);
+  }
+
   @Handles(inspectJobs)
   async inspect({ jobIds }: InputOf<typeof inspectJobs>): Promise<JobState[]> {
     const states = await Promise.all(jobIds.map((jobId) => this.launcher.state(jobId)));
@@ -72,9 +80,9 @@ export class JobHandlers {
 
   @Handles(findServingJobs)
   async serving(_: object, { project }: ProjectRequest): Promise<string[]> {
-    const leaders = new Set((await serversIn(project.root))?.map(({ leader }) => leader));
+    const leaders = new Set((await serversIn(project.root))?.flatMap(({ leaders }) => leaders));
     const ids = this.queue.underWayIn(project).map(({ id }) => id);
-    return ids.filter((id) => leaders.has(claimOf(this.files.dir(id)).read()?.leader?.pid ?? -1));
+    return ids.filter((id) => leaders.has(this.leaderOf(id)));
   }
 
   @Handles(stopJob)
@@ -94,7 +102,9 @@ export class JobHandlers {
     const errRoom = Math.max(room / 2, room - 2 * (out.size - after.stdout));
     const stderr = await excerpt(err, after.stderr, Math.min(errRoom, room, MAX_EXCERPT_BYTES), tailLines);
     const outRoom = Math.min(room - jsonBytes(stderr.text), MAX_EXCERPT_BYTES);
-    return { state, stdout: await excerpt(out, after.stdout, outRoom, tailLines), stderr };
+    const stdout = await excerpt(out, after.stdout, outRoom, tailLines);
+    const ports = await this.portsOf(jobId, `${stdout.text}\n${stderr.text}`, request.after === undefined);
+    return { state, stdout, stderr, ports: unlessEmpty(ports) };
   }
 
   @Handles(readJobLog)
@@ -104,6 +114,23 @@ export class JobHandlers {
     const log = await this.files.log(request.jobId, request.stream);
     const page = await (request.pattern ? searchLog(log, request.pattern, request, signal) : readPage(log, request));
     return { ...page, totalLines: await log.totalLines(), droppedBytes: log.droppedBytes };
+  }
+
+  /** A reader who follows a job hears of a port when the output names it, and not with every look. */
+  private async portsOf(jobId: string, output: string, isFirstLook: boolean): Promise<number[]> {
+    const order = this.queue.orderOf(jobId);
+    if (!order || order.proof || order.stage || !(isFirstLook || /\d\d/.test(output))) return [];
+    const [servers, leader] = [await serversIn(order.project.root), this.leaderOf(jobId)];
+    const ports = servers?.flatMap(({ leaders, ports }) => (leaders.includes(leader) ? ports : [])) ?? portsIn(output);
+    const isNews = (port: number): boolean => isFirstLook || output.includes(String(port));
+    return [...new Set(ports)]
+      .filter(isNews)
+      .sort((a, b) => a - b)
+      .slice(0, MAX_PORTS);
+  }
+
+  private leaderOf(jobId: string): number {
+    return claimOf(this.files.dir(jobId)).read()?.leader?.pid ?? -1;
   }
 
   private capped(maxBytes: number): number {

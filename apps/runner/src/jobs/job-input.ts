@@ -1,4 +1,4 @@
-import { DomainError, type InputOf, type OutputOf, isTerminal, writeJobInput } from '@farhand/protocol';
+import { DomainError, type InputOf, type LogPosition, type OutputOf, isTerminal, writeJobInput } from '@farhand/protocol';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { createHash } from 'node:crypto';
 import { closeSync, constants, openSync, writeSync } from 'node:fs';
@@ -43,6 +43,7 @@ export class JobInput implements OnModuleInit {
   @Handles(writeJobInput)
   async write(request: Request): Promise<OutputOf<typeof writeJobInput>> {
     const { jobId, inputId, data, close } = request;
+    const screenAt = this.queue.orderOf(jobId)?.tty ? await this.endOfOutput(jobId) : undefined;
     const status = this.queue.state(jobId)?.status;
     if (!status) throw unknownJob();
     const writes = this.ledger(jobId).read() ?? [];
@@ -59,7 +60,12 @@ export class JobInput implements OnModuleInit {
     const { upTo } = earlier ?? this.append(request, digest, writes);
     this.feed(jobId);
     const delivered = status !== 'queued' && (await this.delivery(jobId, upTo));
-    return { state: !delivered ? 'pending' : close ? 'closed' : 'written', replayed: earlier !== undefined };
+    return { state: !delivered ? 'pending' : close ? 'closed' : 'written', replayed: earlier !== undefined, screenAt };
+  }
+
+  private async endOfOutput(jobId: string): Promise<LogPosition> {
+    const [out, err] = await Promise.all([this.files.log(jobId, 'stdout'), this.files.log(jobId, 'stderr')]);
+    return { stdout: out.size, stderr: err.size };
   }
 
   private append({ jobId, inputId, data, close }: Request, digest: string, writes: Write[]): Write {
@@ -111,6 +117,6 @@ function closedInput(cause: string): DomainError {
   return new DomainError(
     'job_input_closed',
     cause,
-    'To send input, start a job with run_process and interactive=true.',
+    'To send input, start a job with tty=true, or with run_process and interactive=true.',
   );
 }

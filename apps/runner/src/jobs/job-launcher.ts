@@ -25,6 +25,8 @@ interface JobRequest {
   scratchFiles?: ScratchFiles;
   stdin?: string;
   interactive?: boolean;
+  /** Only with `interactive`. */
+  tty?: boolean;
   /** Fingerprint the source just before the process starts and just after it ends. */
   proof?: boolean;
   /** The id of the coding agent that this is, whose entry may open more of the sandbox. */
@@ -79,6 +81,7 @@ export class JobLauncher {
         cwd,
         env,
         stdin: interactive ? 'interactive' : stdin === undefined ? 'closed' : 'file',
+        tty: request.tty,
         timeoutSecs: Math.min(request.timeoutSecs, this.config.settings.policy.max_timeout_secs),
         proof,
         agent: request.agent,

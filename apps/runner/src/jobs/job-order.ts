@@ -19,6 +19,7 @@ export interface JobOrder {
   /** Put in front of Python's module path. */
   pythonPath?: string;
   stdin: Launch['stdin'];
+  tty?: boolean;
   timeoutSecs: number;
   proof: boolean;
   /** The id of the coding agent that this is. */

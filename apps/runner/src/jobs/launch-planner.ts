@@ -43,7 +43,7 @@ export class LaunchPlanner {
     const job = { id: jobId, timeoutMs: timeoutSecs * 1000, access, view };
     const purpose = { kind: 'job' as const, project, job, scratch: this.scratchOf(order), named: agent?.command };
     const context = await this.programs.prepare(purpose, cwd);
-    const { argv, env, secrets } = await context.program(command, { env: order.env, pythonPath });
+    const { argv, env, secrets } = await context.program(command, { env: order.env, pythonPath, tty: order.tty });
     // The launch knows every value that is masked in the output.
     if (order.shown !== undefined)
       this.files.shownCommand(jobId).tryToWrite({ text: redact(new Masks(secrets).apply(order.shown)) });

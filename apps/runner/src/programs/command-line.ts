@@ -1,4 +1,4 @@
-import type { Command } from '@farhand/protocol';
+import { type Command, installed } from '@farhand/protocol';
 import type { ShellProfile } from '../config/command-policy.js';
 import { defaultShell } from './find-program.js';
 
@@ -31,4 +31,15 @@ function initialise(script: string): string {
 
 function quoted(text: string): string {
   return `'${text.replaceAll("'", String.raw`'\''`)}'`;
+}
+
+/** Puts the program that holds a terminal in front of a command. Node's options are for the command, and not for it. */
+export function inTerminal(
+  argv: string[],
+  { NODE_OPTIONS, ...env }: Record<string, string>,
+): { argv: string[]; env: Record<string, string> } {
+  return {
+    argv: [process.execPath, installed('dist/apps/runner/src/jobs/terminal/main.js'), ...argv],
+    env: { ...env, ...(NODE_OPTIONS !== undefined && { FARHAND_NODE_OPTIONS: NODE_OPTIONS }) },
+  };
 }

@@ -8,7 +8,7 @@ import { RunnerConfig } from '../config/runner-config.js';
 import { fileError } from '../files/file-errors.js';
 import { ProjectRegistry } from '../projects/project-registry.js';
 import type { Project } from '../projects/project.js';
-import { type ProgramCommand, commandLine } from './command-line.js';
+import { type ProgramCommand, commandLine, inTerminal } from './command-line.js';
 import { commandEnvironment, secretValues } from './environment.js';
 import { requireProgram } from './find-program.js';
 import { Grants } from './grants.js';
@@ -36,6 +36,7 @@ interface ProjectPurpose {
 type Purpose =
   | ({ kind: 'job'; job: NonNullable<Needs['job']> } & ProjectPurpose)
   | ({ kind: 'language-server' } & ProjectPurpose)
+  | ({ kind: 'browser' } & ProjectPurpose)
   | { kind: 'plugin'; settings: ProviderSettings }
   | { kind: 'delivery' };
 
@@ -44,6 +45,8 @@ interface Additions {
   env?: Record<string, string>;
   /** This goes in front of Python's module path. */
   pythonPath?: string;
+  /** The program gets a terminal, whose screen becomes its output. */
+  tty?: boolean;
 }
 
 /** The folder, shell profile and confinement that were chosen for a purpose. Several programs may share them. */
@@ -92,14 +95,16 @@ export class ProgramLauncher implements OnModuleInit {
     return {
       sandboxed: enclosure !== undefined,
       mustStayAbsent: enclosure?.mustStayAbsent,
-      async program(command, { env: added, pythonPath } = {}) {
+      async program(command, { env: added, pythonPath, tty } = {}) {
         const env = commandEnvironment(inherited, { ...profile?.env, ...added, PWD: cwd }, credentials);
         if (pythonPath) env.PYTHONPATH = [pythonPath, env.PYTHONPATH].filter(Boolean).join(delimiter);
         const argv = await commandLine(command, profile, env.PATH);
         const secrets = [...new Set([...secretValues(env, credentials), ...known, ...(enclosure?.secrets ?? [])])];
-        if (!enclosure) return new Program(argv, cwd, env, secrets);
-        if (purpose.kind === 'job') requireProgram(argv[0] ?? '', cwd, env.PATH, ['/', enclosure.viewRoot]);
-        const confined = wrapped(enclosure.wrapper, argv, env, envProgram);
+        if (enclosure ? purpose.kind === 'job' : tty)
+          requireProgram(argv[0] ?? '', cwd, env.PATH, ['/', enclosure?.viewRoot ?? '/']);
+        const started = tty ? inTerminal(argv, env) : { argv, env };
+        if (!enclosure) return new Program(started.argv, cwd, started.env, secrets);
+        const confined = wrapped(enclosure.wrapper, started.argv, started.env, envProgram);
         return new Program(confined.argv, cwd, confined.env, secrets);
       },
     };
@@ -187,6 +192,7 @@ export class ProgramLauncher implements OnModuleInit {
       case 'job':
         return projectProfile(shell, purpose.project.entry.shell_profile);
       case 'language-server':
+      case 'browser':
       case 'delivery':
         // A profile could put the project's own programs on the PATH.
         return undefined;

@@ -23,6 +23,7 @@ export const RUN_TOOL = {
 export const Cwd = ProjectPath.optional();
 export const Purpose = z.enum(PURPOSES).optional();
 export const Stdin = boundedText(512 * 1024).optional();
+export const Tty = z.boolean().optional();
 export const ShellLine = commandText(64 * 1024).min(1);
 export const Shell = rare(ShellName.optional());
 

@@ -2,13 +2,13 @@ import { MAX_JOB_SECS, describeCommand } from '@farhand/protocol';
 import { type Input, type Output, type ProjectCall, Tool, defineTool } from '@farhand/tooling';
 import { z } from 'zod';
 import { FreeFormCommands } from '../free-form-commands.js';
-import { Args, Cwd, Purpose, RUN_TOOL, Stdin, commandText, timeoutUpTo } from './run-arguments.js';
+import { Args, Cwd, Purpose, RUN_TOOL, Stdin, Tty, commandText, timeoutUpTo } from './run-arguments.js';
 
 const spec = defineTool({
   ...RUN_TOOL,
   name: 'run_process',
   description:
-    'Run a program with literal arguments and no shell. interactive=true returns a job at once and keeps its stdin open for write_job_input (a pipe, not a terminal).',
+    'Run a program with literal arguments and no shell. interactive=true returns a job at once and keeps its stdin open for write_job_input. tty=true gives it a terminal in place of pipes, and shows the screen as text.',
   listing: 'extended',
   input: z
     .strictObject({
@@ -16,13 +16,14 @@ const spec = defineTool({
       args: Args,
       stdin: Stdin,
       interactive: z.boolean().optional(),
+      tty: Tty,
       cwd: Cwd,
       timeout_secs: timeoutUpTo(MAX_JOB_SECS),
       purpose: Purpose,
     })
-    .refine(({ stdin, interactive }) => !interactive || stdin === undefined, {
+    .refine(({ stdin, interactive, tty }) => stdin === undefined || !(interactive === true || tty === true), {
       path: ['stdin'],
-      error: 'an interactive job takes its input from write_job_input',
+      error: 'an interactive job, or one with tty, takes its input from write_job_input',
     }),
   command: ({ executable, args = [] }) => ({ argv: [executable, ...args] }),
   subject: ({ executable, args = [] }) => describeCommand({ argv: [executable, ...args] }),

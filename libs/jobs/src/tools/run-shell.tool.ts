@@ -1,19 +1,20 @@
 import { type Input, type Output, type ProjectCall, Tool, defineTool, rare } from '@farhand/tooling';
 import { z } from 'zod';
 import { FreeFormCommands } from '../free-form-commands.js';
-import { Cwd, Purpose, RUN_TOOL, Shell, ShellLine, timeoutUpTo } from './run-arguments.js';
+import { Cwd, Purpose, RUN_TOOL, Shell, ShellLine, Tty, timeoutUpTo } from './run-arguments.js';
 
 const spec = defineTool({
   ...RUN_TOOL,
   name: 'run_shell',
   description:
-    'Run a bash command, stdin closed, timeout 60 s by default. A slow one returns pending and goes on as a job. purpose=validation records it as a check.',
+    'Run a bash command, stdin closed, timeout 60 s by default. A slow one returns pending and goes on as a job. purpose=validation records it as a check. tty gives it a terminal, for prompts.',
   listing: 'default',
   input: z.strictObject({
     command: ShellLine,
     cwd: Cwd,
     timeout_secs: timeoutUpTo(3600),
     purpose: Purpose,
+    tty: Tty,
     shell: Shell,
     login: rare(z.boolean().optional()),
   }),

@@ -79,6 +79,9 @@ export const startJob = defineOperation({
   output: JobState,
 });
 
+/** It has a name of its own so that an older runner refuses it, and does not run the command without a terminal. */
+export const startJobInTerminal = defineOperation({ ...startJob, name: 'jobs.start_in_terminal' });
+
 /** Answers for the jobs that the runner knows, and leaves out the rest. */
 export const inspectJobs = defineOperation({
   name: 'jobs.inspect',
@@ -96,6 +99,13 @@ export const stopJob = defineOperation({
   output: JobState,
 });
 
+export const LogStream = z.enum(['stdout', 'stderr']);
+export type LogStream = z.infer<typeof LogStream>;
+
+/** How many bytes of each stream lie before a point in a job's output. */
+export const LogPosition = z.object({ stdout: z.int().min(0), stderr: z.int().min(0) });
+export type LogPosition = z.infer<typeof LogPosition>;
+
 export const JobInputState = z.enum(['pending', 'written', 'closed']);
 
 export const writeJobInput = defineOperation({
@@ -103,15 +113,13 @@ export const writeJobInput = defineOperation({
   scope: 'runner',
   effect: 'repeatable',
   input: z.object({ jobId: JobId, inputId: z.string().max(128), data: z.string(), close: z.boolean() }),
-  output: z.object({ state: JobInputState, replayed: z.boolean() }),
+  output: z.object({
+    state: JobInputState,
+    replayed: z.boolean(),
+    /** For a job with a terminal: where its output stood before the write. */
+    screenAt: LogPosition.optional(),
+  }),
 });
-
-export const LogStream = z.enum(['stdout', 'stderr']);
-export type LogStream = z.infer<typeof LogStream>;
-
-/** How many bytes of each stream lie before a point in a job's output. */
-export const LogPosition = z.object({ stdout: z.int().min(0), stderr: z.int().min(0) });
-export type LogPosition = z.infer<typeof LogPosition>;
 
 export const LogExcerpt = z.object({
   text: z.string(),
@@ -135,7 +143,13 @@ export const readJobOutput = defineOperation({
     /** Only so many lines from the end, in place of a digest of the whole. */
     tailLines: z.int().min(1).optional(),
   }),
-  output: z.object({ state: JobState, stdout: LogExcerpt, stderr: LogExcerpt }),
+  output: z.object({
+    state: JobState,
+    stdout: LogExcerpt,
+    stderr: LogExcerpt,
+    /** Where it listens. With `after`, only those that this output names. */
+    ports: z.array(z.int()).optional(),
+  }),
 });
 
 /** For a person: both streams in the order in which they were printed, with the carriage returns of progress lines. */
