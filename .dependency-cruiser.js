@@ -19,6 +19,7 @@ const libs = [
   'jobs',
   'validation',
   'review',
+  'browser',
   'extensions',
   'goals',
   'approvals',
@@ -54,6 +55,7 @@ const runnerFolders = [
   'validation',
   'worktrees',
   'lsp',
+  'browser',
   'extensions',
   'workflows',
 ];

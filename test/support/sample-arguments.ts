@@ -4,6 +4,7 @@ type Ids = { project: string; session_id: string; job_id: string; client_id: str
 
 /** For the tools whose arguments obey rules that their schemas cannot state. */
 const extrasFor = ({ job_id }: Ids): Record<string, object> => ({
+  control_browser: { action: 'reload' },
   edit_project_files: { changes: [{ kind: 'create', path: 'new.txt', content: 'a' }] },
   observe_jobs: { items: [{ job_id }] },
   respond_checkpoint: { option_id: 'a' },

@@ -1,5 +1,6 @@
 import { type DynamicModule, Module } from '@nestjs/common';
 import { ArtifactsModule } from './artifacts/artifacts.module.js';
+import { BrowserModule } from './browser/browser.module.js';
 import { ConfigModule } from './config/config.module.js';
 import type { Confinement } from './config/confinement.js';
 import type { RunnerConfig } from './config/runner-config.js';
@@ -32,6 +33,7 @@ import { WorktreesModule } from './worktrees/worktrees.module.js';
     JobsModule,
     ExtensionsModule,
     LspModule,
+    BrowserModule,
     ValidationModule,
     WorkflowsModule,
     WorktreesModule,

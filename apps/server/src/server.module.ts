@@ -1,6 +1,7 @@
 import { AdminModule } from '@farhand/admin';
 import { ApprovalsModule } from '@farhand/approvals';
 import { AuditModule } from '@farhand/audit';
+import { BrowserModule } from '@farhand/browser';
 import { ClusterModule } from '@farhand/cluster';
 import { ConsoleModule } from '@farhand/console';
 import { DatabaseModule } from '@farhand/database';
@@ -51,6 +52,7 @@ import { SettingsModule } from './settings/settings.module.js';
     FilesModule,
     SearchModule,
     NavigationModule,
+    BrowserModule,
     ArtifactsModule,
     CheckpointsModule,
     JobsModule,

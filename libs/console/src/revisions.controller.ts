@@ -1,5 +1,5 @@
 import { type Call, FromText, IsWholeNumber, MayBeLeftOut, Operation, Operations } from '@farhand/admin';
-import { objectionTo } from '@farhand/protocol';
+import { SCREENSHOT_TYPE, objectionTo } from '@farhand/protocol';
 import {
   Acceptance,
   Comments,
@@ -9,6 +9,7 @@ import {
   RevisionReader,
   RevisionTexts,
   Revisions,
+  Screenshots,
   viewDecision,
   viewDelivery,
   viewRevision,
@@ -16,6 +17,7 @@ import {
 import { RunnerHub } from '@farhand/runners';
 import { isAtLeast } from '@farhand/tooling';
 import type { FileTextView, Review, RevisionDetail, RevisionFiles, SideBySideView } from '@farhand/view-models';
+import { StreamableFile } from '@nestjs/common';
 import { IsString, MaxLength } from 'class-validator';
 import { type OnRevision, PersonCalls } from './person-calls.js';
 import { view } from './view.js';
@@ -36,6 +38,7 @@ export class RevisionsController {
     private readonly revisions: Revisions,
     private readonly reader: RevisionReader,
     private readonly texts: RevisionTexts,
+    private readonly screenshots: Screenshots,
     private readonly comments: Comments,
     private readonly decisions: Decisions,
     private readonly deliveries: Deliveries,
@@ -79,6 +82,7 @@ export class RevisionsController {
       ...viewRevision(revision),
       summary: summary ?? undefined,
       evidence,
+      screenshots: await this.screenshots.on(revision),
       destination: destination ?? undefined,
       comments: await this.comments.upTo(call, revision),
       decision: decision && viewDecision(decision),
@@ -131,6 +135,17 @@ export class RevisionsController {
   })
   async sideBySide(request: Call<undefined, 'session' | 'key'>): Promise<SideBySideView> {
     return this.texts.sideBySide((await this.calls.inSession(request)).session.id, request.params.key);
+  }
+
+  @Operation({
+    action: 'console.screenshot',
+    route: 'GET sessions/:session/screenshots/:key',
+    summary: 'A picture on a revision.',
+    output: [SCREENSHOT_TYPE],
+  })
+  async screenshot(request: Call<undefined, 'session' | 'key'>): Promise<StreamableFile> {
+    const { session } = await this.calls.inSession(request);
+    return new StreamableFile(await this.screenshots.image(session.id, request.params.key), { type: SCREENSHOT_TYPE });
   }
 
   private async compared(request: OnRevision<Since>): Promise<[Revision, Revision | undefined]> {

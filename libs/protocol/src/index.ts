@@ -12,6 +12,7 @@ export * from './lines.js';
 export * from './lists.js';
 export * from './operation.js';
 export * from './operations/artifacts.js';
+export * from './operations/browser.js';
 export * from './operations/checkpoints.js';
 export * from './operations/coding-agents.js';
 export * from './operations/delivery.js';

@@ -11,6 +11,7 @@ export { RevisionReader } from './revisions/revision-reader.js';
 export { RevisionTexts } from './revisions/revision-texts.js';
 export type { Revision } from './revisions/revision.entity.js';
 export { Revisions, viewRevision } from './revisions/revisions.js';
+export { Screenshots } from './revisions/screenshots.js';
 export { SealedPages } from './revisions/sealed-pages.js';
 export { SessionLeaks } from './session-leaks.js';
 export type { ReviewCall } from './review-call.js';

@@ -9,6 +9,7 @@ import { ReviewRequest } from './decisions/review-request.entity.js';
 import { Delivery } from './delivery/delivery.entity.js';
 import { RevisionText } from './revisions/revision-text.entity.js';
 import { Revision } from './revisions/revision.entity.js';
+import { Screenshot } from './revisions/screenshot.entity.js';
 import { SessionReview } from './session-review.entity.js';
 
 /** Revisions and decisions go with their session, which is not idle while people decide on it. */
@@ -32,6 +33,7 @@ export class ReviewExpiry implements ExpiryHook {
       ReviewComment,
       Revision,
       RevisionText,
+      Screenshot,
       SessionReview,
     ]);
   }

@@ -30,6 +30,8 @@ import { RevisionText } from './revisions/revision-text.entity.js';
 import { RevisionTexts } from './revisions/revision-texts.js';
 import { Revision } from './revisions/revision.entity.js';
 import { Revisions } from './revisions/revisions.js';
+import { Screenshot } from './revisions/screenshot.entity.js';
+import { Screenshots } from './revisions/screenshots.js';
 import { SealedPages } from './revisions/sealed-pages.js';
 import { SessionLeaks } from './session-leaks.js';
 import { SessionReview } from './session-review.entity.js';
@@ -48,6 +50,7 @@ import { WorkspaceHygieneCheck } from './tools/workspace-hygiene-check.tool.js';
       ReviewRequest,
       Revision,
       RevisionText,
+      Screenshot,
       SessionReview,
       StatementKey,
     ]),
@@ -71,6 +74,7 @@ import { WorkspaceHygieneCheck } from './tools/workspace-hygiene-check.tool.js';
     Revisions,
     RevisionTexts,
     RevisionReader,
+    Screenshots,
     SealedPages,
     Comments,
     Deliveries,
@@ -93,6 +97,7 @@ import { WorkspaceHygieneCheck } from './tools/workspace-hygiene-check.tool.js';
     Revisions,
     RevisionTexts,
     RevisionReader,
+    Screenshots,
     SealedPages,
     Comments,
     Deliveries,

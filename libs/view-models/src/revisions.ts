@@ -92,10 +92,21 @@ export interface DeliveryView {
   caveat?: string;
 }
 
+export interface ScreenshotView {
+  id: string;
+  /** The agent's words. */
+  caption: string;
+  url: string;
+  taken_at: number;
+  /** The source was then as the revision has it. */
+  is_current: boolean;
+}
+
 export interface RevisionDetail extends RevisionRow {
   /** The agent's words. */
   summary?: string;
   evidence: EvidenceView;
+  screenshots: ScreenshotView[];
   /** Absent outside Git. */
   destination?: DestinationView;
   /** On this revision and on earlier ones. */

@@ -77,6 +77,12 @@ test('an old session is deleted with all that is its, and the audit has its own 
     return id;
   };
   const [old, recent] = [await work('Old'), await work('Recent')];
+  // The row is written here, so that this spec needs no browser.
+  for (const id of [old, recent])
+    await query(
+      team,
+      `INSERT INTO screenshots (id, "sessionId", caption, url, fingerprint, data, "takenAt") VALUES ('${id}', '${id}', '', '', '', '', 0)`,
+    );
   // A new table that names sessions fails here until it is filled above, and below until its domain expires it.
   const owned = (await tablesWithSessions()).filter((table) => table !== 'audit_entries');
   for (const table of owned) expect([table, await holders(table)]).toEqual([table, [old, recent].sort()]);

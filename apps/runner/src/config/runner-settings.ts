@@ -44,6 +44,16 @@ export const RunnerSettings = z.strictObject({
   policy: z.strictObject({ allowed_roots: z.array(Path).default([]), ...commandPolicyShape }).prefault({}),
   secrets: z.strictObject({ hide: z.array(Path).default([]), allow: z.array(Path).default([]) }).prefault({}),
   lsp: LspSettings.prefault({}),
+  browser: z
+    .strictObject({
+      enabled: z.boolean().default(true),
+      executable: z
+        .string()
+        .regex(/^(~?\/.+|[^/]+)$/, 'give a name on the PATH, or start with "/" or "~/"')
+        .optional(),
+      idle_secs: z.number().positive().max(86_400).default(600),
+    })
+    .prefault({}),
   snapshots: SnapshotSettings.prefault({}),
 });
 export type RunnerSettings = z.infer<typeof RunnerSettings>;

@@ -8,10 +8,13 @@ import { createInterface } from 'node:readline';
 /** macOS allows 103 bytes, Linux 107. */
 const MAX_PATH_BYTES = 100;
 
-export function send(socket: Socket, message: object): void {
+export function asLine(message: object): string {
   // From Node 24, `readline` ends a line at these two as well.
-  const line = JSON.stringify(message).replaceAll('\u2028', '\\u2028').replaceAll('\u2029', '\\u2029');
-  socket.write(`${line}\n`);
+  return `${JSON.stringify(message).replaceAll('\u2028', '\\u2028').replaceAll('\u2029', '\\u2029')}\n`;
+}
+
+export function send(socket: Socket, message: object): void {
+  socket.write(asLine(message));
 }
 
 /** Hears a message a line. A peer that is killed in mid-line has said nothing. */

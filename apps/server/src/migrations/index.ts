@@ -17,6 +17,7 @@ import { JobObstacles1798200000017 } from './0017-job-obstacles.js';
 import { JobLosses1798200000018 } from './0018-job-losses.js';
 import { Clearances1798200000019 } from './0019-clearances.js';
 import { Revisions1798200000020 } from './0020-revisions.js';
+import { Screenshots1798200000021 } from './0021-screenshots.js';
 
 /** TypeORM orders these by the number that ends each name. Never edit one that has been released: add another. */
 export const MIGRATIONS = [
@@ -39,4 +40,5 @@ export const MIGRATIONS = [
   JobLosses1798200000018,
   Clearances1798200000019,
   Revisions1798200000020,
+  Screenshots1798200000021,
 ];

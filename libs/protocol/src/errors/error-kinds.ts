@@ -1,3 +1,4 @@
+import { browserErrors } from './browser.errors.js';
 import { coreErrors } from './core.errors.js';
 import { editErrors } from './edit.errors.js';
 import { extensionErrors } from './extension.errors.js';
@@ -11,6 +12,7 @@ import { workflowErrors } from './workflow.errors.js';
 
 export const RECOVERY = {
   ...coreErrors,
+  ...browserErrors,
   ...editErrors,
   ...extensionErrors,
   ...searchErrors,

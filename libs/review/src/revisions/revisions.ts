@@ -6,13 +6,14 @@ import { Clearances } from '@farhand/validation';
 import type { EvidenceView, RevisionRow } from '@farhand/view-models';
 import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
-import { type EntityManager, In } from 'typeorm';
+import { type EntityManager, In, IsNull } from 'typeorm';
 import { ReviewComment } from '../comments/review-comment.entity.js';
 import { Decision } from '../decisions/decision.entity.js';
 import { verdictOf, withClearances } from './evidence.js';
 import { RevisionText } from './revision-text.entity.js';
 import { RevisionTexts } from './revision-texts.js';
 import { Revision, type RevisionHead } from './revision.entity.js';
+import { Screenshot } from './screenshot.entity.js';
 
 /** Beyond these, only those stay that a person has judged or commented on. */
 const LATEST_KEPT = 50;
@@ -73,7 +74,8 @@ export class Revisions {
       const content = { fingerprint, changes, evidence, summary: claim };
       const said = ({ fingerprint, changes, evidence, summary }: typeof content): string =>
         JSON.stringify([fingerprint, changes, evidence, summary]);
-      if (latest && said(latest) === said(content)) return latest;
+      const unshown = { sessionId, revision: IsNull() };
+      if (latest && said(latest) === said(content) && !(await manager.existsBy(Screenshot, unshown))) return latest;
 
       // Finishing again, as after a person has cleared something, must not undo their acceptance of the same work.
       const isAsJudged =
@@ -90,6 +92,7 @@ export class Revisions {
         createdAt: Date.now(),
       });
       await manager.insert(Revision, revision);
+      await manager.update(Screenshot, unshown, { revision: revision.number });
       for (let at = 0; at < rows.length; at += TEXTS_AT_ONCE)
         await manager
           .createQueryBuilder()

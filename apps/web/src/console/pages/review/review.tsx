@@ -12,6 +12,7 @@ import { Judgement } from './judgement.js';
 import { LiveTab } from './live-work.js';
 import { Outcome } from './outcome.js';
 import { Proof } from './proof.js';
+import { Screenshots } from './screenshots.js';
 import type { Shown } from './shown.js';
 
 type OfSession = Omit<Shown, 'url' | 'revision'>;
@@ -127,6 +128,7 @@ function Revision({ number, lastRead, chooser, ...session }: Props): JSX.Element
           <Proof title="Evidence" evidence={evidence} />
         </div>
         <Departures {...shown} />
+        <Screenshots {...shown} />
         {since !== undefined && (
           <Notice
             action={
