@@ -25,7 +25,8 @@ const server = require('http').createServer((request, response) => {
 </form><p id=out>Nothing yet</p><button disabled>Pay</button>
 <button onclick="confirm('Sure?'); fetch('/gone'); missing()">Break</button>
 <a href=/long target=_blank>Menu</a><script>console.log('Hello', localStorage.who)</script>`,
-  'long.html': `<ul>${Array.from({ length: 400 }, (_, at) => `<li>Dish number ${at}`).join('')}</ul>`,
+  'long.html': `<ul>${Array.from({ length: 400 }, (_, at) => `<li>Dish number ${at}`).join('')}</ul>
+<iframe loading=lazy src=/shop></iframe>`,
 };
 
 const shop = workshop();
@@ -95,7 +96,9 @@ describeInBrowser('the browser', () => {
     await act('wait_for', { text: 'Dish number 399' });
     const { url, continuation } = await look('snapshot');
     expect(url).toBe(`${site}/long`);
-    expect((await shop.agent.ok(continuation.tool, continuation.arguments)).snapshot_text).toContain('number 399');
+    expect((await shop.agent.ok(continuation.tool, continuation.arguments)).snapshot_text).toMatch(
+      /\[ref=\w+\]: Dish number 399/,
+    );
     expect((await look('screenshot', { full_page: true })).note).toBe('The page goes on below.');
 
     // Had Chromium called home, the sandbox would blame that on this failure.

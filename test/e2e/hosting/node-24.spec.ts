@@ -5,6 +5,7 @@ import { randomBytes } from 'node:crypto';
 import { appendFileSync, chmodSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { describeInBrowser } from '../../support/browser.js';
 import { Caller } from '../../support/caller.js';
 import { folder, git, repository, writeFiles } from '../../support/folders.js';
 import { runFarhand, startFarhand } from '../../support/processes.js';
@@ -109,6 +110,18 @@ needing([`'${TEST_NODE}' --version`], "on the image's Node", () => {
     await work.ok('stop_job', { job_id: parent.job_id, confirm: true });
     expect([(await ended(work, parent.job_id)).status, isAlive(child)]).toEqual(['stopped', false]);
   });
+
+  test('a command has a terminal', async () => {
+    const size = await run(await session('jobs'), { command: 'stty size', tty: true });
+    expect(size.stdout_tail).toBe('40 120\n');
+  });
+
+  describeInBrowser('with Chromium', () =>
+    test('a page is read', async () => {
+      const page = await inProject('jobs').ok('control_browser', { action: 'navigate', url: `${server.url}/healthz` });
+      expect(page.snapshot_text).toContain('ok');
+    }),
+  );
 
   test('a check names its failing test', async () => {
     expect(await finished(inProject('jobs'), { action: 'test' })).toMatchObject({

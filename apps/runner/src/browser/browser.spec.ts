@@ -10,7 +10,7 @@ describe('what a caller writes', () => {
     ['/cart?a=1', 'http://localhost:5173/cart?a=1'],
   ])('%s is %s', (given, url) => expect(addressOf(given, 'http://localhost:5173/shop')).toBe(url));
 
-  test.each(['file:///tmp/a.html', 'javascript:1', 'data:text/html,a', 'chrome://version', 'a b', '/cart'])(
+  test.each(['file:///tmp/a.html', 'javascript:void 0', 'data:text/html,a', 'chrome://version', 'a b', '/cart'])(
     '%s is no address',
     (given) => expect(() => addressOf(given, 'about:blank')).toThrow('not an http'),
   );

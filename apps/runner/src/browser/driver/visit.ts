@@ -1,4 +1,5 @@
 import type { BrowserStep, PageAspect } from '@farhand/protocol';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { BrowserContext, Page } from 'playwright-core';
 import { Journal } from './journal.js';
 import type { Order, Seen } from './messages.js';
@@ -9,6 +10,7 @@ import { locate, takeStep } from './steps.js';
 const REPORT_MS = 2500;
 const MAX_CONTENT_LENGTH = 2_000_000;
 const MAX_PAGES = 5;
+const FRAME_MS = 2000;
 
 /** One visitor's cookies, storage and pages. The newest page is the open one, so a link that opens a tab is followed. */
 export class Visit {
@@ -84,10 +86,25 @@ export class Visit {
 
   private async tree(page: Page, element?: string): Promise<string | undefined> {
     if (!/^(?:https?|blob):/.test(page.url())) return undefined;
+    // A snapshot with refs waits for every frame. One without is better than none.
+    if (!(await loadFrames(page))) return (element === undefined ? page : await locate(page, element)).ariaSnapshot();
     const part = element === undefined ? undefined : await (await locate(page, element)).ariaSnapshot({ mode: 'ai' });
     // Only the refs of the latest snapshot work, so that must be the whole page's.
     const whole = await page.ariaSnapshot({ mode: 'ai' });
     const tree = part ?? whole;
     return tree.length > MAX_CONTENT_LENGTH ? tree.slice(0, tree.lastIndexOf('\n', MAX_CONTENT_LENGTH) + 1) : tree;
   }
+}
+
+/** Has lazy frames load now. False if one of them, or any other, is still without a document a moment later. */
+async function loadFrames(page: Page): Promise<boolean> {
+  const isLoaded = (): boolean => page.frames().every((frame) => frame.url() !== '');
+  if (isLoaded()) return true;
+  for (const frame of page.frames().filter((some) => some.url() !== '')) {
+    await frame.locator('iframe[loading]').evaluateAll((all) => {
+      for (const lazy of all) lazy.removeAttribute('loading');
+    });
+  }
+  for (const end = Date.now() + FRAME_MS; !isLoaded() && Date.now() < end;) await sleep(50);
+  return isLoaded();
 }
