@@ -1,4 +1,11 @@
-import { DomainError, type InputOf, type LogPosition, type OutputOf, isTerminal, writeJobInput } from '@farhand/protocol';
+import {
+  DomainError,
+  type InputOf,
+  type LogPosition,
+  type OutputOf,
+  isTerminal,
+  writeJobInput,
+} from '@farhand/protocol';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { createHash } from 'node:crypto';
 import { closeSync, constants, openSync, writeSync } from 'node:fs';
