@@ -120,7 +120,10 @@ export class Screen {
     const [old, text] = [before.join('\n'), now.join('\n')];
     // Only the cursor has moved up.
     if (text.trimEnd() === old.trimEnd() && text.length <= old.length) return;
-    if (text.startsWith(old)) return this.print(text.slice(old.length));
+    if (text.startsWith(old)) {
+      this.print(text.slice(old.length));
+      return;
+    }
     const changed = now.findIndex((line, at) => line !== before[at]);
     const first = isFullScreen ? 0 : changed < 0 ? now.length - 1 : changed;
     this.endLine();
