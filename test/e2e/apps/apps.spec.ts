@@ -8,6 +8,7 @@ import { repository, writeFiles } from '../../support/folders.js';
 import { startRunner, startServer } from '../../support/product.js';
 import { api } from '../../support/team.js';
 import { WITH_APPS, appClient, openApp } from './host.js';
+import { finished } from '../validation/workbench.js';
 
 let caller: Caller;
 const project = 'shop';
@@ -85,7 +86,7 @@ describeInBrowser('through the host bridge', () => {
     await shows(app, '0 files changed');
     await session.ok('write_project_file', { path: 'hello.js', content: 'exports.hello = "sealed words";\n' });
     await shows(app, 'A needed check has not been run');
-    await session.ok('project_validate', { action: 'test' });
+    expect((await finished(session, { action: 'test' })).success).toBe(true);
     await session.ok('show_changes', { include_diff: true });
     await session.ok('finish_coding_task');
     await shows(app, 'Revision 1');

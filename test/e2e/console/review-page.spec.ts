@@ -7,6 +7,7 @@ import { git, repository, writeFiles } from '../../support/folders.js';
 import { PASSWORD } from '../../support/visitor.js';
 import { settle } from '../validation/endings.js';
 import { LINES, SUM, workshop } from './workshop.js';
+import { finished } from '../validation/workbench.js';
 
 const MARKUP = '<img src=x onerror=alert(1)>';
 
@@ -166,7 +167,7 @@ describeInBrowser('the review page', () => {
     await shows(page, 'This is the folder as it is now');
     await replace('sum.js', 'a - b', 'a + b');
     await session.ok('write_project_file', { path: 'stray.js', content: 'exports.a = 1;\n' });
-    await session.ok('project_validate');
+    expect((await finished(session, {})).success).toBe(true);
     await shows(region('Evidence, live'), 'Holds');
     expect(await page.getByRole('button', { name: 'Accept' }).count()).toBe(0);
     await page.shot('live');

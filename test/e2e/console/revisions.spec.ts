@@ -5,6 +5,7 @@ import { githubToken } from '../../support/made-up-secrets.js';
 import { signedIn } from '../../support/visitor.js';
 import { settle } from '../validation/endings.js';
 import { LINES, SUM, workshop } from './workshop.js';
+import { finished } from '../validation/workbench.js';
 
 const shop = workshop();
 const { work } = shop;
@@ -26,7 +27,7 @@ test('each finish that says something new is a revision, which nothing in the fo
   git(dir, 'stash');
   writeFiles(dir, { 'sum.test.js': 'broken' });
   expect([await get(), await get('/files')]).toEqual(seen);
-  await session.ok('project_validate').catch(() => undefined);
+  await finished(session, {});
   expect((await finish()).acceptance.state).toBe('failed');
   expect((await get()).summary).toBeUndefined();
   expect((await review()).revisions.map(({ state }) => state)).toEqual([

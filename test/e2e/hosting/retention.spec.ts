@@ -10,6 +10,7 @@ import { reviewing } from '../../support/reviewing.js';
 import { type Team, startTeam } from '../../support/team.js';
 import { signedIn } from '../../support/visitor.js';
 import { activity, checkpoint, option, workflow } from '../workflows/press.js';
+import { finished } from '../validation/workbench.js';
 
 const DAY = 86_400_000;
 let team: Team;
@@ -59,7 +60,7 @@ test('an old session is deleted with all that is its, and the audit has its own 
     const id = session.opened.session_id;
     await session.ok('run_shell', { command: `touch ${id}.md` });
     writeFiles(dir, { '.farhand/checks.toml': `[checks.unit]\ncommand = "true ${title}"\n` });
-    await session.ok('project_validate', { check: 'unit' });
+    expect((await finished(session, { check: 'unit' })).success).toBe(true);
     await session.ok('show_changes', { since: 'session', include_diff: true });
     const { revise, get, done, accept } = reviewing(lead, id);
     await revise();

@@ -340,7 +340,11 @@ describe.each(readdirSync(RECORDINGS))('%s', (format) => {
 
     test('finished work is still in the inbox, and can be accepted', async () => {
       const { session_id } = kept.finished;
-      expect((await reviewer.ok('GET overview')).reviews).toMatchObject([{ title: 'Fix the bill', owner: 'lead' }]);
+      // The other session's new finish has evidence, which its accepted revision lacks.
+      expect((await reviewer.ok('GET overview')).reviews).toMatchObject([
+        { id: kept.fix.session_id, revision: { number: 3 } },
+        { title: 'Fix the bill', owner: 'lead' },
+      ]);
       const revision = `sessions/${session_id}/revisions/1`;
       expect((await reviewer.ok(`GET sessions/${session_id}/live`)).result.acceptance.state).toBe('ready_for_review');
       expect((await reviewer.ok(`GET ${revision}/files`)).texts).toEqual([['cart.js', { diff: CART_DIFF }]]);

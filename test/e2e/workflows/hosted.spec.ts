@@ -12,6 +12,7 @@ import { ADMIN_TOKEN, connect } from '../../support/product.js';
 import { api } from '../../support/team.js';
 import { FIX, brokenShop } from '../coding/shop.js';
 import { PRESS, activity, checkpoint, is, option, technique, use, workflow } from './press.js';
+import { finished } from '../validation/workbench.js';
 
 let app, url, admin, dir, project, people: WorkflowConsole;
 const users = {};
@@ -46,7 +47,7 @@ async function follow(id: string) {
   const runId = (await people.list(users.owner.person, { sessionId: session.opened.session_id }))[0].id;
   const answer = (option, user = users.developer) => answerIn(runId, option, user);
   const prove = async () => {
-    await session.ok('project_validate', { action: 'test' });
+    expect((await finished(session, { action: 'test' })).success).toBe(true);
     await session.ok('show_changes', { since: 'session', include_diff: true });
   };
   return { session, step, runId, answer, prove, refused: (args) => session.fails('workflow_step', args) };
@@ -73,11 +74,11 @@ describe('a coding session', () => {
   test('a gate does not take a test that was bent to fit for one that passed', async () => {
     const { session, step, refused } = await follow('fix-bug');
     await step();
-    await session.fails('project_validate');
+    expect((await finished(session, {})).success).toBe(false);
     await step({ done: ['write-failing-test'] });
     writeFiles(dir, { 'cart.test.js': "require('node:test')('is fine', () => {});\n" });
     await step({ done: ['fix-cause'], variables: { root_cause: 'the test' } });
-    await session.ok('project_validate');
+    expect((await finished(session, {})).success).toBe(true);
     await session.ok('show_changes', { since: 'session', include_diff: true });
     expect(await refused(PROOF)).toMatchObject({ error_kind: 'evidence_missing', reason_codes: ['tests_changed'] });
   });
@@ -96,7 +97,7 @@ describe('a coding session', () => {
       (await session.fails('work_on_project', { instruction: 'Switch', workflow: 'review-change' })).error,
     ).toMatch(/not complete/);
     expect((await refused({ done: ['write-failing-test'] })).error_kind).toBe('evidence_missing');
-    await session.fails('project_validate', { action: 'test' });
+    expect((await finished(session, { action: 'test' })).success).toBe(false);
     expect((await step({ done: ['write-failing-test'] })).steps_due).toEqual(['fix-cause']);
 
     await session.ok('edit_project_files', FIX);
@@ -206,7 +207,7 @@ describe('a coding session', () => {
   test('review-change does not end on an edited source', async () => {
     const { session, step, refused } = await follow('review-change');
     const { steps_due: done } = await step();
-    await session.fails('project_validate', { action: 'test' });
+    expect((await finished(session, { action: 'test' })).success).toBe(false);
     await step({ done });
     await session.ok('edit_project_files', FIX);
     expect((await refused({ done: ['write-review'] })).error).toMatch(/undo_session_changes/);

@@ -29,7 +29,9 @@ export class TranscriptHandler {
     const from: LogPosition = after ?? { stdout: 0, stderr: 0 };
     const turns = await readTurns(dir, from, { stdout: logs.stdout.size, stderr: logs.stderr.size });
 
-    let excess = turns.reduce((sum, { start, end }) => sum + end - start, 0) - Math.min(maxBytes, this.config.settings.policy.max_output_bytes);
+    let excess =
+      turns.reduce((sum, { start, end }) => sum + end - start, 0) -
+      Math.min(maxBytes, this.config.settings.policy.max_output_bytes);
     const skipped = excess > 0 || logs.stdout.droppedAfter(from.stdout) + logs.stderr.droppedAfter(from.stderr) > 0;
     const [pieces, position]: [Transcript['pieces'], LogPosition] = [[], { ...from }];
     for (const { stream, start, end } of turns) {
