@@ -45,6 +45,7 @@ const runnerFolders = [
   'registration',
   'reading',
   'search',
+  'syntax',
   'edits',
   'artifacts',
   'snapshots',
@@ -65,6 +66,8 @@ const processStarters = [
   'git/spawn-git\\.ts$',
   'search/ripgrep\\.ts$',
   'jobs/logs/log-search\\.ts$',
+  // This runs the runner's own reader of PDFs and notebooks, apart so that its memory can be capped.
+  'reading/documents/extract\\.ts$',
   // The first starts the supervisor, and the supervisor starts what `ProgramLauncher` worked out.
   'jobs/supervisor-link\\.ts$',
   'jobs/supervisor/',

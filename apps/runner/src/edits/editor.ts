@@ -23,6 +23,7 @@ import { maskRefusal } from './masks/masked-refusal.js';
 import { planPatch } from './patches/plan-patch.js';
 import { planChanges } from './plan-changes.js';
 import { shrinkageWarnings } from './shrinkage.js';
+import { MAX_NEW_ERRORS, SyntaxCheck } from './syntax-check.js';
 import { layOut } from './transaction/layout.js';
 import { withChanges } from './undo/undo-log.js';
 import { UndoStore } from './undo/undo-store.js';
@@ -41,6 +42,7 @@ export class Editor {
     private readonly transactions: FileTransactions,
     private readonly guard: MaskGuard,
     private readonly masks: ProjectMasks,
+    private readonly syntax: SyntaxCheck,
   ) {}
 
   @Handles(editFiles)
@@ -81,8 +83,18 @@ export class Editor {
       await this.land(draft, await stepsOf(draft), sessionId);
       return { ...result, warnings: await warningsOf(draft, result.files) };
     });
-    const errors = (await this.findNewErrors?.(project, draft.changes())) ?? [];
-    return { ...planned, newErrors: unlessEmpty(errors) };
+    const changes = draft.changes();
+    const [syntax, fromServers = []] = await Promise.all([
+      this.syntax.check(project, changes),
+      this.findNewErrors?.(project, changes),
+    ]);
+    // A server's account of a file has its syntax errors too.
+    const unreported = syntax.errors.filter(({ path }) => !fromServers.some((error) => error.path === path));
+    return {
+      ...planned,
+      warnings: [...planned.warnings, ...syntax.warnings],
+      newErrors: unlessEmpty([...unreported, ...fromServers].slice(0, MAX_NEW_ERRORS)),
+    };
   }
 
   /** Carries out a draft's steps, as the session's if there is one. Call it inside `project.write`. */
@@ -103,7 +115,9 @@ export class Editor {
     await this.guard.checkDraft(draft);
     await layOut(project, await stepsOf(draft));
     const files = result.files.map(({ read_revision, ...file }) => file);
-    return { ...result, files, warnings: await warningsOf(draft, files) };
+    const syntax = await this.syntax.check(project, draft.changes());
+    const warnings = [...(await warningsOf(draft, files)), ...syntax.warnings];
+    return { ...result, files, warnings, newErrors: unlessEmpty(syntax.errors) };
   }
 
   private withMaskedRefusals<Result>(request: unknown, plan: Plan<Result>): Plan<Result> {

@@ -4,11 +4,12 @@ import { Editor } from './editor.js';
 import { FileTransactions } from './file-transactions.js';
 import { MaskGuard } from './masks/mask-guard.js';
 import { PreviewHandler } from './preview.handler.js';
+import { SyntaxCheck } from './syntax-check.js';
 import { Undoer } from './undo/undoer.js';
 
 @Module({
   imports: [MasksModule],
-  providers: [FileTransactions, MaskGuard, Editor, PreviewHandler, Undoer],
+  providers: [FileTransactions, MaskGuard, SyntaxCheck, Editor, PreviewHandler, Undoer],
   exports: [FileTransactions, MaskGuard, Editor, Undoer],
 })
 export class EditsModule {}

@@ -17,7 +17,6 @@ import { ServerPool } from './server/server-pool.js';
 import { Source } from './source.js';
 
 const MAX_CHECKED_FILES = 12;
-const MAX_REPORTED = 10;
 /** Files that are imported by their folder's name. */
 const FOLDER_MODULE = /^(index|mod|lib|__init__)\.\w+$|\.go$/;
 
@@ -57,7 +56,7 @@ export class EditCheck implements OnModuleInit {
       if (check.status === 'fulfilled' || signal.aborted || check.reason instanceof DomainError) continue;
       this.log.warn(`Could not check an edit in ${project.id}: ${errorMessage(check.reason)}`);
     }
-    return found.slice(0, MAX_REPORTED);
+    return found;
   }
 }
 

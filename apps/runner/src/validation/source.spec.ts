@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { damaged, seeded } from '../../../../test/support/fuzz.js';
 import { ListedSource } from '../../../../test/support/listed-source.js';
-import { isJson, jsonFault } from './driver/syntax/json.js';
+import { isJson, jsonFault } from '../syntax/json.js';
 
 test.each([
   ['package.json', '{\n"a": 1\n"b": 2}', 'line 3: Expected "," or "}".'],

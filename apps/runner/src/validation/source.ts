@@ -6,9 +6,9 @@ import { parse } from 'smol-toml';
 import type { Project } from '../projects/project.js';
 import type { SnapshotStore } from '../snapshots/snapshot-store.js';
 import { manifestText } from './driver/plan.js';
-import { tomlFault, yamlFault } from './driver/syntax/data.js';
-import type { Fault } from './driver/syntax/fault.js';
-import { isJson, jsonFault } from './driver/syntax/json.js';
+import { tomlFault, yamlFault } from '../syntax/data.js';
+import type { Fault } from '../syntax/fault.js';
+import { isJson, jsonFault } from '../syntax/json.js';
 
 const MAX_MANIFEST_BYTES = 2 * 1024 * 1024;
 const MAX_WALKED_FILES = 200_000;

@@ -1,19 +1,16 @@
 import { isUtf8 } from 'node:buffer';
 import { lstat, readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { jsonFileFault, tomlFault, yamlFault } from '../../syntax/data.js';
+import { SAMPLES, isTemplate } from '../../syntax/exemptions.js';
+import type { Fault } from '../../syntax/fault.js';
+import { SCRIPT_FILE } from '../../syntax/script-tokens.js';
+import { scriptFault } from '../../syntax/script.js';
 import type { StepContext } from './formats/format.js';
 import { type Step, manifestText } from './plan.js';
-import { jsonFileFault, tomlFault, yamlFault } from './syntax/data.js';
-import type { Fault } from './syntax/fault.js';
-import { SCRIPT_FILE } from './syntax/script-tokens.js';
-import { scriptFault } from './syntax/script.js';
-import { goFault, pythonFaults, rustFault, shellFault } from './syntax/toolchains.js';
+import { goFault, isTypeScript, pythonFaults, rustFault, shellFault } from './toolchain-parsers.js';
 
 const MAX_BYTES = 2 * 1024 * 1024;
-/** Files here are often malformed on purpose. */
-const SAMPLES = /(^|\/)_*(fixtures?|test[-_]?(data|fixtures?|cases)|snapshots)_*\/|(^|\/)tests\/(ui|compile[-_]fail)\//;
-const TEMPLATE_PATH = /templat|\.(tpl|tmpl|j2|in)\.|\{\{|cookiecutter|(^|\/)(generators|blueprints|scaffolds?)\//i;
-const PLACEHOLDER = /\{\{|\{%|<%|\$\{|@\w+@/;
 
 /** Reports each file of the step's `parse` that is not well-formed, as an error with the code `syntax`. */
 export async function checkSyntax({ step, found, log }: StepContext): Promise<void> {
@@ -40,8 +37,7 @@ export async function checkSyntax({ step, found, log }: StepContext): Promise<vo
 }
 
 async function faultOf(path: string, text: string, step: Step): Promise<Fault | undefined> {
-  // Qt keeps its translations as XML in `.ts` files.
-  if (SCRIPT_FILE.test(path)) return /^<[?!]/.test(text) ? undefined : scriptFault(text, path, step);
+  if (SCRIPT_FILE.test(path)) return scriptFault(text, path, () => /tsx?$/.test(path) && isTypeScript(text, path, step));
   if (/\.jsonc?$/.test(path)) return jsonFileFault(text, path);
   if (/\.ya?ml$/.test(path)) return yamlFault(text);
   if (path.endsWith('.toml')) return tomlFault(text);
@@ -49,12 +45,6 @@ async function faultOf(path: string, text: string, step: Step): Promise<Fault | 
   if (path.endsWith('.rs')) return rustFault(text, step);
   const isShell = text.startsWith('#!') ? /^#!.*[/ ](ba|da)?sh(\s|$)/.test(text) : /\.(ba)?sh$/.test(path);
   return isShell ? shellFault(text, step) : undefined;
-}
-
-function isTemplate(path: string, text: string): boolean {
-  if (TEMPLATE_PATH.test(path) && PLACEHOLDER.test(text)) return true;
-  // GitHub's `${{ … }}` is plain YAML.
-  return /<%[=-]? .*%>|^\s*\{%.*%\}/m.test(text) || (/\.ya?ml$/.test(path) && /(?<!\$)\{\{/.test(text));
 }
 
 async function textOf(file: string): Promise<string | undefined> {

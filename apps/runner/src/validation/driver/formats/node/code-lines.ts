@@ -1,4 +1,4 @@
-import { dialectsOf, parseScript } from '../../syntax/script-tokens.js';
+import { dialectsOf, parseScript } from '../../../../syntax/script-tokens.js';
 
 /** What closes or joins code, and does nothing on a line of its own. */
 const NO_CODE = /^([\s{}()[\];,`]*|else|finally|<\/|>)$/;

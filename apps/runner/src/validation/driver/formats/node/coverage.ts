@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { extname, join, relative, resolve } from 'node:path';
 import type { StepFindings } from '../../findings.js';
-import { SCRIPT_FILE } from '../../syntax/script-tokens.js';
+import { SCRIPT_FILE } from '../../../../syntax/script-tokens.js';
 import { codeLines } from './code-lines.js';
 
 const BUILT = /^(.*\/)?(dist|build|out|lib|cjs|esm?)\//;

@@ -1,4 +1,4 @@
-import { type Fault, lineAt } from './fault.js';
+import { type Fault, faultAt } from './fault.js';
 
 const SPACE = /[ \t\r\n]+/y;
 const SPACE_OR_COMMENT = /[ \t\r\n]+|\/\/.*|\/\*[^]*?\*\//y;
@@ -18,7 +18,7 @@ export function jsonFault(text: string, { lenient }: { lenient: boolean }): Faul
   for (const { token, at } of tokensOf(text, lenient ? SPACE_OR_COMMENT : SPACE)) {
     if (token === closers.at(-1) && (expected === afterValue() || /^[[{,]$/.test(previous.token))) {
       if (previous.token === ',' && !lenient)
-        return { line: lineAt(text, previous.at), cause: `A comma comes before "${token}"` };
+        return faultAt(text, previous.at, `A comma comes before "${token}"`);
       closers.pop();
       expected = afterValue();
     } else if (token === ',' && closers.length > 0 && expected === afterValue()) {
@@ -29,11 +29,11 @@ export function jsonFault(text: string, { lenient }: { lenient: boolean }): Faul
     } else if (expected === 'a value' && isJson(token)) expected = afterValue();
     else if (expected === 'a name in double quotes' && token.startsWith('"') && isJson(token)) expected = '":"';
     else if (expected === '":"' && token === ':') expected = 'a value';
-    else return { line: lineAt(text, at), cause: `Expected ${expected}` };
+    else return faultAt(text, at, `Expected ${expected}`);
     previous = { token, at };
   }
   if (expected === 'the end of the file') return undefined;
-  return { line: lineAt(text, previous.at), cause: `The file ends where ${expected} should follow` };
+  return faultAt(text, previous.at, `The file ends where ${expected} should follow`);
 }
 
 export function isJson(text: string): boolean {

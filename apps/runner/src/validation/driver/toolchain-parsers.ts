@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { delimiter } from 'node:path';
-import type { Step } from '../plan.js';
-import type { Fault } from './fault.js';
+import type { Fault } from '../../syntax/fault.js';
+import type { Step } from './plan.js';
 
 const TIMEOUT_MS = 30_000;
 const RUST_EDITIONS = ['2021', '2024', '2015'];

@@ -1,8 +1,6 @@
 import { Script } from 'node:vm';
-import type { Step } from '../plan.js';
-import { type Fault, lineAt } from './fault.js';
+import { type Fault, faultAt } from './fault.js';
 import { type Dialect, dialectsOf, parseScript } from './script-tokens.js';
-import { isTypeScript } from './toolchains.js';
 
 const DECLARATIONS = /\.d\.([cm]|[\w.]+\.)?ts$/;
 /** Errors in every version and dialect of the language. V8's others may only mean that the syntax is newer than it. */
@@ -15,8 +13,14 @@ const AMBIGUOUS_ARROW = /\?\s*\([^?]*\)\s*:[^?;]*=>/;
 const TYPE_BLOCK = /\b(namespace|module|declare)\s[^;{}]*\{/;
 const SHIFT_OR_COMPARISON = /(?<![<>])[<>]{1,3}[<>=](?![<>])/;
 
-/** For JavaScript and TypeScript. Nothing is run. */
-export async function scriptFault(text: string, path: string, step: Step): Promise<Fault | undefined> {
+/** For JavaScript and TypeScript. Nothing is run. `isValid` is a fuller parser, asked when Sucrase refuses the text. */
+export async function scriptFault(
+  text: string,
+  path: string,
+  isValid: () => boolean | Promise<boolean>,
+): Promise<Fault | undefined> {
+  // Qt keeps its translations as XML in `.ts` files.
+  if (/^<[?!]/.test(text)) return undefined;
   if (!/tsx?$/.test(path) && !compileError(text.replace(/^#!/, '//'))) return undefined;
   let farthest = { pos: -1, message: '' };
   for (const dialect of dialectsOf(path)) {
@@ -37,8 +41,8 @@ export async function scriptFault(text: string, path: string, step: Step): Promi
   if (farthest.message.includes('expected ":"') && AMBIGUOUS_ARROW.test(before)) return undefined;
   const near = before.slice(-100) + text.slice(farthest.pos, farthest.pos + 8);
   if (SHIFT_OR_COMPARISON.test(near) && TYPE_BLOCK.test(text.slice(0, farthest.pos))) return undefined;
-  if (/tsx?$/.test(path) && isTypeScript(text, path, step)) return undefined;
-  return { line: lineAt(text, farthest.pos), cause: farthest.message.replace(/ \(\d+:\d+\)$/, '') };
+  if (await isValid()) return undefined;
+  return faultAt(text, farthest.pos, farthest.message.replace(/ \(\d+:\d+\)$/, ''));
 }
 
 /** Sucrase checks little beyond the grammar. It keeps lines in place, so V8 can look at what it makes. */

@@ -1,4 +1,4 @@
-import { type Fault, lineAt } from './fault.js';
+import { type Fault, faultAt } from './fault.js';
 import { isJson, jsonFault } from './json.js';
 
 const ALWAYS_STRICT = /(^|\/)(package|package-lock|npm-shrinkwrap|composer)\.json$/;
@@ -25,7 +25,7 @@ export async function yamlFault(text: string): Promise<Fault | undefined> {
   // libyaml lets a quoted text go on at any indentation.
   if (/^Missing closing ["']quote/.test(error.message) && text.split(error.message[16] ?? '').length % 2 === 1)
     return undefined;
-  return { line: lineAt(text, error.pos[0]), cause: error.message };
+  return faultAt(text, error.pos[0], error.message);
 }
 
 export async function tomlFault(text: string): Promise<Fault | undefined> {
@@ -35,7 +35,7 @@ export async function tomlFault(text: string): Promise<Fault | undefined> {
     return undefined;
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
-    return { line: error.line, cause: error.message.replace(/^Invalid TOML document: |\n[^]*/g, '') };
+    return { line: error.line, column: error.column, cause: error.message.replace(/^Invalid TOML document: |\n[^]*/g, '') };
   }
 }
 
