@@ -19,7 +19,7 @@ const RUNNER_WORK = {
   coding: ['worktrees'],
   console: ['commits'],
   extensions: ['plugins', 'skills'],
-  files: ['edit', 'file-system', 'interruptions', 'late-writes', 'patches', 'read', 'undo', 'undo-commands'],
+  files: ['documents', 'edit', 'file-system', 'interruptions', 'late-writes', 'patches', 'read', 'syntax', 'undo', 'undo-commands'],
   git: ['checkpoints', 'odd-changes', 'safety', 'states'],
   jobs: ['commands', 'policy'],
   navigation: ['languages', 'project-code', 'projects', 'servers'],

@@ -4,6 +4,7 @@ import { chmodSync, existsSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { Caller } from '../../support/caller.js';
 import { folder, repository, writeFiles } from '../../support/folders.js';
+import { githubToken } from '../../support/made-up-secrets.js';
 import { runFarhand } from '../../support/processes.js';
 import { startRunner, startServer } from '../../support/product.js';
 
@@ -103,8 +104,7 @@ describe('finding and reading', () => {
       '.agents/skills/a/SKILL.md': `\ufeff${saved('cafe\u0301').replaceAll('\n', '\r\n')}`,
       '.agents/skills/b/skill.md': Buffer.from(`\ufeff${saved('2048')}`, 'utf16le'),
       '.agents/skills/c/SKILL.md': Buffer.from(saved('thé'), 'latin1'),
-      '.agents/skills/d/SKILL.md': '# Only a heading\n',
-      '.agents/skills/e/SKILL.md': '---\nname: e\ndescription: Use when: ever\n---\n',
+      '.agents/skills/d/SKILL.md': '---\nname: d\n',
       '.agents/skills/f/SKILL.md': '---\nname: f\n---\n',
       '.agents/skills/g/SKILL.md': saved('g') + 'x'.repeat(65_536),
       '.agents/skills/h/SKILL.md': saved('CAFÉ'),
@@ -119,13 +119,33 @@ describe('finding and reading', () => {
       [
         'does not exist',
         'not UTF-8',
-        'no front matter',
-        'in quotes',
+        'never ends',
         'description: required',
         '64 KiB',
         'CAFÉ too',
       ].map((cause) => expect.stringContaining(cause)),
     );
+  });
+
+  test("other tools' folders are read, and a skill that is in several counts once", async () => {
+    const token = githubToken();
+    const tools = folder({
+      '.claude/skills/ship/SKILL.md': '---\nname: ship\ndescription: Ship a release: tag\n---\nFor Claude\n',
+      '.cursor/skills/ship/SKILL.md': '---\nname: ship\ndescription: A copy\n---\n',
+      '.cursor/skills/lint/SKILL.md': '---\ndescription: No name\n---\n',
+      '.github/skills/triage/SKILL.md': `# Triage\n\nLog in with ${token}\n\nThen sort.\n`,
+    });
+    symlinkSync('../../.claude/skills/ship', join(tools, '.github/skills/linked'));
+    await startRunner(server.url, { tools }, { client_id: 'tools' });
+    const inTools = server.caller.with({ project: 'tools' });
+    const { skills, problems = [] } = await inTools.ok('list_skills');
+    expect(problems).toEqual([]);
+    expect(skills.map(({ skill_id, description }) => [skill_id, description])).toEqual([
+      ['project:ship', 'Ship a release: tag'],
+      ['project:lint', 'No name'],
+      ['project:triage', 'Log in with [redacted]'],
+    ]);
+    expect((await inTools.ok('load_skill', { name: 'ship' })).text).toContain('For Claude');
   });
 
   test('a session is told of them briefly, unless it declines', async () => {

@@ -4,9 +4,15 @@ import { close, fstat, open, read, stat } from './quick-fs.js';
 
 const SETTLED_MS = 2000;
 
+/** A file, or bytes in memory that stand for one. */
+export interface ByteSource {
+  readonly stats: Pick<BigIntStats, 'size'>;
+  read(position: number, length: number): Promise<Buffer>;
+}
+
 export class OpenFile {
   constructor(
-    private readonly fd: number,
+    readonly fd: number,
     /** As it was when opened. */
     readonly stats: BigIntStats,
   ) {}

@@ -1,6 +1,6 @@
-import { DomainError, MAX_READ_LINES, type ReadRequest, type ReadResult, clip, jsonBytes } from '@farhand/protocol';
+import { DomainError, MAX_READ_LINES, type ReadRequest, type ReadResult, type TextRange, clip, jsonBytes } from '@farhand/protocol';
 import { type Encoding, characterStart } from '../files/encoding.js';
-import type { OpenFile } from '../files/open-file.js';
+import type { ByteSource } from '../files/open-file.js';
 import { revisionOf } from '../files/revision.js';
 import { CONTEXT_LENGTH, type Masks } from '../masking/masks.js';
 import { MASK, type Span, withMasks } from '../masking/sighting.js';
@@ -41,7 +41,7 @@ export class Excerpt {
   }
 
   static async read(
-    file: OpenFile,
+    file: ByteSource,
     survey: Survey,
     encoding: Encoding,
     request: ReadRequest,
@@ -64,7 +64,7 @@ export class Excerpt {
   }
 
   /** Whole lines within the budget, or else a part of the first, so that every read makes progress. */
-  fit(budget: number): ReadResult {
+  fit(budget: number): ReadResult & { output: TextRange } {
     const { request, survey, startLine } = this;
     let left = budget;
     const overrun = this.cost <= budget ? -1 : this.lines.findIndex((line) => (left -= costOf(line)) < 0);
@@ -137,7 +137,7 @@ function firstLines(text: string, most: number): string[] {
 }
 
 /** The byte at which a request begins. */
-async function seek(file: OpenFile, survey: Survey, encoding: Encoding, request: ReadRequest): Promise<number> {
+async function seek(file: ByteSource, survey: Survey, encoding: Encoding, request: ReadRequest): Promise<number> {
   const { path, start_line: wanted = 1, line_offset: offset = 0 } = request;
   const outside = (problem: string): DomainError =>
     new DomainError('invalid_range', `${clip(path, 200)} ${problem}.`, 'Start earlier.');

@@ -4,7 +4,7 @@ import { isAscii } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import { TextDecoder } from 'node:util';
 import { type Encoding, HEAD_BYTES, encodingOf } from '../files/encoding.js';
-import type { OpenFile } from '../files/open-file.js';
+import type { ByteSource } from '../files/open-file.js';
 
 export const CHUNK_BYTES = 256 * 1024;
 const MAX_MARKS = 1024;
@@ -28,6 +28,8 @@ export class Survey {
 
   private constructor(
     readonly size: number,
+    /** The first bytes, which tell what kind of file it is. */
+    readonly head: Buffer,
     /** None for a binary file. */
     readonly encoding: Encoding | undefined,
     bom: Buffer,
@@ -37,13 +39,14 @@ export class Survey {
     this.hash.update(bom);
   }
 
-  static async begin(file: OpenFile): Promise<Survey> {
+  static async begin(file: ByteSource): Promise<Survey> {
     const size = Number(file.stats.size);
-    const encoding = encodingOf(await file.read(0, Math.min(size, HEAD_BYTES)));
-    return new Survey(size, encoding, encoding?.bom ?? Buffer.alloc(0));
+    const head = await file.read(0, Math.min(size, HEAD_BYTES));
+    const encoding = encodingOf(head);
+    return new Survey(size, head, encoding, encoding?.bom ?? Buffer.alloc(0));
   }
 
-  complete(file: OpenFile, signal?: AbortSignal): Promise<void> {
+  complete(file: ByteSource, signal?: AbortSignal): Promise<void> {
     return this.turn.runExclusive(async () => {
       while (this.at.position < this.size) {
         signal?.throwIfAborted();

@@ -3,6 +3,7 @@ import type { ErrorTable } from './recovery.js';
 export const editErrors = {
   binary_file: 'fix_input',
   invalid_utf8: 'fix_input',
+  invalid_document: 'fix_input',
   invalid_range: 'fix_input',
   read_only_file: 'user_action',
   duplicate_path: 'fix_input',

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { InlineImage } from '../images.js';
 import { defineOperation } from '../operation.js';
 
 export const MAX_READ_LINES = 2000;
@@ -11,6 +12,11 @@ export const ReadRequest = z.object({
   line_offset: z.int().min(0).optional(),
   limit: z.int().min(1).max(MAX_READ_LINES).optional(),
   expected_read_revision: z.string().optional(),
+  /** Of a PDF and of a notebook, as "3", "3-5" or "3-". Lines then count from the first of them. */
+  pages: z.string().optional(),
+  cells: z.string().optional(),
+  /** The file's own text, whatever its type. */
+  raw: z.boolean().optional(),
 });
 export type ReadRequest = z.infer<typeof ReadRequest>;
 
@@ -33,10 +39,24 @@ export const TextRange = z.object({
 });
 export type TextRange = z.infer<typeof TextRange>;
 
+/** Of a PDF or a notebook, the text and its line numbers are those of the pages or cells that are named. */
+export const DocumentRange = TextRange.extend({
+  pages: z.string().optional(),
+  total_pages: z.int().optional(),
+  cells: z.string().optional(),
+  total_cells: z.int().optional(),
+  note: z.string().optional(),
+});
+export type DocumentRange = z.infer<typeof DocumentRange>;
+
+export const Picture = z.object({ image: InlineImage, width: z.int(), height: z.int(), read_revision: z.string() });
+export type Picture = z.infer<typeof Picture>;
+
 export const ReadResult = z.object({
   path: z.string(),
-  /** Absent when the item failed. */
-  output: TextRange.optional(),
+  /** Absent when the item failed, or is an image. */
+  output: DocumentRange.optional(),
+  picture: Picture.optional(),
   sha256: z.string().optional(),
   /** What is left of the request, when a limit that the caller did not choose cut it short. */
   rest: ReadRequest.optional(),
@@ -56,6 +76,8 @@ export const readFiles = defineOperation({
     items: z.array(ReadRequest).max(32),
     maxBytes: z.int().min(1).max(MAX_READ_BYTES),
     lineNumbers: z.boolean().optional(),
+    /** Images, PDFs and notebooks are read for what they show. */
+    documents: z.boolean().optional(),
   }),
   output: z.object({ items: z.array(ReadResult) }),
 });

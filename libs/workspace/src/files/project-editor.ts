@@ -94,7 +94,9 @@ function withReread(error: unknown, { selector }: ProjectCall): unknown {
   const { path, reread, ...details } = error.details;
   const range = LineRange.safeParse(reread).data;
   const start = Math.max((range?.start_line ?? 1) - REREAD_MARGIN, 1);
-  const item = range ? { path, start_line: start, limit: range.end_line + REREAD_MARGIN - start + 1 } : { path };
+  const lines = range && { start_line: start, limit: range.end_line + REREAD_MARGIN - start + 1 };
+  // An edit is made to a notebook's JSON, and not to its cells.
+  const item = { path, ...lines, ...(/\.ipynb$/i.test(path) && { raw: true }) };
   return new DomainError(error.kind, error.message, error.next, {
     stateChanged: error.stateChanged,
     details: { ...details, suggested_call: recovery('read_files', { ...selector, items: [item] }) },

@@ -1,10 +1,12 @@
-import { DomainError, caseless, clip, describeIssues, errorMessage, oneLine } from '@farhand/protocol';
+import { DomainError, caseless, clip, describeIssues, oneLine } from '@farhand/protocol';
 import { createHash } from 'node:crypto';
 import { readdir } from 'node:fs/promises';
 import { z } from 'zod';
 import { encodingOf } from '../../files/encoding.js';
 import { ifMissing } from '../../files/file-errors.js';
 import { withFile } from '../../files/open-file.js';
+import type { Masks } from '../../masking/masks.js';
+import { openingOf, parseSkillText } from './front-matter.js';
 
 const MAX_BYTES = 64 * 1024;
 const MAX_DESCRIPTION = 512;
@@ -21,13 +23,19 @@ export interface Definition {
   revision: string;
 }
 
+interface Surroundings {
+  /** A skill that gives no name takes this. An installed one cannot, since its folder is named by its digest. */
+  folderName?: string;
+  masks?: Masks;
+}
+
 /** SKILL.md as the folder spells it. Without one, the folder is not a skill. */
 export async function definitionFileIn(folder: string): Promise<string | undefined> {
   const names = (await readdir(folder).catch(ifMissing)) ?? [];
   return names.sort().find((name) => name.toLowerCase() === 'skill.md');
 }
 
-export async function readDefinition(real: string): Promise<Definition> {
+export async function readDefinition(real: string, { folderName, masks }: Surroundings = {}): Promise<Definition> {
   const bytes = await withFile(real, 'SKILL.md', (file) => {
     if (file.stats.size > MAX_BYTES)
       throw invalidSkill(`is over ${MAX_BYTES / 1024} KiB`, 'Move detail to other files.');
@@ -36,8 +44,13 @@ export async function readDefinition(real: string): Promise<Definition> {
   const encoding = encodingOf(bytes);
   if (!encoding) throw invalidSkill('holds NUL bytes', 'Save it as UTF-8.');
   const text = encoding.decode(encoding.unitsOf(bytes.subarray(encoding.bom.length)));
-  const parsed = FrontMatter.safeParse(await frontMatterOf(text));
-  if (!parsed.success) throw invalidSkill(`has faulty front matter (${describeIssues(parsed.error)})`, 'Correct it.');
+  const written = await parseSkillText(masks?.apply(text) ?? text);
+  if (!written) throw invalidSkill('has front matter that never ends', 'Close it with a line of "---".');
+  const parsed = FrontMatter.safeParse({
+    name: written.name ?? folderName,
+    description: written.description ?? openingOf(written.body),
+  });
+  if (!parsed.success) throw invalidSkill(`has faulty front matter (${describeIssues(parsed.error)})`, 'Give name and description between two lines of "---".');
   const { name, description } = parsed.data;
   if (`${name}${description}`.includes('\ufffd')) throw invalidSkill('is not UTF-8', 'Save it as UTF-8.');
   const revision = createHash('sha256').update(bytes).digest('hex');
@@ -46,21 +59,6 @@ export async function readDefinition(real: string): Promise<Definition> {
 
 export function sameName(one: string, other: string): boolean {
   return caseless(one) === caseless(other);
-}
-
-async function frontMatterOf(text: string): Promise<unknown> {
-  const lines = text.trimStart().split(/\r\n|\r|\n/);
-  const end = lines.findIndex((line, at) => at > 0 && line.trimEnd() === '---');
-  if (lines[0]?.trimEnd() !== '---' || end < 0)
-    throw invalidSkill('has no front matter', 'Begin it with name and description between two lines of "---".');
-  const { parse } = await import('yaml');
-  try {
-    // In the failsafe schema every value is text, so a skill can be called 2048 or "null".
-    return parse(lines.slice(0, end).join('\n'), { schema: 'failsafe', logLevel: 'error' });
-  } catch (error) {
-    const cause = clip(errorMessage(error).replace(/:?\n[^]*/, ''), 160);
-    throw invalidSkill(`has front matter that is not YAML (${cause})`, 'Put a value that holds ": " in quotes.');
-  }
 }
 
 function invalidSkill(problem: string, next: string): DomainError {

@@ -11,16 +11,19 @@ import {
 import { Injectable } from '@nestjs/common';
 import { Mutex } from 'async-mutex';
 import { readdir, realpath } from 'node:fs/promises';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { RunnerConfig } from '../../config/runner-config.js';
 import { Handles, type ProjectRequest } from '../../connection/handles.js';
 import { fileError, ifMissing } from '../../files/file-errors.js';
+import type { Masks } from '../../masking/masks.js';
+import { ProjectMasks } from '../../programs/masks/project-masks.js';
 import { Project } from '../../projects/project.js';
 import { SecretsPolicy } from '../../projects/secrets-policy.js';
 import { definitionFileIn, readDefinition, sameName } from './definition.js';
 import { PACKAGE_REVISION } from './skill-store.js';
 
-const PROJECT_SKILLS = '.agents/skills';
+/** Where a name is in several of these, the first counts. */
+const PROJECT_SKILLS = ['.agents/skills', '.claude/skills', '.cursor/skills', '.github/skills'];
 const MAX_FOLDERS = 256;
 
 export interface FoundSkill {
@@ -43,7 +46,7 @@ type Finding = FoundSkill | SkillProblem;
 /** The skills that a project can use. They are read from disk at each call, so a change needs no restart. */
 @Injectable()
 export class SkillLibrary {
-  constructor(private readonly config: RunnerConfig) {}
+  constructor(private readonly config: RunnerConfig, private readonly masks: ProjectMasks) {}
 
   @Handles(listSkills)
   async list(_: InputOf<typeof listSkills>, { project }: ProjectRequest): Promise<OutputOf<typeof listSkills>> {
@@ -73,11 +76,16 @@ export class SkillLibrary {
     const findings = (await Promise.all(this.shelves(project).map((shelf) => this.read(shelf, project)))).flat();
     const found = findings.filter((finding) => 'skill' in finding);
     const problems = findings.filter((finding) => 'problem' in finding);
-    const isFirst = (one: FoundSkill): boolean =>
-      found.find(({ skill }) => sameName(skill.skill_id, one.skill.skill_id)) === one;
-    for (const { skill, folder } of found.filter((one) => !isFirst(one)))
-      problems.push({ folder: folder.entry.path, problem: `An earlier skill is called ${skill.name} too.` });
-    return { found: found.filter(isFirst), problems };
+    const kept: FoundSkill[] = [];
+    for (const one of found) {
+      const { skill, folder } = one;
+      const earlier = kept.find((other) => sameName(other.skill.skill_id, skill.skill_id));
+      if (!earlier) kept.push(one);
+      // A project often keeps a copy of one skill for each tool, which is no fault.
+      else if (skill.trust !== 'project' || dirname(earlier.folder.entry.path) === dirname(folder.entry.path))
+        problems.push({ folder: folder.entry.path, problem: `An earlier skill is called ${skill.name} too.` });
+    }
+    return { found: kept, problems };
   }
 
   /** The owner's come first, so that a project with many skills cannot push them out of the catalogue. */
@@ -91,11 +99,13 @@ export class SkillLibrary {
     return [
       outside('installed', 'installed', skillsDir),
       ...extensions.skills.roots.map((root, at) => outside('configured', `skills.roots[${at}]`, root)),
-      {
-        trust: 'project',
-        label: PROJECT_SKILLS,
-        realPathOf: async (entry) => (await project.resolve(`${PROJECT_SKILLS}/${entry}`)).real,
-      },
+      ...PROJECT_SKILLS.map(
+        (label): Shelf => ({
+          trust: 'project',
+          label,
+          realPathOf: async (entry) => (await project.resolve(`${label}/${entry}`)).real,
+        }),
+      ),
     ];
   }
 
@@ -113,25 +123,30 @@ export class SkillLibrary {
       return [problem(label, error)];
     }
     names = names.filter((name) => (trust === 'installed' ? PACKAGE_REVISION.test(name) : !name.startsWith('.')));
+    if (names.length === 0) return [];
+    const masks = await this.masks.inFiles(project);
     const findings: (Finding | undefined)[] = [];
     for (const name of names.sort().slice(0, MAX_FOLDERS))
       findings.push(
-        await this.open(shelf, name, project).catch((error: unknown) => problem(`${label}/${name}`, error)),
+        await this.open(shelf, name, project, masks).catch((error: unknown) => problem(`${label}/${name}`, error)),
       );
     if (names.length > MAX_FOLDERS)
       findings.push({ folder: label, problem: `Only its first ${MAX_FOLDERS} entries are read.` });
     return findings.filter((finding) => finding !== undefined);
   }
 
-  private async open(shelf: Shelf, entry: string, project: Project): Promise<FoundSkill | undefined> {
+  private async open(shelf: Shelf, entry: string, project: Project, masks: Masks): Promise<FoundSkill | undefined> {
     const root = await shelf.realPathOf(entry);
     const definitionFile = await definitionFileIn(root);
     if (!definitionFile) return undefined;
     const secrets = new SecretsPolicy(root, this.config.settings.secrets, this.config.privatePaths);
     const readOnly = { id: project.id, path: `${shelf.label}/${entry}`, allow_patch: false };
     const folder = new Project(readOnly, root, project.stateDir, secrets, () => new Mutex());
-    const { name, description, revision } = await readDefinition((await resolveIn(folder, definitionFile)).real);
     const { trust } = shelf;
+    const { name, description, revision } = await readDefinition((await resolveIn(folder, definitionFile)).real, {
+      folderName: trust === 'installed' ? undefined : entry,
+      masks,
+    });
     const skill = { skill_id: `${trust}:${name}`, name, description, trust, definition_revision: revision };
     return { skill: { ...skill, package_revision: trust === 'installed' ? entry : undefined }, folder, definitionFile };
   }

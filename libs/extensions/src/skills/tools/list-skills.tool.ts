@@ -18,7 +18,7 @@ const FRAME_BYTES = 1024;
 const spec = defineTool({
   name: 'list_skills',
   description:
-    "List the skills that a project can use: written procedures from its .agents/skills and from the runner's owner. query filters by words. load_skill reads one.",
+    "List the skills that a project can use: written procedures from its skills folders (.agents, .claude, .cursor, .github) and from the runner's owner. query filters by words. load_skill reads one.",
   category: 'extensions',
   listing: 'extended',
   scopes: ['project:read'],

@@ -1,4 +1,4 @@
-import { type Artifact, DomainError, FollowUp, continuation, openArtifact } from '@farhand/protocol';
+import { type Artifact, DomainError, FollowUp, MAX_IMAGE_BYTES, continuation, openArtifact } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import { type Input, type Output, type ProjectCall, ProjectPath, Tool, clamped, defineTool } from '@farhand/tooling';
 import { basename } from 'node:path/posix';
@@ -10,8 +10,6 @@ import { ArtifactStreams } from '../artifact-streams.js';
 
 /** As base64, this stays within a result's default budget. */
 const DEFAULT_PAGE_BYTES = 16_384;
-/** As base64, this stays under the 5 MB that hosts take. */
-const MAX_IMAGE_BYTES = 3.5 * 1024 * 1024;
 
 const spec = defineTool({
   name: 'inspect_project_artifact',
