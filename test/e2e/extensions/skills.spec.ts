@@ -143,7 +143,7 @@ describe('finding and reading', () => {
     expect(skills.map(({ skill_id, description }) => [skill_id, description])).toEqual([
       ['project:ship', 'Ship a release: tag'],
       ['project:lint', 'No name'],
-      ['project:triage', 'Log in with [redacted]'],
+      ['project:triage', 'Log in with ghp_[redacted]'],
     ]);
     expect((await inTools.ok('load_skill', { name: 'ship' })).text).toContain('For Claude');
   });

@@ -51,7 +51,7 @@ describe('an image', () => {
 describe('a PDF', () => {
   it('is read by pages, with secrets masked', async () => {
     put({ 'a.PDF': pdf([['Café', 'two'], [], [`key ${githubToken()}`]]) });
-    const last = '--- page 3 ---\nkey [redacted]\n';
+    const last = '--- page 3 ---\nkey ghp_[redacted]\n';
     const [whole, third, beyond, odd] = (
       await bench.caller.ok('read_files', { items: [undefined, '3-', '4', '1,3'].map((pages) => ({ path: 'a.PDF', pages })) })
     ).items;
@@ -112,7 +112,7 @@ describe('a notebook', () => {
     const token = githubToken();
     put({ 'a.ipynb': notebook(codeCell('a', stream(`${'-'.repeat(379)} ${token} ${'-'.repeat(5000)} end`))) });
     const { output } = await read('a.ipynb');
-    expect(output.text).toMatch(/- \[redacted\]\[… \d+ characters left out\]\n-+ end\n$/);
+    expect(output.text).toMatch(/- ghp_\[redacted\]\[… \d+ characters left out\]\n-+ end\n$/);
     expect(output.secrets_masked).toBe(true);
   });
 

@@ -57,7 +57,7 @@ test('a secret that the parser quotes is masked', async () => {
 });
 
 test('a file that defeats its parser is edited all the same, and the next is judged', async () => {
-  const deep = await change({ path: 'deep.py', content: `a = ${'('.repeat(100_000)}1${')'.repeat(100_000)}\n` });
+  const deep = await change({ path: 'deep.ts', content: `a = ${'('.repeat(100_000)}1${')'.repeat(100_000)}\n` });
   expect(Object.keys(deep)).toEqual(['changed', 'files']);
   put({ 'a.py': GOOD });
   expect((await change(replacing('a.py', '():', '()'))).new_errors).toEqual([NO_COLON]);

@@ -6,6 +6,7 @@ import { appendFileSync, chmodSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Caller } from '../../support/caller.js';
+import { pdf } from '../../support/documents.js';
 import { folder, git, repository, writeFiles } from '../../support/folders.js';
 import { runFarhand, startFarhand } from '../../support/processes.js';
 import { startRunner, startServer } from '../../support/product.js';
@@ -38,6 +39,15 @@ needing([`'${TEST_NODE}' --version`], "on the image's Node", () => {
     const words = { command: [TEST_NODE, script('../navigation/word-server.mjs')], extensions: ['.words'] };
     const notes = { id: 'notes', command: TEST_NODE, args: [script('../extensions/notes-plugin.mjs')], cwd: folder() };
     await startRunner(server.url, dirs, { lsp: { servers: { words } }, plugins: { providers: [notes] } }, env);
+  });
+
+  test('a PDF is read, and broken syntax is found', async () => {
+    writeFiles(dirs.reads, { 'a.pdf': pdf([['One']]) });
+    const caller = inProject('reads');
+    const { items } = await caller.ok('read_files', { items: [{ path: 'a.pdf' }] });
+    expect(items[0].output.text).toBe('--- page 1 ---\nOne\n');
+    const changes = ['a.py', 'a.go', 'a.ts'].map((path) => ({ path, content: 'f(' }));
+    expect((await caller.ok('edit_project_files', { changes, dry_run: true })).new_errors).toHaveLength(3);
   });
 
   test("edits and a patch keep each file's bytes, and an undo merges around another's change", async () => {

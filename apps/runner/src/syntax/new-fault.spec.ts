@@ -7,7 +7,7 @@ const GO_FUNCTIONS = 'func g(a int) int {\n\treturn a\n}\n'.repeat(30);
 
 it.each([
   ['a.js', 'const a = 1;\nf(a;\n', 2, 4, 'expected ","'],
-  ['a.mjs', 'export let a;\nlet a;\n', 2, undefined, 'already been declared'],
+  ['a.mjs', 'let a;\nlet a;\nexport {};\n', 2, undefined, 'already been declared'],
   ['a.jsx', 'const a = <b>\n<i></b>;\n', 2, expect.any(Number), 'Unterminated JSX'],
   ['a.TS', 'let a: = 1;\n', 1, 8, 'Unexpected'],
   ['a.ts', 'let a = 1 let b = 2;\n', 1, 11, 'expected ";"'],

@@ -5,7 +5,7 @@ const TOKEN = new RegExp(
     /(?<comment>\/\/.*|^#!(?!\s*\[).*)|(?<block>\/\*)/u,
     /(?<string>[bc]?r(?<hashes>#*)"[^]*?"\k<hashes>|[bc]?"[^"\\]*(?:\\[^][^"\\]*)*")|(?<unclosed>[bc]?r#*"|")/u,
     /(?<char>b?'(?:[^'\\\n]|\\(?:u\{\w*\}|x\w\w|.))')/u,
-    /(?<attribute>#\s*!?\s*\[)|(?<macro>macro_rules\s*!\s*[\p{XIDC}#]+|\p{XIDC}+!)\s*[([{]/u,
+    /(?<attribute>#\s*!?\s*\[)|(?<macro>macro_rules\s*!\s*[\p{XIDC}#]+|(?!(?:if|while|match|return|in|mut)!)\p{XIDC}+!)\s*[([{]/u,
     /(?<word>'?(?:r#)?\p{XIDC}+)|[()[\]{}]/u,
   ]
     .map(({ source }) => source)

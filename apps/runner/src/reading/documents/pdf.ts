@@ -2,11 +2,16 @@ import { getDocumentProxy } from 'unpdf';
 import { type Sections, Unreadable } from './messages.js';
 import { MAX_SECTION_LENGTH, abridged, plainLines } from './parts.js';
 
+const REFUSALS: Record<string, string | undefined> = {
+  PasswordException: 'needs a password',
+  InvalidPDFException: 'is a damaged PDF',
+};
+
 export async function pdfPages(bytes: Buffer, margin: number): Promise<Sections> {
   const data = new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.length);
   const pdf = await getDocumentProxy(data, { verbosity: 0 }).catch((error: unknown) => {
-    const isLocked = error instanceof Error && error.name === 'PasswordException';
-    throw new Unreadable(isLocked ? 'needs a password' : 'is a damaged PDF');
+    const refusal = error instanceof Error ? REFUSALS[error.name] : undefined;
+    throw refusal ? new Unreadable(refusal) : error;
   });
   const textOf = async (number: number): Promise<string> => {
     const page = await pdf.getPage(number);
