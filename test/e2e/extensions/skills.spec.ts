@@ -116,14 +116,9 @@ describe('finding and reading', () => {
     expect((await inOdd.ok('load_skill', { name: 'café' })).text).toBe(saved('cafe\u0301'));
     expect((await inOdd.ok('read_skill_file', { skill_id: 'project:2048' })).text).toBe(saved('2048'));
     expect(problems.map(({ problem }) => problem)).toEqual(
-      [
-        'does not exist',
-        'not UTF-8',
-        'never ends',
-        'description: required',
-        '64 KiB',
-        'CAFÉ too',
-      ].map((cause) => expect.stringContaining(cause)),
+      ['does not exist', 'not UTF-8', 'never ends', 'description: required', '64 KiB', 'CAFÉ too'].map((cause) =>
+        expect.stringContaining(cause),
+      ),
     );
   });
 

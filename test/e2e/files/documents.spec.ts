@@ -13,7 +13,7 @@ const refusal = (reason_code: string, cause: string) => ({ reason_code, error: e
 /** Follows continuations to their end. */
 async function texts(item: object, max_result_bytes: number) {
   const found = [];
-  for (let next = { items: [item], max_result_bytes }; next; ) {
+  for (let next = { items: [item], max_result_bytes }; next;) {
     const { items, suggested_call } = await bench.caller.ok('read_files', next);
     found.push(items[0].output.text);
     next = suggested_call?.arguments;
@@ -24,7 +24,9 @@ async function texts(item: object, max_result_bytes: number) {
 describe('an image', () => {
   it('comes as an image block beside the text of other files, whatever its name', async () => {
     put({ 'shot.dat': png(3, 2), 'text.png': 'GIF89a is a format\n' });
-    const { content, output } = await bench.caller.call('read_files', { items: [{ path: 'shot.dat' }, { path: 'text.png' }] });
+    const { content, output } = await bench.caller.call('read_files', {
+      items: [{ path: 'shot.dat' }, { path: 'text.png' }],
+    });
     expect(content.slice(1)).toEqual([{ type: 'image', mimeType: 'image/png', data: png(3, 2).toString('base64') }]);
     expect(output.items[0].output).toEqual({ width: 3, height: 2, read_revision: expect.any(String) });
     expect(output.items[1].output.text).toBe('GIF89a is a format\n');
@@ -53,7 +55,9 @@ describe('a PDF', () => {
     put({ 'a.PDF': pdf([['Café', 'two'], [], [`key ${githubToken()}`]]) });
     const last = '--- page 3 ---\nkey ghp_[redacted]\n';
     const [whole, third, beyond, odd] = (
-      await bench.caller.ok('read_files', { items: [undefined, '3-', '4', '1,3'].map((pages) => ({ path: 'a.PDF', pages })) })
+      await bench.caller.ok('read_files', {
+        items: [undefined, '3-', '4', '1,3'].map((pages) => ({ path: 'a.PDF', pages })),
+      })
     ).items;
     expect(whole.output).toMatchObject({
       text: `--- page 1 ---\nCafé\ntwo\n--- page 2 ---\n[no text: the page is blank or a picture]\n${last}`,
@@ -133,7 +137,9 @@ describe('a notebook', () => {
     await bench.change(replacing('a.ipynb', '\\"a\\"', '\\"b\\"'));
     expect((await read('a.ipynb')).output.text).toContain('print("b")');
 
-    expect((await bench.change(replacing('a.ipynb', 'a = 1', 'a = 1\nb = 2'))).new_errors).toMatchObject([{ line: from + 1 }]);
+    expect((await bench.change(replacing('a.ipynb', 'a = 1', 'a = 1\nb = 2'))).new_errors).toMatchObject([
+      { line: from + 1 },
+    ]);
     expect((await read('a.ipynb', { limit: 2 })).output.text).toBe('{\n "cells": [\n');
   });
 });
@@ -149,12 +155,10 @@ describe('past a limit', () => {
     );
   });
 
-  it('a small file that inflates past the memory cap is refused, and the rest can be read', async () => {
+  it('a file that inflates, or fills the memory cap, is refused, and the rest can be read', async () => {
     put({ 'bomb.pdf': pdf([bomb(4096), ['Sound']]), 'bomb.ipynb': `{"cells":[${'{},'.repeat(15_000_000)}{}]}` });
-    const began = Date.now();
-    expect((await readAll('bomb.pdf', 'bomb.ipynb')).items).toMatchObject(Array(2).fill(refusal('too_large', '512 MiB')));
-    // So it was the memory that ended them, and not the time.
-    expect(Date.now() - began).toBeLessThan(15_000);
+    expect(await read('bomb.pdf')).toMatchObject(refusal('too_large', 'inflates to over 64 MiB'));
+    expect(await read('bomb.ipynb')).toMatchObject(refusal('too_large', '512 MiB of memory'));
     expect((await read('bomb.pdf', { pages: '2' })).output.text).toBe('--- page 2 ---\nSound\n');
   });
 });

@@ -59,7 +59,13 @@ export class SyntaxCheck {
     // A parser may quote the text at which it stopped.
     const cause = (await this.masks.inFiles(project)).apply(fault.cause);
     const { line, column = 1 } = fault;
-    return { path: rewrite.after.path, line, column, code: 'syntax', message: clip(oneLine(cause), MAX_MESSAGE_LENGTH) };
+    return {
+      path: rewrite.after.path,
+      line,
+      column,
+      code: 'syntax',
+      message: clip(oneLine(cause), MAX_MESSAGE_LENGTH),
+    };
   }
 }
 

@@ -1,4 +1,12 @@
-import { DomainError, MAX_READ_LINES, type ReadRequest, type ReadResult, type TextRange, clip, jsonBytes } from '@farhand/protocol';
+import {
+  DomainError,
+  MAX_READ_LINES,
+  type ReadRequest,
+  type ReadResult,
+  type TextRange,
+  clip,
+  jsonBytes,
+} from '@farhand/protocol';
 import { type Encoding, characterStart } from '../files/encoding.js';
 import type { ByteSource } from '../files/open-file.js';
 import { revisionOf } from '../files/revision.js';

@@ -35,7 +35,11 @@ export async function tomlFault(text: string): Promise<Fault | undefined> {
     return undefined;
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
-    return { line: error.line, column: error.column, cause: error.message.replace(/^Invalid TOML document: |\n[^]*/g, '') };
+    return {
+      line: error.line,
+      column: error.column,
+      cause: error.message.replace(/^Invalid TOML document: |\n[^]*/g, ''),
+    };
   }
 }
 

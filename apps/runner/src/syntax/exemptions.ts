@@ -1,5 +1,6 @@
 /** Files here are often malformed on purpose. */
-export const SAMPLES = /(^|\/)_*(fixtures?|test[-_]?(data|fixtures?|cases)|snapshots)_*\/|(^|\/)tests\/(ui|compile[-_]fail)\//;
+export const SAMPLES =
+  /(^|\/)_*(fixtures?|test[-_]?(data|fixtures?|cases)|snapshots)_*\/|(^|\/)tests\/(ui|compile[-_]fail)\//;
 const TEMPLATE_PATH = /templat|\.(tpl|tmpl|j2|in)\.|\{\{|cookiecutter|(^|\/)(generators|blueprints|scaffolds?)\//i;
 export const PLACEHOLDER = /\{\{|\{%|<%|\$\{|@\w+@/;
 
@@ -9,4 +10,3 @@ export function isTemplate(path: string, text: string): boolean {
   // GitHub's `${{ … }}` is plain YAML.
   return /<%[=-]? .*%>|^\s*\{%.*%\}/m.test(text) || (/\.ya?ml$/.test(path) && /(?<!\$)\{\{/.test(text));
 }
-

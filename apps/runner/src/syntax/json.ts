@@ -17,8 +17,7 @@ export function jsonFault(text: string, { lenient }: { lenient: boolean }): Faul
 
   for (const { token, at } of tokensOf(text, lenient ? SPACE_OR_COMMENT : SPACE)) {
     if (token === closers.at(-1) && (expected === afterValue() || /^[[{,]$/.test(previous.token))) {
-      if (previous.token === ',' && !lenient)
-        return faultAt(text, previous.at, `A comma comes before "${token}"`);
+      if (previous.token === ',' && !lenient) return faultAt(text, previous.at, `A comma comes before "${token}"`);
       closers.pop();
       expected = afterValue();
     } else if (token === ',' && closers.length > 0 && expected === afterValue()) {

@@ -42,7 +42,10 @@ it.each([
   ['a.py', 'type A[T] = list[T]\nmatch a:\n    case [b, *_]: print(f"{b["c"]}", t"{b}")\n'],
   ['a.py', '# %%\n%matplotlib inline\n'],
   ['a.go', 'package a\ntype A[T any] = []T\nfunc (B) F[T any]() { for range 3 {} }\n'],
-  ['a.rs', 'fn é<\'a>(b: &\'a u8) { let Some(c) = d else { return }; (\'{\', \'\\\'\', b\'"\', cr#"a"}"#, "\\u{1F_600}"); }\n'],
+  [
+    'a.rs',
+    "fn é<'a>(b: &'a u8) { let Some(c) = d else { return }; ('{', '\\'', b'\"', cr#\"a\"}\"#, \"\\u{1F_600}\"); }\n",
+  ],
   ['a.rs', 'macro_rules! a { ($($b:tt)*) => { ~ # 1u8x } }\nfn f() { try!(a); html! { <a b="c" /> }; if!(a) {} }\n'],
   ['a.rs', '#![a = "]"]\nunsafe extern "C" { pub safe fn f(); }\nfn g() { |#[a] x| 1; if let A = b && c {} }\n'],
   ['a.rs', 'fn f() {\n[a, ..] = b;\n}\n'],

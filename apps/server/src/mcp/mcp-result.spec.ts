@@ -20,9 +20,12 @@ it('lifts images at any depth into blocks, in order, and leaves the output as it
   expect(output).toEqual(copy);
 });
 
-it.each([['node:22'], [null], [{ mime_type: 'image/svg+xml', data: 'AAAA' }]])('keeps an image field of %j', (value) => {
-  expect(send({ image: value }, 'structured')).toEqual({
-    content: [{ type: 'text', text: 'ok' }],
-    structuredContent: { success: true, output: { image: value } },
-  });
-});
+it.each([['node:22'], [null], [{ mime_type: 'image/svg+xml', data: 'AAAA' }]])(
+  'keeps an image field of %j',
+  (value) => {
+    expect(send({ image: value }, 'structured')).toEqual({
+      content: [{ type: 'text', text: 'ok' }],
+      structuredContent: { success: true, output: { image: value } },
+    });
+  },
+);

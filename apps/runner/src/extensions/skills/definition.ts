@@ -50,7 +50,11 @@ export async function readDefinition(real: string, { folderName, masks }: Surrou
     name: written.name ?? folderName,
     description: written.description ?? openingOf(written.body),
   });
-  if (!parsed.success) throw invalidSkill(`has faulty front matter (${describeIssues(parsed.error)})`, 'Give name and description between two lines of "---".');
+  if (!parsed.success)
+    throw invalidSkill(
+      `has faulty front matter (${describeIssues(parsed.error)})`,
+      'Give name and description between two lines of "---".',
+    );
   const { name, description } = parsed.data;
   if (`${name}${description}`.includes('\ufffd')) throw invalidSkill('is not UTF-8', 'Save it as UTF-8.');
   const revision = createHash('sha256').update(bytes).digest('hex');

@@ -22,7 +22,10 @@ it.each([
   ['{ "name": "a", "description": "JSON" }', 'JSON'],
   ['x: &d Shared\nname: a\ndescription: *d', 'Shared'],
 ])('reads %j', async (matter, description) => {
-  for (const text of [`---\n${matter}\n---\nBody`, `<!-- made -->\n\n--- \n${matter}\n...\nBody`.replaceAll('\n', '\r\n')]) {
+  for (const text of [
+    `---\n${matter}\n---\nBody`,
+    `<!-- made -->\n\n--- \n${matter}\n...\nBody`.replaceAll('\n', '\r\n'),
+  ]) {
     const read = await parseSkillText(text);
     expect([read.name, oneLine(read.description), read.body]).toEqual(['a', description, 'Body']);
   }

@@ -29,7 +29,11 @@ export async function parseSkillText(text: string): Promise<SkillText | undefine
     const found = typeof value === 'string' ? value : written && unwrapped(written);
     return found?.trim() === '' ? undefined : found;
   };
-  return { name: await fieldOf('name'), description: await fieldOf('description'), body: lines.slice(end + 1).join('\n') };
+  return {
+    name: await fieldOf('name'),
+    description: await fieldOf('description'),
+    body: lines.slice(end + 1).join('\n'),
+  };
 }
 
 /** What stands in for a missing description: the first paragraph that is not a heading, or else the first heading. */

@@ -46,7 +46,10 @@ type Finding = FoundSkill | SkillProblem;
 /** The skills that a project can use. They are read from disk at each call, so a change needs no restart. */
 @Injectable()
 export class SkillLibrary {
-  constructor(private readonly config: RunnerConfig, private readonly masks: ProjectMasks) {}
+  constructor(
+    private readonly config: RunnerConfig,
+    private readonly masks: ProjectMasks,
+  ) {}
 
   @Handles(listSkills)
   async list(_: InputOf<typeof listSkills>, { project }: ProjectRequest): Promise<OutputOf<typeof listSkills>> {
@@ -99,13 +102,11 @@ export class SkillLibrary {
     return [
       outside('installed', 'installed', skillsDir),
       ...extensions.skills.roots.map((root, at) => outside('configured', `skills.roots[${at}]`, root)),
-      ...PROJECT_SKILLS.map(
-        (label): Shelf => ({
-          trust: 'project',
-          label,
-          realPathOf: async (entry) => (await project.resolve(`${label}/${entry}`)).real,
-        }),
-      ),
+      ...PROJECT_SKILLS.map((label): Shelf => ({
+        trust: 'project',
+        label,
+        realPathOf: async (entry) => (await project.resolve(`${label}/${entry}`)).real,
+      })),
     ];
   }
 

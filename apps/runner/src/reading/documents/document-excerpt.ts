@@ -7,7 +7,6 @@ import { MASK } from '../../masking/sighting.js';
 import { Excerpt } from '../excerpt.js';
 import { Survey } from '../survey.js';
 import { extract } from './extract.js';
-import { MAX_MEMORY_MIB, MAX_SECONDS } from './limits.js';
 import type { Request } from './messages.js';
 
 const KINDS = {
@@ -53,8 +52,8 @@ export class DocumentExcerpt {
     const wanted = { startLine: request.start_line ?? 1, length: maxBytes + (request.line_offset ?? 0) };
     const asked = { kind, encoding: encoding?.name, first, last, ...wanted, margin: CONTEXT_LENGTH };
     const answer = await extract(file, asked, signal);
-    if (!answer) {
-      const cause = `${name} takes over ${MAX_MEMORY_MIB} MiB of memory or ${MAX_SECONDS} s to read.`;
+    if ('exceeded' in answer) {
+      const cause = `${name} ${answer.exceeded}.`;
       throw new DomainError('too_large', cause, kind === 'pdf' ? 'Other pages may be readable.' : otherwise);
     }
     if ('unreadable' in answer) throw new DomainError('invalid_document', `${name} ${answer.unreadable}.`, otherwise);
@@ -123,7 +122,11 @@ function rangeOf(key: string, given = ''): [first: number, last: number] {
   const last = to ? Number(to) : dash || !from ? Number.MAX_SAFE_INTEGER : first;
   if (first >= 1 && last >= first) return [first, last];
   const cause = `${key} ${JSON.stringify(clip(given, 40))} is not a range.`;
-  throw new DomainError('invalid_range', cause, 'Give "3", "3-5" or "3-", counting from 1, and an item for each range.');
+  throw new DomainError(
+    'invalid_range',
+    cause,
+    'Give "3", "3-5" or "3-", counting from 1, and an item for each range.',
+  );
 }
 
 function inMemory(bytes: Buffer): ByteSource {

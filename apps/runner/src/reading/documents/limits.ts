@@ -5,3 +5,5 @@ export const MAX_DOCUMENT_BYTES = MAX_DOCUMENT_MIB * MIB;
 export const MAX_MEMORY_MIB = 512;
 export const MAX_MEMORY_BYTES = MAX_MEMORY_MIB * MIB;
 export const MAX_SECONDS = 15;
+/** The signal by which the reading process ends at that time. Any other means that it ran out of memory. */
+export const OUT_OF_TIME = 'SIGALRM';

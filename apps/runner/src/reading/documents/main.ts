@@ -2,6 +2,8 @@
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { Worker } from 'node:worker_threads';
+import { limitInflation } from './inflation.js';
+import { MAX_DOCUMENT_MIB } from './limits.js';
 import { type Answer, type Part, type Request, type Sections, Unreadable } from './messages.js';
 
 /** After either, the sections so far are sent, and the caller asks for the rest. */
@@ -30,9 +32,14 @@ async function answer(request: Request): Promise<Answer> {
   return { total: document.total, sections };
 }
 
+function finish(result: Answer): void {
+  process.send?.(result, () => process.exit());
+}
+
+limitInflation(() => finish({ exceeded: `inflates to over ${MAX_DOCUMENT_MIB} MiB` }));
 await once(new Worker(new URL('watchdog.worker.js', import.meta.url)), 'message');
 const result = await answer(JSON.parse(process.argv[2] ?? '') as Request).catch((error: unknown): Answer => {
   if (error instanceof Unreadable) return { unreadable: error.message };
   throw error;
 });
-process.send?.(result, () => process.exit());
+finish(result);

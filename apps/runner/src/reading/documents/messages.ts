@@ -24,7 +24,7 @@ export interface Sections {
   read(number: number): Part[] | Promise<Part[]>;
 }
 
-export type Answer = { total: number; sections: Part[][] } | { unreadable: string };
+export type Answer = { total: number; sections: Part[][] } | { unreadable: string } | { exceeded: string };
 
 /** Its message ends the sentence "The file …". */
 export class Unreadable extends Error {}

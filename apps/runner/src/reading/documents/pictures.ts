@@ -31,7 +31,12 @@ export function withinImageBudget(results: ReadResult[]): ReadResult[] {
     const { path, picture } = result;
     const bytes = picture ? Buffer.byteLength(picture.image.data, 'base64') : 0;
     if (bytes > left)
-      return { path, reason_code: 'too_large', error: 'Other images fill this result. Follow suggested_call.', rest: { path } };
+      return {
+        path,
+        reason_code: 'too_large',
+        error: 'Other images fill this result. Follow suggested_call.',
+        rest: { path },
+      };
     left -= bytes;
     return result;
   });

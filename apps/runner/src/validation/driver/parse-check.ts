@@ -37,7 +37,8 @@ export async function checkSyntax({ step, found, log }: StepContext): Promise<vo
 }
 
 async function faultOf(path: string, text: string, step: Step): Promise<Fault | undefined> {
-  if (SCRIPT_FILE.test(path)) return scriptFault(text, path, () => /tsx?$/.test(path) && isTypeScript(text, path, step));
+  if (SCRIPT_FILE.test(path))
+    return scriptFault(text, path, () => /tsx?$/.test(path) && isTypeScript(text, path, step));
   if (/\.jsonc?$/.test(path)) return jsonFileFault(text, path);
   if (/\.ya?ml$/.test(path)) return yamlFault(text);
   if (path.endsWith('.toml')) return tomlFault(text);
