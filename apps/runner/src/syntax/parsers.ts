@@ -1,4 +1,4 @@
-import { babelAccepts } from './babel.js';
+import { confirmedScriptFault } from './babel.js';
 import { jsonFileFault, tomlFault, yamlFault } from './data.js';
 import type { Fault } from './fault.js';
 import { goFault } from './go.js';
@@ -6,14 +6,13 @@ import { isJson, jsonFault } from './json.js';
 import { pythonFault } from './python.js';
 import { rustFault } from './rust.js';
 import { SCRIPT_FILE } from './script-tokens.js';
-import { scriptFault } from './script.js';
 
 /** It throws when it cannot judge the text, as for very deep nesting. */
 type Parser = (text: string, path: string) => Fault | undefined | Promise<Fault | undefined>;
 
 /** None needs a toolchain or runs a program. Each loads its library when it is first used. */
 const PARSERS: [RegExp, Parser][] = [
-  [SCRIPT_FILE, (text, path) => scriptFault(text, path, () => babelAccepts(text, path))],
+  [SCRIPT_FILE, confirmedScriptFault],
   [/\.py[iw]?$/, pythonFault],
   [/\.go$/, goFault],
   [/\.rs$/, rustFault],
