@@ -85,7 +85,7 @@ export async function listChanges(source: DiffSource, paths: RawPath[] = []): Pr
 }
 
 /** Names a change from a session's start by where it ends. */
-export function versionOf({ before, after }: Pick<Change, 'before' | 'after'>): string {
+export function outcomeKey({ before, after }: Pick<Change, 'before' | 'after'>): string {
   return createHash('sha256')
     .update([before.path, after.path, after.mode, after.id].join('\0'))
     .digest('base64url')

@@ -2,8 +2,7 @@ import { SessionChanges, totalsOf } from '@farhand/protocol';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { setMaxListeners } from 'node:events';
 import { RunnerConfig } from '../config/runner-config.js';
-import { versionOf } from '../files/open-file.js';
-import { listChanges } from '../git/changes.js';
+import { listChanges, outcomeKey } from '../git/changes.js';
 import { raw, shown } from '../git/raw-path.js';
 import { withholdSecrets } from '../git/withhold-secrets.js';
 import type { Project } from '../projects/project.js';
@@ -54,7 +53,7 @@ export class SnapshotStore implements OnModuleDestroy {
     const changes = before === after ? [] : await listChanges(this.of(project).objects.since(before, after, signal));
     const files = (await withholdSecrets(changes, project.secrets, new Set())).map((change) => ({
       ...change.file,
-      version: versionOf(change),
+      version: outcomeKey(change),
     }));
     return { files: files.slice(0, maxFiles), ...totalsOf(files) };
   }

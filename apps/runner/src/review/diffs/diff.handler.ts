@@ -14,8 +14,7 @@ import { Injectable } from '@nestjs/common';
 import { createHash } from 'node:crypto';
 import { relative } from 'node:path';
 import { Handles, type ProjectRequest } from '../../connection/handles.js';
-import { versionOf } from '../../files/open-file.js';
-import { type Change, isUnhashed, listChanges } from '../../git/changes.js';
+import { type Change, isUnhashed, listChanges, outcomeKey } from '../../git/changes.js';
 import { ProjectMasks } from '../../programs/masks/project-masks.js';
 import type { Project } from '../../projects/project.js';
 import { Baselines } from '../../snapshots/baselines.js';
@@ -138,7 +137,7 @@ async function snapshotOf({ root }: Project, changes: Change[], fingerprint: str
 
 function partOf({ change: { file }, shown, from, to }: Delivery, own: Pick<Change, 'before' | 'after'>): ReviewedPart {
   const paths = file.from === undefined ? [file.path] : [file.from, file.path];
-  return { paths, version: versionOf(own), diffId: digest(shown), from, to, isLast: to === shown.length };
+  return { paths, version: outcomeKey(own), diffId: digest(shown), from, to, isLast: to === shown.length };
 }
 
 function digest(text: string): string {
