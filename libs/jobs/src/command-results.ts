@@ -69,7 +69,7 @@ function failureOf(job: Job, result: CommandResult): DomainError {
     case 'command_exit_nonzero':
       return fail(
         job.signal ? `The command was ended by ${job.signal}.` : `The command exited with ${String(job.exitCode)}.`,
-        result.job_id ? 'read_job_log has the rest of its output.' : 'Its output is here.',
+        result.job_id ? 'read_job_log has the rest.' : 'See its output.',
         true,
       );
     case 'spawn_failed':

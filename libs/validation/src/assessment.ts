@@ -186,7 +186,7 @@ function notesOn(judgement: Judgement, blockers: Evidence[], waiting: Departure[
       'The tests in tests_changed no longer pass as they first stood. If the task calls for that, tell the user, who confirms it on the review page.',
     checks.length > 0 && `A person must judge these changes to the checks themselves: ${list(checks)}.`,
     uncovered.count > 0 &&
-      `No check covers ${list(uncovered.names, uncovered.count)}. ${howToDeclare()}. Otherwise tell the user that these changes are untested.`,
+      `No check covers ${list(uncovered.names.slice(0, 3), uncovered.count)}. ${howToDeclare()}. Or tell the user so.`,
     commands.length > 0 &&
       !isDue(judgement) &&
       `Rerun these until they pass, unchanged or under the same assertion_name: ${list(commands)}.`,

@@ -285,7 +285,7 @@ describe('an edit that is refused gives what the next attempt needs', () => {
     writeFiles(dir, { 'cart.js': `// Sums.\n${BROKEN}\n` });
     const refusal = await mend(before);
     expect(linesOf(refusal)).toEqual([
-      'Error: cart.js is no longer as it was read. Read it again, and work from the new text.',
+      'Error: cart.js is not as it was read. Read it again.',
       'error_kind=stale_file_revision state_changed=false recovery_kind=reobserve',
       'suggested_call: read_files {"session_id":"<ref>","items":[{"path":"cart.js"}]} (fallback_recovery)',
     ]);
@@ -296,7 +296,7 @@ describe('an edit that is refused gives what the next attempt needs', () => {
 
 test('a command that fails gives its exit code and both streams', async () => {
   expect(linesOf(await call('run_shell', { command: 'echo so far; echo no further >&2; exit 3' }))).toEqual([
-    'Error: The command exited with 3. Its output is here.',
+    'Error: The command exited with 3. See its output.',
     'error_kind=command_exit_nonzero state_changed=true recovery_kind=fix_input failure_kind=command_exit_nonzero exit_code=3',
     ...['```stdout_tail', 'so far', '```'],
     ...['```stderr_tail', 'no further', '```'],

@@ -104,6 +104,8 @@ export class JobHandlers {
     const outRoom = Math.min(room - jsonBytes(stderr.text), MAX_EXCERPT_BYTES);
     const stdout = await excerpt(out, after.stdout, outRoom, tailLines);
     const ports = await this.portsOf(jobId, `${stdout.text}\n${stderr.text}`, request.after === undefined);
+    // A trace names a script's file in every frame, by a long path that is of no use to the reader.
+    stderr.text = stderr.text.replaceAll(`${this.files.scratchDir(jobId)}/script.`, 'script.');
     return { state, stdout, stderr, ports: unlessEmpty(ports) };
   }
 

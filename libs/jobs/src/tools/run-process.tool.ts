@@ -41,6 +41,6 @@ export class RunProcess {
     if (!options.interactive) return this.commands.run(spec.name, command, options, call);
     // It is probably waiting for input, so a continuation that waits for its end would mislead.
     const { continuation, ...job } = await this.commands.launch(spec.name, command, options, call);
-    return { ...job, interactive: true, note: 'Use write_job_input and observe_jobs.' };
+    return { ...job, interactive: true, note: 'Use write_job_input.' };
   }
 }

@@ -19,7 +19,7 @@ export type AdapterName = z.infer<typeof AdapterName>;
 
 /** What to tell someone whose project has no check that Farhand knows. */
 export function howToDeclare(action = 'test'): string {
-  return `To declare one, put the lines \`[checks.${action}]\` and \`command = "<its command>"\` in .farhand/checks.toml`;
+  return `To declare one, put the lines \`[checks.${action}]\` and \`command = "…"\` in .farhand/checks.toml`;
 }
 
 export const CheckName = z.string().regex(/^\w[\w:-]{0,63}$/, 'use 1 to 64 letters, digits, ":", "-" or "_"');

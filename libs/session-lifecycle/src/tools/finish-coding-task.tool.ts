@@ -110,7 +110,7 @@ export class FinishCodingTask {
         ? { ...(await this.validation.summary(call.session.id, 0)), needed }
         : undefined,
       jobs:
-        jobs.length > 0
+        (input.summary_only ? active : jobs).length > 0
           ? { total: jobs.length, active: active.length > 0 ? active.map((job) => viewJob(job, this.jobs)) : undefined }
           : undefined,
       tool_failures: failures > 0 ? { count: failures } : undefined,
