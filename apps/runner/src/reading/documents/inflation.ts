@@ -9,7 +9,7 @@ export function limitInflation(giveUp: () => void): void {
   function Limited(format: 'deflate'): Pick<DecompressionStream, 'readable' | 'writable'> {
     const { readable, writable } = new Inflater(format);
     let bytes = 0;
-    const counter = new TransformStream<Uint8Array, Uint8Array>({
+    const counter = new TransformStream<Uint8Array<ArrayBuffer>, Uint8Array<ArrayBuffer>>({
       transform(chunk, controller): void {
         bytes += chunk.length;
         if (bytes > MAX_DOCUMENT_BYTES) giveUp();
