@@ -43,6 +43,7 @@ const RUNNER_WORK = {
     'builds',
     'comparisons',
     'declared',
+    'unbuilt',
     'driver-compiled',
     'driver-python',
     'go',

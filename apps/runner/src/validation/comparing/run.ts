@@ -27,6 +27,7 @@ export const RunResult = z.object({
   isolated: z.boolean().optional(),
   doubt: z.string().optional(),
   unrun: z.record(z.string(), z.array(z.int())).optional(),
+  unbuilt: z.array(z.string()).optional(),
 });
 export type RunResult = z.infer<typeof RunResult>;
 

@@ -19,7 +19,7 @@ import { type Base, Baselines } from '../../snapshots/baselines.js';
 import { SnapshotStore } from '../../snapshots/snapshot-store.js';
 import { maskerFor } from '../mask-report.js';
 import type { Need } from '../needs.js';
-import { digestOf, focusOf } from './focus.js';
+import { digestOf, focusOf, runsTests } from './focus.js';
 import { testsIn } from './inline-tests.js';
 import type { CheckFinding, Trial } from './inquiry.js';
 import { judgeByCounts, judgeCheck } from './judge-check.js';
@@ -122,7 +122,7 @@ export class SessionJudge {
       needed: findings.flatMap(([need, finding]) => (finding.isMoot ? [] : judgedCheck(need, finding))),
       others,
       departures: departuresOf(scope, findings),
-      uncovered: namesOf(scope.uncovered),
+      uncovered: namesOf([...scope.uncovered, ...unbuiltIn(findings).map((path) => `${path} (not compiled)`)]),
       unaccepted: base === opening ? undefined : unaccepted,
       remarks: await this.remarksOn(project, scope, findings),
       hasMoreToTell: optional.length > 0,
@@ -155,6 +155,14 @@ function judgedCheck({ check }: Need, finding: CheckFinding): JudgedCheck {
     newFailures: newFailures?.length ? namesOf(newFailures) : undefined,
     failingBefore: failingBefore && namesOf(failingBefore),
   };
+}
+
+/** The changed files that were left out of the build by every check whose tests should have covered them. */
+function unbuiltIn(findings: [Need, CheckFinding][]): string[] {
+  const tests = findings.filter(([{ check, isImplied }]) => runsTests(check) && !isImplied);
+  return [...new Set(tests.flatMap(([, { present }]) => present?.unbuilt ?? []))].filter((path) =>
+    tests.every(([{ paths }, { present }]) => !paths.includes(path) || present?.unbuilt?.includes(path)),
+  );
 }
 
 /** A key takes in all that the person is shown, so their word does not stretch to a later change. */

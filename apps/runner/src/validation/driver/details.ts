@@ -31,6 +31,8 @@ export interface StepDetails {
   doubt?: string;
   /** For each measured file, the lines with code that no test ran. A file that could not be measured is absent. */
   unrun?: Record<string, number[]>;
+  /** The measured files that were not even compiled. */
+  unbuilt?: string[];
 }
 
 /** What the driver leaves for each step that it began. */

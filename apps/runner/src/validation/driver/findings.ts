@@ -124,6 +124,11 @@ export class StepFindings {
     (this.details.unrun ??= {})[path] = lines;
   }
 
+  /** Files of the step's `measure` that the build left out, as for a platform or an option. */
+  unbuilt(paths: string[]): void {
+    this.details.unbuilt = paths;
+  }
+
   /** Returns the diagnostic as a line for the job's log. */
   diagnostic({ severity, path, line, column, code, message }: Diagnostic, explanation?: string): string {
     const located = this.locate(path);

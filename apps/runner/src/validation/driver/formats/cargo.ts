@@ -2,12 +2,15 @@ import type { StepFindings } from '../findings.js';
 import { cargoEnvironment, forgetBuilds, forgetSharedBuilds } from './cargo-caches.js';
 import { type Format, jsonLine } from './format.js';
 import { Libtest } from './libtest.js';
+import { noteUnbuilt } from './unbuilt.js';
 
 /** Cargo's own. A test may print JSON with a `reason` too. */
 const REASONS = /^(compiler-|build-|future-incompat)/;
 
 interface CargoMessage {
   reason?: string;
+  package_id?: string;
+  filenames?: string[];
   message?: {
     level: string;
     message: string;
@@ -31,9 +34,11 @@ export const cargo: Format = {
   read(context) {
     const { step, found } = context;
     const tests = new Libtest(step, found);
+    const depFiles = new Set<string>();
     return {
       line(text) {
         const json = jsonLine(text) as CargoMessage | undefined;
+        if (json?.reason === 'compiler-artifact') for (const file of depFilesOf(json)) depFiles.add(file);
         if (json && REASONS.test(json.reason ?? '')) return compilerMessage(json, found);
         const [, path, line] = /^Diff in (.+?)(?::| at line )(\d+):$/.exec(text) ?? [];
         if (path) found.diagnostic({ severity: 'error', path, line: Number(line), message: 'Not formatted' });
@@ -42,11 +47,18 @@ export const cargo: Format = {
       },
       async finish() {
         tests.endTarget();
+        if (found.errors === 0) await noteUnbuilt(context, /(^|\/)src\/.*\.rs$/, [...depFiles]);
         await forgetSharedBuilds(context);
       },
     };
   },
 };
+
+/** Each lies beside its artifact, with or without a library's prefix. */
+function depFilesOf({ package_id: id = '', filenames = [] }: CargoMessage): string[] {
+  const files = id.includes('path+file:') ? filenames.map((name) => `${name.replace(/\.\w+$/, '')}.d`) : [];
+  return files.flatMap((file) => [file, file.replace(/\/lib([^/]+)$/, '/$1')]);
+}
 
 function compilerMessage({ message: compiler }: CargoMessage, found: StepFindings): string | undefined {
   if (!compiler?.rendered) return undefined;

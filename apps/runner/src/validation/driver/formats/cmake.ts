@@ -8,11 +8,13 @@ import { wholeCause } from './cause.js';
 import { type Format, type StepContext, lastLines, optionalNumber } from './format.js';
 import { type TestCase, problemOf, readTestCases } from './junit.js';
 import { removeAtExit } from './remove-at-exit.js';
+import { noteUnbuilt } from './unbuilt.js';
 
 const TESTING = '-- Running the tests';
 /** The cache has such an entry for each dependency that FetchContent was asked for and given no folder. */
 const UNFETCHED =
   's/^FETCHCONTENT_SOURCE_DIR_\\(.*\\):PATH=$/error: \\1 was not downloaded. Run `cmake -B build` once as a command/p';
+const COMPILED = /\.([ch]|cc|hh|[ch]pp|[ch]xx)$/;
 const CAUSE_LENGTH = 6000;
 const ASSERTION = /([^\s:]{1,1000}\.(?:c|cc|cpp|cxx|h|hpp)):(\d+):.{0,500}?(?:Assertion|Failure|FAIL|ERROR)/;
 const PROGRESS = /^(\[ *(RUN|OK|PASSED|=+|-+) *\]|ok\b|.*:PASS$|Randomness seeded)/;
@@ -59,13 +61,22 @@ export const cmake: Format = {
         return `error: ${message}`;
       },
       async finish() {
-        if (isTesting) await readResults(context);
-        // A build stops at its first failure, which may hide others.
-        else if (found.errors > 0) found.details.partial = true;
+        if (isTesting) {
+          await readResults(context);
+          await noteUnbuilt(context, COMPILED, await depFilesIn(join(context.reports, 'build')));
+        } else if (found.errors > 0) {
+          // A build stops at its first failure, which may hide others.
+          found.details.partial = true;
+        }
       },
     };
   },
 };
+
+async function depFilesIn(build: string): Promise<string[]> {
+  const names = await readdir(build, { recursive: true }).catch(() => []);
+  return names.filter((name) => name.endsWith('.o.d')).map((name) => join(build, name));
+}
 
 async function readResults({ reports, found }: StepContext): Promise<void> {
   const report = join(reports, 'junit.xml');

@@ -1,8 +1,10 @@
 import { readFileSync } from 'node:fs';
-import { join, posix } from 'node:path';
+import { dirname, join, posix } from 'node:path';
 import type { StepFindings } from '../findings.js';
+import { goFlags } from '../go-flags.js';
+import { ask } from './ask.js';
 import { wholeCause } from './cause.js';
-import { type Format, firstLine, jsonLine, lastLines, optionalNumber } from './format.js';
+import { type Format, type StepContext, firstLine, jsonLine, lastLines, optionalNumber } from './format.js';
 import { coverageFlags, readCoverage } from './go-coverage.js';
 
 const EXPLANATION_LENGTH = 4000;
@@ -46,10 +48,22 @@ export const go: Format = {
       },
       async finish() {
         if (!found.details.partial && found.errors === 0) await readCoverage(context);
+        await noteExcluded(context);
       },
     };
   },
 };
+
+/** A build constraint, such as a name that ends in `_windows.go`, keeps a file from the compiler. */
+async function noteExcluded({ step, found }: StepContext): Promise<void> {
+  const changed = (step.measure ?? []).filter((path) => path.endsWith('.go'));
+  if (changed.length === 0) return;
+  const folders = new Set(changed.map((path) => dirname(join(found.root, path))));
+  const listing = '{{range .IgnoredGoFiles}}{{$.Dir}}/{{.}}\n{{end}}';
+  const where = { ...step, env: { ...step.env, GOFLAGS: goFlags() } };
+  const excluded = (await ask(['go', 'list', '-e', '-f', listing, ...folders], where)).stdout.split('\n');
+  found.unbuilt(changed.filter((path) => excluded.includes(join(found.root, path))));
+}
 
 /** The run of one package's test program. */
 class PackageRun {
