@@ -26,7 +26,7 @@ export type DiffScope = Comparison | { kind: 'sealed'; id: string };
 interface DiffQuery {
   /** The tool and the arguments that a continuation repeats. */
   tool: string;
-  input: PagingArguments;
+  input: PagingArguments & { fold_generated?: boolean };
   scope: DiffScope;
   withText: boolean;
   /** What the tool adds to the result. */
@@ -57,7 +57,7 @@ export class DiffReader {
       maxHunkLines: given.max_hunk_lines,
       from: token === undefined ? undefined : cursorOf(token),
     };
-    const result = await this.fetch(call, query.scope, request).catch((error: unknown) => {
+    const result = await this.fetch(call, query, request).catch((error: unknown) => {
       if (error instanceof DomainError && error.kind === 'snapshot_changed') {
         error.details.suggested_call = recovery(query.tool, firstPage);
       }
@@ -69,17 +69,17 @@ export class DiffReader {
     return { output: { ...present(result, request), has_more: more && true, continuation: more }, result };
   }
 
-  private async fetch(call: ProjectCall, scope: DiffScope, request: DiffRequest): Promise<DiffResult> {
+  private async fetch(call: ProjectCall, { scope, input }: DiffQuery, request: DiffRequest): Promise<DiffResult> {
     if (scope.kind === 'sealed') return this.sealed.page(call.project, scope.id, request);
     const reviewFor = call.evidenceSession?.closed === false ? call.evidenceSession.id : undefined;
     const result = await this.hub.call(
       call.project,
       readDiff,
-      { ...request, comparison: scope, reviewFor, foldsGenerated: true },
+      { ...request, comparison: scope, reviewFor, foldsGenerated: input.fold_generated ? 'all' : 'unnamed' },
       call.signal,
     );
     const { fingerprint, reviewed } = result;
-    if (reviewFor && fingerprint && reviewed.length > 0 && !call.signal.aborted && !call.inCell) {
+    if (reviewFor && fingerprint && reviewed.length > 0 && call.isAwaited() && !call.inCell) {
       await this.evidence.record(reviewFor, fingerprint, reviewed);
     }
     return result;

@@ -21,8 +21,8 @@ export interface ReviewAssessment {
   /** Every change was delivered as it is now. True with no changes; never with a missing baseline. */
   reviewed: boolean;
   unreviewedPaths: string[];
-  /** The first of them, unless nothing has been read. */
-  restPaths?: string[];
+  /** The arguments of `show_changes` that select the first of them. None if nothing has been read. */
+  rest: { paths?: string[]; fold_generated?: true };
   /** Absent if nothing that counts was delivered. */
   evidenceRef?: string;
   /** Delivers what is left, if any call can. */
@@ -39,27 +39,24 @@ export class ReviewEvidence {
 
   /** Reads only the database. Changes beyond those that `changes` lists count as not reviewed. */
   async assess({ session, selector }: SessionCall, changes: SessionChanges): Promise<ReviewAssessment> {
-    if (changes.baseline.state === 'missing') return { reviewed: false, unreviewedPaths: [] };
+    if (changes.baseline.state === 'missing') return { reviewed: false, unreviewedPaths: [], rest: {} };
     const review = await this.reviews.findOneBy({ sessionId: session.id, fingerprint: changes.fingerprint });
     const latest = await this.reviews.findOne({ where: { sessionId: session.id }, order: { updatedAt: 'DESC' } });
     const [seen, versions] = [new Set(review?.paths), new Set(latest?.versions)];
-    // A generated file counts by its line in the list of changes.
     const unreviewedPaths = changes.files
-      .filter(
-        ({ path, from = path, version = '' }) =>
-          !isGenerated(path) && !versions.has(version) && !(seen.has(path) && seen.has(from)),
-      )
+      .filter(({ path, from = path, version = '' }) => !versions.has(version) && !(seen.has(path) && seen.has(from)))
       .map(({ path }) => path);
     const reviewed = unreviewedPaths.length === 0 && changes.files.length === changes.total;
     const paths = firstThatFit(unreviewedPaths.slice(0, NEXT_CALL.paths), NEXT_CALL.bytes);
-    const restPaths = latest && unreviewedPaths.length < changes.files.length ? paths : undefined;
-    const rest = { ...selector, since: 'session', include_diff: true, ...(restPaths && { paths }) };
-    const nextCall = paths.length > 0 ? continuation('show_changes', rest) : undefined;
+    const isPartlyRead = latest !== null && unreviewedPaths.length < changes.files.length;
+    const rest = isPartlyRead ? { paths, ...(paths.some(isGenerated) && { fold_generated: true as const }) } : {};
+    const next = { ...selector, since: 'session', include_diff: true, ...rest };
+    const nextCall = paths.length > 0 ? continuation('show_changes', next) : undefined;
     return {
       reviewed,
       unreviewedPaths,
       evidenceRef: (review ?? (reviewed ? latest : undefined))?.id,
-      restPaths,
+      rest,
       nextCall,
     };
   }

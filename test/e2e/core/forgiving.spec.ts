@@ -18,6 +18,7 @@ test.each([
   () => ({ items: '[{"path":"src/a.txt","start_line":"2","limit":1}]' }),
   () => ({ items: { path: `${dir}/src/a.txt`, start_line: 2, end_line: 2, expected_read_revision: '' } }),
   () => ({ file_path: `file://${dir}/src/a.txt`, offset: 2, limit: 1, withLineNumbers: 'False' }),
+  () => ({ path: 'src/a.txt', offset: 2, end_line: 2 }),
   () => ({ files: [{ filePath: 'src/a.txt', startLine: 2, limit: 1, line_offset: null }], explanation: 'To look' }),
 ])('a read is understood: %#', async (args) => {
   expect((await work.ok('read_files', args())).items[0].output.text).toBe('two\n');
@@ -77,6 +78,10 @@ test.each([
   ['read_files', { items: [{ path: 'src/a.txt', file_path: 'other.txt' }] }],
   ['undo_session_changes', { paths: [] }],
   ['undo_session_changes', { paths: '' }],
+  ['undo_session_changes', { job_id: '' }],
+  ['run_job', { command: 'true', timeout: 7200 }],
+  ['edit_project_files', { path: 'src/a.txt', old_text: 'one', new_text: 2.0 }],
+  ['edit_project_files', { changes: [{ path: 'src/a.txt', kind: '', content: '', edits: [], to_path: '' }] }],
 ])('%s %j is ambiguous, and is refused', async (tool, args) => {
   expect((await work.fails(tool, args)).error_kind).toBe('invalid_arguments');
 });
@@ -85,6 +90,14 @@ test('a refusal gives the call that would work', async () => {
   const { suggested_call } = await work.fails('run_shell', { cmd: 'echo hi', timeout: 2000 });
   expect(suggested_call.arguments).toEqual({ ...work.defaults, command: 'echo hi' });
   expect((await work.fails('Bash', { command: 'ls' })).error).toContain('run_shell');
+});
+
+test.each([
+  ['run_shell', { command: 'rm -rf *', folder: 'src' }],
+  ['undo_session_changes', { only: 'a.txt' }],
+  ['apply_unified_diff', { diff: '--- a/a\n+++ b/a\n@@ -1 +1 @@\n-a\n+b\n', pretend: true }],
+])('%s %j is not suggested without what limits it', async (tool, args) => {
+  expect((await work.fails(tool, args)).suggested_call?.tool).not.toBe(tool);
 });
 
 test('an absolute path reaches nothing that a relative one would not', async () => {

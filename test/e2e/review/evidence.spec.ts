@@ -52,7 +52,7 @@ describe('a review', () => {
     expect(await isReviewed(work)).toBe(true);
   });
 
-  it('is asked again only for a file that changed again, and never for a lock file', async () => {
+  it('is asked again only for a file that changed again, and a lock file counts by its summary', async () => {
     const work = await begin();
     const finish = async () => (await work.ok('finish_coding_task')).changes.diff;
     writeFiles(dir, { 'b.txt': 'B\n', 'new.txt': 'first\n', 'yarn.lock': numbered(5000) });
@@ -60,7 +60,12 @@ describe('a review', () => {
     expect(await isReviewed(work)).toBe(true);
     writeFiles(dir, { 'new.txt': 'second\n', 'yarn.lock': numbered(4000) });
     expect(await isReviewed(work)).toBe(false);
-    expect((await finish()).match(/^\+.*/gm)).toEqual(['+++ b/new.txt', '+second']);
+    const again = await finish();
+    expect(again.match(/^\+[^+].*/gm)).toEqual(['+second']);
+    expect([again, await isReviewed(work)]).toEqual([expect.stringContaining('Generated: +4000'), true]);
+    writeFiles(dir, { 'app.min.js': 'by hand\n', 'deploy-lock.yml': numbered(20) });
+    expect(await isReviewed(work)).toBe(false);
+    expect(await finish()).toMatch(/\+line 20\n[^]*\+by hand/);
     chmodSync(join(dir, 'b.txt'), 0o755);
     expect(await isReviewed(work)).toBe(false);
   });

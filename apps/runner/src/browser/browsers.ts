@@ -66,9 +66,9 @@ export class Browsers implements OnModuleDestroy {
       }
       const { link } = seat;
       try {
-        const masks = new Masks([
-          ...new Set([...link.program.secrets, ...(await this.masks.inOutput(project)).values]),
-        ]);
+        const values = [...link.program.secrets, ...(await this.masks.inOutput(project)).values];
+        // The accessibility tree is YAML, which doubles an apostrophe.
+        const masks = new Masks([...new Set(values.flatMap((value) => [value, value.replaceAll("'", "''")]))]);
         const ask = async (order: Order): Promise<Sight> => {
           const answer = await link.ask(visitor, order, deadline);
           if ('sight' in answer) return answer.sight;

@@ -70,8 +70,8 @@ export const readDiff = defineOperation({
     comparison: Comparison,
     /** The session whose changes `reviewed` speaks of. */
     reviewFor: OpaqueId.optional(),
-    /** A long diff of a generated file is only summed up, unless `paths` names that file. */
-    foldsGenerated: z.boolean().optional(),
+    /** A long diff of a generated file is only summed up: always, or unless `paths` names that file. */
+    foldsGenerated: z.enum(['all', 'unnamed']).optional(),
   }),
   output: DiffResult,
 });

@@ -20,6 +20,7 @@ const spec = defineTool({
     include_diff: z.boolean().optional(),
     since: z.enum(['head', 'session']).optional(),
     ...PagingArguments.shape,
+    fold_generated: rare(z.boolean().optional().describe('Sums up a lock file even if paths names it.')),
     session_event_limit: rare(clamped(0, 50).optional().describe("Adds this many of the session's latest calls.")),
   }),
   output: z.object({

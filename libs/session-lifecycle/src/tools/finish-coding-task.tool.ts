@@ -158,7 +158,7 @@ export class FinishCodingTask {
     const { changes, review } = standing;
     if (!changes?.total || !(isAsked ?? !review?.reviewed) || judge(standing, {}).task_outcome.blocking)
       return undefined;
-    const input = { since: 'session', include_diff: true, paths: isAsked ? undefined : review?.restPaths };
+    const input = { since: 'session', include_diff: true, ...(!isAsked && review?.rest) };
     const query = {
       tool: 'show_changes',
       input,

@@ -7,14 +7,16 @@ import { type Fields, translate } from './synonyms.js';
 
 /** Empty is something to write or to send here. */
 const MAY_BE_EMPTY = /^(content|new_text|text|data|stdin)$|_base64$/;
+/** A number has lost its spelling by now: 2.0 would be written as 2. */
+const FILE_TEXT = /^content$|_text$/;
 /** Such a text may be several values, and there is no telling where they part. */
 const SEPARATED = /\s|,(?![^{]*\})/;
 
 export interface Leniency {
   /** The arguments that would ask for everything if they were left out, so that empty must not be taken for absent. */
   narrowing: string[];
-  /** Leaves out unknown arguments too, to find the call that would have worked. */
-  dropsUnknown?: boolean;
+  /** The unknown arguments to leave out too, to find the call that would have worked. */
+  drops?: (name: string) => boolean;
 }
 
 export function forgive(schema: z.ZodType, value: unknown, leniency: Leniency): unknown {
@@ -49,12 +51,16 @@ function asObject({ shape, def }: z.ZodObject, value: unknown, leniency: Lenienc
   if (list !== undefined) own.set(list, [foreign]);
   const entries = [...own].flatMap(([name, field]) => {
     const schema = schemas[name] ?? z.unknown();
-    const forgiven = forgive(schema, field, leniency);
+    const forgiven = typeof field === 'number' && FILE_TEXT.test(name) ? field : forgive(schema, field, leniency);
     return isOptional(schema) && !leniency.narrowing.includes(name) && isUnused(name, schema, forgiven)
       ? []
       : [[name, forgiven] as const];
   });
-  return { ...Object.fromEntries(entries), ...(list === undefined && (isOpen || !leniency.dropsUnknown) && foreign) };
+  const meant = Object.fromEntries(entries);
+  // Among other blanks, this one is no wish to empty a file.
+  if (meant.content === '' && meant.kind === undefined && entries.length < own.size) delete meant.content;
+  const left = Object.entries(list === undefined ? foreign : {}).filter(([name]) => isOpen || !leniency.drops?.(name));
+  return { ...meant, ...Object.fromEntries(left) };
 }
 
 /** The arguments under our names, and those that have none. One that contradicts another stays foreign. */

@@ -2,7 +2,7 @@ import { DomainError, describeIssues, fitsShape, jsonBytes, recovery } from '@fa
 import { z } from 'zod';
 import type { ToolHandler, ToolSpec } from '../declaration/tool.js';
 import { type CommonArguments, FLAT_WRAPPER_KEYS, commonArgumentsOf } from '../invocation/common-arguments.js';
-import { forgive } from './forgive.js';
+import { type Leniency, forgive } from './forgive.js';
 import { type ObjectSchema, toJsonSchema } from './json-schema.js';
 import type { Fields } from './synonyms.js';
 
@@ -41,10 +41,10 @@ export class RegisteredTool {
   }
 
   /** The arguments as they were meant. */
-  understand(args: Fields, { dropsUnknown = false } = {}): Fields {
+  understand(args: Fields, drops?: Leniency['drops']): Fields {
     this.requireBounded(args);
-    const narrowing = this.spec.effect === 'read' ? [] : ['paths'];
-    const meant = forgive(this.whole, args, { narrowing, dropsUnknown }) as Fields;
+    const narrowing = this.spec.effect === 'read' ? [] : ['paths', ...(this.spec.narrowedBy ?? [])];
+    const meant = forgive(this.whole, args, { narrowing, drops }) as Fields;
     // A string of JSON may have held any amount.
     this.requireBounded(meant);
     return meant;
@@ -82,7 +82,8 @@ export class RegisteredTool {
     const { name, input, suite = 'coding' } = this.spec;
     const unknownAtRoot = error.issues.some(({ code, path }) => code === 'unrecognized_keys' && path.length === 0);
     const own = Object.keys(input.shape).join(', ') || 'no arguments of its own';
-    const rest = this.understand(args, { dropsUnknown: true });
+    // An unknown argument may be all that keeps a change small, as `dir` does for `rm -rf *`.
+    const rest = this.understand(args, (unknown) => this.spec.effect === 'read' || unknown === 'timeout');
     const wouldWork =
       jsonBytes(rest) <= MAX_SUGGESTED_BYTES && Object.values(this.validate(rest)).every(({ success }) => success);
     const suggested_call = wouldWork

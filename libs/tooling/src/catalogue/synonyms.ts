@@ -16,7 +16,7 @@ const SYNONYMS: Record<string, string[]> = {
     'dir',
     'dir_path',
   ],
-  paths: ['path', 'file_path', 'file_paths', 'files', 'file'],
+  paths: ['path', 'file_path', 'file_paths', 'files', 'file', 'filename'],
   items: ['paths', 'file_paths', 'files', 'job_ids'],
   to_path: ['new_path', 'destination', 'to'],
   old_text: ['old_string', 'old_str', 'search', 'find', 'old'],
@@ -35,8 +35,9 @@ const SYNONYMS: Record<string, string[]> = {
   limit: ['head_limit', 'max_results', 'max_count'],
   skip: ['offset'],
   command: ['cmd'],
-  cwd: ['workdir', 'working_directory', 'directory'],
+  cwd: ['workdir', 'working_dir', 'working_directory', 'dir', 'directory'],
   timeout_secs: ['timeout_seconds'],
+  summary: ['description', 'explanation'],
   instruction: ['task', 'prompt'],
   session_id: ['session_ref', 'session'],
   project: ['project_id', 'project_ref'],
@@ -47,8 +48,8 @@ const SYNONYMS: Record<string, string[]> = {
 /** Words for the person who watches, which other tools ask for. */
 const COMMENTARY = ['description', 'explanation', 'justification'];
 
-/** Fewer than this can only be seconds, and more than an hour's worth of seconds only milliseconds. */
-const AMBIGUOUS_TIMEOUT = { from: 1000, to: 3600 };
+/** A timeout below the first is in seconds. A multiple of the second is in milliseconds, which 7200 or 86400 may not be. */
+const TIMEOUT = { secondsBelow: 1000, millisecondsBy: 5000 };
 
 /** A foreign argument in the terms of a tool that takes `known`, or nothing if it has no sure meaning there. */
 export function translate(name: string, given: Fields, known: string[]): Fields | undefined {
@@ -74,7 +75,9 @@ function convert(name: string, value: unknown, given: Fields): { fields: Fields;
       return { fields: { start_line: value }, beside: 'limit' };
     case 'end_line':
       return {
-        fields: { limit: Math.max(number - (Number(given.start_line ?? given.startLine) || 1) + 1, -1) || -1 },
+        fields: {
+          limit: Math.max(number - (Number(given.start_line ?? given.startLine ?? given.offset) || 1) + 1, -1) || -1,
+        },
         beside: 'start_line',
       };
     case 'context':
@@ -83,8 +86,8 @@ function convert(name: string, value: unknown, given: Fields): { fields: Fields;
     case 'timeout_ms':
       return { fields: { timeout_secs: Math.ceil(number / 1000) } };
     case 'timeout':
-      if (number < AMBIGUOUS_TIMEOUT.from) return { fields: { timeout_secs: value } };
-      return number > AMBIGUOUS_TIMEOUT.to ? convert('timeout_ms', value, given) : undefined;
+      if (number < TIMEOUT.secondsBelow) return { fields: { timeout_secs: value } };
+      return number % TIMEOUT.millisecondsBy === 0 ? convert('timeout_ms', value, given) : undefined;
     // A single match is replaced either way, and the refusal of several says how to replace them all.
     case 'replace_all':
       return { fields: {}, beside: 'expected_match_count' };

@@ -104,6 +104,8 @@ export interface ToolCall {
   readonly graceMs: number;
   /** Fires a little after `waitUntil` and, for a tool that only reads, when the caller hangs up. */
   readonly signal: AbortSignal;
+  /** False once it is known that nobody will read the result. */
+  readonly isAwaited: () => boolean;
   /** The default budget for the result. What is cut says so and gives a continuation. */
   readonly maxResultBytes: number;
   /** Tells the observers and the gateway what only the tool can know. The call itself stays as it is. */

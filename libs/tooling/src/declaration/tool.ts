@@ -86,6 +86,8 @@ export interface ToolSpec<
   usedByApp?: boolean;
   /** A closed session refuses every other tool that is not a `read`. */
   allowedWhenClosed?: boolean;
+  /** Arguments besides `paths` without which it changes more, so that an empty one is refused. */
+  narrowedBy?: readonly string[];
   /** Fields of its output that a text result leaves out while they say what the session was last told. */
   toldOnce?: readonly string[];
   /** Its caller may be new to the session, so later results tell everything again. */

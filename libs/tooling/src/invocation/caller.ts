@@ -60,6 +60,7 @@ export function callFrom(
     waitUntil: startedAt + waitMs,
     graceMs: Math.min(GRACE_MS[profile], waitMs),
     signal,
+    isAwaited: () => !signal.aborted,
     maxResultBytes,
     report: () => undefined,
   };

@@ -26,7 +26,7 @@ export interface Reply {
   inText?: CallReport['inText'];
   /** An App reads it, and needs the data whatever the host's profile. */
   isForApp?: boolean;
-  /** Of a call that ran in a session. */
+  /** Of a call that ran in a session, and whose caller still waits. */
   origin?: { spec: ToolSpec; sessionId: string };
 }
 
@@ -78,12 +78,17 @@ export class ToolInvoker implements OnModuleInit {
     const input = targets.project ? withRelativePaths(parsed.input, targets.project.root) : parsed.input;
 
     const giveUp = new AbortController();
-    // A change goes on when its caller hangs up, so that a repeat under the same key finds its result.
-    if (spec.effect === 'read') caller.onHangUp?.(() => giveUp.abort());
+    let hasHungUp = false;
+    caller.onHangUp?.(() => {
+      hasHungUp = true;
+      // A change goes on, so that a repeat under the same key finds its result.
+      if (spec.effect === 'read') giveUp.abort();
+    });
     const report: CallReport = {};
     const call: ToolCall = {
       ...callFrom(caller, giveUp.signal, startedAt),
       ...targets,
+      isAwaited: () => !hasHungUp && !giveUp.signal.aborted,
       selector: common.session_id
         ? { session_id: common.session_id }
         : common.project
@@ -117,7 +122,7 @@ export class ToolInvoker implements OnModuleInit {
       const contextKeys = common._wc?.context ?? common.context_request;
       if (contextKeys?.length) additions.context = await this.extensions.context(contextKeys, reported);
       Object.assign(result.output, additions);
-      const origin = reported.session && { spec, sessionId: reported.session.id };
+      const origin = reported.session && call.isAwaited() ? { spec, sessionId: reported.session.id } : undefined;
       return { result, attachments: report.attachments ?? [], origin, inText: report.inText };
     } finally {
       clearTimeout(overrun);

@@ -53,9 +53,11 @@ export class DiffHandler {
     const { project } = request;
     const paths = await Promise.all(input.paths.map((path) => selector(project, path)));
     const { changes: all, ...compared } = await this.comparisons.compare(input.comparison, request);
+    const isFolded = (path: string): boolean =>
+      input.foldsGenerated === 'all' || (input.foldsGenerated === 'unnamed' && !paths.includes(path));
     const changes = all
       .filter(({ file }) => isSelected(file, paths))
-      .map((change) => (input.foldsGenerated && !paths.includes(change.file.path) ? folded(change) : change))
+      .map((change) => (isFolded(change.file.path) ? folded(change) : change))
       .sort((a, b) => Number(isGenerated(a.file.path)) - Number(isGenerated(b.file.path)));
     const snapshot = await snapshotOf(project, changes, compared.fingerprint);
     if (input.from && input.from.snapshot !== snapshot) {
@@ -117,8 +119,9 @@ export class DiffHandler {
 }
 
 function folded(change: Change): Change {
-  const { path, additions, deletions } = change.file;
-  if (!isGenerated(path) || additions + deletions <= UNFOLDED_LINES || change.notice !== undefined) return change;
+  const { path, from = path, additions, deletions } = change.file;
+  if (![path, from].every(isGenerated) || additions + deletions <= UNFOLDED_LINES || change.notice !== undefined)
+    return change;
   return { ...change, notice: `Generated: +${additions} -${deletions} lines. Name it in paths to read them.` };
 }
 

@@ -30,6 +30,7 @@ const spec = defineTool({
   scopes: ['project:write'],
   effect: 'edit',
   target: 'session',
+  narrowedBy: ['job_id'],
   input: z.strictObject({
     paths: z.array(ProjectPath).min(1).max(200).optional(),
     job_id: z
