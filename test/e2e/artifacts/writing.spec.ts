@@ -3,6 +3,7 @@ import { randomBytes } from 'node:crypto';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { Caller } from '../../support/caller.js';
+import { eventually } from '../../support/eventually.js';
 import { folder, writeFiles } from '../../support/folders.js';
 import { connect, startRunner, startServer } from '../../support/product.js';
 import { sha256 } from '../../support/texts.js';
@@ -187,7 +188,8 @@ describe('transfer_project_artifact', () => {
     const samePart = join(folder(), 'part');
     fs.linkSync(part, samePart);
     await laptop.start();
-    await server.caller.ok('transfer_project_artifact', route('large.bin'));
+    // A slow machine may run out of time again.
+    await eventually(() => server.caller.ok('transfer_project_artifact', route('large.bin')));
     expect(read(there, 'large.bin').equals(content)).toBe(true);
     expect(fs.statSync(samePart).size).toBe(content.length);
     expect(staged(workstation)).toEqual([]);

@@ -172,14 +172,14 @@ describe('a call that is refused says why, and what to do', () => {
     ],
     [
       'no session',
-      ['read_files', { session_id: undefined, items }],
+      ['edit_project_files', { session_id: undefined, ...FIX }],
       'This tool needs session_id or project. Open a session with work_on_project; list_projects names the projects.',
       'invalid_arguments',
     ],
     [
       'a guessed argument',
-      ['read_files', { path: 'cart.js' }],
-      'items: required; Unrecognized key: "path". read_files takes items, with_line_numbers, max_result_bytes.',
+      ['read_files', { items: [{}], colour: true }],
+      'items[0].path: required; Unrecognized key: "colour". read_files takes items, with_line_numbers, max_result_bytes.',
       'invalid_arguments',
     ],
     [
@@ -200,16 +200,6 @@ describe('a call that is refused says why, and what to do', () => {
       'suggested_call: read_tool_manifest {"tool_name":"read_files"} (fallback_recovery)',
     ]);
     expect(await follow(refusal, 'read_tool_manifest')).toMatch(/"start_line":\{[^}]*"integer"/);
-  });
-
-  test('no project, with those to choose from', async () => {
-    const refusal = await send('work_on_project', { instruction: 'Mend it' });
-    expect(linesOf(refusal)).toEqual([
-      'Error: Give project, or session_id, or client_id with path. Set project to one of projects.',
-      `error_kind=invalid_arguments ${UNCHANGED} projects=[agent:local:<folder>]`,
-    ]);
-    const project = valueIn(refusal, 'projects').slice(1, -1);
-    expect(await send('work_on_project', { project, instruction: 'Mend it' })).toContain('continuation=created');
   });
 
   test('a closed session', async () => {
@@ -308,7 +298,7 @@ describe('a finish that comes too early names the calls that lead on', () => {
 
   test('before the check and the review', async () => {
     await call('edit_project_files', FIX);
-    const early = await call('finish_coding_task');
+    const early = await call('finish_coding_task', { include_diff: false });
     expect(verdictIn(early)).toEqual([
       'acceptance: state=needs_evidence reason_codes=[validation_not_run,review_missing]',
       'task_outcome: status=warn blocking=false warning_reasons=[workspace_dirty,validation_not_run,review_missing]',

@@ -171,7 +171,7 @@ describe('answering', () => {
   });
 
   test('any developer may refuse, and then nothing can be granted', async () => {
-    const id = await ask(HOST);
+    const id = await ask({ hosts: ['refused.invalid'] });
     expect((await people.viewer.api.send(`POST console/approvals/${id}/deny`, {})).status).toBe(403);
     await people.peer.api.ok(`POST console/approvals/${id}/deny`, { note: 'Use the mock' });
     expect([(await outcome(id)).error, (await grant(id))[0]]).toEqual([expect.stringContaining('Use the mock'), 409]);

@@ -2,7 +2,7 @@ import { beforeAll, expect, test } from '@jest/globals';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { folder, repository, writeFiles } from '../../support/folders.js';
-import { share } from '../../support/product.js';
+import { share, startRunner, startServer } from '../../support/product.js';
 
 const TEXT = 'one\ntwo\nthree\n';
 let dir, site, work;
@@ -156,4 +156,11 @@ test('results fit what a host is known to keep of them', async () => {
     (await sizeWith({ 'mcp-session-id': greeting.headers.get('mcp-session-id') })) < 8192,
     (await sizeWith({})) > 8192,
   ]).toEqual([true, true]);
+});
+
+test('of several projects one must be named, and the refusal lists them', async () => {
+  const server = await startServer();
+  const { projects } = await startRunner(server.url, { a: folder(), b: folder() });
+  expect((await server.caller.fails('work_on_project', { instruction: 'Look' })).projects).toEqual(projects);
+  expect((await server.caller.fails('read_files', { path: 'a' })).error).toContain('needs session_id or project');
 });

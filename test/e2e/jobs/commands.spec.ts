@@ -262,3 +262,8 @@ it('lets the supervisor end its jobs and go when the data folder is deleted', as
   await eventually(() => expect(pids.map(isAlive)).toEqual([false, false]));
   expect(existsSync(site.data)).toBe(false);
 });
+
+it("names a script's file briefly in its trace", async () => {
+  const { stderr_tail } = await work.fails('run_script', { language: 'python', script: 'assert False' });
+  expect(stderr_tail).toContain('File "script.py", line 1');
+});
