@@ -51,6 +51,7 @@ export class CommandResults {
       execution_state: 'pending',
       job_id: job.id,
       status: status === 'running' ? undefined : status,
+      note: job.problem ?? undefined,
       continuation: continuation('observe_jobs', {
         items: [{ job_id: job.id }],
         wait_secs: CONTINUATION_WAIT_SECS,

@@ -18,6 +18,7 @@ const PORT_PATIENCE_MS = 4000;
 const LOOK_MS = 250;
 /** A screen that has stood still for this many looks is probably waiting for an answer. */
 const STILL_LOOKS = 6;
+const IN_BACKGROUND = { timeout_secs: BACKGROUND_TIMEOUT_SECS, isBackground: true };
 const GLANCE = { tailLines: 5, maxBytes: 2000 };
 const SCREEN = { tailLines: 41, maxBytes: 6000 };
 
@@ -50,7 +51,7 @@ export class FreeFormCommands {
 
   /** Answers with the job at once, or with a server's once it listens, unless it could not start. */
   async launch(tool: string, command: Command, options: Options, call: ProjectCall): Promise<CommandResult> {
-    const job = await this.start(tool, command, { timeout_secs: BACKGROUND_TIMEOUT_SECS, ...options }, call);
+    const job = await this.start(tool, command, { ...IN_BACKGROUND, ...options }, call);
     if (job.failureKind === 'spawn_failed') return this.results.of(job, call);
     if (!options.interactive && STARTS_SERVER.test(describeCommand(command))) {
       const listens = ({ fields }: Reading): boolean => fields.listening !== undefined;
@@ -67,7 +68,7 @@ export class FreeFormCommands {
     options: Options,
     call: ProjectCall,
   ): Promise<CommandResult> {
-    const started = await this.start(tool, command, { timeout_secs: BACKGROUND_TIMEOUT_SECS, ...options }, call);
+    const started = await this.start(tool, command, { ...IN_BACKGROUND, ...options }, call);
     let [last, stillFor] = ['', 0];
     const isAtPrompt = ({ fields: { stdout_tail: text = '' } }: Reading): boolean => {
       [last, stillFor] = [text, text === last ? stillFor + 1 : 0];
@@ -99,13 +100,19 @@ export class FreeFormCommands {
   private start(
     tool: string,
     given: Command,
-    options: Options & { timeout_secs: number },
+    options: Options & { timeout_secs: number; isBackground?: boolean },
     call: ProjectCall,
   ): Promise<Job> {
     const { defaultCwd, defaultShell } = call.session ?? {};
     const command = 'shell' in given ? { ...given, program: given.program ?? defaultShell ?? undefined } : given;
     const { cwd = defaultCwd ?? undefined, timeout_secs: timeoutSecs, purpose, stdin, interactive } = options;
-    const description = { tool, summary: describeCommand(command), command: [command, cwd ?? '.', stdin], purpose };
+    const description = {
+      tool,
+      summary: describeCommand(command),
+      command: [command, cwd ?? '.', stdin],
+      purpose,
+      isBackground: options.isBackground,
+    };
     const request = { command, cwd, timeoutSecs, stdin, interactive, proof: purpose === 'validation' };
     return this.jobs.start(call, description, (jobId, owner) =>
       this.hub.call(

@@ -15,12 +15,11 @@ import { Injectable, Logger, type OnModuleInit } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { Subject } from 'rxjs';
 import { In } from 'typeorm';
-import { Job } from './job.entity.js';
+import { FORGOTTEN, Job } from './job.entity.js';
 
 type Changes = Partial<Omit<Job, 'isFinished' | 'failureKind' | 'canBecome'>>;
 
 const NEVER_ARRIVED = { status: 'cancelled', problem: 'It never reached the runner.' } as const;
-const FORGOTTEN = { status: 'lost', problem: 'The runner no longer has a record of it.' } as const;
 
 /** For every replica: a job that changed or printed, or a runner whose words while it was away were not heard. */
 export const JOB_NEWS = defineTopic<{ jobId?: string; printed?: true; runnerKey?: string }>('jobs.news');
@@ -28,6 +27,8 @@ export const JOB_NEWS = defineTopic<{ jobId?: string; printed?: true; runnerKey?
 /** Longer than another replica's dispatch can take to arrive, or to give up. */
 const DISPATCH_ELSEWHERE_MS = 15_000;
 const RETRY_MS = 2000;
+/** As many as one runner can have had under way. */
+const MAX_GIVEN_UP = 1000;
 
 /** Keeps the jobs table in step with the runners: by their events, and by asking whenever one connects. */
 @Injectable()
@@ -80,8 +81,14 @@ export class JobTracker implements OnModuleInit {
     try {
       const active = await this.jobs.findBy({ runnerKey, status: In(ACTIVE_JOB_STATUSES) });
       const asked = active.filter(({ id }) => !this.dispatching.has(id));
-      if (active.length === 0) return;
-      const states = await this.hub.callRunner(runnerKey, inspectJobs, { jobIds: active.map(({ id }) => id) });
+      const givenUp = await this.jobs.find({
+        where: { runnerKey, ...FORGOTTEN },
+        order: { endedAt: 'DESC' },
+        take: MAX_GIVEN_UP,
+      });
+      const jobIds = [...active, ...givenUp].map(({ id }) => id);
+      if (jobIds.length === 0) return;
+      const states = await this.hub.callRunner(runnerKey, inspectJobs, { jobIds });
       for (const state of states) await this.apply(runnerKey, state);
       const known = new Set(states.map(({ jobId }) => jobId));
       const missed = asked.filter((job) => !known.has(job.id));

@@ -15,6 +15,9 @@ export const PURPOSES = [
 ] as const;
 export type Purpose = (typeof PURPOSES)[number];
 
+/** The server's own word, which yields to a runner's: one that was displaced by another of its name may still have the job. */
+export const FORGOTTEN = { status: 'lost', problem: 'The runner no longer has a record of it.' } as const;
+
 type FailureKind = 'command_exit_nonzero' | 'spawn_failed' | 'timeout' | 'job_stopped' | 'outcome_unknown';
 
 /** What the server knows of a command. Its output stays on the runner. */
@@ -73,7 +76,7 @@ export class Job {
 
   /** Answers and events can overtake each other, so a job only ever moves forward. */
   canBecome(status: JobStatus): boolean {
-    return !this.accepted || stage(status) > stage(this.status);
+    return !this.accepted || this.problem === FORGOTTEN.problem || stage(status) > stage(this.status);
   }
 }
 

@@ -27,6 +27,7 @@ interface JobDescription {
   /** Any JSON that says what is run. Its digest tells a rerun from another command. Default: the summary. */
   command?: unknown;
   purpose?: Purpose;
+  isBackground?: boolean;
 }
 
 /** A call that is repeated under one idempotency key names the same job, which the runner starts only once. */
@@ -58,7 +59,12 @@ export class Jobs {
     const id = jobIdOf(call);
     call.report({ jobId: id });
     const { runnerKey } = call.project;
-    const owner = { sessionId: call.evidenceSession?.id, graceMs: call.graceMs };
+    const owner = {
+      sessionId: call.evidenceSession?.id,
+      graceMs: call.graceMs,
+      person: call.principal.ownerId,
+      isBackground: description.isBackground,
+    };
     const started = this.tracker.whileDispatching(id, async () => {
       const earlier = await this.record(id, call, description);
       if (earlier?.accepted) return earlier;

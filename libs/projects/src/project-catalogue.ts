@@ -4,6 +4,7 @@ import { RunnerDirectory, RunnerHub } from '@farhand/runners';
 import { Activity } from '@farhand/tooling';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
+import { isDeepStrictEqual } from 'node:util';
 import { Not } from 'typeorm';
 import { overlap } from './folders.js';
 import { Member } from './member.entity.js';
@@ -21,7 +22,10 @@ export class ProjectCatalogue implements OnModuleInit {
   ) {}
 
   onModuleInit(): void {
-    this.hub.onConnect((runnerKey) => this.refresh(runnerKey));
+    this.hub.onConnect(async (runnerKey, warn) => {
+      const gone = await this.refresh(runnerKey);
+      if (gone.length > 0) warn(describeGone(gone));
+    });
   }
 
   list(filter: { ownerId?: string; status?: ProjectStatus }, paging: Paging): Promise<Page<Project>> {
@@ -93,13 +97,13 @@ export class ProjectCatalogue implements OnModuleInit {
     await this.database.write((manager) => manager.update(Project, { runnerKey }, { retired: true }));
   }
 
-  /** Copies the runner's list. */
-  async refresh(runnerKey: string): Promise<void> {
+  /** Copies the runner's list, and returns the projects that it has dropped. */
+  async refresh(runnerKey: string): Promise<Project[]> {
     const runner = await this.runners.byKey(runnerKey);
-    if (!runner) return;
+    if (!runner) return [];
     const { ownerId, clientId } = runner;
     const served = await this.hub.callRunner(runnerKey, listProjects, {});
-    await this.database.transaction(async (manager) => {
+    const gone = await this.database.transaction(async (manager) => {
       const known = await manager.findBy(Project, { runnerKey });
       const stored = new Map(known.map((row) => [`${row.localId} ${row.root}`, row]));
       for (const { id: localId, root, name, description = null, allowPatch, worktree = null } of served) {
@@ -107,7 +111,8 @@ export class ProjectCatalogue implements OnModuleInit {
         const earlier = stored.get(`${localId} ${root}`);
         stored.delete(`${localId} ${root}`);
         if (earlier) {
-          await manager.update(Project, { key: earlier.key }, facts);
+          if (!isDeepStrictEqual({ ...earlier, ...facts }, { ...earlier }))
+            await manager.update(Project, { key: earlier.key }, facts);
           continue;
         }
         const source = known.find((row) => !row.retired && row.localId === worktree?.source);
@@ -124,9 +129,16 @@ export class ProjectCatalogue implements OnModuleInit {
         const governance = { sourceKey: source?.governingKey ?? null, status: (closed ?? source)?.status ?? 'active' };
         await manager.insert(Project, { ...identity, ...facts, ...governance });
       }
-      for (const { key, retired } of stored.values())
-        if (!retired) await manager.update(Project, { key }, { retired: true });
+      const dropped = [...stored.values()].filter(({ retired }) => !retired);
+      for (const { key } of dropped) await manager.update(Project, { key }, { retired: true });
+      return dropped;
     });
     this.activity.touch(runnerKey, ownerId);
+    return gone;
   }
+}
+
+function describeGone(gone: Project[]): string {
+  const named = clip(gone.map(({ id, root }) => `${id} (${root})`).join(', '), 500);
+  return `A runner of this name served ${named}, which this one does not, so nobody can reach that now. Nothing is deleted. To serve both, give each runner its own client id.`;
 }

@@ -93,7 +93,7 @@ export class ProjectDirectory implements ProjectAccess {
 function inService(project: UsableProject): UsableProject {
   const { id, retired, status } = project;
   if (retired) {
-    const cause = `${id} was unregistered, or now names another folder.`;
+    const cause = `${id} was unregistered, or a runner of the same name now serves another folder.`;
     throw new DomainError('unknown_project', cause, 'Choose again from list_projects.');
   }
   if (status !== 'active')

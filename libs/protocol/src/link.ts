@@ -64,7 +64,7 @@ export const ServerMessage = z.discriminatedUnion('type', [
   LinkRequest,
   z.object({ type: z.literal('cancel'), id: z.string() }),
   z.object({ type: z.literal('superseded') }),
-  z.object({ type: z.literal('ready'), heartbeatMs: z.int32().positive() }),
+  z.object({ type: z.literal('ready'), heartbeatMs: z.int32().positive(), warnings: z.array(z.string()).optional() }),
 ]);
 export type ServerMessage = z.infer<typeof ServerMessage>;
 

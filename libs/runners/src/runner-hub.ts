@@ -25,7 +25,7 @@ interface ProjectAddress {
 /** The largest answer whose faults are listed. */
 const DESCRIBABLE = { depth: Infinity, values: 20_000 };
 
-type ConnectStep = (runnerKey: string) => Promise<void>;
+type ConnectStep = (runnerKey: string, warn: (text: string) => void) => Promise<void>;
 
 /** The server's side of every runner: sends operations, and tells of events and of runners that come and go. */
 @Injectable()
@@ -108,9 +108,11 @@ export class RunnerHub implements OnModuleDestroy {
     }
   }
 
-  /** For the replica that holds the socket. */
-  async catchUp(runnerKey: string): Promise<void> {
-    for (const step of this.connectSteps) await step(runnerKey);
+  /** For the replica that holds the socket. Returns what the runner's owner should be told. */
+  async catchUp(runnerKey: string): Promise<string[]> {
+    const warnings: string[] = [];
+    for (const step of this.connectSteps) await step(runnerKey, (text) => warnings.push(text));
+    return warnings;
   }
 
   detach(runnerKey: string, link: Link, { isMoving = false } = {}): void {

@@ -118,8 +118,8 @@ export class RunnerGateway implements OnGatewayConnection<WebSocket>, OnModuleDe
     });
     this.hub.attach(key, link);
     this.relay.hold(key, link);
-    await this.hub.catchUp(key);
-    link.send({ type: 'ready', heartbeatMs: this.options.heartbeatMs });
+    const warnings = await this.hub.catchUp(key);
+    link.send({ type: 'ready', heartbeatMs: this.options.heartbeatMs, warnings });
     this.logger.log(`Runner ${hello.clientId} connected.`);
   }
 

@@ -11,5 +11,5 @@ export * from './invocation/tool-invoker.js';
 export { checkGuards, requireRole, requireScopes, requireSessionControl, roleNeededFor } from './invocation/guards.js';
 export { BUDGET_MARGIN_MS, type Caller, callFrom, forError } from './invocation/caller.js';
 export { Activity } from './activity.js';
-export { ShortRefs } from './refs/short-refs.js';
+export { ShortRefs, skipRefsSinceBackup } from './refs/short-refs.js';
 export { ToolingModule } from './tooling.module.js';

@@ -28,6 +28,7 @@ const flag = z.literal(true).optional();
 export const CheckResult = z.object({
   passed: z.boolean().optional(),
   execution_state: z.enum(['pending', 'timed_out']).optional(),
+  waits_for: z.string().optional(),
   /** Absent if all that is needed had run before. */
   job_id: z.string().optional(),
   command: z.string().optional(),

@@ -85,7 +85,7 @@ export class Checks {
   private async answer(job: Job, call: ProjectCall): Promise<CheckResult> {
     if (!job.isFinished) {
       const next = continuation(CHECK_TOOL, { ...call.selector, job_id: job.id });
-      return { execution_state: 'pending', job_id: job.id, continuation: next };
+      return { execution_state: 'pending', job_id: job.id, waits_for: job.problem ?? undefined, continuation: next };
     }
     const report = await this.ledger.conclude(job, call.signal);
     if (!isNeeded(job) || job.sessionId === null) return resultOf(job, report, forError(call));

@@ -8,11 +8,12 @@ import { Caller } from '../../support/caller.js';
 import { deafRunner, flood } from '../../support/deaf-runner.js';
 import { eventually } from '../../support/eventually.js';
 import { flakyLink } from '../../support/flaky-link.js';
-import { folder, repository } from '../../support/folders.js';
+import { folder, repository, writeFiles } from '../../support/folders.js';
 import { damaged, reshaping, seeded } from '../../support/fuzz.js';
 import { meddlingLink } from '../../support/meddling-link.js';
 import { runFarhand } from '../../support/processes.js';
 import { SHARED_KEY, connect, startServer } from '../../support/product.js';
+import { ended, observe, until } from '../jobs/support.js';
 
 let server, caller;
 
@@ -104,6 +105,7 @@ test('only the newest instance of a client id gets work, and a ref stays pinned 
 
   expect(await older.exited).toBe(78);
   expect(older.log()).toContain('A newer runner has connected as twin');
+  expect(newer.log()).toContain(`served ${older.project} (${first}), which this one does not`);
   expect(newer.project).toBe(older.project);
   expect(await read(newer.project)).toBe('new');
   for (const pinned of [{ project: project_ref }, { session_id }]) {
@@ -115,6 +117,19 @@ test('only the newest instance of a client id gets work, and a ref stays pinned 
 
   await older.start();
   expect(await read(project_ref)).toBe('old');
+});
+
+test('the result of a job counts, though another runner of that name did not know it', async () => {
+  const dir = folder();
+  const older = await connect(server.url, dir, { clientId: 'doubled' });
+  const work = caller.with({ project: older.project });
+  const { job_id } = await work.ok('run_job', { command: `${until('go')}; echo done` });
+  await connect(server.url, dir, { clientId: 'doubled' });
+  await older.exited;
+  expect((await observe(work, job_id)).status).toBe('lost');
+  writeFiles(dir, { go: '' });
+  await older.start();
+  expect(await ended(work, job_id)).toMatchObject({ status: 'completed', stdout_tail: 'done\n' });
 });
 
 test('a runner that wakes from sleep does not displace the one started since', async () => {

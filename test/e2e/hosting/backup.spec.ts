@@ -11,6 +11,8 @@ import { queryPostgres } from '../../support/servers.mjs';
 import { api, startTeam } from '../../support/team.js';
 import { describeWithServers } from './support.js';
 
+const FLOOR_OF_REFS = /^\["","",/;
+
 describeWithServers('a backup', (servers) => {
   const place = async (kind: string, data = folder()) => ({
     data,
@@ -42,7 +44,8 @@ describeWithServers('a backup', (servers) => {
     isBusy = false;
     await load;
     expect(made).toBeGreaterThan(before);
-    return { file, before, token: caller.token, session_id: session.opened.session_ref };
+    const { session_ref: later } = await caller.ok('start_session');
+    return { file, before, later, token: caller.token, session_id: session.opened.session_ref };
   }
 
   beforeAll(async () => {
@@ -55,13 +58,17 @@ describeWithServers('a backup', (servers) => {
     ['PostgreSQL', 'SQLite'],
     ['PostgreSQL', 'PostgreSQL'],
   ])('of %s under load restores whole into %s', async (from, into) => {
-    const { file, before, token, session_id } = taken[from];
+    const { file, before, later, token, session_id } = taken[from];
     const target = await place(into);
     expect(await run('restore', file, target)).toMatchObject({ code: 0, stderr: '' });
     const again = join(folder(), 'again.gz');
     await run('backup', again, target);
     const rows = (lines: string[]) =>
-      lines.map((line) => JSON.stringify(Object.values(JSON.parse(line)).flat().map(String).sort())).sort();
+      lines
+        .slice(0, -1)
+        .filter((line) => !FLOOR_OF_REFS.test(line))
+        .map((line) => JSON.stringify(Object.values(JSON.parse(line)).flat().map(String).sort()))
+        .sort();
     expect(rows(linesOf(again))).toEqual(rows(linesOf(file)));
 
     const server = await startFarhand(['server', '--port', '0', '--data', target.data], {
@@ -74,6 +81,8 @@ describeWithServers('a backup', (servers) => {
       lifecycle: 'active',
       counts: { calls: 3 },
     });
+    await caller.ok('start_session');
+    expect((await caller.fails('session_summary', { session_id: later })).error_kind).toBe('unknown_session_id');
     const { count } = await caller.ok('list_goals');
     const receipts = linesOf(file).filter((line) => line.includes('"create_goal"'));
     expect([count >= before - 2, receipts.length]).toEqual([true, count]);

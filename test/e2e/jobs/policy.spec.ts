@@ -55,6 +55,18 @@ it('queues what exceeds the limit, in order and across a restart', async () => {
   expect(readFileSync(join(dir, 'order'), 'utf8')).toBe('first\nsecond\nthird\n');
 });
 
+it('holds no command behind a background job, and nothing behind a dev server', async () => {
+  const { dir, work } = await runnerWith('lanes', { max_concurrent_jobs: 1 });
+  const listens = `${until('go')}; python3 -m http.server 0 --bind 127.0.0.1`;
+  const first = await work.ok('run_job', { command: listens });
+  const second = await work.ok('run_job', { command: 'true' });
+  expect(second).toMatchObject({ status: 'queued', note: expect.stringContaining('1 running background jobs') });
+  expect((await run(work, { command: 'true' })).exit_code).toBe(0);
+  writeFiles(dir, { go: '' });
+  expect((await ended(work, second.job_id)).note).toBeUndefined();
+  expect((await work.ok('stop_job', { job_id: first.job_id, confirm: true })).status).toMatch(/^stop/);
+});
+
 describe('caps and profiles', () => {
   let dir, work;
   beforeAll(async () => {

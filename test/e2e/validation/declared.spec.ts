@@ -95,10 +95,11 @@ test('a check that changes the source says so', async () => {
 });
 
 test('a check whose command changed while it was queued proves nothing', async () => {
-  const busy = await open.ok('run_job', { command: 'sleep 300' });
-  writeFiles(dir, { [FILE]: '[checks.mine]\ncommand = "true"' });
+  writeFiles(dir, { [FILE]: '[checks.slow]\ncommand = "sleep 300"\n[checks.mine]\ncommand = "true"' });
   const impatient = open.withHeaders({ 'x-webcodex-mcp-budget-secs': '6' });
-  const { job_id } = await impatient.ok('project_validate', { check: 'mine' });
+  const busy = await impatient.ok('project_validate', { check: 'slow' });
+  const { job_id, waits_for } = await impatient.ok('project_validate', { check: 'mine' });
+  expect(waits_for).toContain('1 running checks');
   writeFiles(dir, { [FILE]: '[checks.mine]\ncommand = "false"' });
   await open.ok('stop_job', { job_id: busy.job_id, confirm: true });
   expect(await finished(open, { job_id })).toMatchObject({

@@ -35,12 +35,13 @@ export function addBackupCommands(program: Command): void {
 
   add('restore', 'fill an empty SQLite or PostgreSQL database from a backup of either').action(
     async (file: string, options: Options) => {
-      const [{ restore }, { MIGRATIONS }] = await Promise.all([
+      const [{ restore }, { skipRefsSinceBackup }, { MIGRATIONS }] = await Promise.all([
         import('@farhand/database'),
+        import('@farhand/tooling'),
         import('../../../server/src/migrations/index.js'),
       ]);
       const database = await databaseOf(options);
-      const totals = await restore(database, resolve(file), MIGRATIONS);
+      const totals = await restore(database, resolve(file), MIGRATIONS, skipRefsSinceBackup);
       announce(
         options.json,
         totals,

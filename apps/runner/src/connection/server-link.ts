@@ -138,6 +138,7 @@ export class ServerLink {
         () => (reason = 'The server went silent.'),
       );
       this.logger.log(`Connected to ${this.config.settings.server_url} as ${this.config.settings.client_id}.`);
+      for (const warning of message.warnings ?? []) this.logger.warn(warning);
       this.everReady = true;
       this.failures = 0;
       onReady();

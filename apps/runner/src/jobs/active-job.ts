@@ -12,6 +12,9 @@ export class ActiveJob {
   ending?: Ending;
   /** Whether another job has run in the same project at the same time. */
   hadCompany = false;
+  /** It listens on a port, so it is mostly idle, and takes no slot. */
+  isServer = false;
+  waitsFor?: string;
 
   constructor(readonly order: JobOrder) {}
 
@@ -28,7 +31,8 @@ export class ActiveJob {
     const { timeoutSecs, sourceBefore } = stage?.first ?? this.order;
     const startedAt = stage?.first?.startedAt ?? this.startedAt;
     const status = stopRequested ? 'stop_requested' : startedAt === undefined ? 'queued' : 'running';
-    return { jobId, timeoutSecs, status, startedAt, sourceBefore, ...this.ending };
+    const problem = this.phase === 'waiting' ? this.waitsFor : undefined;
+    return { jobId, timeoutSecs, status, startedAt, sourceBefore, ...(problem && { problem }), ...this.ending };
   }
 }
 

@@ -28,7 +28,7 @@ import { excerpt } from './logs/excerpt.js';
 import { readPage } from './logs/log-page.js';
 import { searchLog } from './logs/log-search.js';
 import { portsIn, serversIn } from './servers.js';
-import { claimOf, logsOf } from './supervisor/records.js';
+import { logsOf } from './supervisor/records.js';
 import { unknownJob } from './unknown-job.js';
 
 /** Of one stream in a command's result. */
@@ -79,10 +79,8 @@ export class JobHandlers {
   }
 
   @Handles(findServingJobs)
-  async serving(_: object, { project }: ProjectRequest): Promise<string[]> {
-    const leaders = new Set((await serversIn(project.root))?.flatMap(({ leaders }) => leaders));
-    const ids = this.queue.underWayIn(project).map(({ id }) => id);
-    return ids.filter((id) => leaders.has(this.leaderOf(id)));
+  serving(_: object, { project }: ProjectRequest): Promise<string[]> {
+    return this.queue.servingIn(project.root);
   }
 
   @Handles(stopJob)
@@ -122,17 +120,13 @@ export class JobHandlers {
   private async portsOf(jobId: string, output: string, isFirstLook: boolean): Promise<number[]> {
     const order = this.queue.orderOf(jobId);
     if (!order || order.proof || order.stage || !(isFirstLook || /\d\d/.test(output))) return [];
-    const [servers, leader] = [await serversIn(order.project.root), this.leaderOf(jobId)];
+    const [servers, leader] = [await serversIn(order.project.root), this.queue.leaderOf(jobId)];
     const ports = servers?.flatMap(({ leaders, ports }) => (leaders.includes(leader) ? ports : [])) ?? portsIn(output);
     const isNews = (port: number): boolean => isFirstLook || output.includes(String(port));
     return [...new Set(ports)]
       .filter(isNews)
       .sort((a, b) => a - b)
       .slice(0, MAX_PORTS);
-  }
-
-  private leaderOf(jobId: string): number {
-    return claimOf(this.files.dir(jobId)).read()?.leader?.pid ?? -1;
   }
 
   private capped(maxBytes: number): number {

@@ -11,7 +11,9 @@ import { ActiveJob, type Ending, endingOf, endingWithoutExit } from './active-jo
 import { JobFiles } from './job-files.js';
 import type { JobOrder } from './job-order.js';
 import { JobStages } from './job-stages.js';
+import { nextInTurn, personOf, whyWaiting } from './lanes.js';
 import { LaunchPlanner } from './launch-planner.js';
+import { serversIn } from './servers.js';
 import { SourceProof } from './source-proof.js';
 import { SupervisorLink } from './supervisor-link.js';
 import { claimOf, exitOf } from './supervisor/records.js';
@@ -19,6 +21,7 @@ import { claimOf, exitOf } from './supervisor/records.js';
 const MAX_ACTIVE_JOBS = 1000;
 const START_PATIENCE_MS = 2000;
 const STORE_AGAIN_MS = 2000;
+const LOOK_AGAIN_MS = 1000;
 
 /** Takes each job from its order to its result, a few at a time, and picks up after a restart. */
 @Injectable()
@@ -26,6 +29,8 @@ export class JobQueue implements OnModuleInit, OnModuleDestroy {
   readonly changes = new Subject<JobState>();
   private readonly logger = new Logger(JobQueue.name);
   private readonly active = new Map<string, ActiveJob>();
+  private readonly servedAt = new Map<string, number>();
+  private nextLook?: NodeJS.Timeout;
   private closed = false;
 
   constructor(
@@ -74,6 +79,16 @@ export class JobQueue implements OnModuleInit, OnModuleDestroy {
     return [...this.active.values()].filter((job) => job.holdsSlot && job.order.project.root === root);
   }
 
+  /** The ids of the jobs that listen on a port. */
+  async servingIn(root: string): Promise<string[]> {
+    const leaders = new Set((await serversIn(root))?.flatMap(({ leaders }) => leaders));
+    return this.underWayIn({ root }).flatMap(({ id }) => (leaders.has(this.leaderOf(id)) ? id : []));
+  }
+
+  leaderOf(jobId: string): number {
+    return claimOf(this.files.dir(jobId)).read()?.leader?.pid ?? -1;
+  }
+
   /** With a slot free, it waits a moment to tell how the start went. */
   async add(order: JobOrder): Promise<JobState> {
     if (this.active.size >= MAX_ACTIVE_JOBS) {
@@ -107,9 +122,29 @@ export class JobQueue implements OnModuleInit, OnModuleDestroy {
 
   private fillSlots(): void {
     const jobs = [...this.active.values()];
-    const free = this.config.settings.max_concurrent_jobs - jobs.filter((job) => job.holdsSlot).length;
-    if (this.closed || free <= 0) return;
-    for (const job of jobs.filter(({ phase }) => phase === 'waiting').slice(0, free)) this.detach(this.launch(job));
+    const slots = this.config.settings.max_concurrent_jobs;
+    if (this.closed) return;
+    for (const job of nextInTurn(jobs, slots, (person) => this.servedAt.get(person) ?? 0)) {
+      this.servedAt.set(personOf(job), performance.now());
+      this.detach(this.launch(job));
+    }
+    const waiting = jobs.filter(({ phase }) => phase === 'waiting');
+    for (const job of waiting) job.waitsFor ??= whyWaiting(job, slots);
+    if (waiting.length > 0) this.nextLook ??= setTimeout(() => this.detach(this.lookAgain()), LOOK_AGAIN_MS).unref();
+  }
+
+  /** A slot also comes free, with no event, when its job begins to listen or outlasts a quick command. */
+  private async lookAgain(): Promise<void> {
+    try {
+      const running = [...this.active.values()].filter((job) => job.holdsSlot && !job.isServer && !job.order.stage);
+      for (const root of new Set(running.map(({ order }) => order.project.root))) {
+        const serving = await this.servingIn(root);
+        for (const job of running) job.isServer ||= serving.includes(job.id);
+      }
+    } finally {
+      this.nextLook = undefined;
+      this.fillSlots();
+    }
   }
 
   private async launch(job: ActiveJob): Promise<void> {

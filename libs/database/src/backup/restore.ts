@@ -11,7 +11,12 @@ import { End, Header, Heading, type Totals, dialectOf, tablesOf } from './format
 const BATCH = { rows: 200, characters: 4 * 1024 * 1024 };
 
 /** Fills an empty database, whole or not at all, with the schema that the backup had. The server's next start upgrades it. */
-export async function restore(location: Location, file: string, known: Migrations): Promise<Totals> {
+export async function restore(
+  location: Location,
+  file: string,
+  known: Migrations,
+  amend: (runner: QueryRunner) => Promise<void>,
+): Promise<Totals> {
   if (!existsSync(file)) throw new DomainError('not_found', `There is no file ${file}.`, 'Check the path.');
   const lines = unpacked(file);
   const header = Header.safeParse(parse((await lines.next()).value ?? '')).data;
@@ -34,6 +39,7 @@ export async function restore(location: Location, file: string, known: Migration
       await new MigrationExecutor(source, runner).executePendingMigrations();
       const totals = await load(runner, lines, file);
       if (isPostgres(source)) await continueSerials(runner);
+      await amend(runner);
       return totals;
     });
   } catch (error) {

@@ -36,7 +36,7 @@ export const JobState = z.object({
   /** For a process that a signal ended, 128 plus the signal's number, as a shell has it. */
   exitCode: z.int32().optional(),
   signal: z.string().max(20).optional(),
-  /** Why there is no exit code or, beside one, why output is missing. */
+  /** Why there is no exit code, as when it waits its turn, or, beside one, why output is missing. */
   problem: z.string().max(1000).optional(),
   /** Whether something that the command started still held its output when it ended. */
   leftRunning: z.boolean().optional(),

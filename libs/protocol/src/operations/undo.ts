@@ -50,5 +50,12 @@ export const prepareUndo = defineOperation({
 });
 
 /** The session that can take a job back. Past `graceMs` it is uncertain whether a change was the job's. */
-export const JobOwner = z.object({ sessionId: OpaqueId.optional(), graceMs: z.number().min(0) });
+export const JobOwner = z.object({
+  sessionId: OpaqueId.optional(),
+  graceMs: z.number().min(0),
+  /** The same for one person's jobs, so that people take turns in the queue. */
+  person: z.string().optional(),
+  /** Nobody waits for its end. */
+  isBackground: z.boolean().optional(),
+});
 export type JobOwner = z.infer<typeof JobOwner>;
