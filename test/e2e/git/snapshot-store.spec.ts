@@ -205,8 +205,10 @@ describe('a baseline', () => {
   });
 
   it('is inexact if edits could not wait for it, and missing if it was never taken', async () => {
-    const { begin, baseline } = open(folder({ a: 'a' }), { settings: { baseline_hold_secs: 0 } });
+    const dir = folder({ a: 'a' });
+    const { begin, baseline } = open(dir, { settings: { baseline_hold_secs: 0 } });
     begin('late');
+    writeFiles(dir, { a: 'b' });
     expect((await baseline('late')).state).toBe('inexact');
     expect((await baseline('other')).state).toBe('missing');
   });
