@@ -138,8 +138,9 @@ describeInBrowser('the browser', () => {
       console: [expect.any(String)],
     });
     expect(JSON.stringify(opened)).not.toContain(SECRET);
-    const { image, note } = await look('screenshot');
-    expect([image.mime_type, note]).toEqual(['image/jpeg', 'Secrets are painted over.']);
+    const { content, output } = await session.call('observe_browser', { action: 'screenshot' });
+    const image = content[1];
+    expect([image.mimeType, output.note]).toEqual(['image/jpeg', 'Secrets are painted over.']);
     const isDark = await (
       await newPage()
     ).evaluate(async (source) => {

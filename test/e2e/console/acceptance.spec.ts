@@ -73,7 +73,8 @@ test("a person's look is no evidence, and leaves nothing in the ledger", async (
   expect((await live()).diff.sections[0].text).toContain('+two');
   await session.ok('get_work_result_state');
   expect((await shop.agent.ok('session_summary', { session_id: session.opened.session_id })).counts.calls).toBe(2);
-  expect((await session.ok('finish_coding_task')).acceptance.reason_codes).toContain('review_missing');
+  const { acceptance } = await session.ok('finish_coding_task', { include_diff: false });
+  expect(acceptance.reason_codes).toContain('review_missing');
 });
 
 test('where a second person is required, nobody accepts work that their agent had a hand in', async () => {
@@ -205,7 +206,7 @@ test('work waits for review until it is judged or dismissed, and again once its 
 test('an acceptance is of one revision, which a finish replaces only if it has something else to say', async () => {
   const { session, accept, replace, finish, get } = await work(repository({ 'a.md': 'one\n' }));
   await replace('a.md', 'one', 'two');
-  await finish();
+  await finish({ include_diff: false });
   await accept();
   await settle(session);
   expect(await get()).toEqual(expect.not.objectContaining({ decision: expect.anything() }));

@@ -180,7 +180,7 @@ describe('effects', () => {
   test('a diff that only a script saw is no review', async () => {
     const own = await owner.session(project);
     const source = `await ${create('unseen.txt')}; return (await tools.show_changes({include_diff: true})).success`;
-    const reasons = async () => (await own.ok('finish_coding_task')).acceptance.reason_codes;
+    const reasons = async () => (await own.ok('finish_coding_task', { include_diff: false })).acceptance.reason_codes;
     expect((await mutate(source, {}, own)).output.text).toBe('true');
     expect(await reasons()).toContain('review_missing');
     await own.ok('show_changes', { include_diff: true });
