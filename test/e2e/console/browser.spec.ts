@@ -178,6 +178,31 @@ describeInBrowser('the console', () => {
     );
   });
 
+  test('a rotated token is shown, though its row is gone', async () => {
+    const { id } = await team.token('lead', { name: 'Worn' });
+    await follow('Tokens');
+    await press(page, 'Rotate Worn');
+    await confirm('Rotate');
+    await page.getByText(id).waitFor({ state: 'detached' });
+    const fresh = new Caller(team.url, await page.getByRole('dialog').locator('pre').textContent());
+    expect((await fresh.rpc('tools/list')).status).toBe(200);
+    await confirm('Done');
+  });
+
+  test('adding a member again demotes nobody, and one who is removed keeps nothing on screen', async () => {
+    const colleague = await signedIn(team, 'colleague');
+    await team.grant(project, 'colleague', 'maintainer');
+    const [{ key }] = await colleague.api.ok('GET console/projects');
+    const theirs = await newPage({ extraHTTPHeaders: { cookie: colleague.cookie } });
+    await theirs.goto(`${team.url}/console/projects/${key}`);
+    await press(theirs, 'Add a member');
+    await theirs.getByLabel('Username').fill('colleague');
+    await press(theirs.getByRole('dialog'), 'Add');
+    await shows(theirs.getByRole('dialog'), 'colleague is already a maintainer');
+    await team.admin.ok(`DELETE projects/${project}/members/colleague`);
+    await theirs.getByRole('heading', { name: 'Members' }).waitFor({ state: 'detached' });
+  });
+
   test('it says when the server is away, recovers by itself, and explains a page that does not exist', async () => {
     await page.goto(`${team.url}/console/sessions/wc_sess_none`);
     await shows(page.getByRole('alert'), 'You have no session');

@@ -5,6 +5,9 @@ export function serverUrl(route: string): string {
 
 export class Unreachable extends Error {}
 
+/** It is gone, or is no longer this person's to see. */
+export class Withheld extends Error {}
+
 type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
 
 /** Calls a route under /api. A sign-in that has ended sends the person to sign in again, and then back here. */
@@ -19,7 +22,8 @@ export async function api<Answer = void>(method: Method, route: string, body?: o
   if (response.status === 401) location.reload();
   if (response.ok) return (response.status === 204 ? undefined : await response.json()) as Answer;
   const failure = (await response.json().catch(() => ({}))) as { error?: string };
-  throw failure.error ? new Error(failure.error) : new Unreachable(`The server answered ${response.status}.`);
+  if (!failure.error) throw new Unreachable(`The server answered ${response.status}.`);
+  throw [403, 404].includes(response.status) ? new Withheld(failure.error) : new Error(failure.error);
 }
 
 /** Encodes each value as one part of a route. */

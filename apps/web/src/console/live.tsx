@@ -2,7 +2,7 @@ import type { ComponentChildren, JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { messageOf } from '../shared/actions.js';
 import { Problem } from '../shared/elements.js';
-import { api, pause } from './api.js';
+import { Withheld, api, pause } from './api.js';
 
 const news = new EventTarget();
 
@@ -47,7 +47,8 @@ export function useLive<Data>(route: string, restMs = 200): Live<Data> {
         loop.isWanted = false;
         await api<Data>('GET', route).then(
           (data) => show({ data }),
-          (error: unknown) => show({ problem: messageOf(error) }),
+          (error: unknown) =>
+            show({ problem: messageOf(error), ...(error instanceof Withheld && { data: undefined }) }),
         );
         await pause(restMs);
       }
@@ -88,7 +89,7 @@ export function useOnce<Data>(route: string | undefined): Live<Data> {
   return state.route === route ? state : {};
 }
 
-/** Shows the data once there is some. A later failure is shown above the last good data. */
+/** Shows the data once there is some. A later failure is shown above the last good data, if that may still be seen. */
 export function Loaded<Data>({
   from,
   children,

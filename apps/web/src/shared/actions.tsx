@@ -1,4 +1,4 @@
-import { type ComponentChildren, type JSX, type TargetedSubmitEvent, isValidElement } from 'preact';
+import { type ComponentChildren, type JSX, type TargetedSubmitEvent, isValidElement, render } from 'preact';
 import { useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { type Parent, Problem } from './elements.js';
 
@@ -47,7 +47,7 @@ interface AskProps extends Parent {
   disabled?: boolean;
   title: string;
   confirm?: string;
-  /** If it resolves with an element, that is shown in place of the form. */
+  /** If it resolves with an element, that is shown next. */
   act: (fields: Fields) => Promise<unknown>;
 }
 
@@ -77,7 +77,6 @@ function Dialog({
 }: AskProps & { drafts: Map<string, string>; onClosed: () => void }): JSX.Element {
   const dialog = useRef<HTMLDialogElement>(null);
   const heading = useId();
-  const [outcome, setOutcome] = useState<ComponentChildren>();
   const { busy, problem, run } = useAction();
   const texts = (): (HTMLInputElement | HTMLTextAreaElement)[] => [
     ...(dialog.current?.querySelectorAll<HTMLTextAreaElement>(TYPED) ?? []),
@@ -97,27 +96,46 @@ function Dialog({
     const fields = fieldsOf(event.currentTarget);
     run(async () => {
       const shown = await act(fields);
-      if (isValidElement(shown)) setOutcome(shown);
-      else close();
+      close();
+      if (isValidElement(shown)) showOutcome(title, shown);
     });
   };
   return (
     <dialog ref={dialog} aria-labelledby={heading} onCancel={keepDrafts} onClose={onClosed}>
       <form class="stack" onSubmit={submit}>
         <h2 id={heading}>{title}</h2>
-        {outcome ?? children}
+        {children}
         <Problem of={problem} />
         <div class="row end">
           <button type="button" onClick={close}>
-            {outcome ? 'Done' : 'Cancel'}
+            Cancel
           </button>
-          {!outcome && (
-            <button class="primary" disabled={busy}>
-              {confirm}
-            </button>
-          )}
+          <button class="primary" disabled={busy}>
+            {confirm}
+          </button>
         </div>
       </form>
     </dialog>
   );
+}
+
+/** It stands outside the page, since the act may have removed the row whose button began it. */
+function showOutcome(title: string, outcome: ComponentChildren): void {
+  const dialog = document.body.appendChild(document.createElement('dialog'));
+  dialog.ariaLabel = title;
+  dialog.addEventListener('close', () => {
+    render(null, dialog);
+    dialog.remove();
+  });
+  render(
+    <div class="stack">
+      <h2>{title}</h2>
+      {outcome}
+      <div class="row end">
+        <button onClick={() => dialog.close()}>Done</button>
+      </div>
+    </div>,
+    dialog,
+  );
+  dialog.showModal();
 }

@@ -1,13 +1,14 @@
 import type { Credential } from '@farhand/identity';
 import { type Project, ProjectCatalogue, ProjectDirectory } from '@farhand/projects';
 import { ROLES, type Role, requireRole } from '@farhand/tooling';
-import { IsIn } from 'class-validator';
+import { IsBoolean, IsIn, IsOptional } from 'class-validator';
 import { ListOf, type Listed, PageQuery } from '../operations/listing.js';
 import { type Call, Operation, Operations } from '../operations/operation.js';
 import { MemberView, Membership } from './membership.js';
 
 class MemberRole {
   @IsIn(ROLES) role!: Role;
+  @IsOptional() @IsBoolean() if_absent?: boolean;
 }
 
 const LIST = {
@@ -18,7 +19,7 @@ const LIST = {
 } as const;
 const SET = {
   route: 'PUT projects/:project/members/:username',
-  summary: 'Add a member, or change their role.',
+  summary: 'Add a member or, unless if_absent, change their role.',
   input: MemberRole,
 } as const;
 const REMOVE = {
@@ -42,7 +43,13 @@ export class MembersController {
 
   @Operation({ ...SET, action: 'member.set' })
   async set({ input, params, subject }: MemberCall<MemberRole>): Promise<void> {
-    await this.membership.set(await this.catalogue.named(params.project), params.username, input.role, subject);
+    await this.membership.set(
+      await this.catalogue.named(params.project),
+      params.username,
+      input.role,
+      subject,
+      input.if_absent,
+    );
   }
 
   @Operation({ ...REMOVE, action: 'member.remove' })
@@ -66,7 +73,13 @@ export class OwnMembersController {
 
   @Operation({ ...SET, action: 'account.member.set' })
   async set({ input, params, credential, subject }: MemberCall<MemberRole>): Promise<void> {
-    await this.membership.set(await this.maintained(credential, params.project), params.username, input.role, subject);
+    await this.membership.set(
+      await this.maintained(credential, params.project),
+      params.username,
+      input.role,
+      subject,
+      input.if_absent,
+    );
   }
 
   @Operation({ ...REMOVE, action: 'account.member.remove' })

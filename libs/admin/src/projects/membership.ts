@@ -1,6 +1,7 @@
 import type { Paging } from '@farhand/database';
 import { Users } from '@farhand/identity';
 import { Members, type Project } from '@farhand/projects';
+import { DomainError } from '@farhand/protocol';
 import { ROLES, type Role } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
@@ -28,9 +29,22 @@ export class Membership {
   }
 
   /** Without a role, the user is removed. */
-  async set(project: Project, username: string, role: Role | undefined, subject: Subject): Promise<void> {
+  async set(
+    project: Project,
+    username: string,
+    role: Role | undefined,
+    subject: Subject,
+    ifAbsent = false,
+  ): Promise<void> {
     const user = await this.users.named(username);
     Object.assign(subject, { project: project.id, target: user.username, detail: role });
+    const held = ifAbsent && (await this.members.roleOf({ ownerId: user.id }, project));
+    if (held)
+      throw new DomainError(
+        'already_exists',
+        `${user.username} is already a ${held}.`,
+        'Change the role in the list of members.',
+      );
     await this.members.set(project, user.id, role);
   }
 }

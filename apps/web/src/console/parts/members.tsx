@@ -16,14 +16,15 @@ interface Member {
 /** `base` is the project's members route, in the admin's API or the account's. */
 export function Members({ base, mayChange }: { base: string; mayChange: boolean }): JSX.Element {
   const { problem, run } = useAction();
-  const set = (username: string, role: string): Promise<void> => change('PUT', base + route`/${username}`, { role });
+  const set = (username: string, role: string, if_absent = false): Promise<void> =>
+    change('PUT', base + route`/${username}`, { role, if_absent });
   const add = (
     <Ask
       label="Add"
       of="a member"
       class="slim"
       title="Add a member"
-      act={(fields) => set(fields.text('username'), fields.text('role'))}
+      act={(fields) => set(fields.text('username'), fields.text('role'), true)}
     >
       <Field label="Username">
         <input name="username" required autocapitalize="none" />
