@@ -110,7 +110,7 @@ describe('arguments', () => {
     expect((await inProject.fails('read_files', { items: [{}] })).error).toContain('items[0].path: required');
     expect((await caller.fails('list_projects', { serach: 'x' })).error).toMatch(/"serach".*list_projects takes query/);
     expect((await caller.fails('list_projects', { _wc: { recrod: 'x' } })).error).toContain('_wc');
-    expect((await caller.fails('read_files', readA)).error).toContain('needs session_id or project');
+    expect((await caller.fails('run_shell', { command: 'true' })).error).toContain('needs session_id or project');
   });
 
   test('null is the same as absent, and an oversized limit is lowered', async () => {

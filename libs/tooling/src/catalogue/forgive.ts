@@ -95,7 +95,7 @@ function listTaking(
       inner.own.size > 0 &&
       (Object.keys(inner.foreign).length === 0 ||
         !isOptional(schema) ||
-        listTaking(item.shape as typeof schemas, inner.own, inner.foreign) !== undefined)
+        listTaking(item.shape, inner.own, inner.foreign) !== undefined)
     );
   });
   return lists.length === 1 ? lists[0]?.[0] : undefined;

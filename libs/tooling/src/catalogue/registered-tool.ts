@@ -79,13 +79,15 @@ export class RegisteredTool {
   }
 
   private refusal(args: Fields, error = new z.ZodError([])): DomainError {
-    const { name, input, suite = 'coding' } = this.spec;
+    const { name, input, target, suite = 'coding' } = this.spec;
     const unknownAtRoot = error.issues.some(({ code, path }) => code === 'unrecognized_keys' && path.length === 0);
     const own = Object.keys(input.shape).join(', ') || 'no arguments of its own';
     // An unknown argument may be all that keeps a change small, as `dir` does for `rm -rf *`.
     const rest = this.understand(args, (unknown) => this.spec.effect === 'read' || unknown === 'timeout');
     const wouldWork =
-      jsonBytes(rest) <= MAX_SUGGESTED_BYTES && Object.values(this.validate(rest)).every(({ success }) => success);
+      (target !== 'project' || (rest.project ?? rest.session_id) !== undefined) &&
+      jsonBytes(rest) <= MAX_SUGGESTED_BYTES &&
+      Object.values(this.validate(rest)).every(({ success }) => success);
     const suggested_call = wouldWork
       ? recovery(name, rest)
       : unknownAtRoot

@@ -85,15 +85,13 @@ export class ToolInvoker implements OnModuleInit {
       if (spec.effect === 'read') giveUp.abort();
     });
     const report: CallReport = {};
+    // A later page must name the only project, since there may be two by then.
+    const project = common.project ?? (spec.target === 'project' ? targets.project?.id : undefined);
     const call: ToolCall = {
       ...callFrom(caller, giveUp.signal, startedAt),
       ...targets,
       isAwaited: () => !hasHungUp && !giveUp.signal.aborted,
-      selector: common.session_id
-        ? { session_id: common.session_id }
-        : common.project
-          ? { project: common.project }
-          : {},
+      selector: common.session_id ? { session_id: common.session_id } : project ? { project } : {},
       expectation: {
         assertionName: common.assertion_name,
         expectedFailure: common.expected_failure,

@@ -13,6 +13,8 @@ export const go: Language = {
   ordersFileEvents: true,
 
   lacks: async ({ folders }) => ((await findProgram('go', folders)) ? undefined : 'go'),
+  // On a busy machine it can miss for good a file that is deleted and made again.
+  restartsOnDeletion: true,
 
   async setUp({ trusted, output }) {
     const options = { pullDiagnostics: true, symbolScope: 'workspace', symbolMatcher: 'caseInsensitive' };
