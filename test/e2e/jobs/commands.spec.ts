@@ -38,6 +38,11 @@ beforeAll(async () => {
   work = await site.session();
 });
 
+it("names a script's file briefly in its trace", async () => {
+  const { stderr_tail } = await work.fails('run_script', { language: 'python', script: 'assert False' });
+  expect(stderr_tail).toContain('File "script.py", line 1');
+});
+
 describe('a command', () => {
   it('returns its exit code and output, and nothing else', async () => {
     expect(await work.ok('run_shell', { command: 'printf "a\\r\\né"; echo warned > /dev/stderr' })).toEqual({
@@ -261,9 +266,4 @@ it('lets the supervisor end its jobs and go when the data folder is deleted', as
   rmSync(site.data, { recursive: true });
   await eventually(() => expect(pids.map(isAlive)).toEqual([false, false]));
   expect(existsSync(site.data)).toBe(false);
-});
-
-it("names a script's file briefly in its trace", async () => {
-  const { stderr_tail } = await work.fails('run_script', { language: 'python', script: 'assert False' });
-  expect(stderr_tail).toContain('File "script.py", line 1');
 });
