@@ -49,9 +49,8 @@ for (let round = 1; round <= ROUNDS; round++) {
   times.readable.push(
     await timed(async () => {
       await page.goto(`${share.url}/console/sessions/${session_id}`);
-      await page.waitForFunction(
-        `document.querySelectorAll('.file').length === ${CHANGED} && document.querySelector('.diff .added')`,
-      );
+      for (const part of [page.locator('.file').nth(CHANGED - 1), page.locator('.diff .added').first()])
+        await part.waitFor({ state: 'attached' });
     }),
   );
   const url = `${share.url}/api/console/sessions/${session_id}/revisions/1`;

@@ -50,7 +50,7 @@ test('each file says who wrote it, generated ones come last, and secret ones are
   for (const name of ['edit.txt', 'mixed.txt']) await replace(name, 'line 1\n', 'first\n');
   await replace('hidden.go', 'a\n', generated);
   await session.ok('run_shell', {
-    command: 'mv old.txt new.txt; echo 1 > a-lock.json; echo 2 >> api.go; echo A=b > .env',
+    command: 'mv old.txt new.txt; echo 1 > a.lock; echo 2 >> api.go; echo A=b > .env',
   });
   await (await shop.open(project)).session.ok('write_project_file', { path: 'other.txt', content: 'a\n' });
   writeFiles(dir, {
@@ -65,7 +65,7 @@ test('each file says who wrote it, generated ones come last, and secret ones are
     'new.txt': 'command',
     'other.txt': 'another_session',
     'person.txt': 'someone_else',
-    'a-lock.json': 'command',
+    'a.lock': 'command',
     'api.go': 'command',
   };
   expect(Object.entries(authorsOf((await finish()).changes.files))).toEqual(Object.entries(authors));
