@@ -1,5 +1,5 @@
 import type { Job } from '@farhand/jobs';
-import { FollowUp, type Leaks, clip, continuation, describeLeak, recovery } from '@farhand/protocol';
+import { FollowUp, type Leaks, clip, continuation, describeLeak, recovery, unlessEmpty } from '@farhand/protocol';
 import { Comparison } from '@farhand/validation';
 import { z } from 'zod';
 import { brokenExpectations } from './expectations.js';
@@ -173,8 +173,4 @@ function codes(findings: Finding[]): string[] {
 
 function list(names: string[]): string {
   return clip(names.join('; '), 300);
-}
-
-function unlessEmpty<Item>(items: Item[]): Item[] | undefined {
-  return items.length > 0 ? items : undefined;
 }

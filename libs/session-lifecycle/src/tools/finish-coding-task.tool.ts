@@ -1,5 +1,5 @@
 import { Jobs } from '@farhand/jobs';
-import { DomainError, FollowUp, HygieneFinding, recovery } from '@farhand/protocol';
+import { DomainError, FollowUp, HygieneFinding, recovery, unlessEmpty } from '@farhand/protocol';
 import { DiffReader, ReviewEvidence, Revision } from '@farhand/review';
 import { Messages } from '@farhand/sessions';
 import { type Input, type Output, type SessionCall, Tool, boundedText, defineTool, rare } from '@farhand/tooling';
@@ -93,7 +93,7 @@ export class FinishCodingTask {
     const { workspace, hygiene, changes, validation, jobs, events } = standing;
     const active = jobs.filter((job) => !job.isFinished).slice(0, LISTED);
     const failures = events.filter(({ errorKind }) => errorKind !== null).length;
-    const needed = validation.needed.length > 0 ? validation.needed : undefined;
+    const needed = unlessEmpty(validation.needed);
     const verdict = judge(standing, call.selector);
     const unblocked = verdict.task_outcome.blocking ? undefined : revision;
     const isForPerson = Boolean(standing.leaks?.total) || (unblocked && !verdict.suggested_next_actions);
@@ -111,7 +111,7 @@ export class FinishCodingTask {
         : undefined,
       jobs:
         (input.summary_only ? active : jobs).length > 0
-          ? { total: jobs.length, active: active.length > 0 ? active.map((job) => viewJob(job, this.jobs)) : undefined }
+          ? { total: jobs.length, active: unlessEmpty(active.map((job) => viewJob(job, this.jobs))) }
           : undefined,
       tool_failures: failures > 0 ? { count: failures } : undefined,
       task_outputs: outputs && viewOutputs(outputs),

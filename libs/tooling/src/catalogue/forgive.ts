@@ -118,12 +118,11 @@ function decoded(value: unknown, opening: '[' | '{'): unknown {
 }
 
 function coreOf(schema: z.ZodType): z.ZodType {
-  if (schema instanceof z.ZodOptional || schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault)
-    return coreOf(schema.unwrap() as z.ZodType);
+  if (isOptional(schema)) return coreOf(schema.unwrap() as z.ZodType);
   return schema instanceof z.ZodPipe ? coreOf(schema.in as z.ZodType) : schema;
 }
 
-function isOptional(schema: z.ZodType | undefined): boolean {
+function isOptional(schema: z.ZodType | undefined): schema is z.ZodOptional | z.ZodDefault | z.ZodPrefault {
   return schema instanceof z.ZodOptional || schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault;
 }
 

@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type StepContext, jsonLine, readReport } from './format.js';
-import { COVERAGE_FILE, measurer } from './python-programs.js';
+import { COVERAGE_FILE, measurer } from './python-measurer.js';
 
 interface Note {
   path?: string;
