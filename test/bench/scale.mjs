@@ -2,44 +2,12 @@
 import { once } from 'node:events';
 import { join } from 'node:path';
 import sqlite3 from 'sqlite3';
-import { WebSocket } from 'ws';
+import { idleRunner } from './idle-runner.mjs';
 import { compare, megabytes } from './product.mjs';
 import { serve, tokenFor, work } from './team.mjs';
 
 const RUNNERS = 1000;
 const SESSIONS = 100_000;
-
-/** Sockets that greet, list one project and answer pings, which is all that an idle runner does. */
-async function idleRunners(server) {
-  const headers = { authorization: `Bearer ${await tokenFor(server, 'fleet', 'runner')}` };
-  const facts = { version: '0', platform: 'linux-x64', freeFormCommands: true, sandboxed: false, network: true };
-  const dial = (_, at) =>
-    new Promise((resolve, reject) => {
-      const socket = new WebSocket(`${server.url.replace('http', 'ws')}/api/agents/ws`, { headers }).on(
-        'error',
-        reject,
-      );
-      const hello = {
-        type: 'hello',
-        protocol: 1,
-        clientId: `idle-${at}`,
-        instanceId: `${at}`,
-        startedAt: 0,
-        redial: false,
-        facts,
-      };
-      socket.on('open', () => socket.send(JSON.stringify(hello)));
-      socket.on('message', (frame) => {
-        const { type, id } = JSON.parse(frame);
-        if (type === 'ready') resolve(socket);
-        else
-          socket.send(
-            JSON.stringify({ type: 'result', id, output: [{ id: 'p', name: 'p', root: '/p', allowPatch: true }] }),
-          );
-      });
-    });
-  return Promise.all(Array.from({ length: RUNNERS }, dial));
-}
 
 async function addHistory({ data }) {
   const database = new sqlite3.Database(join(data, 'farhand.sqlite'));
@@ -60,7 +28,9 @@ export default async function* scale() {
   await blank.kill('SIGTERM');
   await addHistory(blank);
   const full = await serve({}, blank.data);
-  const sockets = await idleRunners(full);
+  const token = await tokenFor(full, 'fleet', 'runner');
+  const fleet = Array.from({ length: RUNNERS }, (_, at) => idleRunner(full.url, token, `idle-${at}`));
+  await Promise.all(fleet.map((runner) => once(runner, 'ready')));
   const [onEmpty, onFull] = [await work(empty), await work(full)];
   for (const name of Object.keys(onEmpty.tasks)) {
     const tasks = { farhand: onFull.tasks[name], beside: onEmpty.tasks[name] };
@@ -70,6 +40,6 @@ export default async function* scale() {
     yield { work: `Full server: ${name}, ms`, ...times, most: 1.5 * times.beside };
   }
   yield { work: 'Full server: memory, MB', farhand: megabytes(full.pid), most: 500 };
-  for (const socket of sockets) socket.terminate();
+  for (const runner of fleet) runner.stop();
   for (const process of [onEmpty.runner, onFull.runner, empty, full]) await process.kill('SIGTERM');
 }

@@ -5,10 +5,12 @@ import { join } from 'node:path';
 import { client, folder, start } from './product.mjs';
 
 const ADMIN = 'the-bootstrap-token-of-the-benchmark';
-const SETTINGS = { FARHAND_TOKEN: ADMIN, FARHAND_RATE_LIMIT_PER_MINUTE: '0' };
+const SETTINGS = { FARHAND_ADDR: '127.0.0.1:0', FARHAND_TOKEN: ADMIN, FARHAND_RATE_LIMIT_PER_MINUTE: '0' };
+
+const users = new Set();
 
 export const serve = (env, data = folder()) =>
-  start(['server', '--port', '0', '--data', data], { ...SETTINGS, ...env }).then((server) => ({ ...server, data }));
+  start(['server', '--data', data], { ...SETTINGS, ...env }).then((server) => ({ ...server, data }));
 
 export async function tokenFor({ url }, username, kind) {
   const headers = { authorization: `Bearer ${ADMIN}`, 'content-type': 'application/json' };
@@ -16,7 +18,8 @@ export async function tokenFor({ url }, username, kind) {
     fetch(`${url}/api/admin/${route}`, { method: 'POST', headers, body: JSON.stringify(body) }).then((response) =>
       response.json(),
     );
-  await post('users', { username });
+  if (!users.has(`${url} ${username}`)) await post('users', { username });
+  users.add(`${url} ${username}`);
   return (await post('tokens', { username, kind })).token;
 }
 

@@ -1,7 +1,7 @@
-// Real PostgreSQL and NATS servers on loopback. Plain JavaScript, since Jest's global setup and the benchmarks use it too.
+// Real PostgreSQL, PgBouncer and NATS servers on loopback. Plain JavaScript, since Jest's global setup and the benchmarks use it too.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
@@ -14,7 +14,7 @@ const PLACES = [
 ];
 const locate = (program) => PLACES.map((dir) => join(dir, program)).find(existsSync);
 
-export const missingServers = ['postgres', 'nats-server'].filter((program) => !locate(program));
+export const missingServers = ['postgres', 'pgbouncer', 'nats-server'].filter((program) => !locate(program));
 
 export async function freePort() {
   const probe = createServer().listen(0, '127.0.0.1');
@@ -41,13 +41,18 @@ async function restartable(program, args, { ready, signal, options }) {
   return { start, stop };
 }
 
+/** A folder to run in. Neither PostgreSQL nor PgBouncer runs as root. */
+function unprivileged() {
+  const cwd = mkdtempSync(join(tmpdir(), 'farhand-postgres-'));
+  const nobody = process.getuid() === 0 ? { uid: 65534, gid: 65534 } : undefined;
+  if (nobody) chownSync(cwd, nobody.uid, nobody.gid);
+  return { ...nobody, cwd };
+}
+
 /** It does not sync to disk unless `durable`, which only a power cut could tell. */
 export async function startPostgres({ durable = false } = {}) {
-  const dir = mkdtempSync(join(tmpdir(), 'farhand-postgres-'));
-  // PostgreSQL refuses to run as root.
-  const nobody = process.getuid() === 0 ? { uid: 65534, gid: 65534 } : undefined;
-  if (nobody) chownSync(dir, nobody.uid, nobody.gid);
-  const options = { ...nobody, cwd: dir };
+  const options = unprivileged();
+  const dir = options.cwd;
   execFileSync(
     locate('initdb'),
     ['-D', dir, '-U', 'farhand', '-A', 'trust', '-E', 'UTF8', '--locale=C', '--no-sync'],
@@ -69,6 +74,27 @@ export async function startPostgres({ durable = false } = {}) {
   });
   const remove = () => server.stop().then(() => rmSync(dir, { recursive: true }));
   return { ...server, remove, socketDir: dir, url: `postgres://farhand@127.0.0.1:${port}` };
+}
+
+/** In transaction mode. It takes its few connections in rotation, so that nothing can rest on a session by luck. */
+export async function startPgBouncer(postgresUrl) {
+  const [options, port] = [unprivileged(), await freePort()];
+  const settings = [
+    '[databases]',
+    `* = host=127.0.0.1 port=${new URL(postgresUrl).port} user=farhand`,
+    '[pgbouncer]',
+    'listen_addr = 127.0.0.1',
+    `listen_port = ${port}`,
+    'unix_socket_dir =',
+    'auth_type = any',
+    'pool_mode = transaction',
+    'default_pool_size = 3',
+    'server_round_robin = 1',
+  ];
+  writeFileSync(join(options.cwd, 'pgbouncer.ini'), settings.join('\n'));
+  const server = await restartable('pgbouncer', ['pgbouncer.ini'], { ready: 'process up', signal: 'SIGTERM', options });
+  const remove = () => server.stop().then(() => rmSync(options.cwd, { recursive: true }));
+  return { remove, inFrontOf: (url) => url.replace(`:${new URL(url).port}`, `:${port}`) };
 }
 
 export async function startNats() {

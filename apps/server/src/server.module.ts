@@ -87,7 +87,10 @@ export class ServerModule {
       module: ServerModule,
       imports: [
         ClusterModule.forRoot(settings.NATS_URL),
-        DatabaseModule.forRoot({ dataDir, url: settings.DATABASE_URL }, MIGRATIONS),
+        DatabaseModule.forRoot(
+          { dataDir, url: settings.DATABASE_URL, connections: settings.DATABASE_CONNECTIONS },
+          MIGRATIONS,
+        ),
         SettingsModule.forRoot(settings, access),
         ...(access.oauth.enabled ? [AuthorizationServerModule] : []),
       ],

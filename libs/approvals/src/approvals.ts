@@ -73,7 +73,10 @@ export class Approvals implements ExpiryHook {
     const digest = createHash('sha256')
       .update(JSON.stringify([spec.name, principal.credentialId, projectKeys, session?.id, inOrder]))
       .digest('base64url');
-    const { approval, isNew } = await this.database.transaction(async (manager) => {
+    await this.database.write((manager) =>
+      manager.delete(Approval, { expiresAt: LessThan(Date.now() - RETENTION_MS) }),
+    );
+    const { approval, isNew } = await this.database.transaction([`approvals ${ownerId}`], async (manager) => {
       const mine = await manager.findBy(Approval, { ownerId, ...inState('waiting') });
       const earlier = mine.find((other) => other.digest === digest);
       if (earlier) return { approval: earlier, isNew: false };
@@ -102,7 +105,6 @@ export class Approvals implements ExpiryHook {
         state: 'waiting',
         expiresAt: createdAt + PATIENCE_MS,
       });
-      await manager.delete(Approval, { expiresAt: LessThan(createdAt - RETENTION_MS) });
       await manager.insert(Approval, made);
       return { approval: made, isNew: true };
     });

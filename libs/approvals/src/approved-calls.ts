@@ -1,3 +1,4 @@
+import { Batches } from '@farhand/database';
 import { Authenticator, PublicAddress } from '@farhand/identity';
 import { ProjectDirectory } from '@farhand/projects';
 import { DomainError, clip } from '@farhand/protocol';
@@ -6,7 +7,6 @@ import { RunnerHub } from '@farhand/runners';
 import { Messages } from '@farhand/sessions';
 import { type Principal, ToolInvoker, type ToolResult, failure } from '@farhand/tooling';
 import { Injectable, Logger, type OnModuleInit } from '@nestjs/common';
-import { Mutex } from 'async-mutex';
 import type { Approval } from './approval.entity.js';
 import { Approvals } from './approvals.js';
 
@@ -16,7 +16,8 @@ const BUDGET_SECS = 30;
 @Injectable()
 export class ApprovedCalls implements OnModuleInit {
   private readonly logger = new Logger(ApprovedCalls.name);
-  private readonly resuming = new Mutex();
+  /** One pass serves all the runners that connected during the last. */
+  private readonly resuming = new Batches<string>(() => this.resumeDeferred(), Infinity);
 
   constructor(
     private readonly approvals: Approvals,
@@ -30,9 +31,9 @@ export class ApprovedCalls implements OnModuleInit {
   ) {}
 
   onModuleInit(): void {
-    this.hub.onConnect(() => {
+    this.hub.onConnect((runnerKey) => {
       // The runner is not kept waiting for calls that may take a while.
-      this.resuming.runExclusive(() => this.resumeDeferred()).catch((error: unknown) => this.logger.error(error));
+      this.resuming.add(runnerKey).catch((error: unknown) => this.logger.error(error));
       return Promise.resolve();
     });
   }

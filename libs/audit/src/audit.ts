@@ -76,7 +76,7 @@ export class Audit {
       target: safe(target),
       detail: safe(detail),
     } as const;
-    await this.database.append((manager) => manager.insert(AuditEntry, entry));
+    await this.database.write((manager) => manager.insert(AuditEntry, entry));
   }
 }
 

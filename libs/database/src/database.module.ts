@@ -5,6 +5,7 @@ import { Database } from './database.js';
 import { type Location, connectionOptions } from './driver.js';
 import { Lookups } from './lookups.js';
 import { type Migrations, connect, migrate } from './migrate.js';
+import { cancelOverdueStatements } from './overdue.js';
 import { giveUpOnSilence } from './silence.js';
 
 @Module({ providers: [Database, Lookups], exports: [Database, Lookups] })
@@ -16,7 +17,10 @@ export class DatabaseModule {
       const migrating = await connect({ ...connectionOptions(location), migrations });
       await migrate(migrating).finally(() => migrating.destroy());
       const source = await connect(options);
-      if (location.url) giveUpOnSilence(source);
+      if (location.url) {
+        cancelOverdueStatements(source);
+        giveUpOnSilence(source);
+      }
       return source;
     };
     const connection = TypeOrmModule.forRootAsync({

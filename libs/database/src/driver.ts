@@ -11,6 +11,8 @@ export interface Location {
   dataDir: string;
   /** PostgreSQL's. Without it, the database is a SQLite file in the data folder. */
   url?: string;
+  /** The most that are open to PostgreSQL at once. */
+  connections?: number;
 }
 
 export function sqliteFile(dataDir: string): string {
@@ -18,7 +20,10 @@ export function sqliteFile(dataDir: string): string {
 }
 
 /** The only place that names a driver. docs/architecture.md has the way to better-sqlite3. */
-export function connectionOptions({ dataDir, url }: Location, { isServing = false } = {}): DataSourceOptions {
+export function connectionOptions(
+  { dataDir, url, connections }: Location,
+  { isServing = false } = {},
+): DataSourceOptions {
   // TypeORM's usual logger prints a failed migration on stdout, whatever its level.
   const logger = isServing ? undefined : 'debug';
   if (!url)
@@ -30,23 +35,18 @@ export function connectionOptions({ dataDir, url }: Location, { isServing = fals
       enableWAL: true,
       busyTimeout: PATIENCE_MS,
     };
-  const limits = {
-    // PostgreSQL gives up on a slow statement first, so ours is reached only if it has gone silent.
-    statement_timeout: 2 * PATIENCE_MS - 1000,
-    query_timeout: 2 * PATIENCE_MS,
-    // A frozen replica cannot keep its locks.
-    idle_in_transaction_session_timeout: PATIENCE_MS,
-  };
   return {
     type: 'postgres',
     logger,
     url,
+    poolSize: connections,
     applicationName: 'farhand',
     connectTimeoutMS: PATIENCE_MS,
     installExtensions: false,
     // The pool replaces a broken idle connection, and a call that meets the outage reports it.
     poolErrorHandler: () => undefined,
-    extra: { keepAlive: true, ...(isServing && limits) },
+    // Neither is a start-up parameter, of which PgBouncer takes none but the name.
+    extra: { keepAlive: true, ...(isServing && { query_timeout: 2 * PATIENCE_MS }) },
   };
 }
 

@@ -7,6 +7,7 @@ const AWAY =
 /** What node-postgres and TypeORM say, with no code, of the same. */
 const AWAY_IN_WORDS =
   /Connection terminated|timeout exceeded when|Query read timeout|not queryable|runner already released|queue of writes/;
+const DEADLOCK = '40P01';
 /** A NUL, or a number that is out of range or is none, in a value that a caller chose. */
 const UNSTORABLE = /^(22021|22003|22P02)$/;
 
@@ -30,7 +31,9 @@ export function databaseFault(error: unknown, stateChanged: false | null): Domai
       'Correct it.',
       { stateChanged },
     );
-  if (syscall !== 'connect' && !AWAY.test(code) && !AWAY_IN_WORDS.test(error.message)) return undefined;
+  const isDeadlock = code === DEADLOCK;
+  if (!isDeadlock && syscall !== 'connect' && !AWAY.test(code) && !AWAY_IN_WORDS.test(error.message)) return undefined;
   const next = `${stateChanged === false ? 'Retry shortly' : 'Shortly, look whether the call took effect'}. If it lasts, tell an admin.`;
-  return new DomainError('service_unavailable', 'The server cannot reach its database.', next, { stateChanged });
+  const cause = isDeadlock ? 'A write gave way to another in the database.' : 'The server cannot reach its database.';
+  return new DomainError('service_unavailable', cause, next, { stateChanged });
 }

@@ -6,6 +6,7 @@ export { Database, type Reader } from './database.js';
 export { DatabaseModule } from './database.module.js';
 export { type Location, connectionOptions } from './driver.js';
 export { databaseFault, ifDiskFull } from './faults.js';
+export { gather } from './gather.js';
 export { Lookups } from './lookups.js';
 export { column } from './migration-columns.js';
 export { type Page, type Paging, pageOf } from './paging.js';

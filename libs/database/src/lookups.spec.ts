@@ -47,3 +47,19 @@ test("one caller's changes to a row do not reach the next", async () => {
   Object.assign(await lookups.one(Key, { id: 'a' }), { state: 'mine' });
   expect(await stateOf('a')).toBe('active');
 });
+
+test('lookups that come together each get their own rows, and a NUL matches nothing', async () => {
+  await database.write((manager) => manager.insert(Key, { id: 'b', state: '["a \\"list\\""]' }));
+  const found = await Promise.all(
+    [{ id: 'b' }, { id: 'a\0' }, { id: ['a', 'b'] }, { id: [] }, { id: 'a', state: 'other' }].map((where) =>
+      lookups.all(Key, where),
+    ),
+  );
+  expect(found.map((rows) => rows.map(({ state }) => state))).toEqual([
+    ['["a \\"list\\""]'],
+    [],
+    ['active', '["a \\"list\\""]'],
+    [],
+    [],
+  ]);
+});

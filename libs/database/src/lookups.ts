@@ -1,21 +1,25 @@
 import { Injectable } from '@nestjs/common';
-import { DataSource, type EntityMetadata, type FindOptionsWhere, type ObjectLiteral } from 'typeorm';
+import { DataSource, type EntityMetadata, type ObjectLiteral } from 'typeorm';
 import { isPostgres } from './driver.js';
+import { gather } from './gather.js';
+import { type Lookup, type Stored, type Value, hydrate, lookUp } from './lookup-statement.js';
 
 /** Bounds both the memory used and how long a change made to the file by hand goes unseen. */
 const KEEP_MS = 1000;
 
 type Entity<Row> = new () => Row;
-type Values<Row> = { [Column in keyof Row]?: Extract<Row[Column], string | number | boolean> };
+type Values<Row> = { [Column in keyof Row]?: Extract<Row[Column], Value> | readonly Extract<Row[Column], Value>[] };
 
 /**
- * Finds the rows that every call needs, such as its token, session and project. On SQLite this process makes every
- * write, so an answer is kept until its table is written to, and is dropped before that write reports success. On
- * PostgreSQL other replicas write too, and nothing is kept.
+ * Finds the rows that every call or connection needs, such as its token, session and project. Lookups that come
+ * together share a statement, which starts after the last was asked for, so none gets an old answer. On SQLite this
+ * process makes every write, so an answer is also kept until its table is written to, and is dropped before that write
+ * reports success.
  */
 @Injectable()
 export class Lookups {
-  private readonly kept = new Map<unknown, Map<string, Promise<ObjectLiteral[]>>>();
+  private readonly ask = gather((lookups: readonly Lookup[]) => lookUp(this.source, lookups));
+  private readonly kept = new Map<unknown, Map<string, Promise<Stored[]>>>();
   private readonly written = new Set<unknown>();
 
   constructor(private readonly source: DataSource) {
@@ -31,24 +35,26 @@ export class Lookups {
   }
 
   async all<Row extends ObjectLiteral>(entity: Entity<Row>, where: Values<Row>): Promise<Row[]> {
-    const find = (): Promise<Row[]> => this.source.manager.findBy(entity, where as FindOptionsWhere<Row>);
-    if (isPostgres(this.source)) return find();
-    const key = JSON.stringify(where);
-    const answers = this.kept.get(entity) ?? new Map<string, Promise<ObjectLiteral[]>>();
-    const rows = answers.get(key) ?? find();
-    this.kept.set(entity, answers.set(key, rows));
-    try {
-      // Callers add fields to what they get.
-      return (await rows).map((row) => Object.assign(new entity(), row));
-    } catch (error) {
-      answers.delete(key);
-      throw error;
-    }
+    const metadata = this.source.getMetadata(entity);
+    const lookup = { metadata, where: where as Lookup['where'] };
+    const rows = await (isPostgres(this.source) ? this.ask(lookup) : this.recall(lookup));
+    return rows.map((stored) => hydrate(metadata, new entity(), stored));
   }
 
   /** For `Database`, when a write has ended. What was read meanwhile may be from before it, or rolled back. */
   forgetWritten(): void {
     for (const entity of this.written) this.kept.delete(entity);
     this.written.clear();
+  }
+
+  private recall(lookup: Lookup): Promise<Stored[]> {
+    const key = JSON.stringify(lookup.where);
+    const answers = this.kept.get(lookup.metadata.target) ?? new Map<string, Promise<Stored[]>>();
+    const known = answers.get(key);
+    if (known) return known;
+    const rows = this.ask(lookup);
+    this.kept.set(lookup.metadata.target, answers.set(key, rows));
+    rows.catch(() => answers.delete(key));
+    return rows;
   }
 }

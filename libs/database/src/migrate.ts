@@ -30,7 +30,11 @@ export async function connect(options: DataSourceOptions): Promise<DataSource> {
 export async function migrate(source: DataSource): Promise<void> {
   const runner = source.createQueryRunner();
   try {
-    if (isPostgres(source)) await runner.query(`SELECT pg_advisory_lock(${MIGRATION_LOCK}, 0)`);
+    if (isPostgres(source)) {
+      // Behind PgBouncer only a transaction stays on one connection, so the lock must be a transaction's.
+      await runner.startTransaction();
+      await runner.query(`SELECT pg_advisory_xact_lock(${MIGRATION_LOCK}, 0)`);
+    }
     const executor = new MigrationExecutor(source, runner);
     const known = source.migrations.map(({ constructor }) => constructor.name);
     refuseNewer(
@@ -39,7 +43,7 @@ export async function migrate(source: DataSource): Promise<void> {
       'database',
     );
     await executor.executePendingMigrations();
-    if (isPostgres(source)) await runner.query(`SELECT pg_advisory_unlock(${MIGRATION_LOCK}, 0)`);
+    if (isPostgres(source)) await runner.commitTransaction();
   } catch (error) {
     throw refusedBy(source, 'set up', error);
   } finally {

@@ -5,6 +5,7 @@ import { Injectable } from '@nestjs/common';
 import { createHash } from 'node:crypto';
 import type { EntityManager } from 'typeorm';
 import { Receipt } from './receipt.entity.js';
+import { workKey } from './work-key.js';
 
 /** Unlike the invoker's keys, these commit together with their write, so no outcome is ever unknown. */
 @Injectable()
@@ -18,7 +19,7 @@ export class Receipts {
     write: (manager: EntityManager) => Promise<Result>,
   ): Promise<Result & { replayed: boolean }> {
     const digest = createHash('sha256').update(JSON.stringify(request)).digest('base64url');
-    return this.database.transaction(async (manager) => {
+    return this.database.transaction([workKey({ ownerId })], async (manager) => {
       const earlier = await manager.findOneBy(Receipt, { ownerId, tool, key });
       if (earlier?.digest === digest) return { ...(JSON.parse(earlier.result) as Result), replayed: true };
       if (earlier) {

@@ -1,5 +1,5 @@
 import { Bus, defineTopic } from '@farhand/cluster';
-import { Database, type Reader } from '@farhand/database';
+import { Database, Lookups } from '@farhand/database';
 import {
   ACTIVE_JOB_STATUSES,
   DomainError,
@@ -12,9 +12,7 @@ import {
 import { RunnerHub } from '@farhand/runners';
 import { Activity } from '@farhand/tooling';
 import { Injectable, Logger, type OnModuleInit } from '@nestjs/common';
-import { InjectRepository } from '@nestjs/typeorm';
 import { Subject } from 'rxjs';
-import { In } from 'typeorm';
 import { FORGOTTEN, Job } from './job.entity.js';
 
 type Changes = Partial<Omit<Job, 'isFinished' | 'failureKind' | 'canBecome'>>;
@@ -40,7 +38,7 @@ export class JobTracker implements OnModuleInit {
   private readonly behind = new Set<string>();
 
   constructor(
-    @InjectRepository(Job) private readonly jobs: Reader<Job>,
+    private readonly lookups: Lookups,
     private readonly database: Database,
     private readonly hub: RunnerHub,
     private readonly activity: Activity,
@@ -79,13 +77,12 @@ export class JobTracker implements OnModuleInit {
   /** Never rejects. `missedBefore` are jobs that the runner did not know some time ago either. */
   async catchUp(runnerKey: string, missedBefore: string[] = []): Promise<void> {
     try {
-      const active = await this.jobs.findBy({ runnerKey, status: In(ACTIVE_JOB_STATUSES) });
+      const [active, forgotten] = await Promise.all([
+        this.lookups.all(Job, { runnerKey, status: ACTIVE_JOB_STATUSES }),
+        this.lookups.all(Job, { runnerKey, ...FORGOTTEN }),
+      ]);
       const asked = active.filter(({ id }) => !this.dispatching.has(id));
-      const givenUp = await this.jobs.find({
-        where: { runnerKey, ...FORGOTTEN },
-        order: { endedAt: 'DESC' },
-        take: MAX_GIVEN_UP,
-      });
+      const givenUp = forgotten.sort((a, b) => (b.endedAt ?? 0) - (a.endedAt ?? 0)).slice(0, MAX_GIVEN_UP);
       const jobIds = [...active, ...givenUp].map(({ id }) => id);
       if (jobIds.length === 0) return;
       const states = await this.hub.callRunner(runnerKey, inspectJobs, { jobIds });
@@ -127,7 +124,7 @@ export class JobTracker implements OnModuleInit {
   }
 
   private async update(id: string, changesTo: (job: Job) => Changes | undefined): Promise<Job | null> {
-    const { job, changes } = await this.database.write(async (manager) => {
+    const { job, changes } = await this.database.inTurn([`job ${id}`], async (manager) => {
       const job = await manager.findOneBy(Job, { id });
       const changes = job ? changesTo(job) : undefined;
       if (changes) await manager.update(Job, { id }, changes);

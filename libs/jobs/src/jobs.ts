@@ -113,7 +113,7 @@ export class Jobs {
   /** Returns the row as an earlier attempt left it. */
   private record(id: string, call: ProjectCall, description: JobDescription): Promise<Job | null> {
     const { tool, summary, command = summary, purpose = null } = description;
-    return this.database.write(async (manager) => {
+    return this.database.inTurn([`job ${id}`], async (manager) => {
       const earlier = await manager.findOneBy(Job, { id });
       if (!earlier) {
         await manager
@@ -146,7 +146,7 @@ export class Jobs {
   private async explainFailedDispatch(id: string, error: unknown, mayHaveArrivedBefore: boolean): Promise<unknown> {
     if (!(error instanceof DomainError)) return error;
     if (error.stateChanged === false && !(mayHaveArrivedBefore && error.kind === 'agent_offline')) {
-      await this.database.write((manager) => manager.delete(Job, { id, accepted: false }));
+      await this.database.inTurn([`job ${id}`], (manager) => manager.delete(Job, { id, accepted: false }));
       error.details.execution_state = 'not_started';
       return error;
     }

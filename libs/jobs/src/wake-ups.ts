@@ -38,7 +38,7 @@ export class WakeUps implements CallListener, OnModuleInit {
   /** Returns the wake-up's id, which is an earlier one's if that asked for the same. */
   async add(wakeUp: WakeUp): Promise<string> {
     const { jobId, ownerId, sessionId } = wakeUp;
-    const id = await this.database.write(async (manager) => {
+    const id = await this.database.inTurn([`wake-ups ${jobId}`], async (manager) => {
       const same = await manager.findOneBy(WakeUp, { jobId, ownerId, sessionId: sessionId ?? IsNull() });
       if (!same) await manager.upsert(WakeUp, wakeUp, ['id']);
       return (same ?? wakeUp).id;

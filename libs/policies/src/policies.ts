@@ -59,7 +59,7 @@ export class Policies {
       );
     const { allow, ask, deny } = changes.prefixes ?? {};
     for (const prefix of [allow, ask, deny].flatMap((list) => list ?? [])) wordsOfPrefix(prefix);
-    const policy = await this.database.transaction(async (manager) => {
+    const policy = await this.database.transaction([`policy ${key}`], async (manager) => {
       const was = withDefaults(await manager.findBy(ProjectPolicy, { projectKey: key }));
       const { edits = was.edits, commands = was.commands, secondPerson = was.secondPerson } = changes;
       const prefixes = {

@@ -1,11 +1,12 @@
-import { Database, type Page, type Paging, type Reader, pageOf } from '@farhand/database';
-import { DomainError, clip, listProjects, newId, qualifiedProjectId, unregisterProject } from '@farhand/protocol';
-import { RunnerDirectory, RunnerHub } from '@farhand/runners';
+import { Database, Lookups, type Page, type Paging, type Reader, pageOf } from '@farhand/database';
+import { DomainError, clip, listProjects, unregisterProject } from '@farhand/protocol';
+import { Runner, RunnerDirectory, RunnerHub } from '@farhand/runners';
 import { Activity } from '@farhand/tooling';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
-import { isDeepStrictEqual } from 'node:util';
+import { Semaphore } from 'async-mutex';
 import { Not } from 'typeorm';
+import { type Served, changesTo, isEmpty } from './catalogue-changes.js';
 import { overlap } from './folders.js';
 import { Member } from './member.entity.js';
 import { Project, type ProjectStatus } from './project.entity.js';
@@ -13,9 +14,13 @@ import { Project, type ProjectStatus } from './project.entity.js';
 /** Every project, whoever may use it. A runner's own list is the truth; this is its copy, and what admins say of it. */
 @Injectable()
 export class ProjectCatalogue implements OnModuleInit {
+  /** A new fleet must not fill the database's queue ahead of people's calls. */
+  private readonly copying = new Semaphore(3);
+
   constructor(
     @InjectRepository(Project) private readonly projects: Reader<Project>,
     private readonly database: Database,
+    private readonly lookups: Lookups,
     private readonly runners: RunnerDirectory,
     private readonly hub: RunnerHub,
     private readonly activity: Activity,
@@ -69,8 +74,8 @@ export class ProjectCatalogue implements OnModuleInit {
   }
 
   /** Its worktrees follow it. */
-  async setStatus({ key }: Project, status: ProjectStatus): Promise<void> {
-    await this.database.transaction(async (manager) => {
+  async setStatus({ key, runnerKey }: Project, status: ProjectStatus): Promise<void> {
+    await this.database.transaction([`projects ${runnerKey}`], async (manager) => {
       for (const which of [{ key }, { sourceKey: key }]) await manager.update(Project, which, { status });
       if (status === 'removed') await manager.delete(Member, { projectKey: key });
     });
@@ -90,51 +95,37 @@ export class ProjectCatalogue implements OnModuleInit {
       if (!(error instanceof DomainError)) throw error;
     }
     // Once it is forgotten, its owner may register it afresh.
-    await this.database.write((manager) => manager.update(Project, { key, retired: true }, { status: 'active' }));
+    await this.database.inTurn([`projects ${runnerKey}`], (manager) =>
+      manager.update(Project, { key, retired: true }, { status: 'active' }),
+    );
   }
 
   async retireAllOf(runnerKey: string): Promise<void> {
-    await this.database.write((manager) => manager.update(Project, { runnerKey }, { retired: true }));
+    await this.database.inTurn([`projects ${runnerKey}`], (manager) =>
+      manager.update(Project, { runnerKey }, { retired: true }),
+    );
   }
 
   /** Copies the runner's list, and returns the projects that it has dropped. */
   async refresh(runnerKey: string): Promise<Project[]> {
     const runner = await this.runners.byKey(runnerKey);
     if (!runner) return [];
-    const { ownerId, clientId } = runner;
     const served = await this.hub.callRunner(runnerKey, listProjects, {});
-    const gone = await this.database.transaction(async (manager) => {
-      const known = await manager.findBy(Project, { runnerKey });
-      const stored = new Map(known.map((row) => [`${row.localId} ${row.root}`, row]));
-      for (const { id: localId, root, name, description = null, allowPatch, worktree = null } of served) {
-        const facts = { name, description, allowPatch, worktree, retired: false };
-        const earlier = stored.get(`${localId} ${root}`);
-        stored.delete(`${localId} ${root}`);
-        if (earlier) {
-          if (!isDeepStrictEqual({ ...earlier, ...facts }, { ...earlier }))
-            await manager.update(Project, { key: earlier.key }, facts);
-          continue;
-        }
-        const source = known.find((row) => !row.retired && row.localId === worktree?.source);
-        const identity = {
-          key: newId(''),
-          id: qualifiedProjectId(clientId, localId),
-          ownerId,
-          runnerKey,
-          localId,
-          root,
-        };
-        // Or a folder that an admin has closed could be registered again under another id.
-        const closed = known.find((row) => row.status !== 'active' && overlap(row.root, root));
-        const governance = { sourceKey: source?.governingKey ?? null, status: (closed ?? source)?.status ?? 'active' };
-        await manager.insert(Project, { ...identity, ...facts, ...governance });
-      }
-      const dropped = [...stored.values()].filter(({ retired }) => !retired);
+    const isCopied = isEmpty(changesTo(await this.lookups.all(Project, { runnerKey }), served, runner));
+    const gone = isCopied ? [] : await this.copying.runExclusive(() => this.copy(served, runner));
+    this.activity.touch(runnerKey, runner.ownerId);
+    return gone;
+  }
+
+  private copy(served: Served[], runner: Runner): Promise<Project[]> {
+    return this.database.transaction([`projects ${runner.key}`], async (manager) => {
+      const known = await manager.findBy(Project, { runnerKey: runner.key });
+      const { added, changed, dropped } = changesTo(known, served, runner);
+      for (const project of added) await manager.insert(Project, project);
+      for (const { key, ...facts } of changed) await manager.update(Project, { key }, facts);
       for (const { key } of dropped) await manager.update(Project, { key }, { retired: true });
       return dropped;
     });
-    this.activity.touch(runnerKey, ownerId);
-    return gone;
   }
 }
 

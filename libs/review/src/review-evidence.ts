@@ -62,7 +62,7 @@ export class ReviewEvidence {
   }
 
   async record(sessionId: string, fingerprint: string, parts: ReviewedPart[]): Promise<void> {
-    await this.database.transaction(async (manager) => {
+    await this.database.transaction([`review ${sessionId}`], async (manager) => {
       const review =
         (await manager.findOneBy(SessionReview, { sessionId, fingerprint })) ??
         manager.create(SessionReview, { id: newId('wc_review_'), sessionId, fingerprint, paths: [], progress: [] });

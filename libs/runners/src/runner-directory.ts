@@ -1,5 +1,5 @@
-import { Database, type Page, type Paging, type Reader, pageOf } from '@farhand/database';
-import { DomainError, type Hello, clip, newId } from '@farhand/protocol';
+import { Database, Lookups, type Page, type Paging, type Reader, pageOf } from '@farhand/database';
+import { DomainError, clip } from '@farhand/protocol';
 import type { Owner } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
@@ -12,6 +12,7 @@ export class RunnerDirectory {
   constructor(
     @InjectRepository(Runner) private readonly runners: Reader<Runner>,
     private readonly database: Database,
+    private readonly lookups: Lookups,
   ) {}
 
   /** The caller's own runners and those of their projects: the ones with these client ids, or all if none is given. */
@@ -42,26 +43,13 @@ export class RunnerDirectory {
   }
 
   byKey(key: string): Promise<Runner | null> {
-    return this.runners.findOneBy({ key });
+    return this.lookups.one(Runner, { key });
   }
 
   async byClientId({ ownerId }: Owner, clientId: string): Promise<Runner> {
     const runner = await this.runners.findOneBy({ ownerId, clientId });
     if (!runner) throw unknownRunner(clientId);
     return runner;
-  }
-
-  checkIn({ ownerId }: Owner, { clientId, facts }: Hello): Promise<Pick<Runner, 'key' | 'epoch'>> {
-    return this.database.write(async (manager) => {
-      const known = await manager.findOneBy(Runner, { ownerId, clientId });
-      const connection = { key: known?.key ?? newId(''), epoch: (known?.epoch ?? 0) + 1 };
-      await manager.upsert(Runner, { ...connection, ownerId, clientId, facts, lastSeenAt: Date.now() }, ['key']);
-      return connection;
-    });
-  }
-
-  async checkOut(key: string): Promise<void> {
-    await this.database.write((manager) => manager.update(Runner, { key }, { lastSeenAt: Date.now() }));
   }
 }
 

@@ -18,8 +18,8 @@ import { type OnGatewayConnection, WebSocketGateway } from '@nestjs/websockets';
 import { filter, merge, timer } from 'rxjs';
 import type { WebSocket } from 'ws';
 import { z } from 'zod';
+import { RunnerArrivals } from './runner-arrivals.js';
 import type { Link } from './runner-channel.js';
-import { RunnerDirectory } from './runner-directory.js';
 import { RunnerHub } from './runner-hub.js';
 import { RunnerRelay } from './runner-relay.js';
 import type { RunnerUpgrade } from './runner-socket.adapter.js';
@@ -41,7 +41,7 @@ export class RunnerGateway implements OnGatewayConnection<WebSocket>, OnModuleDe
   constructor(
     private readonly hub: RunnerHub,
     private readonly relay: RunnerRelay,
-    private readonly directory: RunnerDirectory,
+    private readonly arrivals: RunnerArrivals,
     private readonly authenticator: Authenticator,
     private readonly revocations: Revocations,
     private readonly denials: Denials,
@@ -80,7 +80,9 @@ export class RunnerGateway implements OnGatewayConnection<WebSocket>, OnModuleDe
   }
 
   private async admit(socket: WebSocket, upgrade: RunnerUpgrade, hello: Hello): Promise<void> {
-    const { key, epoch } = await this.directory.checkIn(upgrade.credential.principal, hello);
+    const { ownerId } = upgrade.credential.principal;
+    const connection = await this.arrivals.checkIn({ ownerId, clientId: hello.clientId, facts: hello.facts });
+    const { key, epoch } = connection;
     if (socket.readyState !== socket.OPEN) return;
     const link: Link = {
       instanceId: hello.instanceId,
@@ -114,7 +116,7 @@ export class RunnerGateway implements OnGatewayConnection<WebSocket>, OnModuleDe
       this.relay.release(key, link, this.stopping);
       if (this.stopping) return;
       this.logger.log(`Runner ${hello.clientId} disconnected.`);
-      this.directory.checkOut(key).catch((error: unknown) => this.logger.error(error));
+      this.arrivals.checkOut(connection).catch((error: unknown) => this.stopping || this.logger.error(error));
     });
     this.hub.attach(key, link);
     this.relay.hold(key, link);

@@ -51,7 +51,8 @@ export class LedgerWriter implements OnModuleDestroy {
   private async write(events: NewEvent[]): Promise<void> {
     const ids = events.map(({ sessionId }) => sessionId);
     const toTrim = this.untrimmed.push(...ids) >= EVENTS_BETWEEN_TRIMS ? this.untrimmed.splice(0) : [];
-    await this.database.writeApart([...ids, ...toTrim], async (manager) => {
+    const keys = [...ids, ...toTrim].map((id) => `ledger ${id}`);
+    await this.database.inTurn(keys, async (manager) => {
       await insert(manager, events);
       await this.markActive(manager, ids);
       for (const id of new Set(toTrim)) await trim(manager, id);

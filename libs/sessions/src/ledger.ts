@@ -47,7 +47,7 @@ export class Ledger implements CallListener {
     for (const { id: sessionId, closed, ownerId: openerId } of sessions) {
       if (closed) continue;
       if (isWork && ownerId !== openerId)
-        await this.database.write((manager) => noteHelper(manager, sessionId, ownerId));
+        await this.database.inTurn([`session ${sessionId}`], (manager) => noteHelper(manager, sessionId, ownerId));
       await this.writer.add({
         sessionId,
         actor: call.principal.name,

@@ -1,9 +1,8 @@
-import { Database, type Reader } from '@farhand/database';
+import { Database, Lookups } from '@farhand/database';
 import { Project } from '@farhand/projects';
 import { DomainError, errorMessage, releaseBaseline } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import { Injectable, Logger, type OnModuleInit } from '@nestjs/common';
-import { InjectRepository } from '@nestjs/typeorm';
 import { Session } from './session.entity.js';
 import { UnreleasedBaseline } from './unreleased-baseline.entity.js';
 
@@ -13,7 +12,7 @@ export class SessionCloser implements OnModuleInit {
   private readonly logger = new Logger(SessionCloser.name);
 
   constructor(
-    @InjectRepository(UnreleasedBaseline) private readonly unreleased: Reader<UnreleasedBaseline>,
+    private readonly lookups: Lookups,
     private readonly database: Database,
     private readonly hub: RunnerHub,
   ) {}
@@ -29,7 +28,7 @@ export class SessionCloser implements OnModuleInit {
   }
 
   async close({ id, projectKey }: Pick<Session, 'id' | 'projectKey'>, signal: AbortSignal): Promise<void> {
-    const baseline = await this.database.transaction(async (manager) => {
+    const baseline = await this.database.transaction([`session ${id}`], async (manager) => {
       await manager.update(Session, { id }, { closed: true });
       const project = projectKey === null ? null : await manager.findOneBy(Project, { key: projectKey });
       if (!project) return undefined;
@@ -41,7 +40,7 @@ export class SessionCloser implements OnModuleInit {
   }
 
   private async releaseAll(runnerKey: string): Promise<void> {
-    for (const baseline of await this.unreleased.findBy({ runnerKey })) await this.release(baseline);
+    for (const baseline of await this.lookups.all(UnreleasedBaseline, { runnerKey })) await this.release(baseline);
   }
 
   private async release(baseline: UnreleasedBaseline, signal?: AbortSignal): Promise<void> {

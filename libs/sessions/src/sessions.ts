@@ -119,7 +119,7 @@ export class Sessions implements SessionAccess {
   }
 
   async addInstruction({ id }: SessionHandle, instruction: string): Promise<void> {
-    await this.database.write(async (manager) => {
+    await this.database.inTurn([`session ${id}`], async (manager) => {
       const { instructions } = await manager.findOneByOrFail(Session, { id });
       if (instructions.length >= MAX_INSTRUCTIONS) instructions.splice(1, 1);
       await manager.update(Session, { id }, { instructions: [...instructions, redact(instruction)] });

@@ -47,10 +47,9 @@ export class SignIns implements OnModuleInit {
 
   async begin(reply: FastifyReply, { id: userId, username }: User, method: string): Promise<void> {
     const token = newToken('wc_cookie_');
-    await this.database.transaction(async (manager) => {
-      await manager.delete(SignIn, { expiresAt: LessThanOrEqual(Date.now()) });
-      await manager.insert(SignIn, { tokenHash: hashToken(token), userId, expiresAt: Date.now() + LIFETIME_MS });
-    });
+    await this.database.write((manager) => manager.delete(SignIn, { expiresAt: LessThanOrEqual(Date.now()) }));
+    const signIn = { tokenHash: hashToken(token), userId, expiresAt: Date.now() + LIFETIME_MS };
+    await this.database.write((manager) => manager.insert(SignIn, signIn));
     await this.audit.record({ by: { name: username, address: reply.request.ip }, action: 'sign_in', detail: method });
     this.cookies.set(reply, COOKIE, token, LIFETIME_MS);
   }

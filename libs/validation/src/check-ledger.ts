@@ -42,7 +42,9 @@ export class CheckLedger implements ExpiryHook, OnModuleInit, OnModuleDestroy {
 
   async begin(jobId: string, sessionId: string, planned: PlannedCheck[]): Promise<void> {
     // The job may have ended, and been recorded, before the runner's answer to its start was handled.
-    await this.database.write((manager) => manager.upsert(CheckRun, { jobId, sessionId, planned }, ['jobId']));
+    await this.database.inTurn([`check ${jobId}`], (manager) =>
+      manager.upsert(CheckRun, { jobId, sessionId, planned }, ['jobId']),
+    );
   }
 
   /** Fetches a finished check's report, and records it for the job's session. */
@@ -52,7 +54,7 @@ export class CheckLedger implements ExpiryHook, OnModuleInit, OnModuleDestroy {
     if (sessionId === null || !isSessionCheck(job)) return report;
     const results = report?.steps.map(({ problem, ...kept }) => kept) ?? [];
     const failedTests = report?.failedTests.map(({ name }) => name) ?? [];
-    await this.database.write(async (manager) => {
+    await this.database.inTurn([`check ${jobId}`], async (manager) => {
       if (await manager.existsBy(CheckRun, { jobId })) {
         await manager.update(CheckRun, { jobId, results: IsNull() }, { results, failedTests });
       } else {

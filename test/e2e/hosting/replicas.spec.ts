@@ -4,6 +4,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { connect as dial, createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
+import pg from 'pg';
 import { Caller } from '../../support/caller.js';
 import { eventually } from '../../support/eventually.js';
 import { repository } from '../../support/folders.js';
@@ -29,7 +30,7 @@ async function front() {
   });
 }
 
-describeWithServers('two replicas', (servers) => {
+describeWithServers('two replicas, of which B is behind PgBouncer', (servers) => {
   let a: Team;
   let b: Team;
   let database: string;
@@ -60,10 +61,12 @@ describeWithServers('two replicas', (servers) => {
   beforeAll(async () => {
     database = await servers.newDatabase();
     people = await front();
-    const env = { FARHAND_DATABASE_URL: database, FARHAND_NATS_URL: servers.nats.url, FARHAND_PUBLIC_URL: people.url };
+    const env = { FARHAND_NATS_URL: servers.nats.url, FARHAND_PUBLIC_URL: people.url };
     const { pathname, port } = new URL(database);
     const bySocket = `postgres://farhand@${pathname}?host=${servers.postgres.socketDir}&port=${port}`;
-    [a, b] = await Promise.all([startTeam({ ...env, FARHAND_DATABASE_URL: bySocket }), startTeam(env)]);
+    [a, b] = await Promise.all(
+      [bySocket, servers.bouncer.inFrontOf(database)].map((url) => startTeam({ ...env, FARHAND_DATABASE_URL: url })),
+    );
     people.to = a.url;
     onA = await a.user('lead');
     onB = new Caller(b.url, onA.token);
@@ -155,6 +158,60 @@ describeWithServers('two replicas', (servers) => {
       1,
       'ran\n',
     ]);
+  });
+
+  test('writes that race on both replicas take turns where they touch the same thing', async () => {
+    const { project } = await runnerOnB();
+    const onBoth = (work) => Promise.all(Array.from({ length: 16 }, (_, n) => work(n % 2 ? onA : onB, n)));
+    const opened = await onBoth((caller, n) => caller.ok('start_session', { title: `${n}` }));
+    expect(new Set(opened.map(({ session_ref }) => session_ref)).size).toBe(16);
+
+    const { session_id } = await onA.ok('start_session', { project });
+    await onBoth((caller, n) => caller.ok('post_session_message', { session_id, kind: 'note', message: `${n}` }));
+    const numbers = await queryPostgres(
+      database,
+      `SELECT number FROM session_messages WHERE "sessionId" = '${session_id}' ORDER BY 1`,
+    );
+    expect(numbers.map(({ number }) => number)).toEqual(Array.from({ length: 16 }, (_, n) => n + 1));
+
+    const statuses = async (request: string, fields: object) =>
+      (await onBoth((caller) => (caller === onA ? a : b).admin.send(request, fields)))
+        .map(({ status }) => status)
+        .sort();
+    expect(await statuses('POST users', { username: 'twin' })).toEqual([201, ...Array(15).fill(409)]);
+    const { id } = await a.token('twin');
+    expect(await statuses(`POST tokens/${id}/rotate`, {})).toEqual([201, ...Array(15).fill(400)]);
+  });
+
+  test('writes that wait for one session hold up no other, however many they are', async () => {
+    const [stuck, free] = await Promise.all([1, 2].map(async () => (await onA.ok('start_session', {})).session_id));
+    const post = (caller: Caller, session_id: string) =>
+      caller.ok('post_session_message', { session_id, kind: 'note', message: 'hi' });
+    const operator = new pg.Client(database);
+    await operator.connect();
+    await operator.query(`BEGIN; SELECT pg_advisory_xact_lock(hashtextextended('session ${stuck}', 0))`);
+    let done = 0;
+    const waiting = Array.from({ length: 30 }, (_, n) => post(n % 2 ? onA : onB, stuck).then(() => done++));
+    await eventually(async () =>
+      expect(await queryPostgres(database, 'SELECT 1 FROM pg_locks WHERE NOT granted')).toHaveLength(2),
+    );
+    await Promise.all([post(onA, free), post(onB, free)]);
+    expect(done).toBe(0);
+    await operator.end();
+    await Promise.all(waiting);
+  });
+
+  test('a token that A revokes is refused by B from its very next call', async () => {
+    for (let round = 0; round < 5; round++) {
+      const { id, token } = await a.token('lead');
+      const holder = api(`${b.url}/api`, token);
+      const call = async () => (await holder.send('POST tools/call', { tool: 'list_projects' })).status;
+      expect(await call()).toBe(200);
+      const others = Promise.all(Array.from({ length: 8 }, call));
+      await a.admin.ok(`DELETE tokens/${id}`);
+      expect(await call()).toBe(401);
+      await others;
+    }
   });
 
   test('a newer runner on A fences out its namesake on B', async () => {

@@ -7,14 +7,14 @@ import { queryPostgres } from '../../support/servers.mjs';
 import { type Team, startTeam } from '../../support/team.js';
 import { describeWithServers } from './support.js';
 
-describeWithServers('a write that PostgreSQL holds up', (servers) => {
+describeWithServers('a write that PostgreSQL holds up, behind PgBouncer', (servers) => {
   let team: Team;
   let database: string;
   let link: Awaited<ReturnType<typeof flakyLink>>;
 
   beforeAll(async () => {
     database = await servers.newDatabase();
-    link = await flakyLink(database);
+    link = await flakyLink(servers.bouncer.inFrontOf(database));
     team = await startTeam({ FARHAND_DATABASE_URL: database.replace(new URL(database).port, new URL(link.url).port) });
   });
 

@@ -49,6 +49,12 @@ export class ServerSettings {
   @IsAddressOf(['postgres', 'postgresql'], 'postgres://user:password@host/database')
   DATABASE_URL?: string = undefined;
 
+  @AsNumber
+  @Max(200)
+  @Min(2)
+  @IsInt()
+  DATABASE_CONNECTIONS = 10;
+
   @IsOptional()
   @IsAddressOf(['nats', 'tls'], 'nats://user:password@host:4222', { isList: true })
   NATS_URL?: string = undefined;

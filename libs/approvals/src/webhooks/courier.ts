@@ -50,7 +50,7 @@ export class Courier implements OnModuleInit, OnModuleDestroy {
     if (affected !== 1) return;
     const webhook = await this.webhooks.findOneBy({ id: webhookId });
     const lastProblem = webhook && (await this.send(webhook, id, body));
-    await this.database.transaction(async (manager) => {
+    await this.database.transaction([`webhook ${webhookId}`], async (manager) => {
       if (lastProblem === null || retrySecs === undefined) await manager.delete(Delivery, { id });
       await manager.update(Webhook, { id: webhookId }, { lastProblem, lastAttemptAt: Date.now() });
     });

@@ -4,6 +4,7 @@ import type { Owner } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import type { EntityManager } from 'typeorm';
+import { workKey } from '../work-key.js';
 import { Agent } from './agent.entity.js';
 
 const MAX_AGENTS = 100;
@@ -43,7 +44,7 @@ export class Agents {
 
   /** Makes the calling App the agent's chat, for a short while, in place of any other. */
   attachChat(owner: Owner, id: string): Promise<Endpoint> {
-    return this.database.transaction(async (manager) => {
+    return this.database.transaction([workKey(owner)], async (manager) => {
       const generation = (await agentOf(manager, owner, id)).generation + 1;
       const endpointId = newId('wc_endpoint_');
       await manager.update(Agent, { id }, { endpointId, generation, endpointExpiresAt: Date.now() + ENDPOINT_MS });

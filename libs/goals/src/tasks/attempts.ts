@@ -7,6 +7,7 @@ import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import type { EntityManager } from 'typeorm';
 import { agentOf } from '../agents/agents.js';
+import { workKey } from '../work-key.js';
 import { Attempt } from './attempt.entity.js';
 import type { AttemptView } from './task-views.js';
 import { Task } from './task.entity.js';
@@ -85,16 +86,19 @@ export class Attempts implements ExpiryHook {
   }
 
   /** Changes an attempt that is still active, and renews its lease. */
-  async renew({ id }: Attempt, change: (attempt: Attempt) => Partial<Omit<Attempt, 'effectId'>>): Promise<void> {
-    await this.database.transaction(async (manager) => {
+  async renew(
+    { id, ownerId }: Attempt,
+    change: (attempt: Attempt) => Partial<Omit<Attempt, 'effectId'>>,
+  ): Promise<void> {
+    await this.database.transaction([workKey({ ownerId })], async (manager) => {
       const attempt = requireActive(await manager.findOneByOrFail(Attempt, { id }));
       await manager.update(Attempt, { id }, { ...change(attempt), leaseExpiresAt: Date.now() + LEASE_MS });
     });
   }
 
   /** True if this very completion was recorded before. */
-  complete({ id }: Attempt, ending: Ending): Promise<boolean> {
-    return this.database.transaction(async (manager) => {
+  complete({ id, ownerId }: Attempt, ending: Ending): Promise<boolean> {
+    return this.database.transaction([workKey({ ownerId })], async (manager) => {
       const attempt = await manager.findOneByOrFail(Attempt, { id });
       if (attempt.completionKey !== null && attempt.completionKey === ending.completionKey) {
         const { state, result = null, reason = null } = ending;
@@ -122,7 +126,7 @@ export class Attempts implements ExpiryHook {
       const job = attempt.route === 'runner' ? await this.jobs.find(jobIdOf(attempt)) : null;
       const ending = job ? endingOf(job) : attempt.leaseExpiresAt <= Date.now() && { state: 'expired' as const };
       if (!ending) continue;
-      await this.database.transaction(async (manager) => {
+      await this.database.transaction([workKey(attempt)], async (manager) => {
         const { id, leaseExpiresAt } = attempt;
         if (await manager.existsBy(Attempt, { id, leaseExpiresAt, state: 'active' }))
           await end(manager, attempt, ending);

@@ -5,6 +5,7 @@ import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import type { EntityManager } from 'typeorm';
 import { agentOf } from '../agents/agents.js';
+import { workKey } from '../work-key.js';
 import { Attempts } from './attempts.js';
 import { type AttemptView, type TaskSummary, summaryOf } from './task-views.js';
 import { Task, type TaskState } from './task.entity.js';
@@ -79,7 +80,7 @@ export class Tasks {
 
   async assign(owner: Owner, id: string, agentId: string): Promise<Task> {
     await this.attempts.settle(owner);
-    return this.database.transaction(async (manager) => {
+    return this.database.transaction([workKey(owner)], async (manager) => {
       const task = await taskOf(manager, owner, id);
       if (task.assigneeId === agentId) return task;
       task.requireReady();

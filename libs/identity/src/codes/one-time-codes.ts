@@ -38,8 +38,8 @@ export class OneTimeCodes {
     const createdAt = Date.now();
     const times = { createdAt, expiresAt: createdAt + lifetimeMs };
     const code = { id: newId('wc_code_'), hash: hashToken(secret), purpose, userId, clientId, ...times };
-    await this.database.transaction(async (manager) => {
-      await manager.delete(OneTimeCode, { expiresAt: LessThanOrEqual(createdAt) });
+    await this.database.write((manager) => manager.delete(OneTimeCode, { expiresAt: LessThanOrEqual(createdAt) }));
+    await this.database.transaction([`codes ${userId}`], async (manager) => {
       if (purpose === 'invitation') await manager.delete(OneTimeCode, { purpose, userId });
       await manager.insert(OneTimeCode, code);
     });

@@ -1,9 +1,9 @@
-import { Database, Lookups, type Page, type Paging, type Reader, ifDiskFull, pageOf } from '@farhand/database';
+import { Database, Lookups, type Page, type Paging, type Reader, gather, ifDiskFull, pageOf } from '@farhand/database';
 import { DomainError, clip, newId } from '@farhand/protocol';
 import { SCOPES } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
-import { type EntityManager, type FindOptionsWhere, IsNull, MoreThan, Or } from 'typeorm';
+import { type EntityManager, type FindOptionsWhere, In, IsNull, MoreThan, Or } from 'typeorm';
 import { type TokenScope, hashToken, newToken } from '../credentials.js';
 import { Revocations } from '../revocations.js';
 import type { User } from '../users/user.entity.js';
@@ -13,6 +13,8 @@ export const TOKEN_PREFIX = { user: 'wc_pat_', runner: 'wc_agent_' };
 const MAX_ACTIVE_TOKENS = 2000;
 /** A write for each call would cost more than the call. */
 const LAST_USE_PRECISION_MS = 60_000;
+/** A fleet of runners, each with a token of its own, then shares its writes. */
+const LAST_USE_WINDOW_MS = 10;
 
 export interface TokenOrder {
   kind: TokenKind;
@@ -32,6 +34,8 @@ type Terms = Pick<Token, 'userId' | 'kind' | 'name' | 'scopes' | 'clientId' | 'e
 
 @Injectable()
 export class Tokens {
+  private readonly markUsed = gather((ids: readonly string[]) => this.markAllUsed(ids), LAST_USE_WINDOW_MS);
+
   constructor(
     @InjectRepository(Token) private readonly tokens: Reader<Token>,
     private readonly database: Database,
@@ -64,7 +68,7 @@ export class Tokens {
   issue(user: User, order: TokenOrder): Promise<IssuedToken> {
     const { kind, name = null, clientId = null, expiresAt = null } = order;
     const terms = { userId: user.id, kind, name, clientId, expiresAt, scopes: scopesFor(user, order) };
-    return this.database.write(async (manager) => {
+    return this.database.inTurn([`tokens ${user.id}`], async (manager) => {
       if ((await manager.countBy(Token, { userId: user.id, ...inForce() })) >= MAX_ACTIVE_TOKENS)
         throw new DomainError('too_large', `${user.username} has ${MAX_ACTIVE_TOKENS} tokens.`, 'Revoke some first.');
       return insert(manager, terms);
@@ -73,7 +77,8 @@ export class Tokens {
 
   /** A new secret on the same terms, for as long a life but not past `notAfter`. The old one ends after `graceMs`. */
   async rotate(id: string, graceMs: number, notAfter = Infinity): Promise<IssuedToken> {
-    const issued = await this.database.transaction(async (manager) => {
+    const { userId } = await this.byId(id);
+    const issued = await this.database.transaction([`tokens ${userId}`], async (manager) => {
       const old = await manager.findOneByOrFail(Token, { id });
       if (old.status !== 'active')
         throw new DomainError('invalid_arguments', `That token is ${old.status}.`, 'Issue a new one instead.');
@@ -85,7 +90,7 @@ export class Tokens {
         graceMs > 0 ? { expiresAt: Math.min(endsAt, now + graceMs) } : { revokedAt: now },
       );
       const expiresAt = Math.min(now + endsAt - old.createdAt, notAfter);
-      const { userId, kind, name, scopes, clientId } = old;
+      const { kind, name, scopes, clientId } = old;
       return insert(manager, {
         userId,
         kind,
@@ -95,13 +100,13 @@ export class Tokens {
         expiresAt: expiresAt < Infinity ? expiresAt : null,
       });
     });
-    this.revocations.announce(issued.token.userId);
+    this.revocations.announce(userId);
     return issued;
   }
 
   /** One token, or those of one runner. Safe to repeat. */
   async revoke(userId: string, which: { id: string } | { clientId: string }): Promise<void> {
-    await this.database.write((manager) =>
+    await this.database.inTurn([`tokens ${userId}`], (manager) =>
       manager.update(Token, { userId, ...which, revokedAt: IsNull() }, { revokedAt: Date.now() }),
     );
     this.revocations.announce(userId);
@@ -110,7 +115,15 @@ export class Tokens {
   async noteUse({ id, lastUsedAt }: Token): Promise<void> {
     if (lastUsedAt !== null && Date.now() - lastUsedAt < LAST_USE_PRECISION_MS) return;
     // A full disk must not lock out those who only read.
-    await this.database.write((manager) => manager.update(Token, { id }, { lastUsedAt: Date.now() })).catch(ifDiskFull);
+    await this.markUsed(id).catch(ifDiskFull);
+  }
+
+  private async markAllUsed(ids: readonly string[]): Promise<undefined[]> {
+    await this.database.inTurn(
+      ids.map((id) => `token use ${id}`),
+      (manager) => manager.update(Token, { id: In(ids) }, { lastUsedAt: Date.now() }),
+    );
+    return ids.map(() => undefined);
   }
 }
 

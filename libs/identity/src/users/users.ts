@@ -11,6 +11,9 @@ export const USERNAME = /^[a-z\d][a-z\d._-]{0,63}$/;
 /** What the audit calls whoever holds the bootstrap token. */
 export const BOOTSTRAP = 'bootstrap';
 
+/** Names and emails are unique among all users, so they share a lock. */
+const USERS_KEY = 'users';
+
 type UserChanges = Partial<Pick<User, 'role' | 'email' | 'disabled'>>;
 
 /** A name as people type it. */
@@ -84,7 +87,7 @@ export class Users implements OnModuleInit {
 
   create(username: string, { role = 'user', email = null }: UserChanges, id = newId('wc_user_')): Promise<User> {
     const user: User = { id, username, role, email, disabled: false, createdAt: Date.now() };
-    return this.database.write(async (manager) => {
+    return this.database.inTurn([USERS_KEY], async (manager) => {
       if (username === BOOTSTRAP || (await manager.existsBy(User, { username })))
         throw new DomainError('already_exists', `The name ${username} is taken.`, 'Choose another.');
       await refuseTakenEmail(manager, user);
@@ -94,7 +97,7 @@ export class Users implements OnModuleInit {
   }
 
   async update({ id }: User, changes: UserChanges): Promise<User> {
-    const user = await this.database.write(async (manager) => {
+    const user = await this.database.inTurn([USERS_KEY], async (manager) => {
       const changed = manager.merge<User>(User, await manager.findOneByOrFail(User, { id }), changes);
       await refuseTakenEmail(manager, changed);
       await manager.update(User, { id }, changed);

@@ -64,7 +64,7 @@ export class Clients {
   /** Anyone may register, so those that nobody has approved make way, oldest first. An approved one never expires. */
   async register(description: Description): Promise<void> {
     const unapproved = { kind: 'registered', approvedAt: IsNull() } as const;
-    await this.database.transaction(async (manager) => {
+    await this.database.transaction(['unapproved clients'], async (manager) => {
       const newestFirst = { where: unapproved, order: { createdAt: 'DESC' }, take: 1 } as const;
       const [oldestKept] = await manager.find(OAuthClient, { ...newestFirst, skip: MAX_UNAPPROVED_CLIENTS });
       const keepFrom = Math.max(oldestKept?.createdAt ?? 0, Date.now() - LIFETIME.unapprovedClient * 1000);
@@ -85,7 +85,7 @@ export class Clients {
 
   /** Its tokens stop working with its grants. */
   async remove({ id }: OAuthClient): Promise<void> {
-    await this.database.transaction(async (manager) => {
+    await this.database.transaction([`client ${id}`], async (manager) => {
       await manager.delete(OAuthGrant, { clientId: id });
       await manager.delete(OAuthClient, { id });
     });

@@ -42,10 +42,9 @@ export class Grants implements OnModuleInit {
   /** It lapses with the consent page unless the client fetches its tokens. */
   async begin(terms: Pick<OAuthGrant, 'userId' | 'clientId' | 'scopes' | 'resource'>): Promise<string> {
     const [id, createdAt] = [newId(PREFIX.grant), Date.now()];
-    await this.database.transaction(async (manager) => {
-      await manager.delete(OAuthGrant, { expiresAt: LessThanOrEqual(createdAt) });
-      await manager.insert(OAuthGrant, { ...terms, id, createdAt, expiresAt: createdAt + LIFETIME.consentPage * 1000 });
-    });
+    await this.database.write((manager) => manager.delete(OAuthGrant, { expiresAt: LessThanOrEqual(createdAt) }));
+    const expiresAt = createdAt + LIFETIME.consentPage * 1000;
+    await this.database.write((manager) => manager.insert(OAuthGrant, { ...terms, id, createdAt, expiresAt }));
     return id;
   }
 
@@ -82,7 +81,7 @@ export class Grants implements OnModuleInit {
   }
 
   private async end(id: string): Promise<void> {
-    await this.database.transaction(async (manager) => {
+    await this.database.transaction([`grant ${id}`], async (manager) => {
       await manager.delete(OAuthRecord, { grantId: id });
       await manager.delete(OAuthGrant, { id });
     });

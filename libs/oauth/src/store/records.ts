@@ -24,10 +24,8 @@ export class Records {
     expiresAt: number,
   ): Promise<void> {
     const record = { hash: hashToken(value), kind, grantId: payload.grantId ?? null, payload, expiresAt };
-    await this.database.transaction(async (manager) => {
-      await manager.delete(OAuthRecord, { expiresAt: LessThanOrEqual(Date.now()) });
-      await manager.upsert(OAuthRecord, record, ['hash']);
-    });
+    await this.database.write((manager) => manager.delete(OAuthRecord, { expiresAt: LessThanOrEqual(Date.now()) }));
+    await this.database.write((manager) => manager.upsert(OAuthRecord, record, ['hash']));
   }
 
   /** True for the one caller that was first. */

@@ -31,7 +31,7 @@ export class Comments {
     requireReviewer(principal, project);
     if (!revision.changes.files.some(({ path }) => path === place.path) || place.end_line < place.line)
       throw new DomainError('invalid_arguments', 'Those lines are not in this revision.', 'Choose lines of its diff.');
-    await this.database.transaction(async (manager) => {
+    await this.database.transaction([`review ${session.id}`], async (manager) => {
       if ((await manager.countBy(ReviewComment, draftsOf(call))) >= MAX_DRAFTS)
         throw new DomainError('too_large', `One review holds ${MAX_DRAFTS} comments.`, 'Send these, and then go on.');
       await manager.insert(ReviewComment, {
@@ -57,7 +57,7 @@ export class Comments {
       ...(lead === undefined ? [] : [{ ...asking, text: lead }]),
       ...drafts.map((draft) => ({ ...asking, text: forAgent(draft), tags: [REVIEW_TAG], key: draft.id })),
     ]);
-    await this.database.transaction(async (manager) => {
+    await this.database.transaction([`review ${call.session.id}`], async (manager) => {
       for (const { id } of drafts.toReversed())
         await manager.update(ReviewComment, { id }, { messageId: posted.pop()?.id });
     });

@@ -27,7 +27,7 @@ export class Decisions {
 
   /** Puts a session's latest revision into the inbox, unless it stands accepted. */
   async request(call: SessionCall, { sessionId, fingerprint, number, evidence }: RevisionHead): Promise<void> {
-    const isNews = await this.database.transaction(async (manager) => {
+    const isNews = await this.database.transaction([`review ${sessionId}`], async (manager) => {
       // Only the latest decision stands, so work whose acceptance was withdrawn needs a review again.
       const latest = await manager.findOne(Decision, { where: { sessionId }, order: { decidedAt: 'DESC' } });
       if (latest?.verdict === 'accepted' && latest.revision === number) {
@@ -59,7 +59,7 @@ export class Decisions {
   /** Takes the session out of the inbox until its next finish, unless that has already come. */
   async dismiss({ principal, project }: SessionCall, { sessionId, number }: RevisionHead): Promise<void> {
     requireReviewer(principal, project);
-    await this.database.write((manager) =>
+    await this.database.inTurn([`review ${sessionId}`], (manager) =>
       manager.delete(ReviewRequest, { sessionId, revision: LessThanOrEqual(number) }),
     );
   }
@@ -93,7 +93,7 @@ export class Decisions {
       reviewer: principal.name,
       decidedAt: Date.now(),
     };
-    await this.database.transaction(async (manager) => {
+    await this.database.transaction([`review ${sessionId}`], async (manager) => {
       await manager.insert(Decision, { ...made, ...judgement, omitted: [], hasPatch: false });
       await manager.delete(ReviewRequest, { sessionId, revision: LessThanOrEqual(revision) });
       await alongside?.(manager, made.id);

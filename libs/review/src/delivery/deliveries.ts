@@ -1,4 +1,4 @@
-import { Database, type Reader } from '@farhand/database';
+import { Database, Lookups, type Reader } from '@farhand/database';
 import { Users } from '@farhand/identity';
 import { DomainError } from '@farhand/protocol';
 import type { SessionCall } from '@farhand/tooling';
@@ -21,6 +21,7 @@ export class Deliveries {
     private readonly decisions: Decisions,
     private readonly users: Users,
     private readonly database: Database,
+    private readonly lookups: Lookups,
   ) {}
 
   async open(
@@ -50,7 +51,9 @@ export class Deliveries {
 
   /** On one runner, or on any. */
   due(runnerKey?: string): Promise<Delivery[]> {
-    return this.deliveries.findBy({ dueOn: runnerKey ?? Not(IsNull()) });
+    return runnerKey === undefined
+      ? this.deliveries.findBy({ dueOn: Not(IsNull()) })
+      : this.lookups.all(Delivery, { dueOn: runnerKey });
   }
 
   /** A repeat goes on from where the delivery is, so it makes no second commit, branch or pull request. */
@@ -90,12 +93,12 @@ export class Deliveries {
   }
 
   async update(id: string, changes: Partial<Pick<Delivery, 'isKnown' | 'problem' | 'progress'>>): Promise<void> {
-    await this.database.write((manager) => manager.update(Delivery, { id }, changes));
+    await this.database.inTurn([`delivery ${id}`], (manager) => manager.update(Delivery, { id }, changes));
   }
 
   /** Nothing is due any more, unless an order has come since it was read. */
   async settle(id: string): Promise<void> {
-    await this.database.transaction(async (manager) => {
+    await this.database.transaction([`delivery ${id}`], async (manager) => {
       if (!isUnderWay(await manager.findOneByOrFail(Delivery, { id })))
         await manager.update(Delivery, { id }, { dueOn: null });
     });
@@ -109,7 +112,7 @@ export class Deliveries {
   ): Promise<string> {
     requireReviewer(principal, project);
     const { id } = await this.decisions.inForce(revision);
-    await this.database.transaction(async (manager) => {
+    await this.database.transaction([`delivery ${id}`], async (manager) => {
       const delivery = await manager.findOneByOrFail(Delivery, { id });
       if (isUnderWay(delivery)) return;
       const {

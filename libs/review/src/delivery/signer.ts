@@ -27,7 +27,8 @@ export class Signer {
   }
 
   private async key(): Promise<KeyObject> {
-    const { privateKey } = (await this.keys.findOneBy(ONLY)) ?? (await this.database.transaction(firstKey));
+    const { privateKey } =
+      (await this.keys.findOneBy(ONLY)) ?? (await this.database.transaction(['statement key'], firstKey));
     return createPrivateKey(privateKey);
   }
 }

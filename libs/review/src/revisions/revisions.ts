@@ -67,7 +67,7 @@ export class Revisions {
     const cleared = await this.clearances.of(sessionId);
     const rows = [...texts, ...sides].map(([key, body]) => ({ sessionId, key, body }));
 
-    return this.database.transaction(async (manager) => {
+    return this.database.transaction([`review ${sessionId}`], async (manager) => {
       const latest = await manager.findOne(Revision, { where: { sessionId }, order: { number: 'DESC' } });
       // A claim holds for as long as the source that it was made about.
       const claim = summary ?? (latest?.fingerprint === fingerprint ? latest.summary : null);

@@ -28,7 +28,7 @@ export class Screenshots {
     const sessionId = session.id;
     const caption = oneLine(redact(picture.caption)).normalize();
     const { fingerprint } = await this.hub.call(project, sessionChanges, { sessionId, maxFiles: 0 }, signal);
-    await this.database.transaction(async (manager) => {
+    await this.database.transaction([`review ${sessionId}`], async (manager) => {
       const kept = await manager.find(Screenshot, {
         select: { id: true, caption: true, revision: true },
         where: { sessionId },

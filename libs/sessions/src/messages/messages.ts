@@ -115,7 +115,7 @@ export class Messages {
     sessionId: string,
     work: (manager: EntityManager, all: SessionMessage[]) => Promise<Result>,
   ): Promise<Result> {
-    return this.database.transaction(async (manager) => {
+    return this.database.transaction([`session ${sessionId}`], async (manager) => {
       const result = await work(manager, await allIn(manager, sessionId));
       const waiting = await manager.existsBy(SessionMessage, { sessionId, delivery: UNACKNOWLEDGED });
       await manager.update(Session, { id: sessionId }, { awaitsAck: waiting });

@@ -28,7 +28,7 @@ export class OidcAccounts {
       return user;
     }
     const user = invitation ? await this.invited(invitation, known) : await this.byEmail(person, address);
-    await this.database.transaction(async (manager) => {
+    await this.database.transaction([`identity ${user.id}`], async (manager) => {
       await manager.delete(OidcIdentity, { issuer, userId: user.id });
       await manager.insert(OidcIdentity, { issuer, subject, userId: user.id });
     });

@@ -105,9 +105,11 @@ export class Idempotency {
   ): Promise<{ earlier: IdempotencyRecord | null; effectId: string }> {
     const { ownerId, key } = call;
     const runningOn = this.bus.replicaId;
+    await this.database.write((manager) =>
+      manager.delete(IdempotencyRecord, { createdAt: LessThan(Date.now() - RETENTION_MS) }),
+    );
     for (;;) {
-      const claimed = await this.database.transaction(async (manager) => {
-        await manager.delete(IdempotencyRecord, { createdAt: LessThan(Date.now() - RETENTION_MS) });
+      const claimed = await this.database.transaction([`idempotency ${ownerId} ${key}`], async (manager) => {
         const earlier = await manager.findOneBy(IdempotencyRecord, { ownerId, key });
         const effectId = earlier?.effectId ?? newId('');
         if (!earlier) await manager.insert(IdempotencyRecord, { ...call, effectId, runningOn, createdAt: Date.now() });

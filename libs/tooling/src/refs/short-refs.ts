@@ -32,7 +32,7 @@ export class ShortRefs {
   async refFor(ownerId: string, kind: string, target: string): Promise<string> {
     const { number } =
       (await this.lookups.one(ShortRef, { ownerId, kind, target })) ??
-      (await this.database.write(async (manager) => {
+      (await this.database.inTurn([`refs ${ownerId} ${kind}`], async (manager) => {
         const madeMeanwhile = await manager.findOneBy(ShortRef, { ownerId, kind, target });
         if (madeMeanwhile) return madeMeanwhile;
         const last = await manager.maximum(ShortRef, 'number', [{ ownerId, kind }, FLOOR]);

@@ -33,7 +33,7 @@ export class RunExpiry implements ExpiryHook {
     const used = new Set(runs.map(({ sourceDigest }) => sourceDigest));
     for (const { digest } of await this.sources.find({ select: { digest: true } })) {
       if (used.has(digest) || sweep.isCutShort) continue;
-      await this.database.write(async (manager) => {
+      await this.database.inTurn([`definitions ${digest}`], async (manager) => {
         // A run may have started on them since.
         if (!(await manager.existsBy(WorkflowRun, { sourceDigest: digest })))
           await manager.delete(PinnedSource, { digest });

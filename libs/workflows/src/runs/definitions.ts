@@ -1,4 +1,4 @@
-import type { Reader } from '@farhand/database';
+import { Database, type Reader } from '@farhand/database';
 import { DomainError, Recent, readDefinitionFolder } from '@farhand/protocol';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
@@ -41,6 +41,7 @@ export class Definitions implements OnModuleInit {
 
   constructor(
     @InjectRepository(PinnedSource) private readonly sources: Reader<PinnedSource>,
+    private readonly database: Database,
     private readonly options: WorkflowOptions,
   ) {}
 
@@ -55,7 +56,10 @@ export class Definitions implements OnModuleInit {
     const files = [...own];
     const digest = files.length > 0 ? createHash('sha256').update(JSON.stringify(files)).digest('base64url') : null;
     const pin = async (manager: EntityManager): Promise<void> => {
-      if (digest && !(await manager.existsBy(PinnedSource, { digest })))
+      if (!digest) return;
+      // Retention must not delete them between this look and the run's commit.
+      await this.database.lock(manager, [`definitions ${digest}`]);
+      if (!(await manager.existsBy(PinnedSource, { digest })))
         await manager.upsert(PinnedSource, { digest, files }, ['digest']);
     };
     return { ...(await this.join(digest, () => Promise.resolve(own))), digest, pin };

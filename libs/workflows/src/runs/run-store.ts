@@ -23,7 +23,7 @@ export class RunStore {
   ) {}
 
   create<Result>(run: WorkflowRun, circumstances: Circumstances, work: Work<Result>): Promise<Result> {
-    return this.database.transaction(async (manager) => {
+    return this.database.transaction([`run ${run.id}`], async (manager) => {
       await manager.insert(WorkflowRun, columnsOf(run));
       return apply(manager, new Turn(run, circumstances), work);
     });
@@ -32,7 +32,7 @@ export class RunStore {
   /** Changes to one run take turns, across processes too. A `tool`'s call is traced even when it is refused. */
   async change<Result>(id: string, circumstances: Circumstances, work: Work<Result>, tool?: string): Promise<Result> {
     const locked = <Value>(use: Work<Value>): Promise<Value> =>
-      this.database.transaction(async (manager) => {
+      this.database.transaction([`run ${id}`], async (manager) => {
         // Writing first takes the lock before anything is read.
         await manager.update(WorkflowRun, { id }, { updatedAt: Date.now() });
         return apply(manager, new Turn(await manager.findOneByOrFail(WorkflowRun, { id }), circumstances), use);

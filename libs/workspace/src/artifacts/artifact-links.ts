@@ -20,17 +20,17 @@ export class ArtifactLinks {
   async issue({ path, sha256 }: Artifact, call: ProjectCall): Promise<{ url: string; expiresAt: number }> {
     const token = newToken('');
     const expiresAt = Date.now() + LIFETIME_MS;
-    await this.database.transaction(async (manager) => {
-      await manager.delete(ArtifactLink, { expiresAt: LessThanOrEqual(Date.now()) });
-      await manager.insert(ArtifactLink, {
+    await this.database.write((manager) => manager.delete(ArtifactLink, { expiresAt: LessThanOrEqual(Date.now()) }));
+    await this.database.write((manager) =>
+      manager.insert(ArtifactLink, {
         tokenHash: hashToken(token),
         ownerId: call.principal.ownerId,
         projectKey: call.project.key,
         path,
         sha256,
         expiresAt,
-      });
-    });
+      }),
+    );
     return { url: `${call.publicUrl}/${DOWNLOAD_ROUTE}/${token}`, expiresAt };
   }
 
