@@ -35,15 +35,17 @@ async function whileReading(read, work) {
   let seconds;
   void work.then(() => (seconds = (performance.now() - began) / 1000));
   const times = [];
+  const refusals = new Set();
   let refused = 0;
   while (seconds === undefined) {
     const sent = performance.now();
     await read().then(
       () => times.push(performance.now() - sent),
-      () => refused++,
+      (error) => refusals.add(error.message) && refused++,
     );
     await setTimeout(100);
   }
+  for (const refusal of refusals) console.error(refusal);
   times.sort((a, b) => a - b);
   const [median, worst] = [times[times.length >> 1], times.at(-1)].map(Math.round);
   return { seconds: +seconds.toFixed(1), reads: times.length, 'median ms': median, 'worst ms': worst, refused };

@@ -1,8 +1,11 @@
 // Whether a second replica adds writes. A delay on the database's link makes connections, not this machine's cores, the limit.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { stringify } from 'smol-toml';
 import { databaseOn, startNats, startPostgres } from '../support/servers.mjs';
 import { client, folder, start } from './product.mjs';
 import { serve, tokenFor } from './team.mjs';
@@ -48,22 +51,18 @@ try {
   const url = await databaseOn(postgres.url, 'shared');
   const env = { FARHAND_DATABASE_URL: url, FARHAND_NATS_URL: nats.url, FARHAND_PUBLIC_URL: 'http://127.0.0.1' };
   const near = await serve(env);
-  const folders = Array.from({ length: PROJECTS }, folder);
-  const runner = await start([
-    'connect',
-    near.url,
-    ...folders,
-    '--key',
-    await tokenFor(near, 'worker', 'runner'),
-    '--data',
-    folder(),
-  ]);
+  const projects = Array.from({ length: PROJECTS }, (_, at) => ({ id: `p${at}`, path: folder() }));
+  const config = join(folder(), 'runner.toml');
+  const key = await tokenFor(near, 'worker', 'runner');
+  writeFileSync(
+    config,
+    stringify({ server_url: near.url, token: key, client_id: 'box', data_dir: folder(), projects }),
+  );
+  const runner = await start(['runner', '--config', config]);
   const token = await tokenFor(near, 'worker', 'user');
   const call = client(near.url, token);
   const sessions = [];
-  for (const { id } of (await call('list_projects', { limit: PROJECTS })).output.projects)
-    sessions.push((await call('start_session', { project: id })).output.session_id);
-  assert.equal(sessions.length, PROJECTS);
+  for (const { id } of projects) sessions.push((await call('start_session', { project: id })).output.session_id);
   for (const process of [runner, near]) await process.kill('SIGTERM');
 
   const far = { ...env, FARHAND_DATABASE_URL: await delayed(url) };

@@ -34,7 +34,7 @@ test.each([
 });
 
 test('what was read during a transaction that failed is forgotten', async () => {
-  const failing = database.transaction(async (manager) => {
+  const failing = database.transaction([], async (manager) => {
     await manager.update(Key, { id: 'a' }, { state: 'never' });
     expect(await stateOf('a')).toBe('never');
     throw new Error('Taken back');

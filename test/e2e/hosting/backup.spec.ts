@@ -11,12 +11,13 @@ import { queryPostgres } from '../../support/servers.mjs';
 import { api, startTeam } from '../../support/team.js';
 import { describeWithServers } from './support.js';
 
-const FLOOR_OF_REFS = /^\["","",/;
+/** A restore adds this row. */
+const FLOOR_OF_REFS = /^\["","","(\d+)","\1"\]$/;
 
 describeWithServers('a backup', (servers) => {
   const place = async (kind: string, data = folder()) => ({
     data,
-    env: { FARHAND_DATABASE_URL: kind === 'PostgreSQL' ? await servers.newDatabase() : '' },
+    env: { FARHAND_DATABASE_URL: kind === 'PostgreSQL' ? servers.bouncer.inFrontOf(await servers.newDatabase()) : '' },
   });
   const run = (command: string, file: string, { data, env }) => runFarhand([command, file, '--data', data], env);
   const linesOf = (file: string) => gunzipSync(readFileSync(file)).toString().trimEnd().split('\n');
@@ -66,8 +67,8 @@ describeWithServers('a backup', (servers) => {
     const rows = (lines: string[]) =>
       lines
         .slice(0, -1)
-        .filter((line) => !FLOOR_OF_REFS.test(line))
         .map((line) => JSON.stringify(Object.values(JSON.parse(line)).flat().map(String).sort()))
+        .filter((row) => !FLOOR_OF_REFS.test(row))
         .sort();
     expect(rows(linesOf(again))).toEqual(rows(linesOf(file)));
 
@@ -125,7 +126,7 @@ describeWithServers('a backup', (servers) => {
   });
 
   test('and a start both name a database in which they may not create tables', async () => {
-    const { data, env } = await place('PostgreSQL');
+    const [data, env] = [folder(), { FARHAND_DATABASE_URL: await servers.newDatabase() }];
     await queryPostgres(
       env.FARHAND_DATABASE_URL,
       'CREATE ROLE guest LOGIN; REVOKE CREATE ON SCHEMA public FROM PUBLIC',

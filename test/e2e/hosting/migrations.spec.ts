@@ -40,7 +40,7 @@ test("a write that reported success survives another caller's rollback", () =>
     const writes = Array.from({ length: 20 }, (_, number) =>
       number % 2 === 0
         ? database.write((manager) => manager.insert('short_refs', ref(number)))
-        : database.transaction(async (manager) => {
+        : database.transaction([], async (manager) => {
             await manager.insert('short_refs', ref(number));
             throw new Error('roll back');
           }),

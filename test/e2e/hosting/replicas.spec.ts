@@ -178,9 +178,9 @@ describeWithServers('two replicas, of which B is behind PgBouncer', (servers) =>
       (await onBoth((caller) => (caller === onA ? a : b).admin.send(request, fields)))
         .map(({ status }) => status)
         .sort();
-    expect(await statuses('POST users', { username: 'twin' })).toEqual([201, ...Array(15).fill(409)]);
+    expect(await statuses('POST users', { username: 'twin' })).toEqual([200, ...Array(15).fill(409)]);
     const { id } = await a.token('twin');
-    expect(await statuses(`POST tokens/${id}/rotate`, {})).toEqual([201, ...Array(15).fill(400)]);
+    expect(await statuses(`POST tokens/${id}/rotate`, {})).toEqual([200, ...Array(15).fill(400)]);
   });
 
   test('writes that wait for one session hold up no other, however many they are', async () => {
