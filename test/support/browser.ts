@@ -1,7 +1,15 @@
 import { afterAll, describe } from '@jest/globals';
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { type Browser, type BrowserContextOptions, type Locator, type Page, chromium } from 'playwright-core';
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  type Browser,
+  type BrowserContextOptions,
+  type Locator,
+  type Page,
+  type Request,
+  chromium,
+} from 'playwright-core';
 
 const executablePath =
   process.env.CHROMIUM_PATH ??
@@ -56,3 +64,29 @@ export const press = (within: Page | Locator, name: string) =>
 
 /** Waits until the text is on the page. */
 export const shows = (within: Page | Locator, text: string) => within.getByText(text).first().waitFor();
+
+/** Two clicks on one spot, between which the server has time to act on the first. Gives the number of changes sent. */
+export async function doubleClick(page: Page, button: Locator, isSlow = false) {
+  const posts: string[] = [];
+  const note = (request: Request) => request.method() === 'GET' || posts.push(request.url());
+  page.on('request', note);
+  await button.hover();
+  const link = await page.context().newCDPSession(page);
+  const delay = (latency: number) =>
+    link.send('Network.emulateNetworkConditions', {
+      offline: false,
+      latency,
+      downloadThroughput: -1,
+      uploadThroughput: -1,
+    });
+  await link.send('Network.enable');
+  await delay(isSlow ? 600 : 0);
+  for (const clickCount of [1, 2]) {
+    await page.mouse.down({ clickCount });
+    await page.mouse.up({ clickCount });
+    await sleep(200);
+  }
+  await delay(0);
+  page.off('request', note);
+  return posts.length;
+}

@@ -1,5 +1,6 @@
 import { Drain } from '@farhand/cluster';
-import { Authenticator } from '@farhand/identity';
+import { ifDiskFull } from '@farhand/database';
+import { Authenticator, OneTimeCodes } from '@farhand/identity';
 import { DomainError, errorCode, errorMessage, makeDataFolder } from '@farhand/protocol';
 import { RunnerSocketAdapter } from '@farhand/runners';
 import { NestFactory } from '@nestjs/core';
@@ -14,6 +15,8 @@ import { ServerModule } from './server.module.js';
 import { type Sharing, accessOptions } from './settings/access-options.js';
 import type { ServerSettings } from './settings/server-settings.js';
 
+const SETUP_LIFETIME_MS = 24 * 60 * 60 * 1000;
+
 interface ServerOptions {
   settings: ServerSettings;
   dataDir: string;
@@ -22,6 +25,8 @@ interface ServerOptions {
 
 interface RunningServer {
   address: ServerAddress;
+  /** The one-time link that makes the first admin, if there is no user. */
+  setupUrl: string | undefined;
   close(): Promise<void>;
 }
 
@@ -49,6 +54,7 @@ export async function createServer({ settings, dataDir, sharing }: ServerOptions
 export async function startServer(options: ServerOptions & { host: string; port: number }): Promise<RunningServer> {
   const { host, port } = options;
   const app = await createServer(options);
+  const setup = await app.get(OneTimeCodes).issueSetup(SETUP_LIFETIME_MS).catch(ifDiskFull);
   const requests = new Requests(app.getHttpAdapter().getInstance(), options.settings.LOG_REQUESTS);
   try {
     await app.listen(port, host);
@@ -68,5 +74,6 @@ export async function startServer(options: ServerOptions & { host: string; port:
     await requests.finished(options.settings.DRAIN_SECS * 1000);
     await app.close();
   };
-  return { address: app.get(ServerAddress), close };
+  const address = app.get(ServerAddress);
+  return { address, setupUrl: setup ? `${address.public}/setup/${setup}` : undefined, close };
 }

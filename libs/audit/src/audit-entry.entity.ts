@@ -7,6 +7,7 @@ export type Outcome = (typeof OUTCOMES)[number];
 /** One thing that was done or refused. It holds names and ids: never a credential, a command or a file's content. */
 @Entity('audit_entries')
 @Index('audit_by_actor', ['actor', 'id'])
+@Index('audit_by_action', ['action', 'id'])
 @Index('audit_by_project', ['project', 'id'])
 @Index('audit_by_time', ['at'])
 export class AuditEntry {

@@ -3,7 +3,7 @@ import { clip, redact } from '@farhand/protocol';
 import type { Actor } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
-import { And, LessThan, MoreThanOrEqual } from 'typeorm';
+import { And, LessThan, MoreThan, MoreThanOrEqual } from 'typeorm';
 import { AuditEntry, type Outcome } from './audit-entry.entity.js';
 
 const TEXT_LENGTH = 500;
@@ -60,6 +60,17 @@ export class Audit {
   list({ since = 0, until, ...exact }: AuditFilter, paging: Paging): Promise<Page<AuditEntry>> {
     const at = until === undefined ? since && MoreThanOrEqual(since) : And(MoreThanOrEqual(since), LessThan(until));
     return pageOf(this.entries, { where: { ...exact, at: at || undefined }, by: ['id'], descending: true }, paging);
+  }
+
+  /** Those that have an entry. It steps along the index, since DISTINCT would read every row. */
+  async actions(): Promise<string[]> {
+    const actions: string[] = [];
+    for (;;) {
+      const where = { action: MoreThan(actions.at(-1) ?? '') };
+      const next = await this.entries.findOne({ select: { action: true }, where, order: { action: 'ASC' } });
+      if (!next) return actions;
+      actions.push(next.action);
+    }
   }
 
   async record({ by, action, errorKind, project, sessionId, target, detail }: AuditEvent): Promise<void> {

@@ -1,7 +1,7 @@
 import { type Call, Operation, Operations } from '@farhand/admin';
 import { describeAccess } from '@farhand/approvals';
 import { ProjectDirectory } from '@farhand/projects';
-import { DomainError, type Grant, listGrants, withdrawGrant } from '@farhand/protocol';
+import { DomainError, type Grant, forPerson, listGrants, withdrawGrant } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import { Activity, requireRole } from '@farhand/tooling';
 import type { GrantList, GrantRow } from '@farhand/view-models';
@@ -34,7 +34,7 @@ export class GrantsController {
       return { grants: grants.map(rowOf).reverse() };
     } catch (error) {
       if (!(error instanceof DomainError)) throw error;
-      return { grants: [], unavailable: `The grants cannot be listed. ${error.message}` };
+      return { grants: [], unavailable: `The grants cannot be listed. ${forPerson(error).explanation}` };
     }
   }
 

@@ -1,7 +1,7 @@
 import { type Call, FromText, IsWholeNumber, MayBeLeftOut, Operation, Operations } from '@farhand/admin';
 import { type Job, JobAccess, JobWatch } from '@farhand/jobs';
 import { ProjectDirectory } from '@farhand/projects';
-import { DomainError, type LogPosition, LogStream, readJobLog, readTranscript } from '@farhand/protocol';
+import { DomainError, type LogPosition, LogStream, forPerson, readJobLog, readTranscript } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import { type ToolCall, isAtLeast } from '@farhand/tooling';
 import type { JobOutput } from '@farhand/view-models';
@@ -110,7 +110,12 @@ export class JobsController {
       return await this.hub.callRunner(runnerKey, readTranscript, { jobId, after, maxBytes: PAGE_BYTES }, signal);
     } catch (error) {
       if (!(error instanceof DomainError)) throw error;
-      return { pieces: [], skipped: false, position: after ?? { stdout: 0, stderr: 0 }, unavailable: error.message };
+      return {
+        pieces: [],
+        skipped: false,
+        position: after ?? { stdout: 0, stderr: 0 },
+        unavailable: forPerson(error).explanation,
+      };
     }
   }
 }

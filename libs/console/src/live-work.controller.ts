@@ -74,9 +74,10 @@ export class LiveWorkController {
     const revision = await this.maker.make(call, standing);
     if (!revision) {
       const cause =
-        standing.unobserved ??
-        standing.changes?.baseline.reason ??
-        (standing.sourceMoved ? 'The source is still changing.' : 'Nothing has changed.');
+        standing.obstacleForPerson ??
+        (standing.sourceMoved
+          ? 'The source is still changing. Try again when it rests.'
+          : 'Nothing has changed. Try again once something has.');
       throw new DomainError('not_found', `No revision was made. ${cause}`, '');
     }
     this.activity.touch(call.project.key);

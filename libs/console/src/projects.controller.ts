@@ -69,7 +69,10 @@ export class ProjectsController {
       confinement: facts?.confinement,
       may_ask: facts?.mayAsk,
       policy: viewPolicy(await this.policies.own(project)),
-      policy_in_force: viewPolicy(await this.policies.inForce(project)),
+      policy_in_force: viewPolicy({
+        ...(await this.policies.inForce(project)),
+        prefixes: await this.policies.heldBackByOthers(project),
+      }),
       sessions: await this.rows.sessions(sessions.slice(0, PAGE), [project]),
       has_more_sessions: sessions.length > PAGE,
       jobs: (await this.jobs.inProjects([project], 10)).map((job) => this.rows.job(job, [project])),

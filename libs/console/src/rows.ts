@@ -2,6 +2,7 @@ import { type Approval, Approvals } from '@farhand/approvals';
 import { Users } from '@farhand/identity';
 import { type Job, Jobs } from '@farhand/jobs';
 import type { Project, UsableProject } from '@farhand/projects';
+import { noteForPerson } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import type { Session } from '@farhand/sessions';
 import type { AnsweredRow, ApprovalRow, JobRow, ProjectRef, ProjectRow, SessionRow } from '@farhand/view-models';
@@ -46,7 +47,7 @@ export class Rows {
       status: this.jobService.statusOf(job),
       is_finished: job.isFinished,
       exit_code: job.exitCode ?? undefined,
-      problem: job.problem ?? undefined,
+      problem: noteForPerson(job.problem),
       project: refTo(job.projectKey, among),
       session_id: job.sessionId ?? undefined,
       created_at: job.createdAt,

@@ -14,6 +14,7 @@ const STATUS: Partial<Record<ErrorKind, number>> = {
   unknown_project: 404,
   unknown_session_id: 404,
   job_not_found: 404,
+  unknown_run: 404,
   snapshot_changed: 409,
   already_completed: 409,
   already_exists: 409,

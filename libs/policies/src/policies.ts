@@ -27,6 +27,22 @@ export class Policies {
     return strictest(await this.binding(project));
   }
 
+  /** The prefixes with which the policies of overlapping projects hold commands back here. */
+  async heldBackByOthers(project: Governed): Promise<Pick<Prefixes, 'ask' | 'deny'>> {
+    const others = (await this.binding(project)).filter(({ projectKey }) => projectKey !== project.governingKey);
+    const listed = (list: 'ask' | 'deny'): string[] => [
+      ...new Set(others.flatMap(({ prefixes }) => prefixes[list] ?? [])),
+    ];
+    const own = await this.own(project);
+    const held = { ask: listed('ask'), deny: listed('deny') };
+    // An exception of its own counts for nothing where another policy makes none.
+    for (const prefix of own.prefixes.allow ?? []) {
+      const { rule } = strictestRuling(others.map((policy) => ruleFor({ shell: prefix }, policy))) ?? { rule: 'auto' };
+      if (rule !== 'auto' && !held[rule].includes(prefix)) held[rule].push(prefix);
+    }
+    return held;
+  }
+
   /** The rule for an agent's edit, or for its command. Rejects if that is `deny`. */
   async requireAllowed(project: Governed, act: 'edits' | Command): Promise<Exclude<Rule, 'deny'>> {
     const rulings = (await this.binding(project)).map((policy) =>
@@ -71,7 +87,8 @@ export class Policies {
       await manager.upsert(ProjectPolicy, { projectKey: key, runnerKey, root, ...policy }, ['projectKey']);
       return policy;
     });
-    this.activity.touch(key);
+    // The pages of projects that overlap it are on the same runner.
+    this.activity.touch(key, runnerKey);
     return policy;
   }
 

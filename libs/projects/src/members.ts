@@ -1,6 +1,6 @@
 import { Database, Lookups, type Page, type Paging, type Reader, pageOf } from '@farhand/database';
 import { DomainError } from '@farhand/protocol';
-import type { Owner, Role } from '@farhand/tooling';
+import { Activity, type Owner, type Role } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { Member } from './member.entity.js';
@@ -12,6 +12,7 @@ export class Members {
     @InjectRepository(Member) private readonly members: Reader<Member>,
     private readonly database: Database,
     private readonly lookups: Lookups,
+    private readonly activity: Activity,
   ) {}
 
   async roleOf({ ownerId }: Owner, project: Project): Promise<Role | undefined> {
@@ -45,5 +46,6 @@ export class Members {
     await this.database.write<unknown>((manager) =>
       role ? manager.upsert(Member, { ...member, role }, ['projectKey', 'userId']) : manager.delete(Member, member),
     );
+    this.activity.touch(project.key, userId);
   }
 }

@@ -69,11 +69,14 @@ export class ProjectCatalogue implements OnModuleInit {
   }
 
   /** Its worktrees follow it. */
-  async setStatus({ key }: Project, status: ProjectStatus): Promise<void> {
-    await this.database.transaction(async (manager) => {
+  async setStatus({ key, ownerId }: Project, status: ProjectStatus): Promise<void> {
+    const members = await this.database.transaction(async (manager) => {
+      const members = await manager.findBy(Member, { projectKey: key });
       for (const which of [{ key }, { sourceKey: key }]) await manager.update(Project, which, { status });
       if (status === 'removed') await manager.delete(Member, { projectKey: key });
+      return members;
     });
+    this.activity.touch(ownerId, ...members.map(({ userId }) => userId));
   }
 
   /**

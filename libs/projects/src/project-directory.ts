@@ -97,11 +97,7 @@ function inService(project: UsableProject): UsableProject {
     throw new DomainError('unknown_project', cause, 'Choose again from list_projects.');
   }
   if (status !== 'active')
-    throw new DomainError(
-      'permission_denied',
-      `An admin has ${status} ${id}.`,
-      'Ask the user to take it up with them.',
-    );
+    throw new DomainError('permission_denied', `An admin has ${status} ${id}.`, 'Only an admin can open it again.');
   return project;
 }
 

@@ -2,6 +2,7 @@ export * from './data-folder.js';
 export * from './errors/domain-error.js';
 export { type ErrorKind, isErrorKind } from './errors/error-kinds.js';
 export * from './errors/describe-issues.js';
+export * from './errors/for-person.js';
 export * from './errors/system-errors.js';
 export * from './follow-up.js';
 export * from './ids.js';

@@ -1,4 +1,5 @@
 export { Links } from './links.js';
+export { LOOPBACK, aliasAt, aliasesOf } from './loopback.js';
 export { SignInOptions } from './options.js';
 export { field, fieldValues } from './pages/form.js';
 export { type Html, html } from './pages/html.js';

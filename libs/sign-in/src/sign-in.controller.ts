@@ -1,4 +1,5 @@
 import { HttpRefusals, type User } from '@farhand/identity';
+import { forPerson } from '@farhand/protocol';
 import { Body, Get, Post, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { Links, returnRoute, withQuery } from './links.js';
@@ -41,7 +42,7 @@ export class SignInController {
       else
         await this.signIns.begin(reply, await this.passwords.verify(username, field(form, 'password'), ip), 'password');
     } catch (error) {
-      const problem = (await this.refusals.prepare(error, reply)).explanation;
+      const problem = forPerson(await this.refusals.prepare(error, reply)).explanation;
       sendPage(reply, this.form(returnTo, { username, problem }));
       return;
     }

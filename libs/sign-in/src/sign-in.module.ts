@@ -1,5 +1,6 @@
 import { AuditModule } from '@farhand/audit';
 import { IdentityModule } from '@farhand/identity';
+import { ToolingModule } from '@farhand/tooling';
 import { Module } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
 import { Attempts } from './attempts.js';
@@ -13,14 +14,15 @@ import { TeamProvider } from './oidc/team-provider.js';
 import { PasswordController } from './passwords/password.controller.js';
 import { Password } from './passwords/password.entity.js';
 import { Passwords } from './passwords/passwords.js';
+import { SetupController } from './setup.controller.js';
 import { SignInController } from './sign-in.controller.js';
 import { SignIn } from './sign-in.entity.js';
 import { SignIns } from './sign-ins.js';
 import { TerminalCode } from './terminal-code.js';
 
 @Module({
-  imports: [TypeOrmModule.forFeature([SignIn, Password, OidcIdentity]), AuditModule, IdentityModule],
-  controllers: [SignInController, PasswordController, OidcController],
+  imports: [TypeOrmModule.forFeature([SignIn, Password, OidcIdentity]), AuditModule, IdentityModule, ToolingModule],
+  controllers: [SetupController, SignInController, PasswordController, OidcController],
   providers: [Attempts, ConsoleCallers, Cookies, Links, OidcAccounts, Passwords, SignIns, TeamProvider, TerminalCode],
   exports: [Links, SignIns],
 })

@@ -1,6 +1,7 @@
 import { Audit } from '@farhand/audit';
 import { Database, type Reader } from '@farhand/database';
 import { Revocations, type User, Users, hashToken, newToken } from '@farhand/identity';
+import { Activity } from '@farhand/tooling';
 import { Injectable, Logger, type OnModuleInit } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import type { FastifyReply, FastifyRequest } from 'fastify';
@@ -24,16 +25,18 @@ export class SignIns implements OnModuleInit {
     private readonly revocations: Revocations,
     private readonly cookies: Cookies,
     private readonly audit: Audit,
+    private readonly activity: Activity,
     private readonly options: SignInOptions,
   ) {}
 
   async onModuleInit(): Promise<void> {
     if (this.options.terminal) await this.database.write((manager) => manager.deleteAll(SignIn));
     // Or enabling a user again would bring back a browser that they were disabled to lock out.
+    // One who stays may have lost their role, so their open pages look again.
     this.revocations.owners.subscribe((userId) => {
       this.users
         .mayAct(userId)
-        .then((mayAct) => (mayAct ? undefined : this.endAllOf(userId)))
+        .then((mayAct) => (mayAct ? this.activity.touch(userId) : this.endAllOf(userId)))
         .catch((error: unknown) => this.logger.error(error));
     });
   }
@@ -56,12 +59,15 @@ export class SignIns implements OnModuleInit {
   }
 
   async end(reply: FastifyReply): Promise<void> {
+    const user = await this.userOf(reply.request);
     const tokenHash = hashToken(this.cookies.read(reply.request, COOKIE) ?? '');
     await this.database.write((manager) => manager.delete(SignIn, { tokenHash }));
     this.cookies.clear(reply, COOKIE);
+    if (user) this.activity.touch(user.id);
   }
 
   async endAllOf(userId: string): Promise<void> {
     await this.database.write((manager) => manager.delete(SignIn, { userId }));
+    this.activity.touch(userId);
   }
 }

@@ -164,7 +164,7 @@ export interface ProjectDetail extends ProjectRow {
   /** Whether the runner takes requests for access. An older runner does not say. */
   may_ask?: boolean;
   policy: PolicyView;
-  /** Stricter than `policy` where another project's folder overlaps. It has no prefixes. */
+  /** Stricter than `policy` where another project's folder overlaps. Its prefixes are those that the others hold back. */
   policy_in_force: PolicyView;
   sessions: SessionRow[];
   has_more_sessions: boolean;

@@ -1,7 +1,8 @@
 export interface RunSummary {
   id: string;
   workflowId: string;
-  status: 'active' | 'blocked' | 'completed';
+  /** `stopped`: an answer ended it early. `abandoned`: its session was closed first. */
+  status: 'active' | 'blocked' | 'completed' | 'stopped' | 'abandoned';
   waitsForPerson: boolean;
   /** What the user asked for. It is an agent's text. */
   request?: string;

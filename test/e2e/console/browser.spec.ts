@@ -1,12 +1,12 @@
 import { afterEach, beforeAll, expect, test } from '@jest/globals';
 import { readFileSync } from 'node:fs';
-import { basename } from 'node:path';
-import { describeInBrowser, newPage, press, shows } from '../../support/browser.js';
+import { basename, join } from 'node:path';
+import { describeInBrowser, doubleClick, newPage, press, shows } from '../../support/browser.js';
 import { Caller } from '../../support/caller.js';
 import { eventually } from '../../support/eventually.js';
 import { folder, repository } from '../../support/folders.js';
 import { share } from '../../support/product.js';
-import { type Team, startTeam } from '../../support/team.js';
+import { type Team, api, startTeam } from '../../support/team.js';
 import { PASSWORD, signedIn } from '../../support/visitor.js';
 
 const MARKUP = '<img src=x onerror=alert(1)>';
@@ -35,7 +35,7 @@ describeInBrowser('the console', () => {
         "require('node:test')('adds', () => require('node:assert').equal(require('./sum.js').sum(1, 2), 3));\n",
     };
     ({ project, dir } = await team.runner('lead', 'box', repository(files)));
-    page = await newPage();
+    page = await newPage({ timezoneId: 'Pacific/Kiritimati' });
     await page.goto(`${team.url}/console/runners`);
     await page.getByLabel('Username').fill('lead');
     await page.getByLabel('Password').fill(PASSWORD);
@@ -137,7 +137,7 @@ describeInBrowser('the console', () => {
     await page.shot('job');
   });
 
-  test('an admin adds a user, a member and a token, revokes it, and finds that in the audit', async () => {
+  test('an admin adds a user, a member and a token, and revokes it', async () => {
     await follow('Users');
     await press(page, 'Add a user');
     await page.getByLabel('Username').fill('lead');
@@ -169,43 +169,121 @@ describeInBrowser('the console', () => {
     await press(page, 'Revoke Editor');
     await confirm('Revoke');
     await eventually(async () => expect((await newcomer.rpc('tools/list')).status).toBe(401));
-
-    await follow('Audit');
-    await page.getByLabel('Action', { exact: true }).fill('token.revoke');
-    await page.keyboard.press('Enter');
-    await eventually(async () =>
-      expect(await page.locator('tbody tr').allInnerTexts()).toEqual([expect.stringMatching(/lead\s+token.revoke/)]),
-    );
   });
 
-  test('a rotated token is shown, though its row is gone', async () => {
-    const { id } = await team.token('lead', { name: 'Worn' });
+  test('the audit filters as one types, by a listed action, a target and days, and exports just that', async () => {
+    for (const username of ['first', 'second']) await team.admin.ok('POST users', { username });
+    const rows = () => page.locator('tbody tr').allInnerTexts();
+    const exported = async () => {
+      const [download] = await Promise.all([page.waitForEvent('download'), follow('Export CSV')]);
+      return readFileSync(await download.path(), 'utf8')
+        .trim()
+        .split('\n')
+        .slice(1);
+    };
+    await follow('Audit');
+    await page.getByLabel('Action').selectOption('token.revoke');
+    await eventually(async () => expect(await rows()).toEqual([expect.stringMatching(/lead\s+token.revoke/)]));
+    await page.getByLabel('Action').selectOption('');
+    await page.shot('audit');
+    await page.getByLabel('Target').fill('second');
+    expect(await exported()).toEqual([expect.stringMatching(/user.create.*second/)]);
+
+    // The page is 14 hours ahead of UTC, and its days are its own.
+    const [{ at }] = await team.audit({ target: 'second' });
+    const day = (later: number) => new Date(Date.parse(at) + (14 + 24 * later) * 3_600_000).toISOString().slice(0, 10);
+    await page.getByLabel('To', { exact: true }).fill(day(-1));
+    await shows(page, 'No entries match');
+    for (const label of ['From', 'To']) await page.getByLabel(label, { exact: true }).fill(day(0));
+    await eventually(async () => expect(await rows()).toEqual([expect.stringMatching(/user.create\s+second/)]));
+    await page.getByLabel('To', { exact: true }).fill('');
+    await page.getByLabel('From').fill(day(1));
+    expect(await exported()).toEqual([]);
+  });
+
+  test('a token is rotated once by a double click, and is shown though its row is gone', async () => {
+    const { id } = await team.token('newcomer', { name: 'Worn' });
     await follow('Tokens');
     await press(page, 'Rotate Worn');
-    await confirm('Rotate');
+    expect(await doubleClick(page, page.getByRole('dialog').getByRole('button', { name: 'Rotate' }))).toBe(1);
     await page.getByText(id).waitFor({ state: 'detached' });
     const fresh = new Caller(team.url, await page.getByRole('dialog').locator('pre').textContent());
     expect((await fresh.rpc('tools/list')).status).toBe(200);
+    await page.shot('rotated');
     await confirm('Done');
   });
 
-  test('adding a member again demotes nobody, and one who is removed keeps nothing on screen', async () => {
+  test("an admin issues a token with the scope admin, and sees which are a disabled user's", async () => {
+    await team.admin.ok('PATCH users/newcomer', { disabled: true });
+    await press(page, 'New token');
+    await page.getByLabel('Username').fill('lead');
+    await page.getByLabel('What it is for').fill('Provisioning');
+    await page.getByLabel('manages the server').check();
+    await page.shot('new-token');
+    await confirm('Issue');
+    const token = await page.getByRole('dialog').locator('pre').textContent();
+    expect((await api(`${team.url}/api/admin`, token).send('GET users')).status).toBe(200);
+    await confirm('Done');
+    await shows(page, 'Provisioning');
+    expect(await page.getByRole('row', { name: 'User disabled' }).allInnerTexts()).toEqual([
+      expect.stringContaining('Worn'),
+    ]);
+    await page.shot('tokens');
+  });
+
+  test('adding a member again demotes nobody, and whoever loses access keeps nothing on screen', async () => {
     const colleague = await signedIn(team, 'colleague');
     await team.grant(project, 'colleague', 'maintainer');
     const [{ key }] = await colleague.api.ok('GET console/projects');
+    const { job_id } = await agent.ok('run_job', { project, command: 'echo confidential' });
     const theirs = await newPage({ extraHTTPHeaders: { cookie: colleague.cookie } });
     await theirs.goto(`${team.url}/console/projects/${key}`);
     await press(theirs, 'Add a member');
     await theirs.getByLabel('Username').fill('colleague');
     await press(theirs.getByRole('dialog'), 'Add');
     await shows(theirs.getByRole('dialog'), 'colleague is already a maintainer');
-    await team.admin.ok(`DELETE projects/${project}/members/colleague`);
-    await theirs.getByRole('heading', { name: 'Members' }).waitFor({ state: 'detached' });
+
+    // Left alone, a page looks again only after half a minute.
+    const loses = async (path: string, text: string, request: string, fields?: object) => {
+      await Promise.all([theirs.waitForRequest(/changes\?since=[1-9]/), theirs.goto(`${team.url}/console/${path}`)]);
+      await shows(theirs, text);
+      await team.admin.ok(request, fields);
+      await theirs.getByText(text).first().waitFor({ state: 'detached', timeout: 15_000 });
+    };
+    for (const [path, text] of [
+      [`projects/${key}`, dir],
+      [`jobs/${job_id}`, '↓ stdout'],
+    ]) {
+      await team.grant(project, 'colleague', 'viewer');
+      await loses(path, text, `DELETE projects/${project}/members/colleague`);
+      await shows(theirs.getByRole('alert'), 'Look for it under Projects, or ask its maintainer for access.');
+    }
+    expect(await theirs.content()).not.toContain('confidential');
+    await theirs.shot('withheld');
+    await team.admin.ok('PATCH users/colleague', { role: 'admin' });
+    await loses('admin/users', 'newcomer', 'PATCH users/colleague', { role: 'user' });
+    await loses('account', 'can act as colleague', 'PATCH users/colleague', { disabled: true });
+    await theirs.getByLabel('Password').waitFor();
+  });
+
+  test("a project's page names the prefixes that an overlapping project holds back, and what to do for its runner", async () => {
+    const inner = await team.runner('lead', 'nested', repository({ 'web/a.txt': 'a\n' }));
+    await team.admin.ok('POST projects', { runner: 'nested', id: 'web', path: join(inner.dir, 'web') });
+    await team.admin.ok(`PATCH projects/${inner.project}/policy`, { deny_commands: ['git push'] });
+    await follow('Projects');
+    await follow(/^web/);
+    await shows(page.getByRole('status').filter({ hasText: 'overlaps this one' }), 'Refuse: git push');
+    await page.shot('overlap');
+
+    const session = await agent.session(inner.project);
+    await inner.stop();
+    await page.goto(`${team.url}/console/sessions/${session.id}/live`);
+    await shows(page, 'is offline. Have its owner start it, and try again once Runners shows it online.');
   });
 
   test('it says when the server is away, recovers by itself, and explains a page that does not exist', async () => {
     await page.goto(`${team.url}/console/sessions/wc_sess_none`);
-    await shows(page.getByRole('alert'), 'You have no session');
+    await shows(page.getByRole('alert'), 'You have no session "wc_sess_none". Look for it under Projects');
     await follow('Inbox');
     await team.kill();
     await shows(page, 'may be out of date');

@@ -14,6 +14,11 @@ beforeAll(async () => {
   team = await startTeam({ FARHAND_TRUSTED_PROXIES: '127.0.0.1' });
 });
 
+test('of several who use the setup link at once, one becomes the admin', async () => {
+  await Promise.all(['one', 'two', 'three'].map((username) => new Visitor(team.url).go(team.setup_url, { username })));
+  expect((await team.admin.ok('GET users')).items).toMatchObject([{ role: 'admin' }]);
+});
+
 test('an invitation survives a weak password, works once, and gives way to a newer one', async () => {
   await team.admin.ok('POST users', { username: 'invited' });
   const [stale, { url }] = [

@@ -37,6 +37,8 @@ const WITHOUT_TOKEN = [
   'POST /sign-out',
   'GET /sign-in/oidc',
   'GET /sign-in/oidc/callback',
+  'GET /setup/:code',
+  'POST /setup/:code',
   'GET /invitation/:code',
   'POST /invitation/:code',
   'GET /password',

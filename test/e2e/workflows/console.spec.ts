@@ -16,10 +16,18 @@ const RELEASE = {
   }),
   'release/activities/01-sign.yaml': activity('sign', {
     steps: [
-      checkpoint('ship', [option('yes', { setVariable: { is_signed: true } }), option('no')], {
-        answeredBy: 'person',
-        message: `Ship ${MARKUP}?`,
-      }),
+      checkpoint(
+        'ship',
+        [
+          option('yes', { setVariable: { is_signed: true } }),
+          option('no'),
+          option('stop', { transitionTo: '__terminal__' }),
+        ],
+        {
+          answeredBy: 'person',
+          message: `Ship ${MARKUP}?`,
+        },
+      ),
     ],
     transitions: [
       { to: 'publish', condition: is('is_signed', true) },
@@ -30,7 +38,7 @@ const RELEASE = {
   'release/activities/03-publish.yaml': activity('publish'),
 };
 
-let team, session, token, page;
+let team, project, session, token, page;
 
 describeInBrowser('a run in the console', () => {
   beforeAll(async () => {
@@ -38,7 +46,7 @@ describeInBrowser('a run in the console', () => {
     await team.admin.ok('POST users', { username: 'lead' });
     await signedIn(team, 'lead');
     ({ token } = await team.token('lead'));
-    const { project } = await team.runner('lead', 'box', repository({ 'a.txt': 'a\n' }));
+    ({ project } = await team.runner('lead', 'box', repository({ 'a.txt': 'a\n' })));
     session = await new Caller(team.url, token).session(project, { workflow: 'release' });
     page = await newPage();
     await page.goto(`${team.url}/console`);
@@ -83,5 +91,28 @@ describeInBrowser('a run in the console', () => {
       groups: [{ workflow: 'release', version: '1.0.0', runs: 1 }],
       runs: [{ workflow: 'release', updated_at: expect.stringMatching(/^2\d{3}-/) }],
     });
+  });
+
+  test('a run that was stopped says so, and that of a closed session waits for nobody', async () => {
+    const start = async () => {
+      const started = await new Caller(team.url, token).session(project, { workflow: 'release' });
+      const { next } = await started.ok('workflow_step');
+      await page.goto(/http\S+\w/.exec(next)[0]);
+      await shows(page, 'Waits for a person');
+      return started;
+    };
+    const stopped = await start();
+    await Promise.all([stopped.ok('workflow_step', { wait: true }), press(page, 'stop')]);
+    await shows(page, 'Stopped');
+
+    await (await start()).ok('close_session');
+    await shows(page, 'Session closed');
+    expect(await page.getByRole('button', { name: 'yes' }).isDisabled()).toBe(true);
+    await page.shot('closed-run');
+    await page.getByRole('link', { name: 'Workflows' }).click();
+    await shows(page, 'Latest runs');
+    expect(await page.locator('.list .badge').allInnerTexts()).toEqual(['Session closed', 'Stopped', 'Completed']);
+    await page.getByRole('link', { name: 'Inbox' }).click();
+    await shows(page, 'Nothing waits for you');
   });
 });

@@ -1,5 +1,4 @@
 import type { Command } from 'commander';
-import { join } from 'node:path';
 import { claimDataDir } from '../../../runner/src/config/claim-data-dir.js';
 import { announce, runInForeground } from '../foreground.js';
 import { serverData } from '../locations.js';
@@ -23,14 +22,17 @@ export function addServerCommand(program: Command): void {
           await claimDataDir(dataDir, 'server');
           await ensureSqlite();
         }
-        const { address } = keep(await startServer({ settings, dataDir, ...listenAddress(options, settings.ADDR) }));
-        const tokenFile = settings.TOKEN ? '' : ` --token-file ${join(dataDir, 'admin-token')}`;
+        const { address, setupUrl } = keep(
+          await startServer({ settings, dataDir, ...listenAddress(options, settings.ADDR) }),
+        );
         const lines = [
           `Farhand serves MCP at ${address.public}/mcp, with its data in ${settings.DATABASE_URL ? 'PostgreSQL' : dataDir}.`,
-          `Add a user with: farhand admin users add NAME --url ${address.local}${tokenFile}`,
+          setupUrl
+            ? `Make the first admin, within a day, at ${setupUrl}`
+            : `The console is at ${address.public}/console`,
           settings.SHARED_KEY_ENABLED && `Connect a folder with: farhand connect ${address.public} DIR --key KEY`,
         ];
-        announce(options.json, { url: address.local }, lines.filter(Boolean).join('\n'));
+        announce(options.json, { url: address.local, setup_url: setupUrl }, lines.filter(Boolean).join('\n'));
       }),
     );
 }

@@ -1,8 +1,7 @@
+import { LOOPBACK } from '@farhand/sign-in';
 import { Injectable } from '@nestjs/common';
 import { ServerSettings } from '../settings/server-settings.js';
 import { ServerAddress } from './server-address.js';
-
-export const LOOPBACK = ['localhost', '127.0.0.1', '[::1]'];
 
 /** The web pages that may call the server: its own, those on loopback, and those that the settings name. */
 @Injectable()

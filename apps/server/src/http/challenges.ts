@@ -1,4 +1,5 @@
 import { resourceMetadataParameter } from '@farhand/oauth';
+import { aliasAt } from '@farhand/sign-in';
 import { type Principal, SCOPES, type ToolResult } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
@@ -24,8 +25,10 @@ export class Challenges {
     return this.challenge(request, ['error="insufficient_scope"', `scope="${wanted.join(' ')}"`]);
   }
 
-  private challenge({ url }: FastifyRequest, parameters: string[]): string {
-    const discovery = this.settings.OAUTH2_ENABLED ? [resourceMetadataParameter(this.address.public, url)] : [];
+  private challenge({ url, headers }: FastifyRequest, parameters: string[]): string {
+    // A host refuses metadata about another address than the one that it was given.
+    const base = aliasAt(this.address.public, headers.host) ?? this.address.public;
+    const discovery = this.settings.OAUTH2_ENABLED ? [resourceMetadataParameter(base, url)] : [];
     return `Bearer ${['realm="farhand"', ...parameters, ...discovery].join(', ')}`;
   }
 }

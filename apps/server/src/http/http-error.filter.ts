@@ -1,4 +1,5 @@
-import { HttpRefusals } from '@farhand/identity';
+import { type AuthenticatedRequest, HttpRefusals } from '@farhand/identity';
+import { forPerson } from '@farhand/protocol';
 import { failure } from '@farhand/tooling';
 import { type ArgumentsHost, Catch, type ExceptionFilter } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
@@ -16,6 +17,7 @@ export class HttpErrorFilter implements ExceptionFilter {
     const reply = host.switchToHttp().getResponse<FastifyReply>();
     const error = await this.refusals.prepare(thrown, reply);
     if (error.kind === 'unauthorized') void reply.header('www-authenticate', this.challenges.forToken(reply.request));
-    void reply.send(failure(error));
+    const { credential } = reply.request as Partial<AuthenticatedRequest>;
+    void reply.send(failure(credential?.principal.isPerson ? forPerson(error) : error));
   }
 }

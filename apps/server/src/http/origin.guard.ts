@@ -1,9 +1,10 @@
 import { DomainError, clip } from '@farhand/protocol';
+import { LOOPBACK } from '@farhand/sign-in';
 import { type CanActivate, type ExecutionContext, Injectable } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
 import { isIP } from 'node:net';
 import { ServerSettings } from '../settings/server-settings.js';
-import { AllowedOrigins, LOOPBACK } from './allowed-origins.js';
+import { AllowedOrigins } from './allowed-origins.js';
 import { ServerAddress } from './server-address.js';
 
 /** Keeps web pages out: a page elsewhere by its `Origin`, and a page whose name was rebound to us by its `Host`. */

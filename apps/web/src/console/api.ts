@@ -17,12 +17,15 @@ export async function api<Answer = void>(method: Method, route: string, body?: o
     ...(body && { headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) }),
   };
   const response = await fetch(serverUrl(`api/${route}`), { ...request, cache: 'no-store' }).catch(() => {
-    throw new Unreachable('The server cannot be reached.');
+    throw new Unreachable('The server cannot be reached. Check your connection, and try again.');
   });
-  if (response.status === 401) location.reload();
+  if (response.status === 401) {
+    location.reload();
+    throw new Withheld('Your sign-in has ended. Reload the page to sign in again.');
+  }
   if (response.ok) return (response.status === 204 ? undefined : await response.json()) as Answer;
   const failure = (await response.json().catch(() => ({}))) as { error?: string };
-  if (!failure.error) throw new Unreachable(`The server answered ${response.status}.`);
+  if (!failure.error) throw new Unreachable(`The server answered ${response.status}. Try again shortly.`);
   throw [403, 404].includes(response.status) ? new Withheld(failure.error) : new Error(failure.error);
 }
 

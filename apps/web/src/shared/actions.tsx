@@ -12,11 +12,24 @@ interface Action {
   run: (work: () => Promise<unknown>) => void;
 }
 
+function swallowRepeat(event: MouseEvent): void {
+  if (event.detail > 1) {
+    event.preventDefault();
+    event.stopPropagation();
+  } else removeEventListener('click', swallowRepeat, true);
+}
+
+/** The second click of a double click would repeat a quick act, or press whatever the first has put in its place. */
+function ignoreSecondClick(): void {
+  addEventListener('click', swallowRepeat, true);
+}
+
 /** One thing at a time, with its failure kept for showing. */
 export function useAction(): Action {
   const [state, setState] = useState<Omit<Action, 'run'>>({ busy: false, problem: undefined });
   const run: Action['run'] = (work) => {
     if (state.busy) return;
+    ignoreSecondClick();
     setState({ busy: true, problem: undefined });
     work().then(
       () => setState({ busy: false, problem: undefined }),
@@ -56,9 +69,13 @@ export function Ask(props: AskProps): JSX.Element {
   const [isOpen, setOpen] = useState(false);
   const drafts = useRef(new Map<string, string>()).current;
   const { label, of, disabled } = props;
+  const open = (): void => {
+    ignoreSecondClick();
+    setOpen(true);
+  };
   return (
     <>
-      <button class={props.class} aria-label={of && `${label} ${of}`} disabled={disabled} onClick={() => setOpen(true)}>
+      <button class={props.class} aria-label={of && `${label} ${of}`} disabled={disabled} onClick={open}>
         {label}
       </button>
       {isOpen && <Dialog {...props} drafts={drafts} onClosed={() => setOpen(false)} />}

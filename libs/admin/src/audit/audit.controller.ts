@@ -70,6 +70,16 @@ export class AuditController {
   }
 
   @Operation({
+    action: 'audit.actions',
+    route: 'GET audit/actions',
+    summary: 'The actions that the audit holds.',
+    output: z.object({ actions: z.array(z.string()) }),
+  })
+  async actions(): Promise<{ actions: string[] }> {
+    return { actions: await this.audit.actions() };
+  }
+
+  @Operation({
     action: 'audit.export',
     route: 'GET audit/export',
     summary: 'Every entry that matches, as CSV or JSON Lines.',

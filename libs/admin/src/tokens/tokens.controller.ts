@@ -1,4 +1,5 @@
 import { Tokens, Users } from '@farhand/identity';
+import { z } from 'zod';
 import { IsLine, MayBeLeftOut } from '../operations/input.js';
 import { ListOf, type Listed, listed, ownerIn } from '../operations/listing.js';
 import { type Call, Operation, Operations } from '../operations/operation.js';
@@ -21,6 +22,10 @@ class AnyTokenQuery extends TokenQuery {
   @MayBeLeftOut() @IsLine(80) username?: string;
 }
 
+const ListedToken = TokenView.extend({
+  user_disabled: z.boolean().describe('Its user is disabled, so it is refused until they are enabled.'),
+});
+
 @Operations('admin')
 export class TokensController {
   constructor(
@@ -33,15 +38,19 @@ export class TokensController {
     route: 'GET tokens',
     summary: 'Tokens, newest first. all=true adds those that are revoked or expired.',
     input: AnyTokenQuery,
-    output: ListOf(TokenView),
+    output: ListOf(ListedToken),
   })
-  async list({ input }: Call<AnyTokenQuery>): Promise<Listed<TokenView>> {
+  async list({ input }: Call<AnyTokenQuery>): Promise<Listed<z.infer<typeof ListedToken>>> {
     const page = await this.tokens.list(
       { kind: input.kind, all: input.all, userId: await ownerIn(input, this.users) },
       input,
     );
-    const nameOf = await this.users.namesOf(page.rows.map(({ userId }) => userId));
-    return listed(page, (token) => tokenView(token, nameOf(token.userId)));
+    const userIds = page.rows.map(({ userId }) => userId);
+    const [nameOf, disabled] = await Promise.all([this.users.namesOf(userIds), this.users.disabledAmong(userIds)]);
+    return listed(page, (token) => ({
+      ...tokenView(token, nameOf(token.userId)),
+      user_disabled: disabled.has(token.userId),
+    }));
   }
 
   @Operation({

@@ -1,8 +1,8 @@
 import { TimeColumn } from '@farhand/database';
 import { Column, Entity, Index, PrimaryColumn } from 'typeorm';
 
-/** Enrols a runner, or lets a person set up their sign-in. */
-export type CodePurpose = 'pairing' | 'invitation';
+/** Enrols a runner, lets a person set up their sign-in, or names the first admin and so has no user yet. */
+export type CodePurpose = 'pairing' | 'invitation' | 'setup';
 
 /** The row goes when the code is used. */
 @Entity('one_time_codes')

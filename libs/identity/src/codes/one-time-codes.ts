@@ -4,14 +4,20 @@ import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { LessThanOrEqual, MoreThan } from 'typeorm';
 import { hashToken, newToken } from '../credentials.js';
-import type { User } from '../users/user.entity.js';
-import { Users } from '../users/users.js';
+import { User } from '../users/user.entity.js';
+import { Users, insertUser } from '../users/users.js';
 import { type CodePurpose, OneTimeCode } from './one-time-code.entity.js';
 
 const KINDS: Record<CodePurpose, { prefix: string; called: string }> = {
+  setup: { prefix: 'wc_invite_', called: 'link' },
   pairing: { prefix: 'wc_pair_', called: 'pairing code' },
   invitation: { prefix: 'wc_invite_', called: 'invitation' },
 };
+
+interface IssuedCode {
+  code: OneTimeCode;
+  secret: string;
+}
 
 interface ValidCode {
   code: OneTimeCode;
@@ -32,18 +38,35 @@ export class OneTimeCodes {
     { id: userId, username, disabled }: User,
     lifetimeMs: number,
     clientId: string | null = null,
-  ): Promise<{ code: OneTimeCode; secret: string }> {
+  ): Promise<IssuedCode> {
     if (disabled) throw new DomainError('invalid_arguments', `${username} is disabled.`, 'Enable the user first.');
-    const secret = newToken(KINDS[purpose].prefix);
-    const createdAt = Date.now();
-    const times = { createdAt, expiresAt: createdAt + lifetimeMs };
-    const code = { id: newId('wc_code_'), hash: hashToken(secret), purpose, userId, clientId, ...times };
-    await this.database.transaction(async (manager) => {
-      await manager.delete(OneTimeCode, { expiresAt: LessThanOrEqual(createdAt) });
-      if (purpose === 'invitation') await manager.delete(OneTimeCode, { purpose, userId });
-      await manager.insert(OneTimeCode, code);
+    return this.store(purpose, userId, lifetimeMs, clientId);
+  }
+
+  /** A secret that names the first admin. Nothing once there is any user. */
+  async issueSetup(lifetimeMs: number): Promise<string | undefined> {
+    if (await this.users.exist()) return undefined;
+    return (await this.store('setup', '', lifetimeMs, null)).secret;
+  }
+
+  /** What the secret is good for now, if anything. */
+  async purposeOf(secret: string): Promise<CodePurpose | undefined> {
+    const code = await this.codes.findOneBy({ hash: hashToken(secret.trim()), expiresAt: MoreThan(Date.now()) });
+    return code?.purpose === 'setup' && (await this.users.exist()) ? undefined : code?.purpose;
+  }
+
+  /** Adds the first admin, and makes the secret their invitation, so that its link serves until they can sign in. */
+  spendSetup(secret: string, username: string): Promise<User> {
+    const hash = hashToken(secret.trim());
+    return this.database.transaction(async (manager) => {
+      const code = await manager.findOneBy(OneTimeCode, { purpose: 'setup', hash, expiresAt: MoreThan(Date.now()) });
+      // Each start prints a link. Deleting them all succeeds for only one of those who come at the same moment.
+      const { affected } = await manager.delete(OneTimeCode, { purpose: 'setup' });
+      if (!code || !affected || (await manager.exists(User))) throw unusable('setup');
+      const user = await insertUser(manager, username, { role: 'admin' });
+      await manager.insert(OneTimeCode, { ...code, purpose: 'invitation', userId: user.id });
+      return user;
     });
-    return { code, secret };
   }
 
   /** Leaves it usable. */
@@ -75,6 +98,24 @@ export class OneTimeCodes {
   list(purpose: CodePurpose, paging: Paging): Promise<Page<OneTimeCode>> {
     const where = { purpose, expiresAt: MoreThan(Date.now()) };
     return pageOf(this.codes, { where, by: ['createdAt', 'id'], descending: true }, paging);
+  }
+
+  private async store(
+    purpose: CodePurpose,
+    userId: string,
+    lifetimeMs: number,
+    clientId: string | null,
+  ): Promise<IssuedCode> {
+    const secret = newToken(KINDS[purpose].prefix);
+    const createdAt = Date.now();
+    const times = { createdAt, expiresAt: createdAt + lifetimeMs };
+    const code = { id: newId('wc_code_'), hash: hashToken(secret), purpose, userId, clientId, ...times };
+    await this.database.transaction(async (manager) => {
+      await manager.delete(OneTimeCode, { expiresAt: LessThanOrEqual(createdAt) });
+      if (purpose === 'invitation') await manager.delete(OneTimeCode, { purpose, userId });
+      await manager.insert(OneTimeCode, code);
+    });
+    return { code, secret };
   }
 }
 

@@ -142,9 +142,10 @@ function scopesFor({ username, role, disabled }: User, { kind, scopes, clientId 
   }
   if (clientId !== undefined) throw refuse('client_id is for a runner token.', 'Leave it out, or set kind to runner.');
   if (!scopes) return role === 'admin' ? ['admin'] : [...SCOPES];
-  if (scopes.length === 0) throw refuse('A token with no scopes can do nothing.', 'Name some, or leave scopes out.');
+  if (scopes.length === 0) throw refuse('A token with no scopes can do nothing.', 'Choose at least one.');
   if (!scopes.includes('admin')) return [...new Set(scopes)];
-  if (role !== 'admin') throw refuse(`${username} is not an admin.`, 'Leave the admin scope out, or change the role.');
+  if (role !== 'admin')
+    throw refuse(`${username} is not an admin.`, 'Choose other scopes, or make them an admin first.');
   if (scopes.some((scope) => scope !== 'admin')) throw refuse('admin goes with no other scope.', 'Issue two tokens.');
   return ['admin'];
 }

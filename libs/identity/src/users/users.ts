@@ -63,7 +63,7 @@ export class Users implements OnModuleInit {
     throw new DomainError(
       'not_found',
       `There is no user ${JSON.stringify(clip(username, 80))}.`,
-      'Check the name. An admin adds one with: farhand admin users add',
+      'Check the name, or have an admin add them first.',
     );
   }
 
@@ -82,15 +82,17 @@ export class Users implements OnModuleInit {
     return pageOf(this.users, { by: ['username'] }, paging);
   }
 
-  create(username: string, { role = 'user', email = null }: UserChanges, id = newId('wc_user_')): Promise<User> {
-    const user: User = { id, username, role, email, disabled: false, createdAt: Date.now() };
-    return this.database.write(async (manager) => {
-      if (username === BOOTSTRAP || (await manager.existsBy(User, { username })))
-        throw new DomainError('already_exists', `The name ${username} is taken.`, 'Choose another.');
-      await refuseTakenEmail(manager, user);
-      await manager.insert(User, user);
-      return user;
-    });
+  exist(): Promise<boolean> {
+    return this.users.existsBy({});
+  }
+
+  async disabledAmong(ids: string[]): Promise<Set<string>> {
+    const disabled = await this.users.findBy({ id: In([...new Set(ids)]), disabled: true });
+    return new Set(disabled.map(({ id }) => id));
+  }
+
+  create(username: string, profile: UserChanges, id?: string): Promise<User> {
+    return this.database.write((manager) => insertUser(manager, username, profile, id));
   }
 
   async update({ id }: User, changes: UserChanges): Promise<User> {
@@ -103,6 +105,20 @@ export class Users implements OnModuleInit {
     this.revocations.announce(id);
     return user;
   }
+}
+
+export async function insertUser(
+  manager: EntityManager,
+  username: string,
+  { role = 'user', email = null }: UserChanges,
+  id = newId('wc_user_'),
+): Promise<User> {
+  const user: User = { id, username, role, email, disabled: false, createdAt: Date.now() };
+  if (username === BOOTSTRAP || (await manager.existsBy(User, { username })))
+    throw new DomainError('already_exists', `The name ${username} is taken.`, 'Choose another.');
+  await refuseTakenEmail(manager, user);
+  await manager.insert(User, user);
+  return user;
 }
 
 async function refuseTakenEmail(manager: EntityManager, { id, email }: User): Promise<void> {

@@ -1,4 +1,5 @@
 import { Public, PublicAddress } from '@farhand/identity';
+import { aliasAt } from '@farhand/sign-in';
 import { SCOPES } from '@farhand/tooling';
 import { Controller, Get, Req } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
@@ -12,10 +13,10 @@ export class MetadataController {
 
   /** RFC 9728. */
   @Get(['oauth-protected-resource', 'oauth-protected-resource/*'])
-  resource(@Req() { url }: FastifyRequest): object {
+  resource(@Req() { url, headers }: FastifyRequest): object {
     const path = MCP_PATHS.find((candidate) => url.split('?', 1)[0]?.endsWith(candidate)) ?? '/mcp';
     return {
-      resource: this.address.public + path + queryOf(url),
+      resource: (aliasAt(this.address.public, headers.host) ?? this.address.public) + path + queryOf(url),
       resource_name: 'Farhand',
       authorization_servers: [this.address.public],
       scopes_supported: SCOPES,

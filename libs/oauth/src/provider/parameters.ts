@@ -1,3 +1,4 @@
+import { aliasesOf } from '@farhand/sign-in';
 import { SCOPES, type Scope } from '@farhand/tooling';
 import { MCP_PATHS, resourceOf } from '../protocol.js';
 
@@ -28,12 +29,10 @@ export function authorizationParameters(given: URLSearchParams, issuer: string):
 /** Hosts name the resource as it was typed: the bare server, or with a final slash or a query. Others are left to fail. */
 export function withCanonicalResource(parameters: URLSearchParams, issuer: string): URLSearchParams {
   const resource = resourceOf(issuer);
+  const ours = [issuer, ...aliasesOf(issuer)].flatMap((base) => ['', ...MCP_PATHS].map((path) => base + path));
   const isOurs = (given: string): boolean => {
     const url = URL.parse(given);
-    return (
-      url !== null &&
-      [issuer, ...MCP_PATHS.map((path) => issuer + path)].includes(url.origin + url.pathname.replace(/\/$/, ''))
-    );
+    return url !== null && ours.includes(url.origin + url.pathname.replace(/\/$/, ''));
   };
   const asked = parameters.getAll('resource');
   if (asked.length > 0 && asked.every(isOurs)) parameters.set('resource', resource);

@@ -55,14 +55,3 @@ export class DomainError extends Error {
     return { kind, message, next, stateChanged, details };
   }
 }
-
-/** The cause of a refusal, for a page to show beside the button that it disables. */
-export async function objectionTo(check: () => Promise<void>): Promise<string | undefined> {
-  try {
-    await check();
-    return undefined;
-  } catch (error) {
-    if (error instanceof DomainError) return error.message;
-    throw error;
-  }
-}

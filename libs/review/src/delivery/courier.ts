@@ -1,5 +1,13 @@
 import { ProjectDirectory } from '@farhand/projects';
-import { DomainError, acceptRevision, clip, draftCommit, makeCommit, publishCommit } from '@farhand/protocol';
+import {
+  DomainError,
+  acceptRevision,
+  clip,
+  draftCommit,
+  forPerson,
+  makeCommit,
+  publishCommit,
+} from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import { Sessions } from '@farhand/sessions';
 import { Activity, type Principal, callFrom } from '@farhand/tooling';
@@ -100,7 +108,11 @@ export class Courier implements OnModuleInit, OnModuleDestroy {
       const call = await this.callOf(principal, sessionId);
       const [decision] = await this.decisions.of(sessionId, 1);
       if (decision?.id !== id)
-        throw new DomainError('not_found', 'A later decision has taken the place of this acceptance.', '');
+        throw new DomainError(
+          'not_found',
+          'A later decision has taken the place of this acceptance.',
+          'Reload the page.',
+        );
       const revision = await this.revisions.numbered(sessionId, decision.revision ?? 0);
       if (!delivery.isKnown) await this.tell(call, delivery, decision);
       if (order && progress) await this.deliver({ call, decision, revision, order, progress, note });
@@ -111,7 +123,10 @@ export class Courier implements OnModuleInit, OnModuleDestroy {
         return;
       }
       if (!(error instanceof DomainError)) this.logger.error(error);
-      const problem = error instanceof DomainError ? error.explanation : "It failed, and the server's log says why.";
+      const problem =
+        error instanceof DomainError
+          ? forPerson(error).explanation
+          : "It failed. Try again, or ask an admin to look in the server's log.";
       await (progress ? note({ state: 'stopped', problem }) : this.deliveries.update(id, { problem }));
     }
     await this.deliveries.settle(id);

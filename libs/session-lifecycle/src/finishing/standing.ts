@@ -7,6 +7,8 @@ import {
   type WorkspaceSummary,
   checkHygiene,
   findServingJobs,
+  forPerson,
+  noteForPerson,
   sessionChanges,
   workspaceSummary,
 } from '@farhand/protocol';
@@ -28,6 +30,8 @@ export interface Standing {
   leaks?: Leaks;
   /** Why any of those four is absent. */
   unobserved?: string;
+  /** That, or what the baseline lacks, as a page says it. */
+  obstacleForPerson?: string;
   review?: ReviewAssessment;
   validation: ValidationAssessment;
   jobs: Job[];
@@ -55,10 +59,10 @@ export class Standings {
 
   async observe(call: SessionCall, outputs: Outputs | undefined): Promise<Standing> {
     const { project, session, signal } = call;
-    let unobserved: string | undefined;
+    let obstacle: DomainError | undefined;
     const orAbsent = (error: unknown): undefined => {
       if (!(error instanceof DomainError)) throw error;
-      unobserved = error.explanation;
+      obstacle = error;
       return undefined;
     };
     // Jobs come first: one that ends in between is then reported as running, never as done with its writes unseen.
@@ -82,7 +86,8 @@ export class Standings {
       hygiene,
       changes,
       leaks,
-      unobserved,
+      unobserved: obstacle?.explanation,
+      obstacleForPerson: obstacle ? forPerson(obstacle).explanation : noteForPerson(changes?.baseline.reason),
       review,
       validation,
       jobs,

@@ -1,4 +1,4 @@
-import { ChangedFile, type DiffResult, DomainError, isGenerated, readDiff } from '@farhand/protocol';
+import { ChangedFile, type DiffResult, DomainError, isGenerated, noteForPerson, readDiff } from '@farhand/protocol';
 import { Decisions, Revisions, SealedPages, viewDecision } from '@farhand/review';
 import { RunnerHub } from '@farhand/runners';
 import type { Session } from '@farhand/sessions';
@@ -33,7 +33,7 @@ export class WorkResults {
       this.decisions.of(id, 1),
       this.validation.summary(id, RUNS_CONSIDERED),
     ]);
-    const { workspace, outputs, unobserved } = standing;
+    const { workspace, outputs } = standing;
     const source = standing.changes?.baseline.state === 'missing' ? undefined : standing.changes;
     return {
       ...{ session_id: id, title, closed, project: call.project.id },
@@ -46,7 +46,7 @@ export class WorkResults {
         additions: source.additions,
         deletions: source.deletions,
       },
-      unavailable: source ? undefined : (unobserved ?? standing.changes?.baseline.reason),
+      unavailable: source ? undefined : standing.obstacleForPerson,
       workspace: workspace?.isRepository ? viewWorkspace(workspace) : undefined,
       sealed: seal && { id: seal.id, number: seal.number, fingerprint: seal.fingerprint, changes: seal.changes },
       decision: decision && viewDecision(decision),
@@ -78,7 +78,11 @@ export class WorkResults {
 }
 
 function viewDiff({ sections, next, caveat }: DiffResult): DiffView {
-  return { sections, caveat, cut_at: next && next.offset > 0 ? sections.at(-1)?.path : undefined };
+  return {
+    sections,
+    caveat: noteForPerson(caveat),
+    cut_at: next && next.offset > 0 ? sections.at(-1)?.path : undefined,
+  };
 }
 
 function generatedLast(files: ChangedFile[]): ChangedFileView[] {

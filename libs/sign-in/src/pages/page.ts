@@ -11,9 +11,29 @@ export interface Page {
 }
 
 const STYLE_ELEMENT = new Html(`<style>${STYLE}</style>`);
+/**
+ * A second submission would cancel the first one's answer, and find its code or its request spent. The second click of
+ * a double click may also land on the next page, where it must not press Allow.
+ */
+const SCRIPT = `
+let sentAt = -Infinity;
+addEventListener('pageshow', () => (sentAt = -Infinity));
+addEventListener('submit', (event) => {
+  if (event.timeStamp - sentAt < 10000) event.preventDefault();
+  else sentAt = event.timeStamp;
+});
+addEventListener('click', (event) => {
+  if (event.detail > 1 && event.target.closest('a, button')) event.preventDefault();
+});
+`;
+const SCRIPT_ELEMENT = new Html(`<script>${SCRIPT}</script>`);
+
+const sourceOf = (inline: string): string => `'sha256-${createHash('sha256').update(inline).digest('base64')}'`;
+
 const POLICY = [
   "default-src 'none'",
-  `style-src 'sha256-${createHash('sha256').update(STYLE).digest('base64')}'`,
+  `style-src ${sourceOf(STYLE)}`,
+  `script-src ${sourceOf(SCRIPT)}`,
   "base-uri 'none'",
   "frame-ancestors 'none'",
 ].join('; ');
@@ -35,7 +55,7 @@ export function renderPage({ title, body, leavesSite }: Page): { headers: Record
         <meta charset="utf-8" />
         <meta name="viewport" content="width=device-width, initial-scale=1" />
         <title>${title} · Farhand</title>
-        ${STYLE_ELEMENT}
+        ${STYLE_ELEMENT} ${SCRIPT_ELEMENT}
       </head>
       <body>
         <header>Farhand</header>
@@ -54,12 +74,13 @@ export function alert(problem: string | undefined): Html {
   return html`${problem && html`<p role="alert">${problem}</p>`}`;
 }
 
-export function problemPage(cause: string, next: string): Page {
+export function problemPage(cause: string, next: string, signInHref?: string): Page {
   const title = 'That did not work';
   return {
     title,
     body: html`<h1>${title}</h1>
       ${alert(cause)}
-      <p>${next}</p>`,
+      <p>${next}</p>
+      ${signInHref && html`<a class="button" href="${signInHref}">Go to the sign-in page</a>`}`,
   };
 }

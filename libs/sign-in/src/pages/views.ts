@@ -67,6 +67,22 @@ export function signInPage({ passwords, terminal, provider, username, code, prob
   return { ...titled('Sign in', ways), leavesSite: true };
 }
 
+export function setupPage(username?: string, problem?: string): Page {
+  return titled(
+    'Make the first admin',
+    html`<p>This server has no users yet. Choose your name, and then how you sign in.</p>
+      ${alert(problem)}
+      <form method="post">
+        <label class="field">
+          Username
+          <input name="username" value="${username}" autocomplete="username" autocapitalize="none" required autofocus />
+          <small>It cannot be changed later.</small>
+        </label>
+        <button class="primary">Continue</button>
+      </form>`,
+  );
+}
+
 interface InvitationView {
   username: string;
   passwords: boolean;

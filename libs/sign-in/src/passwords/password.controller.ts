@@ -1,5 +1,6 @@
 import { Audit } from '@farhand/audit';
 import { HttpRefusals, OneTimeCodes, type User } from '@farhand/identity';
+import { forPerson } from '@farhand/protocol';
 import { Body, Get, Param, Post, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { Links, withQuery } from '../links.js';
@@ -35,7 +36,7 @@ export class PasswordController {
     try {
       this.passwords.vet(user, field(form, 'password'), field(form, 'repeated'));
     } catch (error) {
-      sendPage(reply, this.invitation(user, code, (await this.refusals.prepare(error, reply)).explanation));
+      sendPage(reply, this.invitation(user, code, forPerson(await this.refusals.prepare(error, reply)).explanation));
       return;
     }
     await this.codes.spend('invitation', code);
@@ -57,7 +58,10 @@ export class PasswordController {
       await this.passwords.verify(user.username, field(form, 'current'), reply.request.ip);
       this.passwords.vet(user, field(form, 'password'), field(form, 'repeated'));
     } catch (error) {
-      sendPage(reply, changePasswordPage(user.username, (await this.refusals.prepare(error, reply)).explanation));
+      sendPage(
+        reply,
+        changePasswordPage(user.username, forPerson(await this.refusals.prepare(error, reply)).explanation),
+      );
       return;
     }
     await this.replace(user, field(form, 'password'), reply, 'password');

@@ -25,7 +25,7 @@ export function requireRole({ id, role }: ProjectHandle, needed: Role): void {
   throw new DomainError(
     'permission_denied',
     `You are a ${role} of ${id}, and this takes a ${needed}.`,
-    'Ask the user to get that role from a maintainer.',
+    'A maintainer can grant that role.',
     { details: { required_role: needed } },
   );
 }

@@ -1,5 +1,5 @@
 import { databaseFault } from '@farhand/database';
-import { DomainError, newId } from '@farhand/protocol';
+import { DomainError, forPerson, newId } from '@farhand/protocol';
 import { Injectable, Logger, type OnModuleInit } from '@nestjs/common';
 import { ModuleRef } from '@nestjs/core';
 import { servesApp } from '../catalogue/catalogue.js';
@@ -64,7 +64,7 @@ export class ToolInvoker implements OnModuleInit {
     } catch (error) {
       if (tool && error instanceof DomainError)
         await this.extensions.announceRefusal({ spec: tool.spec, principal: caller.principal, error });
-      return { result: this.failed(error, false, caller), attachments: [], isForApp };
+      return { result: this.failed(error, false, caller, tool?.spec), attachments: [], isForApp };
     }
   }
 
@@ -103,7 +103,7 @@ export class ToolInvoker implements OnModuleInit {
 
     try {
       const result = await this.runGuarded(spec, tool.handler, { input, common, args }, call).catch((error: unknown) =>
-        this.failed(error, common.idempotency_key === undefined ? false : null, call),
+        this.failed(error, common.idempotency_key === undefined ? false : null, call, spec),
       );
       const reported: ReportedCall = { ...call, ...report };
       const additions = await this.extensions.announce({
@@ -151,7 +151,7 @@ export class ToolInvoker implements OnModuleInit {
         const output = spec.output.parse(await handler.run(input, call));
         return { success: true, output: output as Record<string, unknown> };
       } catch (error) {
-        return this.failed(error, spec.effect === 'read' ? false : null, call);
+        return this.failed(error, spec.effect === 'read' ? false : null, call, spec);
       }
     };
     const key = common.idempotency_key;
@@ -163,19 +163,28 @@ export class ToolInvoker implements OnModuleInit {
     );
   }
 
+  /** The failures of the console's calls and of an App's own tools are read by a person. */
+  private failed(
+    error: unknown,
+    stateChanged: false | null,
+    { requestId, principal }: Pick<Caller, 'requestId' | 'principal'>,
+    spec: ToolSpec | undefined,
+  ): ToolResult {
+    const named = this.named(error, stateChanged, requestId);
+    return failure(principal.isPerson || spec?.listing === 'app' ? forPerson(named) : named);
+  }
+
   /** An unexpected error's text may hold paths or data, so the caller gets only a number to find it by. */
-  private failed(error: unknown, stateChanged: false | null, { requestId }: Pick<Caller, 'requestId'>): ToolResult {
+  private named(error: unknown, stateChanged: false | null, requestId: string | undefined): DomainError {
     const expected = error instanceof DomainError ? error : databaseFault(error, stateChanged);
-    if (expected) return failure(expected);
+    if (expected) return expected;
     const incident = requestId ?? newId('');
     this.logger.error(`Internal error ${incident}`, error instanceof Error ? error.stack : String(error));
-    return failure(
-      new DomainError(
-        'internal_error',
-        `Farhand failed unexpectedly (${incident}).`,
-        "Ask the user to look for that id in the server's log.",
-        { stateChanged },
-      ),
+    return new DomainError(
+      'internal_error',
+      `Farhand failed unexpectedly (${incident}).`,
+      "Ask the user to look for that id in the server's log.",
+      { stateChanged },
     );
   }
 }

@@ -1,12 +1,14 @@
 import { ProjectDirectory } from '@farhand/projects';
 import { DomainError, objectionTo } from '@farhand/protocol';
 import { Reviewers } from '@farhand/review';
+import { Sessions } from '@farhand/sessions';
 import { Activity, type Owner, type Principal } from '@farhand/tooling';
 import type { RunDetail, RunSummary } from '@farhand/view-models';
 import { Injectable } from '@nestjs/common';
-import { In, IsNull } from 'typeorm';
-import type { Workflow } from '../definitions/model.js';
+import { type FindManyOptions, type FindOptionsWhere, In, IsNull, Not } from 'typeorm';
+import { TERMINAL, type Workflow } from '../definitions/model.js';
 import { answer, openCheckpoint } from '../engine/checkpoints.js';
+import { decidingAnswer } from '../engine/routing.js';
 import { Definitions } from '../runs/definitions.js';
 import { WorkflowOptions } from '../runs/run-host.js';
 import type { OpenCheckpoint } from '../runs/run-state.js';
@@ -30,6 +32,7 @@ export class WorkflowConsole {
     private readonly store: RunStore,
     private readonly definitions: Definitions,
     private readonly projects: ProjectDirectory,
+    private readonly sessions: Sessions,
     private readonly reviewers: Reviewers,
     private readonly work: RunWork,
     private readonly activity: Activity,
@@ -37,25 +40,38 @@ export class WorkflowConsole {
   ) {}
 
   /** Those in the user's projects, and their own that have none: first those that wait for a person, then the latest. */
-  async list(user: Owner, { limit = 100, projects, ...only }: Listing = {}): Promise<RunSummary[]> {
+  async list(user: Owner, { limit = 100, projects, waitsForPerson, ...only }: Listing = {}): Promise<RunSummary[]> {
     const keys = (projects ?? (await this.projects.visibleTo(user))).map(({ key }) => key);
-    const runs = await this.store.runs.find({
-      where: [{ ownerId: user.ownerId, projectKey: IsNull() }, { projectKey: In(keys) }].map((way) => ({
-        ...way,
-        ...only,
-      })),
-      order: { waitsForPerson: 'DESC', updatedAt: 'DESC' },
-      take: limit,
-    });
-    return runs.map(summarise);
+    const latest = (
+      where: FindOptionsWhere<WorkflowRun>,
+      options: FindManyOptions<WorkflowRun>,
+    ): Promise<WorkflowRun[]> =>
+      this.store.runs.find({
+        where: [{ ownerId: user.ownerId, projectKey: IsNull() }, { projectKey: In(keys) }].map((way) => ({
+          ...way,
+          ...only,
+          ...where,
+        })),
+        order: { updatedAt: 'DESC' },
+        ...options,
+      });
+    const asking = await latest({ waitsForPerson: true }, { select: { id: true, sessionId: true } });
+    const closed = await this.closedSessionsOf(asking);
+    const first = asking.flatMap(({ id, sessionId }) => (closed.has(sessionId) ? [] : id)).slice(0, limit);
+    const runs = [
+      ...(first.length > 0 ? await latest({ id: In(first) }, {}) : []),
+      ...(waitsForPerson ? [] : await latest({ id: Not(In(first)) }, { take: limit })),
+    ];
+    return this.summaries(runs.slice(0, limit));
   }
 
   async describe(user: Principal, runId: string): Promise<RunDetail> {
     const run = await this.find(user, runId);
     const { waiting, path, children } = run.state;
     const { workflow, problem } = await this.workflowOf(run);
+    const [summary] = (await this.summaries([run])) as [RunSummary];
     return {
-      ...summarise(run),
+      ...summary,
       ...{ title: workflow?.definition.title ?? run.workflowId, version: run.version, problem, path },
       graph: graphOf(run, workflow),
       children: children.map(({ index }) => index),
@@ -98,8 +114,38 @@ export class WorkflowConsole {
   /** A definition does not say which of its options accept the work, so every answer is held to the rule for accepting. */
   private async requireMayAnswer(user: Principal, run: WorkflowRun): Promise<void> {
     if (run.projectKey === null) return;
+    // Only an agent that does the steps by itself can go on without the session.
+    if (run.stepped && (await this.closedSessionsOf([run])).size > 0)
+      throw new DomainError('session_closed', "This run's session is closed, so it cannot go on.", 'Open a new one.');
     const project = await this.projects.byKey(user, run.projectKey);
     await this.reviewers.requireMayAccept(user, project, await this.work.of(run));
+  }
+
+  private async summaries(runs: WorkflowRun[]): Promise<RunSummary[]> {
+    const closed = await this.closedSessionsOf(runs);
+    const summaryOf = async (run: WorkflowRun): Promise<RunSummary> => {
+      const summary = summarise(run);
+      if (run.status !== 'completed')
+        return closed.has(run.sessionId) ? { ...summary, status: 'abandoned', waitsForPerson: false } : summary;
+      return (await this.wasStopped(run)) ? { ...summary, status: 'stopped' } : summary;
+    };
+    return Promise.all(runs.map(summaryOf));
+  }
+
+  /** An answer sent it to the end from an activity whose own ways out all lead to more work. */
+  private async wasStopped(run: WorkflowRun): Promise<boolean> {
+    const { visit } = run.state;
+    if (!visit || decidingAnswer(visit.answers)?.effect?.transitionTo !== TERMINAL) return false;
+    const activity = (await this.workflowOf(run)).workflow?.activities.get(visit.activity);
+    if (!activity) return true;
+    const targets = [...activity.decisions.flat(), ...activity.transitions].flatMap(({ to }) => to ?? []);
+    return targets.length > 0 && !targets.includes(TERMINAL);
+  }
+
+  private async closedSessionsOf(runs: WorkflowRun[]): Promise<Set<string | null>> {
+    const ids = [...new Set(runs.flatMap(({ sessionId }) => sessionId ?? []))];
+    const sessions = ids.length > 0 ? await this.sessions.byIds(ids) : [];
+    return new Set(sessions.filter(({ closed }) => closed).map(({ id }) => id));
   }
 
   private async find({ ownerId }: Owner, id: string): Promise<WorkflowRun> {

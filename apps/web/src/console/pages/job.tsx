@@ -1,10 +1,10 @@
-import type { JobOutput } from '@farhand/view-models';
+import type { JobOutput, ProjectRow } from '@farhand/view-models';
 import type { JSX, TargetedEvent } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Ask, messageOf } from '../../shared/actions.js';
 import { Notice, Time } from '../../shared/elements.js';
-import { Unreachable, api, pause, route, serverUrl } from '../api.js';
-import { type Live, Loaded, change } from '../live.js';
+import { Unreachable, Withheld, api, pause, route, serverUrl } from '../api.js';
+import { type Live, Loaded, change, useLive } from '../live.js';
 import { Heading } from '../parts/layout.js';
 import { JobBadge } from '../parts/lists.js';
 import { type Piece, appended } from './transcript.js';
@@ -13,8 +13,12 @@ type Followed = Omit<JobOutput, 'pieces'> & { pieces: Piece[] };
 
 function useFollowed(id: string): Live<Followed> {
   const [state, setState] = useState<Live<Followed>>({});
+  // A job that is over or silent is not asked for again, unless its project leaves the person's list.
+  const projects = useLive<ProjectRow[]>('console/projects', 1000).data;
+  const isUnlisted = Boolean(state.data && projects?.every(({ key }) => key !== state.data?.job.project.key));
   useEffect(() => {
     const page = { isOpen: true };
+    const show = (next: Live<Followed>): void => setState((last) => (page.isOpen ? next : last));
     void (async () => {
       let data: Followed | undefined;
       while (page.isOpen && !(data?.job.is_finished && !data.unavailable)) {
@@ -23,16 +27,16 @@ function useFollowed(id: string): Live<Followed> {
         try {
           const output = await api<JobOutput>('GET', route`console/jobs/${id}` + from);
           data = { ...output, command: output.command ?? data?.command, pieces: appended(data?.pieces ?? [], output) };
-          setState({ data });
+          show({ data });
         } catch (error) {
-          setState({ data, problem: messageOf(error) });
+          show({ data: error instanceof Withheld ? undefined : data, problem: messageOf(error) });
           if (!(error instanceof Unreachable)) return;
           await pause(2000);
         }
       }
     })();
     return () => void (page.isOpen = false);
-  }, [id]);
+  }, [id, isUnlisted]);
   return state;
 }
 

@@ -24,7 +24,14 @@ export function ConnectRunner({ me }: { me: Me }): JSX.Element | null {
         name.
       </p>
       <Field label="Name">
-        <input name="name" required placeholder="laptop" autocapitalize="none" />
+        <input
+          name="name"
+          required
+          placeholder="laptop"
+          autocapitalize="none"
+          pattern="\s*\w[\w.\-]{0,63}\s*"
+          title='Up to 64 letters, digits, dots, "-" or "_"'
+        />
       </Field>
     </Ask>
   );

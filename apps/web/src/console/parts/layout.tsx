@@ -7,7 +7,10 @@ export function Heading({
   about,
   children,
 }: Parent & { title: string; about?: ComponentChildren }): JSX.Element {
-  useEffect(() => void (document.title = `${title} · Farhand`), [title]);
+  useEffect(() => {
+    document.title = `${title} · Farhand`;
+    return () => void (document.title = 'Farhand');
+  }, [title]);
   return (
     <header class="heading">
       <div class="grow">

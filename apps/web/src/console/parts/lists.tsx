@@ -68,6 +68,8 @@ export function SessionList<Row extends SessionRow>({
 
 export function RunBadge({ run: { status, waitsForPerson } }: { run: RunSummary }): JSX.Element {
   if (status === 'completed') return <Badge tone="good">Completed</Badge>;
+  if (status === 'stopped') return <Badge>Stopped</Badge>;
+  if (status === 'abandoned') return <Badge>Session closed</Badge>;
   if (waitsForPerson) return <Badge tone="warn">Waits for a person</Badge>;
   return <Badge tone="info">{status === 'blocked' ? 'Asks in the chat' : 'Active'}</Badge>;
 }

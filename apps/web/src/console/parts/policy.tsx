@@ -17,7 +17,6 @@ export function Policy({ project, mayChange }: { project: ProjectDetail; mayChan
   const save = (changes: Partial<PolicyView>): Promise<unknown> =>
     change('PATCH', route`console/projects/${key}/policy`, changes);
   const set = (changes: Partial<PolicyView>): void => run(() => save(changes));
-  const isOverridden = (['edits', 'commands', 'second_person'] as const).some((name) => policy[name] !== inForce[name]);
   const rule = (label: string, name: 'edits' | 'commands'): JSX.Element => (
     <Field label={label}>
       <select value={policy[name]} onChange={({ currentTarget }) => set({ [name]: currentTarget.value })}>
@@ -44,9 +43,7 @@ export function Policy({ project, mayChange }: { project: ProjectDetail; mayChan
           </span>
         </label>
         <Problem of={problem} />
-        {isOverridden && (
-          <Notice>A project whose folder overlaps this one has a stricter policy, which applies here too.</Notice>
-        )}
+        <Overlap policy={policy} inForce={inForce} />
         {!sandboxed && (inForce.commands !== 'deny' || policy.allow_commands) && (
           <Notice tone="warn">
             This runner has no sandbox. A command can do anything that its account can, edits included.
@@ -54,6 +51,35 @@ export function Policy({ project, mayChange }: { project: ProjectDetail; mayChan
         )}
       </fieldset>
     </Card>
+  );
+}
+
+function Overlap({ policy, inForce }: { policy: PolicyView; inForce: PolicyView }): JSX.Element | null {
+  const stricter = [
+    ...(['edits', 'commands'] as const).map(
+      (name) =>
+        policy[name] !== inForce[name] && (
+          <li>
+            {inForce[name] === 'ask' ? 'Ask about' : 'Refuse'} {name}
+          </li>
+        ),
+    ),
+    ...LISTS.map(
+      ([name, label]) =>
+        inForce[name] && (
+          <li>
+            {label}: <code>{inForce[name].join(', ')}</code>
+          </li>
+        ),
+    ),
+    policy.second_person !== inForce.second_person && <li>Require a second person</li>,
+  ].filter(Boolean);
+  if (stricter.length === 0) return null;
+  return (
+    <Notice>
+      A project whose folder overlaps this one has rules that apply here too.
+      <ul class="small">{stricter}</ul>
+    </Notice>
   );
 }
 

@@ -1,7 +1,8 @@
 import type { Me } from '@farhand/view-models';
 import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
 import { Ask, type Fields } from '../../shared/actions.js';
-import { Card, Empty, Field, Time, count } from '../../shared/elements.js';
+import { Badge, Card, Empty, Field, Time, count } from '../../shared/elements.js';
 import { change } from '../live.js';
 import { Secret, Table } from './layout.js';
 import { Paged } from './paged.js';
@@ -15,6 +16,7 @@ interface Token {
   client_id: string | null;
   expires_at: string | null;
   last_used_at: string | null;
+  user_disabled?: boolean;
 }
 
 /** Everyone's tokens for an admin, or one's own. */
@@ -49,14 +51,7 @@ export function Tokens({ area, me }: { area: 'admin' | 'account'; me: Me }): JSX
           <option value="">Never</option>
         </select>
       </Field>
-      <fieldset aria-label="Scopes">
-        {me.scopes.map((scope) => (
-          <label class="choice">
-            <input type="checkbox" name="scope" value={scope} defaultChecked />
-            <code>{scope}</code>
-          </label>
-        ))}
-      </fieldset>
+      <Scopes scopes={me.scopes} offersAdmin={area === 'admin'} />
     </Ask>
   );
   const use = ({ kind, client_id, scopes }: Token): JSX.Element =>
@@ -88,7 +83,7 @@ export function Tokens({ area, me }: { area: 'admin' | 'account'; me: Me }): JSX
     </>
   );
   return (
-    <Card title={area === 'admin' ? 'In force' : 'Tokens'} aside={add}>
+    <Card title={area === 'admin' ? 'Issued' : 'Tokens'} aside={add}>
       <Paged<Token> route={base}>
         {(tokens) => (
           <Table
@@ -108,7 +103,13 @@ export function Tokens({ area, me }: { area: 'admin' | 'account'; me: Me }): JSX
                   </div>
                 </div>
               ),
-              ...(area === 'admin' && { User: ({ username }: Token) => username }),
+              ...(area === 'admin' && {
+                User: ({ username, user_disabled }: Token) => (
+                  <div>
+                    {username} {user_disabled && <Badge tone="warn">User disabled</Badge>}
+                  </div>
+                ),
+              }),
               For: use,
               'Last used': ({ last_used_at: at }) => (at ? <Time at={at} /> : 'Never'),
               Expires: ({ expires_at: at }) => (at ? <Time at={at} /> : 'Never'),
@@ -118,5 +119,35 @@ export function Tokens({ area, me }: { area: 'admin' | 'account'; me: Me }): JSX
         )}
       </Paged>
     </Card>
+  );
+}
+
+/** The scope `admin` goes with no other, so it takes their place. */
+function Scopes({ scopes, offersAdmin }: { scopes: readonly string[]; offersAdmin: boolean }): JSX.Element {
+  const [isForAdmin, setForAdmin] = useState(false);
+  return (
+    <fieldset aria-label="Scopes">
+      {offersAdmin && (
+        <label class="choice">
+          <input
+            type="checkbox"
+            name="scope"
+            value="admin"
+            onChange={({ currentTarget }) => setForAdmin(currentTarget.checked)}
+          />
+          <span>
+            <code>admin</code> <span class="quiet">manages the server, and calls no tools</span>
+          </span>
+        </label>
+      )}
+      <fieldset disabled={isForAdmin}>
+        {scopes.map((scope) => (
+          <label class="choice">
+            <input type="checkbox" name="scope" value={scope} defaultChecked />
+            <code>{scope}</code>
+          </label>
+        ))}
+      </fieldset>
+    </fieldset>
   );
 }

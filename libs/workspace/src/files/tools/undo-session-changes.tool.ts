@@ -74,7 +74,7 @@ export class UndoSessionChanges {
     const reverted = firstThatFit(undone.reverted, Math.min(call.maxResultBytes / 4, REVERTED_BYTES));
     const notUndone = firstThatFit(left, call.maxResultBytes / 3);
     const uncertain = firstThatFit(undone.uncertainLeft, Math.min(call.maxResultBytes / 12, UNCERTAIN_BYTES));
-    const warnings = [...doubtsAbout(undone), ...undone.warnings];
+    const warnings = [...doubtsAbout(undone, call), ...undone.warnings];
     return {
       changed: undone.reverted.length > 0,
       reverted,
@@ -113,12 +113,13 @@ export class UndoSessionChanges {
   }
 }
 
-function doubtsAbout({ uncertainLeft, uncertainUndone }: Undone): string[] {
+function doubtsAbout({ uncertainLeft, uncertainUndone }: Undone, { principal }: SessionCall): string[] {
+  const wayBack = principal.isPerson ? "The session's agent can bring it back." : 'redo brings it back.';
   const why = "changed during a long command, or during someone else's, so the change may not be this session's";
   return [
     ...(uncertainLeft.length > 0 ? [`What is uncertain ${why}. It is undone only if named in paths.`] : []),
     ...(uncertainUndone.length > 0
-      ? [`Undone though uncertain: ${clip(uncertainUndone.join(', '), 200)}. It ${why}. redo brings it back.`]
+      ? [`Undone though uncertain: ${clip(uncertainUndone.join(', '), 200)}. It ${why}. ${wayBack}`]
       : []),
   ];
 }

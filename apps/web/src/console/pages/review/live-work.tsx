@@ -91,7 +91,10 @@ function Files({ base, work: { result, diff, may_act: mayUndo }, changes, onUndo
       paths: from === undefined ? [path] : [path, from],
     });
     if (undone.reverted.length > 0) onUndone(caveatOf(path, undone));
-    else throw new Error(`It was not undone: ${undone.not_undone?.[0]?.reason ?? 'the session has not changed it'}.`);
+    else
+      throw new Error(
+        `It was not undone: ${undone.not_undone?.[0]?.reason ?? 'the session has not changed it'}. Change it in the folder yourself.`,
+      );
   };
   return (
     <div class="stack">
