@@ -277,7 +277,7 @@ describeInBrowser('the console', () => {
 
     const session = await agent.session(inner.project);
     await inner.stop();
-    await page.goto(`${team.url}/console/sessions/${session.id}/live`);
+    await page.goto(`${team.url}/console/sessions/${session.opened.session_id}/live`);
     await shows(page, 'is offline. Have its owner start it, and try again once Runners shows it online.');
   });
 

@@ -105,7 +105,8 @@ describeInBrowser('a run in the console', () => {
     await Promise.all([stopped.ok('workflow_step', { wait: true }), press(page, 'stop')]);
     await shows(page, 'Stopped');
 
-    await (await start()).ok('close_session');
+    const { session_id } = (await start()).opened;
+    await new Caller(team.url, token).ok('close_session', { session_id });
     await shows(page, 'Session closed');
     expect(await page.getByRole('button', { name: 'yes' }).isDisabled()).toBe(true);
     await page.shot('closed-run');

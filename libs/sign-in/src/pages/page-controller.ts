@@ -1,6 +1,5 @@
-import { HttpRefusals, Public } from '@farhand/identity';
+import { HttpRefusals, Public, PublicAddress } from '@farhand/identity';
 import { forPerson } from '@farhand/protocol';
-import { PublicAddress } from '@farhand/identity';
 import {
   type ArgumentsHost,
   type CanActivate,

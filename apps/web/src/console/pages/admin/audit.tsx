@@ -96,11 +96,11 @@ export function AuditPage(): JSX.Element {
                 When: ({ at }) => <Time at={at} />,
                 Who: ({ actor, address }) => <span title={address ?? undefined}>{actor ?? address}</span>,
                 Action: ({ action }) => action,
-                Project: ({ project }) => project && <code class="quiet">{project}</code>,
-                Target: ({ target, detail }) =>
-                  (target ?? detail) && (
+                Target: ({ target, project, detail }) =>
+                  (target ?? project ?? detail) && (
                     <div>
                       {target && <code>{target}</code>}
+                      {project && <div class="quiet small">in {project}</div>}
                       {detail && <div class="quiet small">{detail}</div>}
                     </div>
                   ),
