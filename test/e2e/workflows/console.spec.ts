@@ -1,5 +1,6 @@
 import { beforeAll, expect, test } from '@jest/globals';
-import { describeInBrowser, newPage, press, shows } from '../../support/browser.js';
+import { EventEmitter, once } from 'node:events';
+import { describeInBrowser, doubleClick, newPage, press, shows } from '../../support/browser.js';
 import { Caller } from '../../support/caller.js';
 import { databaseOf } from '../../support/database.js';
 import { folder, repository } from '../../support/folders.js';
@@ -93,7 +94,7 @@ describeInBrowser('a run in the console', () => {
     });
   });
 
-  test('a run that was stopped says so, and that of a closed session waits for nobody', async () => {
+  test('a run that a double click stopped says so, and that of a closed session waits for nobody', async () => {
     const start = async () => {
       const started = await new Caller(team.url, token).session(project, { workflow: 'release' });
       const { next } = await started.ok('workflow_step');
@@ -102,7 +103,13 @@ describeInBrowser('a run in the console', () => {
       return started;
     };
     const stopped = await start();
-    await Promise.all([stopped.ok('workflow_step', { wait: true }), press(page, 'stop')]);
+    // The page is kept from hearing of the answer, so that the second click finds the button still there.
+    const clicks = new EventEmitter();
+    const clicked = once(clicks, 'over');
+    await page.route('**/api/console/workflows/*', (route) => clicked.then(() => route.continue()));
+    expect(await doubleClick(page, page.getByRole('button', { name: 'stop' }))).toBe(1);
+    clicks.emit('over');
+    await stopped.ok('workflow_step');
     await shows(page, 'Stopped');
 
     const { session_id } = (await start()).opened;

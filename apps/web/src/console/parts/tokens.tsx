@@ -66,7 +66,7 @@ export function Tokens({ area, me }: { area: 'admin' | 'account'; me: Me }): JSX
         label="Rotate"
         of={name ?? id}
         class="slim"
-        title="Rotate this token?"
+        title={`Rotate ${name ?? id}`}
         act={async () => shown(await change('POST', `${base}/${id}/rotate`, {}))}
       >
         <p>The old one stops working at once, and you get a new one on the same terms.</p>
@@ -140,14 +140,13 @@ function Scopes({ scopes, offersAdmin }: { scopes: readonly string[]; offersAdmi
           </span>
         </label>
       )}
-      <fieldset disabled={isForAdmin}>
-        {scopes.map((scope) => (
+      {!isForAdmin &&
+        scopes.map((scope) => (
           <label class="choice">
             <input type="checkbox" name="scope" value={scope} defaultChecked />
             <code>{scope}</code>
           </label>
         ))}
-      </fieldset>
     </fieldset>
   );
 }
