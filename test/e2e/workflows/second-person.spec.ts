@@ -11,7 +11,8 @@ const RELEASE = {
     steps: [checkpoint('ship', [option('yes'), option('no')], { answeredBy: 'person' })],
   }),
 };
-const REFUSAL = 'This project needs a second person to accept work that your agent may have had a hand in.';
+const REFUSAL =
+  'This project needs a second person to accept work that your agent may have had a hand in. Ask another of its developers.';
 
 let team, project, dir;
 const users = {};
@@ -37,7 +38,7 @@ async function answer(name, runId, option) {
   const { status, body } = await console.send(`POST console/workflows/${runId}/answer`, { ticket, option });
   return { page: cannotAnswer, status, error: body?.error };
 }
-const refused = { page: REFUSAL, status: 403, error: `${REFUSAL} Ask another of its developers.` };
+const refused = { page: REFUSAL, status: 403, error: REFUSAL };
 const taken = { status: 204 };
 
 async function askToShip(run) {
