@@ -64,7 +64,7 @@ export class OneTimeCodes {
       const { affected } = await manager.delete(OneTimeCode, { purpose: 'setup' });
       if (!code || !affected || (await manager.exists(User))) throw unusable('setup');
       const user = await insertUser(manager, username, { role: 'admin' });
-      await manager.insert(OneTimeCode, { ...code, purpose: 'invitation', userId: user.id });
+      await manager.insert(OneTimeCode, manager.merge(OneTimeCode, code, { purpose: 'invitation', userId: user.id }));
       return user;
     });
   }
