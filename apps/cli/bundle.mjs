@@ -57,4 +57,16 @@ await rm(outdir, { recursive: true, force: true });
 await mkdir(outdir);
 for (const { path, text } of outputFiles)
   await writeFile(path, text.replace(NAMING, `${NAMING}!target.prototype ? target : `), { mode: 0o755 });
+
+// Every check starts the driver, and would spend longer opening its modules than Node takes to start.
+await build({
+  absWorkingDir: dist,
+  entryPoints: ['apps/runner/src/validation/driver/main.js'],
+  outdir: join(outdir, 'driver'),
+  bundle: true,
+  splitting: true,
+  platform: 'node',
+  format: 'esm',
+  packages: 'external',
+});
 await writeLicences({ absWorkingDir: dist, outdir }, [metafile]);

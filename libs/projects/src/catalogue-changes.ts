@@ -21,7 +21,7 @@ export function changesTo(known: Project[], served: Served[], { key: runnerKey, 
     const earlier = stored.get(`${localId} ${root}`);
     stored.delete(`${localId} ${root}`);
     if (earlier) {
-      if (!isDeepStrictEqual({ ...earlier, ...facts }, { ...earlier }))
+      if (Object.entries(facts).some(([fact, value]) => !isDeepStrictEqual(earlier[fact as keyof typeof facts], value)))
         changes.changed.push({ key: earlier.key, ...facts });
       continue;
     }

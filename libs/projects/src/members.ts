@@ -1,6 +1,6 @@
 import { Database, Lookups, type Page, type Paging, type Reader, pageOf } from '@farhand/database';
 import { DomainError } from '@farhand/protocol';
-import type { Owner, Role } from '@farhand/tooling';
+import { Activity, type Owner, type Role } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { Member } from './member.entity.js';
@@ -12,6 +12,7 @@ export class Members {
     @InjectRepository(Member) private readonly members: Reader<Member>,
     private readonly database: Database,
     private readonly lookups: Lookups,
+    private readonly activity: Activity,
   ) {}
 
   async roleOf({ ownerId }: Owner, project: Project): Promise<Role | undefined> {
@@ -29,8 +30,13 @@ export class Members {
     return pageOf(this.members, { where: { projectKey: governingKey }, by: ['userId'] }, paging);
   }
 
-  /** Without a role, the user is removed. */
-  async set(project: Project, userId: string, role: Role | undefined): Promise<void> {
+  /** Without a role, the user is removed. Returns the role from before, which `ifAbsent` leaves in place. */
+  async set(
+    project: Project,
+    userId: string,
+    role: Role | undefined,
+    { ifAbsent = false } = {},
+  ): Promise<Role | undefined> {
     if (project.sourceKey !== null) {
       const cause = `${project.id} is a worktree, and has the members of its source.`;
       throw new DomainError('invalid_arguments', cause, `Change those of ${project.worktree?.source ?? 'that'}.`);
@@ -42,8 +48,13 @@ export class Members {
         'Name someone else.',
       );
     const member = { projectKey: project.key, userId };
-    await this.database.write<unknown>((manager) =>
-      role ? manager.upsert(Member, { ...member, role }, ['projectKey', 'userId']) : manager.delete(Member, member),
-    );
+    const held = await this.database.inTurn([`projects ${project.runnerKey}`], async (manager) => {
+      const earlier = await manager.findOneBy(Member, member);
+      if (!role) await manager.delete(Member, member);
+      else if (!earlier || !ifAbsent) await manager.upsert(Member, { ...member, role }, ['projectKey', 'userId']);
+      return earlier?.role;
+    });
+    this.activity.touch(project.key, userId);
+    return held;
   }
 }

@@ -8,7 +8,7 @@ import { Source } from '../../../apps/runner/src/validation/source.js';
 import { folder, writeFiles } from '../../support/folders.js';
 import { PATH, REPOSITORY } from './workbench.js';
 
-const DRIVER = join(REPOSITORY, 'dist/apps/runner/src/validation/driver/main.js');
+const DRIVER = join(REPOSITORY, 'dist/bundle/driver/main.js');
 
 class OnDisk extends Source {
   constructor(private readonly root: string) {

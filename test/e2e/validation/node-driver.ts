@@ -8,7 +8,7 @@ import { PATH, REPOSITORY, TOOLCHAINS } from './workbench.js';
 
 export const OURS = join(REPOSITORY, 'node_modules');
 export const EXTRAS = join(TOOLCHAINS, 'npm', 'node_modules');
-const DRIVER = join(REPOSITORY, 'dist/apps/runner/src/validation/driver/main.js');
+const DRIVER = join(REPOSITORY, 'dist/bundle/driver/main.js');
 
 interface Options {
   action?: string;

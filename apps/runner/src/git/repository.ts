@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { ifMissing } from '../files/file-errors.js';
 import { existsSync } from 'node:fs';
 import { realpath } from '../files/quick-fs.js';
+import { look, stampOf } from '../files/stamp.js';
 import type { Git } from './git.js';
 import { type RawPath, isSpellable, shown } from './raw-path.js';
 
@@ -28,7 +29,21 @@ const DAMAGED: NoRepository = {
   refused: true,
 };
 
+/** The folders that Git has called the top of a working tree, each with the stamps of what it went by. */
+const knownTops = new Map<string, string>();
+
+/** A finish asks this some fifteen times, so the usual answer is kept for as long as it must still hold. */
 export async function findRepository(git: Git): Promise<Repository | NoRepository> {
+  const [top, metadata, ...files] = ['', '.git', '.git/HEAD', '.git/config'].map((name) => look(join(git.dir, name)));
+  const stamps = [top?.uid, ...[metadata, ...files].map(stampOf)].join();
+  if (knownTops.get(git.dir) === stamps) return { git, prefix: '', mount: '' };
+  const found = await askGit(git);
+  if (found.git && found.prefix === '' && metadata?.isDirectory()) knownTops.set(git.dir, stamps);
+  else knownTops.delete(git.dir);
+  return found;
+}
+
+async function askGit(git: Git): Promise<Repository | NoRepository> {
   const args = ['rev-parse', '--is-inside-work-tree', '--show-prefix'];
   const result = await git.attempt(args);
   if (result.exitCode !== 0) {

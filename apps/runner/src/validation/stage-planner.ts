@@ -30,7 +30,7 @@ import {
 import { Planner, buildsFor } from './planner.js';
 import type { Course, StageNotes } from './stage-notes.js';
 
-const DRIVER = installed('dist/apps/runner/src/validation/driver/main.js');
+const DRIVER = installed('dist/bundle/driver/main.js');
 const DEFAULT_TIMEOUT_SECS = 1800;
 /** A test that may have failed by chance is run twice. */
 const ATTEMPTS = 2;

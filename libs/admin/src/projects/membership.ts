@@ -38,13 +38,12 @@ export class Membership {
   ): Promise<void> {
     const user = await this.users.named(username);
     Object.assign(subject, { project: project.id, target: user.username, detail: role });
-    const held = ifAbsent && (await this.members.roleOf({ ownerId: user.id }, project));
-    if (held)
+    const held = await this.members.set(project, user.id, role, { ifAbsent });
+    if (held && ifAbsent)
       throw new DomainError(
         'already_exists',
         `${user.username} is already a ${held}.`,
         'Change the role in the list of members.',
       );
-    await this.members.set(project, user.id, role);
   }
 }
