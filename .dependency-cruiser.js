@@ -59,6 +59,7 @@ const runnerFolders = [
   'browser',
   'extensions',
   'workflows',
+  'storage',
 ];
 
 // Only these may start a process. All else in the runner asks `ProgramLauncher`, which decides what is confined.

@@ -15,6 +15,7 @@ import { RegistrationModule } from './registration/registration.module.js';
 import { ReviewModule } from './review/review.module.js';
 import { SearchModule } from './search/search.module.js';
 import { SnapshotsModule } from './snapshots/snapshots.module.js';
+import { StorageModule } from './storage/storage.module.js';
 import { ValidationModule } from './validation/validation.module.js';
 import { WorkflowsModule } from './workflows/workflows.module.js';
 import { WorktreesModule } from './worktrees/worktrees.module.js';
@@ -37,6 +38,7 @@ import { WorktreesModule } from './worktrees/worktrees.module.js';
     ValidationModule,
     WorkflowsModule,
     WorktreesModule,
+    StorageModule,
   ],
 })
 export class RunnerModule {

@@ -10,6 +10,7 @@ import { Git } from './git/git.js';
 import { trustedFolders } from './programs/trusted-folders.js';
 import { ProjectRegistry } from './projects/project-registry.js';
 import { RunnerModule } from './runner.module.js';
+import { Housekeeper } from './storage/housekeeper.js';
 
 interface RunningRunner {
   /** Full ids, those of the settings first. */
@@ -30,6 +31,7 @@ export async function startRunner(config: RunnerConfig, confinement: Confinement
   const link = app.get(ServerLink);
   let onReady: () => void;
   const ready = new Promise<void>((resolve) => (onReady = resolve));
+  void ready.then(() => app.get(Housekeeper).start());
   return {
     projects: app
       .get(ProjectRegistry)

@@ -19,6 +19,7 @@ import { Membership } from './projects/membership.js';
 import { PolicyController } from './projects/policy.controller.js';
 import { ProjectsController } from './projects/projects.controller.js';
 import { RunnersController } from './runners/runners.controller.js';
+import { StorageController } from './storage/storage.controller.js';
 import { OwnTokensController } from './tokens/own-tokens.controller.js';
 import { TokensController } from './tokens/tokens.controller.js';
 import { UsersController } from './users/users.controller.js';
@@ -36,6 +37,7 @@ const CONTROLLERS = [
   ClientsController,
   GrantsController,
   AuditController,
+  StorageController,
   OwnTokensController,
   OwnPairingController,
   OwnGrantsController,

@@ -17,7 +17,7 @@ export class AuditExpiry implements ExpiryHook {
     const openSince = await sweep.oldestOpenWork();
     await sweep.deleteInBatches(
       AuditEntry,
-      { where: { at: LessThan(cutoff) }, order: { at: 'ASC', id: 'ASC' } },
+      { at: LessThan(cutoff) },
       { spare: (entries) => this.agentWork.lastAmong(entries.filter(({ at }) => at >= openSince)) },
     );
   }

@@ -3,7 +3,7 @@ import { Users } from '@farhand/identity';
 import { type Job, Jobs } from '@farhand/jobs';
 import type { Project, UsableProject } from '@farhand/projects';
 import { RunnerHub } from '@farhand/runners';
-import type { Session } from '@farhand/sessions';
+import { type Session, SessionTerms } from '@farhand/sessions';
 import type { AnsweredRow, ApprovalRow, JobRow, ProjectRef, ProjectRow, SessionRow } from '@farhand/view-models';
 import { Injectable } from '@nestjs/common';
 
@@ -15,6 +15,7 @@ export class Rows {
     private readonly jobService: Jobs,
     private readonly approvals: Approvals,
     private readonly hub: RunnerHub,
+    private readonly terms: SessionTerms,
   ) {}
 
   async projects(projects: UsableProject[]): Promise<ProjectRow[]> {
@@ -31,12 +32,18 @@ export class Rows {
 
   async sessions(sessions: Session[], among: Project[]): Promise<SessionRow[]> {
     const nameOf = await this.users.namesOf(sessions.map(({ ownerId }) => ownerId));
-    return sessions.map(({ id, title, closed, ownerId, projectKey, lastActiveAt }) => ({
-      ...{ id, title, closed },
-      project: refTo(projectKey, among),
-      owner: nameOf(ownerId),
-      last_active_at: lastActiveAt,
-    }));
+    return sessions.map((session) => {
+      const { id, title, closed, ownerId, projectKey, lastActiveAt } = session;
+      const { closesAt, deletesAt } = this.terms.of(session);
+      return {
+        ...{ id, title, closed },
+        project: refTo(projectKey, among),
+        owner: nameOf(ownerId),
+        last_active_at: lastActiveAt,
+        closes_at: closesAt,
+        deleted_at: deletesAt,
+      };
+    });
   }
 
   job(job: Job, among: Project[]): JobRow {

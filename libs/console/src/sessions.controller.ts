@@ -50,9 +50,10 @@ export class SessionsController {
     session: { id },
     project,
   }: ReviewCall): Promise<Pick<SessionDetail, 'timeline' | 'omitted'>> {
-    const [events, jobs, messages, decisions, approvals, revisions, deliveries] = await Promise.all([
+    const [events, jobs, jobCount, messages, decisions, approvals, revisions, deliveries] = await Promise.all([
       this.ledger.latest(id),
-      this.jobs.ofSession(id),
+      this.jobs.latestIn(id, MAX_JOBS),
+      this.jobs.countIn(id),
       this.messages.of(id),
       this.decisions.of(id),
       this.approvals.ofSession(id),
@@ -78,9 +79,7 @@ export class SessionsController {
           ...{ type: 'call' as const, at, tool, duration_ms: durationMs },
           ...{ actor: actor ?? undefined, subject: subject ?? undefined, error_kind: errorKind ?? undefined },
         })),
-      ...jobs
-        .slice(-MAX_JOBS)
-        .map((job) => ({ type: 'job' as const, at: job.createdAt, job: this.rows.job(job, [project]) })),
+      ...jobs.map((job) => ({ type: 'job' as const, at: job.createdAt, job: this.rows.job(job, [project]) })),
       ...messages.map(({ createdAt, author, kind, text, byPerson, delivery, resolved }) => ({
         ...{ type: 'message' as const, at: createdAt, actor: author, kind, text, resolved },
         ...{ by_person: byPerson, delivery: delivery ?? undefined },
@@ -107,7 +106,7 @@ export class SessionsController {
         })),
       )),
     ];
-    const omitted = { calls: (events.at(-1)?.number ?? 0) - events.length, jobs: Math.max(0, jobs.length - MAX_JOBS) };
+    const omitted = { calls: (events.at(-1)?.number ?? 0) - events.length, jobs: Math.max(0, jobCount - jobs.length) };
     return { timeline: entries.sort((a, b) => a.at - b.at).reverse(), omitted };
   }
 }

@@ -9,3 +9,4 @@ export { databaseFault, ifDiskFull } from './faults.js';
 export { Lookups } from './lookups.js';
 export { column } from './migration-columns.js';
 export { type Page, type Paging, pageOf } from './paging.js';
+export { usageOf } from './usage.js';

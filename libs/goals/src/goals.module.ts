@@ -8,6 +8,7 @@ import { TypeOrmModule } from '@nestjs/typeorm';
 import { Agent } from './agents/agent.entity.js';
 import { CreateAgentIdentity, ListAgentIdentities } from './agents/agent.tools.js';
 import { Agents } from './agents/agents.js';
+import { GoalExpiry } from './goal-expiry.js';
 import { Goal } from './goals/goal.entity.js';
 import { Goals } from './goals/goals.js';
 import { AssociateGoalAgentTask, AssociateGoalWorkflowSession } from './goals/tools/associate.tools.js';
@@ -40,6 +41,7 @@ const SERVICES = [Agents, Attempts, CodingRuns, Goals, Receipts, Tasks];
   ],
   providers: [
     ...SERVICES,
+    GoalExpiry,
     ...[
       CreateGoal,
       GetGoal,

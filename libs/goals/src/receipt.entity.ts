@@ -1,3 +1,4 @@
+import { TimeColumn } from '@farhand/database';
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 
 /** What a write under an idempotency key came to. It is never pruned, since goals outlast any chat. */
@@ -8,4 +9,5 @@ export class Receipt {
   @PrimaryColumn('text') key!: string;
   @Column('text') digest!: string;
   @Column('text') result!: string;
+  @TimeColumn({ nullable: true }) createdAt!: number;
 }

@@ -26,7 +26,14 @@ export class Receipts {
         throw new DomainError(kind, 'That idempotency_key was used with other arguments.', 'Use a new key.');
       }
       const result = await write(manager);
-      await manager.insert(Receipt, { ownerId, tool, key, digest, result: JSON.stringify(result) });
+      await manager.insert(Receipt, {
+        ownerId,
+        tool,
+        key,
+        digest,
+        result: JSON.stringify(result),
+        createdAt: Date.now(),
+      });
       return { ...result, replayed: false };
     });
   }

@@ -7,6 +7,7 @@ import { OneTimeCodes } from './codes/one-time-codes.js';
 import { Denials } from './denials.js';
 import { HttpRefusals } from './http-refusals.js';
 import { Revocations } from './revocations.js';
+import { TokenExpiry } from './tokens/token-expiry.js';
 import { Token } from './tokens/token.entity.js';
 import { Tokens } from './tokens/tokens.js';
 import { User } from './users/user.entity.js';
@@ -16,7 +17,7 @@ const SERVICES = [Authenticator, Denials, HttpRefusals, OneTimeCodes, Revocation
 
 @Module({
   imports: [TypeOrmModule.forFeature([User, Token, OneTimeCode]), AuditModule],
-  providers: SERVICES,
+  providers: [...SERVICES, TokenExpiry],
   exports: SERVICES,
 })
 export class IdentityModule {}

@@ -6,6 +6,8 @@ import { InjectRepository } from '@nestjs/typeorm';
 import { z } from 'zod';
 import { Job } from './job.entity.js';
 
+export const JOB_REF = 'j';
+
 /** A job's id, or an observation ref. */
 export const JobSelector = z.string().min(1).max(80);
 
@@ -33,7 +35,7 @@ export class JobAccess {
 
   /** A ref also stands for a place in the job's output, which is returned as its token. */
   async observation(call: ToolCall, selector: string): Promise<{ job: Job; token?: string }> {
-    const target = await this.refs.resolve(call.principal.ownerId, 'j', selector);
+    const target = await this.refs.resolve(call.principal.ownerId, JOB_REF, selector);
     const [id = selector, token] = target?.split(' ') ?? [];
     const job = await this.jobs.findOneBy({ id });
     if (!job || !(await this.projectOf(call, job.projectKey))) {
@@ -46,7 +48,7 @@ export class JobAccess {
   }
 
   refFor({ principal }: ToolCall, job: Job, token: string): Promise<string> {
-    return this.refs.refFor(principal.ownerId, 'j', `${job.id} ${token}`);
+    return this.refs.refFor(principal.ownerId, JOB_REF, `${job.id} ${token}`);
   }
 
   async projectOf({ principal }: ToolCall, key: string): Promise<ProjectHandle | undefined> {

@@ -14,7 +14,7 @@ import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { createHash } from 'node:crypto';
 import { type Observable, filter } from 'rxjs';
-import { In } from 'typeorm';
+import { In, Raw } from 'typeorm';
 import { JobTracker } from './job-tracker.js';
 import { JobWatch } from './job-watch.js';
 import { Job, type Purpose } from './job.entity.js';
@@ -92,9 +92,41 @@ export class Jobs {
     return this.jobs.findOneBy({ id });
   }
 
-  /** Oldest first. */
-  ofSession(sessionId: string): Promise<Job[]> {
-    return this.jobs.find({ where: { sessionId }, order: { createdAt: 'ASC' } });
+  countIn(sessionId: string): Promise<number> {
+    return this.jobs.countBy({ sessionId });
+  }
+
+  /** Oldest first, as are the next three. */
+  async latestIn(sessionId: string, take: number): Promise<Job[]> {
+    return (await this.jobs.find({ where: { sessionId }, order: { createdAt: 'DESC' }, take })).reverse();
+  }
+
+  activeIn(sessionId: string): Promise<Job[]> {
+    return this.jobs.find({ where: { sessionId, status: In(ACTIVE_JOB_STATUSES) }, order: { createdAt: 'ASC' } });
+  }
+
+  checksIn(sessionId: string): Promise<Job[]> {
+    return this.jobs.find({ where: { sessionId, purpose: 'validation' }, order: { createdAt: 'ASC' } });
+  }
+
+  /**
+   * Those that a verdict rests on: the active ones, those that made a claim, and the last finished run of each command
+   * that was expected to fail. It is one statement, so a job that ends meanwhile is not missed.
+   */
+  decisiveIn(sessionId: string): Promise<Job[]> {
+    const lastRuns = `SELECT MAX("createdAt") FROM jobs
+      WHERE "sessionId" = :sessionId AND status NOT IN (:...active) AND "commandDigest" IN (
+        SELECT "commandDigest" FROM jobs WHERE "sessionId" = :sessionId AND expectation LIKE '%"expectedFailure%'
+      ) GROUP BY "commandDigest"`;
+    const parameters = { sessionId, active: ACTIVE_JOB_STATUSES };
+    return this.jobs.find({
+      where: [
+        { sessionId, status: In(ACTIVE_JOB_STATUSES) },
+        { sessionId, expectation: Raw((column) => `${column} <> '{}'`) },
+        { sessionId, createdAt: Raw((column) => `${column} IN (${lastRuns})`, parameters) },
+      ],
+      order: { createdAt: 'ASC' },
+    });
   }
 
   /** Newest first. */

@@ -8,7 +8,7 @@ import { holds } from './folders.js';
 import { Members } from './members.js';
 import { Project } from './project.entity.js';
 
-const REF_KIND = 'p';
+export const PROJECT_REF = 'p';
 
 export type UsableProject = Project & ProjectHandle;
 
@@ -33,12 +33,12 @@ export class ProjectDirectory implements ProjectAccess {
   }
 
   refOf({ ownerId }: Owner, { key }: Pick<ProjectHandle, 'key'>): Promise<string> {
-    return this.refs.refFor(ownerId, REF_KIND, key);
+    return this.refs.refFor(ownerId, PROJECT_REF, key);
   }
 
   async resolve(caller: Owner, selector: string): Promise<UsableProject> {
     if (selector.startsWith('~')) {
-      const key = await this.refs.resolve(caller.ownerId, REF_KIND, selector);
+      const key = await this.refs.resolve(caller.ownerId, PROJECT_REF, selector);
       if (key === undefined) throw unknownProject(selector);
       return this.byKey(caller, key);
     }

@@ -7,6 +7,7 @@ import { Member } from './member.entity.js';
 import { Members } from './members.js';
 import { ProjectCatalogue } from './project-catalogue.js';
 import { ProjectDirectory } from './project-directory.js';
+import { ProjectExpiry } from './project-expiry.js';
 import { Project } from './project.entity.js';
 import { CreateProject } from './tools/create-project.tool.js';
 import { ListAgents } from './tools/list-agents.tool.js';
@@ -21,6 +22,7 @@ import { UnregisterProject } from './tools/unregister-project.tool.js';
     Members,
     ProjectCatalogue,
     ProjectDirectory,
+    ProjectExpiry,
     { provide: ProjectAccess, useExisting: ProjectDirectory },
     ListProjects,
     RegisterProject,

@@ -49,3 +49,9 @@ export function relativeTo(root: string, path: string): string {
     ? absolute.slice(root.length).replace(/^\/+/, '') || '.'
     : path;
 }
+
+/** Such as "0 kB", "12 MB" or "1.5 GB", in powers of 1,024 as the settings count. */
+export function sizeInWords(bytes: number): string {
+  const [kB, MB, GB] = [bytes / 1024, bytes / 1024 ** 2, bytes / 1024 ** 3];
+  return GB >= 1 ? `${GB.toFixed(1)} GB` : MB >= 1 ? `${Math.round(MB)} MB` : `${Math.ceil(kB)} kB`;
+}

@@ -4,20 +4,18 @@ import { errorMessage } from '@farhand/protocol';
 import { Injectable, Logger, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { DiscoveryService } from '@nestjs/core';
 import { DataSource } from 'typeorm';
+import { RetentionStart } from './retention-start.entity.js';
 import { Expires, type ExpiryHook, Sweep } from './sweep.js';
+import { RetentionOptions, cutoffsOf } from './terms.js';
 
 const HOUR_MS = 3_600_000;
-
-export abstract class RetentionOptions {
-  abstract readonly sessionDays?: number;
-  abstract readonly auditDays?: number;
-}
 
 /** Has each domain delete what is older than the settings keep. Replicas may all do so: a second pass finds nothing. */
 @Injectable()
 export class Retention implements OnApplicationBootstrap, OnModuleDestroy {
   private readonly logger = new Logger(Retention.name);
   private hourly?: NodeJS.Timeout;
+  private isSweeping = false;
 
   constructor(
     private readonly options: RetentionOptions,
@@ -28,24 +26,38 @@ export class Retention implements OnApplicationBootstrap, OnModuleDestroy {
   ) {}
 
   onApplicationBootstrap(): void {
-    const { sessionDays, auditDays } = this.options;
-    const hooks = this.discovery
-      .getProviders({ metadataKey: Expires.KEY })
-      .map(({ instance }) => instance as ExpiryHook);
-    const sweep = (): void => {
-      new Sweep({ sessions: ago(sessionDays), audit: ago(auditDays) }, hooks, this.source, this.database, this.drain)
-        .run()
-        .catch((error: unknown) => this.logger.warn(`A sweep failed: ${errorMessage(error)}`));
-    };
-    this.hourly = setInterval(sweep, HOUR_MS).unref();
-    sweep();
+    this.hourly = setInterval(() => void this.sweep(), HOUR_MS).unref();
+    void this.sweep();
   }
 
   onModuleDestroy(): void {
     clearInterval(this.hourly);
   }
-}
 
-function ago(days: number | undefined): number | undefined {
-  return days === undefined ? undefined : Date.now() - days * 24 * HOUR_MS;
+  private async sweep(): Promise<void> {
+    if (this.isSweeping) return;
+    this.isSweeping = true;
+    try {
+      const hooks = this.discovery
+        .getProviders({ metadataKey: Expires.KEY })
+        .map(({ instance }) => instance as ExpiryHook);
+      const cutoffs = cutoffsOf(this.options, await this.start(), Date.now());
+      await new Sweep(cutoffs, hooks, this.source, this.database, this.drain).run();
+      this.logger.debug('Swept.');
+    } catch (error) {
+      if (!this.drain.hasBegun) this.logger.warn(`A sweep failed: ${errorMessage(error)}`);
+    } finally {
+      this.isSweeping = false;
+    }
+  }
+
+  private async start(): Promise<number> {
+    const known = await this.source.manager.findOneBy(RetentionStart, { id: 1 });
+    if (known) return known.at;
+    const start = { id: 1, at: Date.now() };
+    await this.database.write((manager) =>
+      manager.createQueryBuilder().insert().into(RetentionStart).values(start).orIgnore().execute(),
+    );
+    return start.at;
+  }
 }

@@ -23,4 +23,7 @@ export class Session {
   @Column('simple-json', { default: '[]' }) helperIds!: string[];
   @TimeColumn() createdAt!: number;
   @TimeColumn() lastActiveAt!: number;
+  /** When its end was announced. A later call in it withdraws that. */
+  @TimeColumn({ nullable: true }) warnedAt!: number | null;
+  @Column('boolean', { default: () => 'false' }) closedAsIdle!: boolean;
 }

@@ -16,6 +16,7 @@ import { PostSessionMessage } from './messages/tools/post-session-message.tool.j
 import { SessionCloser } from './session-closer.js';
 import { SessionEvent } from './session-event.entity.js';
 import { SessionExpiry } from './session-expiry.js';
+import { SessionTerms } from './session-terms.js';
 import { Session } from './session.entity.js';
 import { Sessions } from './sessions.js';
 import { CloseSession } from './tools/close-session.tool.js';
@@ -36,6 +37,7 @@ import { UnreleasedBaseline } from './unreleased-baseline.entity.js';
     Sessions,
     SessionCloser,
     SessionExpiry,
+    SessionTerms,
     Ledger,
     LedgerWriter,
     { provide: SessionAccess, useExisting: Sessions },
@@ -50,6 +52,6 @@ import { UnreleasedBaseline } from './unreleased-baseline.entity.js';
     GetSessionAssignment,
     CompleteSessionMessage,
   ],
-  exports: [Sessions, Ledger, Messages, SessionAccess],
+  exports: [Sessions, SessionTerms, Ledger, Messages, SessionAccess],
 })
 export class SessionsModule {}

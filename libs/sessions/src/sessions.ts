@@ -14,9 +14,10 @@ import { InjectRepository } from '@nestjs/typeorm';
 import { In } from 'typeorm';
 import { LedgerWriter } from './ledger-writer.js';
 import { headline } from './ledger.js';
+import { SessionTerms } from './session-terms.js';
 import { Session } from './session.entity.js';
 
-const REF_KIND = 's';
+export const SESSION_REF = 's';
 const MAX_INSTRUCTIONS = 20;
 
 export type Guards = Pick<SessionHandle, 'denyWrite' | 'denyShell'>;
@@ -46,22 +47,24 @@ export class Sessions implements SessionAccess {
     private readonly refs: ShortRefs,
     private readonly ledger: LedgerWriter,
     private readonly hub: RunnerHub,
+    private readonly terms: SessionTerms,
   ) {}
 
   refOf({ ownerId }: Owner, { id }: Pick<Session, 'id'>): Promise<string> {
-    return this.refs.refFor(ownerId, REF_KIND, id);
+    return this.refs.refFor(ownerId, SESSION_REF, id);
   }
 
   /** A session on a project is seen by that project's members, and by nobody else: not even by who opened it. */
   async resolve(caller: Owner, selector: string): Promise<UsableSession> {
-    const id = selector.startsWith('~') ? await this.refs.resolve(caller.ownerId, REF_KIND, selector) : selector;
+    const id = selector.startsWith('~') ? await this.refs.resolve(caller.ownerId, SESSION_REF, selector) : selector;
     const session = id === undefined ? null : await this.lookups.one(Session, { id });
     const isOwn = session?.ownerId === caller.ownerId;
     const role = session?.projectKey ? await this.projects.roleIn(caller, session.projectKey) : isOwn && 'maintainer';
     if (session && role) return Object.assign(session, { isOnlyWatched: !isOwn && role === 'viewer' });
+    const term = this.terms.days < Infinity ? ` One that is unused for ${this.terms.days} days is deleted.` : '';
     throw new DomainError(
       'unknown_session_id',
-      `You have no session ${JSON.stringify(clip(selector, 80))}.`,
+      `You have no session ${JSON.stringify(clip(selector, 80))}.${term}`,
       'Find it with list_sessions, or open one with work_on_project.',
     );
   }
@@ -112,6 +115,8 @@ export class Sessions implements SessionAccess {
       helperIds: [],
       createdAt: Date.now(),
       lastActiveAt: Date.now(),
+      warnedAt: null,
+      closedAsIdle: false,
     };
     if (project) await this.hub.call(project, openBaseline, { sessionId: session.id }, signal);
     await this.database.write((manager) => manager.insert(Session, session));

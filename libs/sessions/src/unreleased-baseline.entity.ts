@@ -1,3 +1,4 @@
+import { TimeColumn } from '@farhand/database';
 import { Column, Entity, Index, PrimaryColumn } from 'typeorm';
 
 /** A closed session whose runner has yet to let go of its opening snapshot. It outlives a session that is deleted. */
@@ -9,4 +10,5 @@ export class UnreleasedBaseline {
   @Column('text') runnerKey!: string;
   @Column('text') localId!: string;
   @Column('text') root!: string;
+  @TimeColumn({ nullable: true }) createdAt!: number;
 }

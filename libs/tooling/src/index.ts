@@ -11,5 +11,6 @@ export * from './invocation/tool-invoker.js';
 export { checkGuards, requireRole, requireScopes, requireSessionControl, roleNeededFor } from './invocation/guards.js';
 export { BUDGET_MARGIN_MS, type Caller, callFrom, forError } from './invocation/caller.js';
 export { Activity } from './activity.js';
+export { RefExpiry } from './refs/ref-expiry.js';
 export { ShortRefs, skipRefsSinceBackup } from './refs/short-refs.js';
 export { ToolingModule } from './tooling.module.js';

@@ -8,6 +8,7 @@ import { CallTargets } from './invocation/call-targets.js';
 import { Idempotency } from './invocation/idempotency.js';
 import { IdempotencyRecord } from './invocation/idempotency-record.entity.js';
 import { ToolInvoker } from './invocation/tool-invoker.js';
+import { RefExpiry } from './refs/ref-expiry.js';
 import { ShortRef } from './refs/short-ref.entity.js';
 import { ShortRefs } from './refs/short-refs.js';
 import { CallRuntimeTool } from './tools/call-runtime-tool.tool.js';
@@ -23,9 +24,10 @@ import { ReadToolManifest } from './tools/read-tool-manifest.tool.js';
     CallExtensions,
     Idempotency,
     ShortRefs,
+    RefExpiry,
     CallRuntimeTool,
     ReadToolManifest,
   ],
-  exports: [Activity, ToolRegistry, ToolInvoker, ShortRefs],
+  exports: [Activity, ToolRegistry, ToolInvoker, ShortRefs, RefExpiry],
 })
 export class ToolingModule {}

@@ -65,7 +65,7 @@ export class CheckLedger implements ExpiryHook, OnModuleInit, OnModuleDestroy {
 
   /** Oldest first. */
   async evidenceOf(sessionId: string): Promise<Evidence[]> {
-    const jobs = (await this.jobs.ofSession(sessionId)).filter(({ purpose }) => purpose === 'validation');
+    const jobs = await this.jobs.checksIn(sessionId);
     const read = async (): Promise<Map<string, CheckRun>> =>
       new Map((await this.runs.findBy({ sessionId })).map((run) => [run.jobId, run]));
     let runs = await read();

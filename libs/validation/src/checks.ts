@@ -53,7 +53,7 @@ export class Checks {
     const facts = sessionId === undefined ? undefined : await this.factsOf(call, sessionId);
     if (!facts || facts.judgement.isUnchanged) return this.run(call, { action: 'test', timeoutSecs });
     const { judgement, history } = facts;
-    const underWay = (await this.jobs.ofSession(history.sessionId)).find((job) => isNeeded(job) && !job.isFinished);
+    const underWay = (await this.jobs.activeIn(history.sessionId)).find(isNeeded);
     if (underWay) return this.resume(call, underWay.id);
     const retry = !isDue(judgement) && judgement.needed.some(({ standing }) => standing !== 'passed');
     if (!retry && !isDue(judgement) && !judgement.hasMoreToTell)

@@ -51,6 +51,9 @@ export interface SessionRow {
   owner: string;
   closed: boolean;
   last_active_at: number;
+  /** Both are announced once it has been idle for long. */
+  closes_at?: number;
+  deleted_at?: number;
 }
 
 export interface JobRow {

@@ -1,5 +1,11 @@
 export interface GoalView {
-  summary: { goal_id: string; title: string; lifecycle: 'active' | 'completed' | 'cancelled'; revision: number };
+  summary: {
+    goal_id: string;
+    title: string;
+    lifecycle: 'active' | 'completed' | 'cancelled';
+    revision: number;
+    deleted_on?: string;
+  };
   objective: string;
   completion_conditions: string[];
   steps: { id: string; title: string; status: 'pending' | 'in_progress' | 'completed' }[];
@@ -13,6 +19,7 @@ export interface TaskView {
   title: string;
   state: 'ready' | 'active' | 'succeeded' | 'failed';
   referenced_project_id?: string;
+  deleted_on?: string;
   attempt?: {
     route?: 'chat' | 'runner';
     provider_id?: string;

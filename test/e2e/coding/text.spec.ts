@@ -167,7 +167,7 @@ describe('a call that is refused says why, and what to do', () => {
     [
       'an unknown session',
       ['read_files', { session_id: '~s999', items }],
-      'You have no session "~s999". Find it with list_sessions, or open one with work_on_project.',
+      'You have no session "~s999". One that is unused for 60 days is deleted. Find it with list_sessions, or open one with work_on_project.',
       'unknown_session_id',
     ],
     [

@@ -1,4 +1,5 @@
 import { checkCommands } from './command-check.js';
+import { checkDisk } from './disk-check.js';
 import { checkLanguages } from './language-check.js';
 import { checkAuthentication, checkRunner, checkServer } from './link-checks.js';
 import { checkConfiguration, checkSandbox, checkSqlite } from './local-checks.js';
@@ -22,6 +23,7 @@ async function followCall(report: Report, choice: RunnerChoice): Promise<void> {
   report.conceal(token);
   await report.step('sandbox', () => checkSandbox(settings, dataDir));
 
+  await report.step('disk', () => checkDisk(setup));
   const server = new ServerClient(settings.server_url, token);
   const version = await report.step('server', () => checkServer(server));
   if (version === undefined) return;

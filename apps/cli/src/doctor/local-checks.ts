@@ -17,6 +17,7 @@ interface Setup {
   settings: RunnerSettings;
   token: string;
   dataDir: string;
+  worktreesDir: string;
   /** The ids of the projects that the runner should be serving. */
   projects: string[];
 }
@@ -29,8 +30,15 @@ export async function checkConfiguration(choice: RunnerChoice): Promise<Outcome<
   const token = await tokenOf(settings, environment.get('KEY'));
   if (choice.config === undefined) {
     const projects = choice.dir === undefined ? [] : settings.projects.map(({ id }) => id);
-    const { dataDir } = connectLocations(choice.data, describeFolder(choice.dir ?? '.'), settings.client_id);
-    return { ...ok('The address and the key are well formed.'), value: { settings, token, projects, dataDir } };
+    const { dataDir, worktreesDir } = connectLocations(
+      choice.data,
+      describeFolder(choice.dir ?? '.'),
+      settings.client_id,
+    );
+    return {
+      ...ok('The address and the key are well formed.'),
+      value: { settings, token, projects, dataDir, worktreesDir },
+    };
   }
   const config = await resolveConfig(settings, {
     ...runnerLocations(settings.data_dir, `runner-${settings.client_id}`),
@@ -40,7 +48,10 @@ export async function checkConfiguration(choice: RunnerChoice): Promise<Outcome<
   });
   const projects = (await loadProjects(config)).all().map(({ id }) => id);
   const detail = `Runner ${settings.client_id}, with ${projects.join(', ') || 'no projects'}.`;
-  return { ...ok(detail), value: { settings, token, projects, dataDir: config.dataDir } };
+  return {
+    ...ok(detail),
+    value: { settings, token, projects, dataDir: config.dataDir, worktreesDir: config.worktreesDir },
+  };
 }
 
 export async function checkSandbox(settings: RunnerSettings, dataDir: string): Promise<Finding> {

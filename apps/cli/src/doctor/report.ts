@@ -11,6 +11,7 @@ const STEPS = [
   'mcp',
   'commands',
   'languages',
+  'disk',
   'sqlite',
 ] as const;
 type Step = (typeof STEPS)[number];

@@ -54,6 +54,7 @@ export const RunnerSettings = z.strictObject({
       idle_secs: z.number().positive().max(86_400).default(600),
     })
     .prefault({}),
+  max_sandbox_mb: z.number().positive().default(10_240),
   snapshots: SnapshotSettings.prefault({}),
 });
 export type RunnerSettings = z.infer<typeof RunnerSettings>;

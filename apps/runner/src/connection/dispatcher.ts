@@ -7,9 +7,11 @@ import {
   describeIssues,
   errorCode,
   newId,
+  releaseBaseline,
 } from '@farhand/protocol';
 import { Injectable, Logger, type OnModuleInit } from '@nestjs/common';
 import { DiscoveryService, MetadataScanner } from '@nestjs/core';
+import { LastUse } from '../projects/last-use.js';
 import { ProjectRegistry } from '../projects/project-registry.js';
 import { HandledOperation } from './handles.js';
 
@@ -34,6 +36,7 @@ export class Dispatcher implements OnModuleInit {
     private readonly discovery: DiscoveryService,
     private readonly scanner: MetadataScanner,
     private readonly projects: ProjectRegistry,
+    private readonly lastUse: LastUse,
   ) {}
 
   onModuleInit(): void {
@@ -103,6 +106,8 @@ export class Dispatcher implements OnModuleInit {
     }
 
     const project = request.project && (await this.projects.open(request.project));
+    // The server sends a release by itself, for a session that nobody has used.
+    if (project && route.operation !== releaseBaseline) this.lastUse.note(project);
     const frame = toFrame({
       type: 'result',
       id: request.id,

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { type Subscription, concatMap, filter, map, merge, timer } from 'rxjs';
 import { RunnerConfig } from '../config/runner-config.js';
 import { ifMissing } from '../files/file-errors.js';
+import { removeTree } from '../files/remove-tree.js';
 import { JobFiles } from './job-files.js';
 import { JobQueue } from './job-queue.js';
 import { logsOf, stdinOf } from './supervisor/records.js';
@@ -63,7 +64,7 @@ export class JobRetention implements OnModuleInit, OnModuleDestroy {
       const endedAt = this.files.result(jobId).read()?.endedAt;
       // A folder with no result and no order is a start that was refused, or that is under way.
       const lastUsed = endedAt ?? (await lstat(this.files.dir(jobId)).catch(ifMissing))?.mtimeMs ?? Infinity;
-      if (lastUsed < oldest) await rm(this.files.dir(jobId), { recursive: true, force: true });
+      if (lastUsed < oldest) await removeTree(this.files.dir(jobId));
       else if (endedAt) kept.push({ jobId, endedAt, bytes: this.sizes.get(jobId) ?? (await this.weigh(jobId)) });
     }
     this.sizes = new Map(kept.sort((a, b) => a.endedAt - b.endedAt).map(({ jobId, bytes }) => [jobId, bytes]));
@@ -86,16 +87,16 @@ export class JobRetention implements OnModuleInit, OnModuleDestroy {
       this.sizes.set(jobId, 0);
       excess -= bytes;
       for (const path of [logsOf(this.files.dir(jobId)), this.files.scratchDir(jobId)]) {
-        await rm(path, { recursive: true, force: true });
+        await removeTree(path);
       }
     }
   }
 }
 
-/** Follows no link. */
+/** Follows no link. A folder that a program has locked counts as empty. */
 async function sizeOf(folder: string): Promise<number> {
   let bytes = 0;
-  for (const entry of (await readdir(folder, { withFileTypes: true }).catch(ifMissing)) ?? []) {
+  for (const entry of await readdir(folder, { withFileTypes: true }).catch(() => [])) {
     const path = join(folder, entry.name);
     bytes += entry.isDirectory() ? await sizeOf(path) : ((await lstat(path).catch(ifMissing))?.size ?? 0);
   }

@@ -9,6 +9,6 @@ import { Sandboxes } from './sandbox/sandboxes.js';
 @Module({
   imports: [MasksModule, ProjectsModule, SecretsModule],
   providers: [Grants, ProgramLauncher, Sandboxes],
-  exports: [Grants, ProgramLauncher],
+  exports: [Grants, ProgramLauncher, Sandboxes],
 })
 export class ProgramsModule {}

@@ -48,9 +48,8 @@ export class ProjectRegistry {
   /** `root` is real, and the caller has checked that it is allowed. */
   add(entry: ProjectEntry, root: string): Project {
     const { dataDir, settings, privatePaths } = this.config;
-    const stateDir = join(dataDir, 'projects', createHash('sha256').update(root).digest('hex').slice(0, 16));
     const secrets = new SecretsPolicy(root, settings.secrets, privatePaths);
-    const project = new Project(entry, root, stateDir, secrets, () => this.lockFor(root));
+    const project = new Project(entry, root, stateDirOf(dataDir, root), secrets, () => this.lockFor(root));
     this.projects.set(entry.id, project);
     return project;
   }
@@ -69,4 +68,8 @@ export class ProjectRegistry {
     this.locks.set(outermost, lock);
     return lock;
   }
+}
+
+export function stateDirOf(dataDir: string, root: string): string {
+  return join(dataDir, 'projects', createHash('sha256').update(root).digest('hex').slice(0, 16));
 }

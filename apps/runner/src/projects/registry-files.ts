@@ -3,9 +3,13 @@ import { Injectable } from '@nestjs/common';
 import { mkdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { stringify } from 'smol-toml';
+import { pathFrom } from '../config/load-config.js';
 import { RunnerConfig } from '../config/runner-config.js';
-import type { ProjectEntry } from '../config/runner-settings.js';
+import { ProjectEntry } from '../config/runner-settings.js';
+import { readTomlFile } from '../config/toml-file.js';
 import { ifMissing } from '../files/file-errors.js';
+import { entriesOf } from '../files/measure.js';
+import { inBatches } from '../pacing/batches.js';
 import { ProjectRegistry } from './project-registry.js';
 import type { Project } from './project.js';
 
@@ -20,6 +24,18 @@ export class RegistryFiles {
   /** Also true of a file that is not being served, such as one whose disk is unplugged. */
   async isTaken(id: string): Promise<boolean> {
     return this.registry.find(id) !== undefined || (await stat(this.fileOf(id)).catch(ifMissing)) !== undefined;
+  }
+
+  /** The folder that each file names, served or not. */
+  async paths(): Promise<string[]> {
+    const files = entriesOf(this.config.registryDir).filter((file) => /\.toml$/i.test(file));
+    const paths = await inBatches(files, (file) =>
+      readTomlFile(file, ProjectEntry).then(
+        ({ path }) => pathFrom(file, path),
+        () => [],
+      ),
+    );
+    return paths.flat();
   }
 
   /** `entry.path` is real and allowed. */

@@ -175,9 +175,10 @@ export class ObjectStore {
     return this.git().text(['hash-object', '-w', '--stdin'], { input: Buffer.from(content) });
   }
 
-  /** Deletes every object that neither the index nor one of these trees holds. */
-  async prune(keep: string[]): Promise<void> {
-    await this.withIndex().run(['prune', '--expire=now', ...new Set(keep)]);
+  /** Deletes every object that neither the index nor one of these trees holds, unless it was written after `before`. */
+  async prune(keep: string[], before?: number): Promise<void> {
+    const expiry = before === undefined ? 'now' : `@${Math.floor(before / 1000)} +0000`;
+    await this.withIndex().run(['prune', `--expire=${expiry}`, ...new Set(keep)]);
   }
 
   async bytesOnDisk(): Promise<number> {

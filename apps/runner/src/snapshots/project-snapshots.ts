@@ -1,6 +1,7 @@
-import { Baseline, Checkpoint, DomainError, errorMessage } from '@farhand/protocol';
+import { Baseline, Checkpoint, DAY_MS, DomainError, errorMessage } from '@farhand/protocol';
 import { Logger } from '@nestjs/common';
 import { Mutex } from 'async-mutex';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import type { SnapshotSettings } from '../config/snapshot-settings.js';
@@ -55,7 +56,10 @@ function revisionId({ sessionId, tree }: Pick<KeptRevision, 'sessionId' | 'tree'
   return `${sessionId}-${tree}`;
 }
 
-const REVIEWED_KEPT_MS = 30 * 24 * 60 * 60_000;
+/** As long as a server keeps a session by default. */
+const REVIEWED_KEPT_MS = 60 * DAY_MS;
+/** In a store that has room, what nothing holds stays this long, as a session may compare an earlier run's source. */
+const UNHELD_KEPT_MS = 30 * DAY_MS;
 /** Eviction spares this many of the latest snapshots, which requests in flight may be reading. */
 const RECENT_SNAPSHOTS = 3;
 /** And this many of the latest mixes of two snapshots. */
@@ -140,6 +144,15 @@ export class ProjectSnapshots {
     return this.revisions.get(revisionId({ sessionId, tree }));
   }
 
+  /** Evicts what has long been held by nothing, however small the store is. Returns the share of its limit that is used. */
+  expire(): Promise<number> {
+    return this.turn.runExclusive(async () => {
+      if (!existsSync(this.objects.dir)) return 0;
+      await this.objects.prune(await this.heldTrees(), Date.now() - UNHELD_KEPT_MS);
+      return (await this.shrinkTo(this.limit / 2)) / this.limit;
+    });
+  }
+
   get listedPaths(): ReadonlySet<RawPath> {
     return this.index.paths;
   }
@@ -196,6 +209,12 @@ export class ProjectSnapshots {
     this.bytesSince = 0;
     this.measuredBytes = await this.objects.bytesOnDisk();
     if (this.measuredBytes <= bytes) return this.measuredBytes;
+    await this.objects.prune(await this.heldTrees());
+    return (this.measuredBytes = await this.objects.bytesOnDisk());
+  }
+
+  /** It also deletes the records that have expired. */
+  private async heldTrees(): Promise<string[]> {
     const records = [...(await this.baselines.all()), ...(await this.checkpoints.all())];
     const kept = [...this.recent, ...this.mixes, ...records.flatMap(({ tree }) => tree ?? [])];
     for (const { base } of await this.trails.all()) kept.push(base);
@@ -207,7 +226,6 @@ export class ProjectSnapshots {
       if (revision.at + REVIEWED_KEPT_MS > Date.now()) kept.push(revision.base, revision.tree);
       else await this.revisions.delete(revisionId(revision));
     }
-    await this.objects.prune(kept);
-    return (this.measuredBytes = await this.objects.bytesOnDisk());
+    return kept;
   }
 }

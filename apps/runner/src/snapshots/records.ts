@@ -21,10 +21,15 @@ export class Records<Schema extends z.ZodType> {
     return (await stat(this.file(id)).catch(ifMissing))?.mtimeMs ?? 0;
   }
 
+  async ids(): Promise<string[]> {
+    const names = (await readdir(this.dir).catch(ifMissing)) ?? [];
+    return names.flatMap((name) => (name.endsWith('.json') ? name.slice(0, -'.json'.length) : []));
+  }
+
   async all(): Promise<z.output<Schema>[]> {
     const records: z.output<Schema>[] = [];
-    for (const name of (await readdir(this.dir).catch(ifMissing)) ?? []) {
-      const record = name.endsWith('.json') ? await this.get(name.slice(0, -'.json'.length)) : undefined;
+    for (const id of await this.ids()) {
+      const record = await this.get(id);
       if (record !== undefined) records.push(record);
     }
     return records;

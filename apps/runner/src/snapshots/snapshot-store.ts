@@ -66,6 +66,11 @@ export class SnapshotStore implements OnModuleDestroy {
     return snapshots;
   }
 
+  /** For a project whose state has been deleted. */
+  forget(stateDir: string): void {
+    this.projects.delete(stateDir);
+  }
+
   async onModuleDestroy(): Promise<void> {
     this.closing.abort();
     await Promise.all([...this.projects.values()].map((snapshots) => snapshots.idle()));

@@ -20,15 +20,18 @@ import { shown } from '../git/raw-path.js';
 import { findCommit, findRepository } from '../git/repository.js';
 import { JobLauncher } from '../jobs/job-launcher.js';
 import type { Project } from '../projects/project.js';
+import { ProjectRegistry } from '../projects/project-registry.js';
 import { RegistryFiles } from '../projects/registry-files.js';
 
 const SETUP_TIMEOUT_SECS = 1800;
+const MAX_WORKTREES = 100;
 
 /** Checks a commit out on a new branch, in a folder of the runner's choice, and serves that as a project. */
 @Injectable()
 export class CreateWorktreeHandler {
   constructor(
     private readonly config: RunnerConfig,
+    private readonly projects: ProjectRegistry,
     private readonly files: RegistryFiles,
     private readonly launcher: JobLauncher,
   ) {}
@@ -39,6 +42,12 @@ export class CreateWorktreeHandler {
     { project: source }: ProjectRequest,
   ): Promise<OutputOf<typeof createWorktree>> {
     return source.write(async () => {
+      if (this.projects.all().filter(({ entry }) => entry.worktree?.source === source.id).length >= MAX_WORKTREES)
+        throw new DomainError(
+          'worktree_failed',
+          `${source.id} has ${MAX_WORKTREES} worktrees.`,
+          'Remove one with remove_worktree; list_projects names them.',
+        );
       const repository = await findRepository(new Git(source.root));
       if (!repository.git)
         throw new DomainError('worktree_failed', repository.reason, 'Work in the folder itself, with mode "checkout".');

@@ -14,6 +14,8 @@ import { RegistryFiles } from '../projects/registry-files.js';
 
 const NAMED_PATHS = 10;
 
+export type Worktree = NonNullable<Project['entry']['worktree']>;
+
 /** Removes a worktree that the runner made, and never a commit. */
 @Injectable()
 export class RemoveWorktreeHandler {
@@ -25,7 +27,7 @@ export class RemoveWorktreeHandler {
   @Handles(removeWorktree)
   remove(
     { discardChanges }: InputOf<typeof removeWorktree>,
-    { project }: ProjectRequest,
+    { project }: Pick<ProjectRequest, 'project'>,
   ): Promise<OutputOf<typeof removeWorktree>> {
     const { worktree } = project.entry;
     if (!worktree) {
@@ -36,41 +38,8 @@ export class RemoveWorktreeHandler {
       );
     }
     return project.write(async () => {
-      const running = this.jobs.orders().filter((order) => order.project.root === project.root);
-      if (running.length > 0) {
-        throw new DomainError(
-          'worktree_has_work',
-          'Jobs are running in the worktree.',
-          'Wait for them, or end them with stop_job.',
-          {
-            details: { job_ids: running.map(({ jobId }) => jobId) },
-          },
-        );
-      }
-      const checkout = new Git(worktree.top);
-      if (!discardChanges) {
-        await requireClean(checkout, project);
-        await requireNoIgnoredData(checkout, project);
-      }
-      if (
-        (await checkout.text([
-          'for-each-ref',
-          '--count=1',
-          '--contains=HEAD',
-          'refs/heads',
-          'refs/tags',
-          'refs/remotes',
-        ])) === ''
-      ) {
-        throw new DomainError(
-          'worktree_has_work',
-          'Its HEAD is detached, with commits that are on no branch.',
-          'Put them on one: git switch -c NAME.',
-        );
-      }
-      await requireSubmodulesPushed(checkout, worktree.base);
-
-      const repository = checkout.at(worktree.git_dir);
+      await this.requireRemovable(project, worktree, { discardChanges });
+      const repository = new Git(worktree.top).at(worktree.git_dir);
       const branch = `refs/heads/${worktree.branch}`;
       await repository.run(['worktree', 'remove', '--force', worktree.top]);
       await this.files.remove(project);
@@ -80,6 +49,43 @@ export class RemoveWorktreeHandler {
         await repository.attempt(['branch', '-D', worktree.branch]);
       return { keptBranch: (await findCommit(repository, branch)) && worktree.branch };
     });
+  }
+
+  /** Rejects with `worktree_has_work` if removing it would lose anything. */
+  async requireRemovable(project: Project, worktree: Worktree, { discardChanges = false } = {}): Promise<void> {
+    const running = this.jobs.orders().filter((order) => order.project.root === project.root);
+    if (running.length > 0) {
+      throw new DomainError(
+        'worktree_has_work',
+        'Jobs are running in the worktree.',
+        'Wait for them, or end them with stop_job.',
+        {
+          details: { job_ids: running.map(({ jobId }) => jobId) },
+        },
+      );
+    }
+    const checkout = new Git(worktree.top);
+    if (!discardChanges) {
+      await requireClean(checkout, project);
+      await requireNoIgnoredData(checkout, project);
+    }
+    if (
+      (await checkout.text([
+        'for-each-ref',
+        '--count=1',
+        '--contains=HEAD',
+        'refs/heads',
+        'refs/tags',
+        'refs/remotes',
+      ])) === ''
+    ) {
+      throw new DomainError(
+        'worktree_has_work',
+        'Its HEAD is detached, with commits that are on no branch.',
+        'Put them on one: git switch -c NAME.',
+      );
+    }
+    await requireSubmodulesPushed(checkout, worktree.base);
   }
 }
 

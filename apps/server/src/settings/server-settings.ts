@@ -91,16 +91,16 @@ export class ServerSettings {
   @IsInt()
   DRAIN_SECS = 25;
 
-  /** A job may run for a week, and its session must outlast it. */
-  @IsOptional()
+  /** A job may run for a week, and its session must outlast it. 0 is for ever. */
+  @ValidateIf((_, days) => days !== undefined && days !== 0)
   @AsNumber
-  @Min(8)
+  @Min(8, { message: '$property must be at least 8, or 0 for ever' })
   @IsInt()
   SESSION_RETENTION_DAYS?: number = undefined;
 
   @IsOptional()
   @AsNumber
-  @Min(1)
+  @Min(0)
   @IsInt()
   AUDIT_RETENTION_DAYS?: number = undefined;
 

@@ -8,6 +8,7 @@ import { usePath } from './location.js';
 import { AccountPage } from './pages/account.js';
 import { AuditPage } from './pages/admin/audit.js';
 import { AllProjectsPage } from './pages/admin/projects.js';
+import { StoragePage } from './pages/admin/storage.js';
 import { AllTokensPage } from './pages/admin/tokens.js';
 import { UsersPage } from './pages/admin/users.js';
 import { ApprovalPage } from './pages/approval.js';
@@ -49,6 +50,8 @@ function pageAt([section = '', id = '', tab]: string[], me: Me, overview: Live<O
       return <AllProjectsPage selected={tab} />;
     case 'admin/audit':
       return <AuditPage />;
+    case 'admin/storage':
+      return <StoragePage selected={tab} />;
     default:
       return (
         <Empty title="There is no such page">
@@ -90,6 +93,7 @@ function Console({ me }: { me: Me }): JSX.Element {
             link('admin/tokens', 'Tokens'),
             link('admin/members', 'Members'),
             link('admin/audit', 'Audit'),
+            link('admin/storage', 'Storage'),
           ]}
         </nav>
         <form class="row" method="post" action={serverUrl('sign-out?return_to=/console')}>

@@ -38,6 +38,7 @@ function Goal({ goal, footer }: { goal: GoalView; footer: ComponentChildren }): 
         {steps.length > 0 && (
           <progress value={done} max={steps.length} aria-label={`${done} of ${steps.length} steps`} />
         )}
+        <Deletion on={summary.deleted_on} />
         <Badge tone={LIFECYCLES[summary.lifecycle]}>{inWords(summary.lifecycle)}</Badge>
       </header>
       <div class="pad stack tight">
@@ -65,7 +66,7 @@ export function TaskList({ tasks, logOf }: { tasks: TaskView[]; logOf?: (jobId: 
     return <Empty title="No tasks yet">Work that is submitted from the Workbench shows here.</Empty>;
   return (
     <ul class="list">
-      {tasks.map(({ task_id, title, state, attempt = {} }) => {
+      {tasks.map(({ task_id, title, state, deleted_on, attempt = {} }) => {
         const route = attempt.route === 'chat' ? 'In a chat' : attempt.provider_id;
         return (
           <li key={task_id}>
@@ -81,10 +82,15 @@ export function TaskList({ tasks, logOf }: { tasks: TaskView[]; logOf?: (jobId: 
                 {[route, attempt.terminal_result, attempt.terminal_reason].filter(Boolean).join(' · ')}
               </div>
             </div>
+            <Deletion on={deleted_on} />
             <Badge tone={TASKS[state]}>{inWords(state)}</Badge>
           </li>
         );
       })}
     </ul>
   );
+}
+
+function Deletion({ on }: { on: string | undefined }): JSX.Element | null {
+  return on === undefined ? null : <Badge tone="warn">Will be deleted on {on}</Badge>;
 }

@@ -1,4 +1,4 @@
-import { unlessEmpty } from '@farhand/protocol';
+import { dateOf, unlessEmpty } from '@farhand/protocol';
 import { z } from 'zod';
 import { type Goal, LIFECYCLES, STEP_STATUSES } from './goal.entity.js';
 
@@ -7,6 +7,8 @@ export const GoalSummary = z.object({
   lifecycle: z.enum(LIFECYCLES),
   revision: z.int(),
   title: z.string(),
+  /** Only in its last week. Any change keeps it. */
+  deleted_on: z.string().optional(),
 });
 
 export const GoalView = z.object({
@@ -30,8 +32,8 @@ export const GoalWritten = z.object({
 });
 export type GoalWritten = z.infer<typeof GoalWritten>;
 
-export function summaryOf({ id, title, lifecycle, revision }: Goal): z.infer<typeof GoalSummary> {
-  return { goal_id: id, lifecycle, revision, title };
+export function summaryOf({ id, title, lifecycle, revision, deletesAt }: Goal): z.infer<typeof GoalSummary> {
+  return { goal_id: id, lifecycle, revision, title, deleted_on: deletesAt ? dateOf(deletesAt) : undefined };
 }
 
 export function viewGoal(goal: Goal): GoalView {

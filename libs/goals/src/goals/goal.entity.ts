@@ -37,6 +37,8 @@ export class Goal {
   @Column('text', { nullable: true }) terminalReason!: string | null;
   @Column('integer') revision!: number;
   @TimeColumn() updatedAt!: number;
+  /** Set a week before it expires. */
+  @TimeColumn({ nullable: true }) deletesAt!: number | null;
 
   checkpoint(summary: string, completedIds: string[], currentId: string | undefined): void {
     const refuse = (cause: string): DomainError =>

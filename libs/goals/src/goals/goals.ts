@@ -9,6 +9,8 @@ import { Receipts } from '../receipts.js';
 import { type GoalWritten, viewGoal } from './goal-view.js';
 import { Goal, type Lifecycle } from './goal.entity.js';
 
+const MAX_ACTIVE = 1000;
+
 interface Listing {
   query?: string;
   lifecycle?: Lifecycle;
@@ -54,6 +56,8 @@ export class Goals {
   async create(owner: Owner, request: Keyed, plan: Plan): Promise<GoalWritten> {
     const { goal, replayed } = await this.receipts.once(owner, 'create_goal', request, async (manager) => {
       if (plan.controllerId !== null) await agentOf(manager, owner, plan.controllerId);
+      if ((await manager.countBy(Goal, { ownerId: owner.ownerId, lifecycle: 'active' })) >= MAX_ACTIVE)
+        throw new DomainError('too_large', `You have ${MAX_ACTIVE} active goals.`, 'End some with update_goal.');
       const blank = { checkpoints: [], sessionIds: [], taskIds: [], terminalReason: null, revision: 0 };
       const made = manager.create(Goal, {
         id: newId('wc_goal_'),
@@ -99,19 +103,25 @@ export class Goals {
     const before = JSON.stringify(goal);
     await change(goal, manager);
     const changed = JSON.stringify(goal) !== before;
-    if (changed) await manager.update(Goal, { id }, revised(goal));
+    // It may have expired since it was read.
+    if (changed && !(await manager.update(Goal, { id }, revised(goal))).affected) throw notFound(id);
     return { goal: viewGoal(goal), changed };
   }
 }
 
 function revised(goal: Goal): Goal {
   const searchText = caseless(`${goal.title}\n${goal.objective}`);
-  return Object.assign(goal, { searchText, revision: goal.revision + 1, updatedAt: Date.now() });
+  return Object.assign(goal, { searchText, revision: goal.revision + 1, updatedAt: Date.now(), deletesAt: null });
 }
 
 function orNotFound(goal: Goal | null, id: string): Goal {
-  if (!goal) throw new DomainError('goal_not_found', `You have no goal ${clip(id, 40)}.`, 'Call list_goals.');
+  if (!goal) throw notFound(id);
   return goal;
+}
+
+function notFound(id: string): DomainError {
+  const cause = `You have no goal ${clip(id, 40)}. One that has long been unchanged is deleted.`;
+  return new DomainError('goal_not_found', cause, 'Call list_goals.');
 }
 
 function containing(text: string): FindOperator<string> {

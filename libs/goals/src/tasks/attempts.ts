@@ -1,17 +1,17 @@
 import { Database, type Reader } from '@farhand/database';
 import { type Job, Jobs, jobIdOf } from '@farhand/jobs';
 import { DomainError, clip, newId, recovery } from '@farhand/protocol';
-import { Expires, type ExpiryHook, type Sweep } from '@farhand/retention';
 import { type Owner, ShortRefs } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import type { EntityManager } from 'typeorm';
 import { agentOf } from '../agents/agents.js';
 import { Attempt } from './attempt.entity.js';
+import { changeTask } from './change-task.js';
 import type { AttemptView } from './task-views.js';
 import { Task } from './task.entity.js';
 
-const REF_KIND = 'ta';
+export const ATTEMPT_REF = 'ta';
 const LEASE_MS = 30 * 60_000;
 
 interface Ending {
@@ -23,8 +23,7 @@ interface Ending {
 
 /** Leases on tasks. No timer ends one: whoever looks next settles it from the clock or from its job. */
 @Injectable()
-@Expires()
-export class Attempts implements ExpiryHook {
+export class Attempts {
   constructor(
     @InjectRepository(Attempt) private readonly attempts: Reader<Attempt>,
     private readonly database: Database,
@@ -47,14 +46,14 @@ export class Attempts implements ExpiryHook {
     const id = newId('wc_attempt_');
     const lease = { fence: (latest?.fence ?? 0) + 1, leaseExpiresAt: Date.now() + LEASE_MS };
     await manager.insert(Attempt, { id, ownerId, taskId, agentId, state: 'active', route, delivered: false, ...lease });
-    await manager.update(Task, { id: taskId }, { state: 'active', assigneeId: agentId, latestAttemptId: id });
+    await changeTask(manager, taskId, { state: 'active', assigneeId: agentId, latestAttemptId: id });
     return id;
   }
 
   /** By id or ref. */
   async find(owner: Owner, selector: string): Promise<Attempt> {
     await this.settle(owner);
-    const id = (await this.refs.resolve(owner.ownerId, REF_KIND, selector)) ?? selector;
+    const id = (await this.refs.resolve(owner.ownerId, ATTEMPT_REF, selector)) ?? selector;
     const attempt = await this.attempts.findOneBy({ id, ownerId: owner.ownerId });
     if (attempt) return attempt;
     throw new DomainError(
@@ -70,7 +69,7 @@ export class Attempts implements ExpiryHook {
     const { taskId, fence, state, route, leaseExpiresAt } = attempt;
     return {
       attempt_id: id,
-      attempt_ref: await this.refs.refFor(owner.ownerId, REF_KIND, id),
+      attempt_ref: await this.refs.refFor(owner.ownerId, ATTEMPT_REF, id),
       attempt_fence: fence,
       task_id: taskId,
       state,
@@ -129,11 +128,6 @@ export class Attempts implements ExpiryHook {
       });
     }
   }
-
-  /** A task learns its outcome from its job, so it must do that before the job goes. */
-  async beforeExpiry({ cutoffs }: Sweep): Promise<void> {
-    if (cutoffs.sessions !== undefined) await this.settle();
-  }
 }
 
 function endingOf({ isFinished, status, exitCode, problem, obstacle, accepted }: Job): Ending | undefined {
@@ -147,7 +141,7 @@ function endingOf({ isFinished, status, exitCode, problem, obstacle, accepted }:
 
 async function end(manager: EntityManager, { id, taskId }: Attempt, ending: Ending): Promise<void> {
   await manager.update(Attempt, { id }, ending);
-  await manager.update(Task, { id: taskId }, { state: ending.state === 'expired' ? 'ready' : ending.state });
+  await changeTask(manager, taskId, { state: ending.state === 'expired' ? 'ready' : ending.state });
 }
 
 function requireActive(attempt: Attempt): Attempt {

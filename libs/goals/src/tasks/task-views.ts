@@ -1,3 +1,4 @@
+import { dateOf } from '@farhand/protocol';
 import { z } from 'zod';
 import { ATTEMPT_STATES } from './attempt.entity.js';
 import { TASK_STATES, type Task } from './task.entity.js';
@@ -8,6 +9,8 @@ export const TaskSummary = z.object({
   assignee_agent_id: z.string().optional(),
   referenced_project_id: z.string().optional(),
   title: z.string(),
+  /** Only in its last week. Any change keeps it. */
+  deleted_on: z.string().optional(),
 });
 export type TaskSummary = z.infer<typeof TaskSummary>;
 
@@ -27,12 +30,13 @@ export const AttemptView = z.object({
 });
 export type AttemptView = z.infer<typeof AttemptView>;
 
-export function summaryOf({ id, state, assigneeId, projectId, title }: Task): TaskSummary {
+export function summaryOf({ id, state, assigneeId, projectId, title, deletesAt }: Task): TaskSummary {
   return {
     task_id: id,
     state,
     assignee_agent_id: assigneeId ?? undefined,
     referenced_project_id: projectId ?? undefined,
     title,
+    deleted_on: deletesAt ? dateOf(deletesAt) : undefined,
   };
 }

@@ -19,6 +19,9 @@ export class Task {
   @Column('text') state!: TaskState;
   @Column('text', { nullable: true }) latestAttemptId!: string | null;
   @TimeColumn() createdAt!: number;
+  @TimeColumn({ nullable: true }) updatedAt!: number;
+  /** Set a week before it expires. */
+  @TimeColumn({ nullable: true }) deletesAt!: number | null;
 
   requireReady(): void {
     if (this.state === 'ready') return;

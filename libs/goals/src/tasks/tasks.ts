@@ -1,13 +1,16 @@
 import { Database, type Reader } from '@farhand/database';
-import { DomainError, clip, newId } from '@farhand/protocol';
+import { DomainError, newId } from '@farhand/protocol';
 import type { Owner, ProjectHandle } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import type { EntityManager } from 'typeorm';
 import { agentOf } from '../agents/agents.js';
 import { Attempts } from './attempts.js';
+import { changeTask, taskNotFound } from './change-task.js';
 import { type AttemptView, type TaskSummary, summaryOf } from './task-views.js';
 import { Task, type TaskState } from './task.entity.js';
+
+const MAX_READY = 1000;
 
 interface Draft {
   title: string;
@@ -42,6 +45,12 @@ export class Tasks {
     owner: Owner,
     { title, instruction, assigneeId, project }: Draft,
   ): Promise<Task> {
+    if ((await manager.countBy(Task, { ownerId: owner.ownerId, state: 'ready' })) >= MAX_READY)
+      throw new DomainError(
+        'too_large',
+        `You have ${MAX_READY} tasks that wait.`,
+        'Finish some first. To drop one, start an attempt and complete it as failed.',
+      );
     const task = manager.create(Task, {
       ...{ id: newId('wc_agent_task_'), ownerId: owner.ownerId, title, instruction, createdAt: Date.now() },
       assigneeId: assigneeId === undefined ? null : (await agentOf(manager, owner, assigneeId)).id,
@@ -49,6 +58,8 @@ export class Tasks {
       projectId: project?.id ?? null,
       state: 'ready',
       latestAttemptId: null,
+      updatedAt: Date.now(),
+      deletesAt: null,
     });
     await manager.insert(Task, task);
     return task;
@@ -84,8 +95,7 @@ export class Tasks {
       if (task.assigneeId === agentId) return task;
       task.requireReady();
       task.assigneeId = (await agentOf(manager, owner, agentId)).id;
-      await manager.update(Task, { id }, { assigneeId: task.assigneeId });
-      return task;
+      return Object.assign(task, await changeTask(manager, id, { assigneeId: task.assigneeId }));
     });
   }
 }
@@ -95,6 +105,6 @@ export async function taskOf(manager: EntityManager, { ownerId }: Owner, id: str
 }
 
 function orNotFound(task: Task | null, id: string): Task {
-  if (!task) throw new DomainError('task_not_found', `You have no task ${clip(id, 40)}.`, 'Call list_agent_tasks.');
+  if (!task) throw taskNotFound(id);
   return task;
 }

@@ -97,7 +97,10 @@ export class Handoffs {
     const { acceptance, task_outcome, suggested_next_actions, notes } = judge(standing, selector);
     const [instruction = session.title, ...later] = session.instructions;
     const changes = standing.changes ?? seal?.changes;
-    const runningThenNewest = standing.jobs.toReversed().sort((a, b) => Number(a.isFinished) - Number(b.isFinished));
+    const running = standing.jobs.filter((job) => !job.isFinished);
+    const latest = await this.jobs.latestIn(session.id, options.limit);
+    const ended = latest.filter(({ id }) => !running.some((job) => job.id === id));
+    const runningThenNewest = [...ended, ...running].reverse();
     const failures = standing.events
       .toReversed()
       .flatMap(({ tool, errorKind, subject }) =>

@@ -30,6 +30,7 @@ export interface Standing {
   unobserved?: string;
   review?: ReviewAssessment;
   validation: ValidationAssessment;
+  /** Only those that bear on the verdict. */
   jobs: Job[];
   /** The ids of those that listen on a port. */
   serving?: string[];
@@ -62,7 +63,7 @@ export class Standings {
       return undefined;
     };
     // Jobs come first: one that ends in between is then reported as running, never as done with its writes unseen.
-    const jobs = await this.jobs.ofSession(session.id);
+    const jobs = await this.jobs.decisiveIn(session.id);
     const [workspace, hygiene, changes, leaks, history, serving] = await Promise.all([
       this.hub.call(project, workspaceSummary, { maxPaths: DIRTY_PATHS }, signal).catch(orAbsent),
       this.hub.call(project, checkHygiene, {}, signal).catch(orAbsent),

@@ -1,7 +1,14 @@
 import { Jobs } from '@farhand/jobs';
 import { NavigationView, viewNavigation } from '@farhand/navigation';
 import { ProjectDirectory } from '@farhand/projects';
-import { DomainError, lspStatus, prepareUndo, readUnaccepted, workspaceSummary } from '@farhand/protocol';
+import {
+  DomainError,
+  lspStatus,
+  prepareUndo,
+  readStorageNote,
+  readUnaccepted,
+  workspaceSummary,
+} from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import { type Guards, Sessions, ShownGuards, showGuards } from '@farhand/sessions';
 import type { ProjectCall, SessionCall } from '@farhand/tooling';
@@ -25,6 +32,8 @@ export const OpenedSession = z.object({
   workspace: WorkspaceView,
   /** What a command could destroy for good. */
   not_kept: z.string().optional(),
+  /** What has gone from the project's sandbox, or is about to. */
+  storage: z.string().optional(),
   /** What earlier sessions left, which this one's verdict takes in. */
   unaccepted_changes: z.string().optional(),
   semantic_navigation: NavigationView,
@@ -58,7 +67,7 @@ export class SessionOpener {
   ): Promise<{ opened: OpenedSession; inSession: SessionCall }> {
     const { principal, project, signal, session: resumed } = call;
     call.report({ project, session: resumed });
-    const [session, workspace, navigation, instructions, undo] = await Promise.all([
+    const [session, workspace, navigation, instructions, undo, storage] = await Promise.all([
       resumed
         ? this.sessions.addInstruction(resumed, instruction).then(() => resumed)
         : this.sessions.open(principal, { project, instruction, guards }, signal),
@@ -66,6 +75,7 @@ export class SessionOpener {
       this.observe(call, () => this.navigation(call)),
       this.observe(call, () => this.instructions(call)),
       this.observe(call, () => this.hub.call(project, prepareUndo, {}, signal)),
+      this.observe(call, () => this.hub.call(project, readStorageNote, {}, signal)),
     ]);
     call.report({ session });
 
@@ -73,7 +83,7 @@ export class SessionOpener {
     const left = await this.observe(call, () =>
       this.hub.call(project, readUnaccepted, { sessionId: session.id }, signal),
     );
-    const running = resumed ? (await this.jobs.ofSession(session.id)).filter((job) => !job.isFinished) : [];
+    const running = resumed ? await this.jobs.activeIn(session.id) : [];
     const opened: OpenedSession = {
       session_id: session.id,
       session_ref: await this.sessions.refOf(principal, session),
@@ -84,6 +94,7 @@ export class SessionOpener {
       guards: showGuards(session),
       workspace,
       not_kept: 'status' in undo ? undefined : undo.notKept,
+      storage: 'status' in storage ? undefined : storage.note,
       unaccepted_changes: 'status' in left || !left.unaccepted ? undefined : describeUnaccepted(left.unaccepted),
       semantic_navigation: navigation,
       jobs: running.length > 0 ? running.slice(0, JOBS_SHOWN).map((job) => viewJob(job, this.jobs)) : undefined,

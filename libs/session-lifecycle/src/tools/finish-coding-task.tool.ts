@@ -92,6 +92,7 @@ export class FinishCodingTask {
     const revision = await this.revise(call, standing, input.summary === '' ? undefined : input.summary);
     const { workspace, hygiene, changes, validation, jobs, events } = standing;
     const active = jobs.filter((job) => !job.isFinished).slice(0, LISTED);
+    const jobCount = input.summary_only && active.length === 0 ? 0 : await this.jobs.countIn(call.session.id);
     const failures = events.filter(({ errorKind }) => errorKind !== null).length;
     const needed = unlessEmpty(validation.needed);
     const verdict = judge(standing, call.selector);
@@ -110,8 +111,8 @@ export class FinishCodingTask {
         ? { ...(await this.validation.summary(call.session.id, 0)), needed }
         : undefined,
       jobs:
-        (input.summary_only ? active : jobs).length > 0
-          ? { total: jobs.length, active: unlessEmpty(active.map((job) => viewJob(job, this.jobs))) }
+        jobCount > 0
+          ? { total: jobCount, active: unlessEmpty(active.map((job) => viewJob(job, this.jobs))) }
           : undefined,
       tool_failures: failures > 0 ? { count: failures } : undefined,
       task_outputs: outputs && viewOutputs(outputs),

@@ -20,8 +20,11 @@ import { SessionMessage } from './session-message.entity.js';
 
 const UNACKNOWLEDGED = In(['due', 'shown']);
 
+/** Of the server's own message in a session. A caller's key is stored behind a prefix, so none can be this. */
+export const NOTICE_KEY = 'notice';
+
 interface Author {
-  principal: Principal;
+  principal: Pick<Principal, 'ownerId' | 'name' | 'isPerson'>;
   recorder?: { id: string };
 }
 
@@ -49,6 +52,16 @@ export class Messages {
       for (const draft of drafts)
         posted.push(await post(manager, sessionId, await allIn(manager, sessionId), author, draft));
       return posted;
+    });
+  }
+
+  /** Says what becomes of the session, in place of what the server said before. */
+  async notify(sessionId: string, text: string, { requiresAck = false } = {}): Promise<void> {
+    const author = { principal: { ownerId: '', name: 'Farhand' } };
+    await this.change(sessionId, async (manager, all) => {
+      await manager.delete(SessionMessage, { sessionId, key: NOTICE_KEY });
+      const others = all.filter(({ key }) => key !== NOTICE_KEY);
+      await add(manager, sessionId, others, author, { kind: 'note', text, key: NOTICE_KEY, requiresAck });
     });
   }
 

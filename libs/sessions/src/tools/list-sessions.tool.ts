@@ -1,6 +1,9 @@
 import { Users } from '@farhand/identity';
+import { dateOf } from '@farhand/protocol';
 import { type Input, type Output, type ProjectCall, Tool, clamped, defineTool } from '@farhand/tooling';
 import { z } from 'zod';
+import { SessionTerms } from '../session-terms.js';
+import type { Session } from '../session.entity.js';
 import { Sessions } from '../sessions.js';
 
 const spec = defineTool({
@@ -25,6 +28,9 @@ const spec = defineTool({
         /** Left out for the caller's own. */
         owner: z.string().optional(),
         title: z.string(),
+        /** Only for one that has been idle for long. */
+        closes_on: z.string().optional(),
+        deleted_on: z.string().optional(),
       }),
     ),
     count: z.int(),
@@ -37,6 +43,7 @@ export class ListSessions {
   constructor(
     private readonly sessions: Sessions,
     private readonly users: Users,
+    private readonly terms: SessionTerms,
   ) {}
 
   async run(
@@ -52,11 +59,20 @@ export class ListSessions {
       created_at: new Date(session.createdAt).toISOString(),
       owner: session.ownerId === principal.ownerId ? undefined : nameOf(session.ownerId),
       title: session.title,
+      ...this.datesOf(session),
     }));
     return {
       sessions: await Promise.all(sessions),
       count,
       next_offset: offset + limit < count ? offset + limit : undefined,
+    };
+  }
+
+  private datesOf(session: Session): { closes_on?: string; deleted_on?: string } {
+    const { closesAt, deletesAt } = this.terms.of(session);
+    return {
+      closes_on: closesAt ? dateOf(closesAt) : undefined,
+      deleted_on: deletesAt ? dateOf(deletesAt) : undefined,
     };
   }
 }

@@ -30,6 +30,8 @@ export interface SessionHandle {
   projectKey: string | null;
   createdAt: number;
   closed: boolean;
+  /** The server closed it, since nobody used it. */
+  closedAsIdle?: boolean;
   denyWrite: boolean;
   denyShell: boolean;
   /** It has a message that nobody has acknowledged. */

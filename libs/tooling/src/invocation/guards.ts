@@ -44,7 +44,10 @@ export function requireSessionControl({ isOnlyWatched }: SessionHandle): void {
 export function checkGuards(session: SessionHandle, { name, effect, allowedWhenClosed }: ToolSpec): void {
   if (effect !== 'read') requireSessionControl(session);
   if (session.closed && effect !== 'read' && !allowedWhenClosed) {
-    throw new DomainError('session_closed', 'That session is closed.', 'Open a new one with work_on_project.');
+    const cause = session.closedAsIdle
+      ? 'That session was closed for lack of use, so its changes can no longer be undone. The files are as they were.'
+      : 'That session is closed.';
+    throw new DomainError('session_closed', cause, 'Open a new one with work_on_project.');
   }
   const writes = effect === 'create' || effect === 'edit';
   if ((writes && session.denyWrite) || (effect === 'command' && session.denyShell)) {

@@ -1,8 +1,7 @@
-import { Database, type Reader } from '@farhand/database';
-import { Expires, type ExpiryHook, type Sweep } from '@farhand/retention';
+import { Database } from '@farhand/database';
+import { Expires, type ExpiryHook, RetentionOptions, type Sweep } from '@farhand/retention';
 import { Injectable } from '@nestjs/common';
-import { InjectRepository } from '@nestjs/typeorm';
-import { type FindOptionsWhere, In, IsNull, LessThan, MoreThanOrEqual, Not } from 'typeorm';
+import { type FindOptionsWhere, In, IsNull, LessThan, MoreThanOrEqual, Not, Raw } from 'typeorm';
 import { AgentContext } from '../runs/agent-context.entity.js';
 import { PinnedSource } from '../runs/pinned-source.entity.js';
 import { RunEvent } from '../runs/run-event.entity.js';
@@ -15,30 +14,24 @@ import { ORIGIN, RunWork } from './run-work.js';
 @Expires()
 export class RunExpiry implements ExpiryHook {
   constructor(
-    @InjectRepository(PinnedSource) private readonly sources: Reader<PinnedSource>,
     private readonly store: RunStore,
     private readonly work: RunWork,
     private readonly database: Database,
+    private readonly options: RetentionOptions,
   ) {}
 
   async expire(sweep: Sweep): Promise<void> {
     const cutoff = sweep.cutoffs.sessions;
-    if (cutoff !== undefined) await deleteRuns(sweep, { sessionId: IsNull(), updatedAt: LessThan(cutoff) });
+    if (cutoff === undefined) return;
+    // Nothing warns of a run's end, so an unfinished one goes only under a term that the admin chose.
+    const status = this.options.sessionDays === undefined && { status: 'completed' as const };
+    await deleteRuns(sweep, { sessionId: IsNull(), updatedAt: LessThan(cutoff), ...status });
   }
 
   /** Deletes the pinned definitions that no run uses. */
-  async afterExpiry(sweep: Sweep): Promise<void> {
-    if (sweep.cutoffs.sessions === undefined) return;
-    const runs = await this.store.runs.find({ select: { id: true, sourceDigest: true } });
-    const used = new Set(runs.map(({ sourceDigest }) => sourceDigest));
-    for (const { digest } of await this.sources.find({ select: { digest: true } })) {
-      if (used.has(digest) || sweep.isCutShort) continue;
-      await this.database.write(async (manager) => {
-        // A run may have started on them since.
-        if (!(await manager.existsBy(WorkflowRun, { sourceDigest: digest })))
-          await manager.delete(PinnedSource, { digest });
-      });
-    }
+  async afterExpiry(): Promise<void> {
+    const isUnused = Raw((digest) => `NOT EXISTS (SELECT 1 FROM workflow_runs WHERE "sourceDigest" = ${digest})`);
+    await this.database.write((manager) => manager.delete(PinnedSource, { digest: isUnused }));
   }
 
   async sessionsUsedSince(sessionIds: string[], time: number): Promise<(string | null)[]> {
@@ -52,6 +45,13 @@ export class RunExpiry implements ExpiryHook {
     return deleteRuns(sweep, { sessionId: In(sessionIds) });
   }
 
+  async projectsInUse(projectKeys: string[]): Promise<(string | null)[]> {
+    const where = { projectKey: In(projectKeys) };
+    return (await this.store.runs.find({ select: { id: true, projectKey: true }, where })).map(
+      ({ projectKey }) => projectKey,
+    );
+  }
+
   async oldestOpenWork(): Promise<number> {
     const where = { status: Not('completed' as const), projectKey: Not(IsNull()) };
     let oldest = Infinity;
@@ -62,11 +62,7 @@ export class RunExpiry implements ExpiryHook {
 }
 
 function deleteRuns(sweep: Sweep, where: FindOptionsWhere<WorkflowRun>): Promise<void> {
-  const first = (runs: WorkflowRun[]): Promise<void> =>
-    sweep.deleteBy(
-      'runId',
-      runs.map(({ id }) => id),
-      [RunEvent, AgentContext],
-    );
-  return sweep.deleteInBatches(WorkflowRun, { where }, { first });
+  return sweep.deleteInBatches(WorkflowRun, where, {
+    dependants: { column: 'runId', tables: [RunEvent, AgentContext] },
+  });
 }

@@ -1,6 +1,6 @@
 import type { SessionDetail } from '@farhand/view-models';
 import type { JSX } from 'preact';
-import { Badge, Card, Time } from '../../shared/elements.js';
+import { Badge, Card, Notice, Time } from '../../shared/elements.js';
 import { route } from '../api.js';
 import { Loaded, useLive } from '../live.js';
 import { Heading } from '../parts/layout.js';
@@ -27,6 +27,7 @@ export function SessionPage({ id, tab = '' }: { id: string; tab: string | undefi
         >
           {closed && <Badge>Closed</Badge>}
         </Heading>
+        <Expiry {...session} />
         <nav class="tabs" aria-label="Session">
           {Object.entries(TABS).map(([name, label]) => (
             <a href={['sessions', id, name].filter(Boolean).join('/')} aria-current={name === tab ? 'page' : undefined}>
@@ -55,4 +56,28 @@ export function SessionPage({ id, tab = '' }: { id: string; tab: string | undefi
     );
   };
   return <Loaded from={useLive<SessionDetail>(route`console/sessions/${id}`)}>{show}</Loaded>;
+}
+
+function Expiry({ closes_at, deleted_at }: SessionDetail): JSX.Element | null {
+  if (!closes_at && !deleted_at) return null;
+  return (
+    <Notice tone="warn">
+      Nobody has used this session for long.
+      {closes_at && (
+        <>
+          {' '}
+          It closes <Time at={closes_at} />, and its changes can then no longer be undone.
+        </>
+      )}
+      {deleted_at && (
+        <>
+          {' '}
+          It is deleted <Time at={deleted_at} />, with its revisions.
+        </>
+      )}
+      {closes_at
+        ? ' To keep it, review its work or send it a message.'
+        : ' To keep it longer, accept its work or request changes.'}
+    </Notice>
+  );
 }

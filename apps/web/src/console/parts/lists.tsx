@@ -57,6 +57,19 @@ export function SessionList<Row extends SessionRow>({
             <div class="quiet small">
               {row.project.name} · {row.owner} · <Time at={row.last_active_at} />
               {row.closed && aside && ' · closed'}
+              {row.closes_at ? (
+                <>
+                  {' '}
+                  · closes <Time at={row.closes_at} />
+                </>
+              ) : (
+                row.deleted_at && (
+                  <>
+                    {' '}
+                    · deleted <Time at={row.deleted_at} />
+                  </>
+                )
+              )}
             </div>
           </div>
           {aside?.(row) ?? (row.closed && <Badge>Closed</Badge>)}

@@ -1,0 +1,100 @@
+import { DAY_MS, NOTICE_MS, sizeInWords } from '@farhand/protocol';
+import { Injectable } from '@nestjs/common';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { RunnerConfig } from '../config/runner-config.js';
+import { entriesOf, measure } from '../files/measure.js';
+import { STAND_INS } from '../programs/sandbox/keeper/messages.js';
+import { Sandboxes } from '../programs/sandbox/sandboxes.js';
+import { Notices } from './notices.js';
+import { Trash } from './trash.js';
+
+const KEPT_DAYS = 30;
+
+/** Under a state folder. These fill again by themselves. */
+const CACHES = ['sandbox/caches', 'sandbox/home/.cache', 'lsp'];
+/** Each entry of these expires by itself. */
+const TEMPORARY = ['sandbox/tmp', 'sandbox/var-tmp', `sandbox/${STAND_INS}`];
+/** Commands may have left anything in these. */
+const WRITTEN = ['sandbox/home', 'sandbox/folders', 'sandbox/tmp', 'sandbox/var-tmp'];
+
+/** A project or a plugin. */
+export interface Site {
+  name: string;
+  stateDir: string;
+  /** Whether nothing runs for it or is about to. It is asked again at the last moment. */
+  isQuiet(): boolean;
+}
+
+/** Bounds what programs leave in a site's sandbox and language-server caches, and clears those of an unused project. */
+@Injectable()
+export class SandboxExpiry {
+  constructor(
+    private readonly config: RunnerConfig,
+    private readonly sandboxes: Sandboxes,
+    private readonly notices: Notices,
+    private readonly trash: Trash,
+  ) {}
+
+  /** Says whether it is done, and need not be asked again until the site has been used or a day has passed. */
+  async bound(site: Site): Promise<boolean> {
+    const { name, stateDir } = site;
+    const old: string[] = [];
+    for (const path of under(stateDir, TEMPORARY).flatMap(entriesOf))
+      if ((await measure(path)).changedAt < Date.now() - KEPT_DAYS * DAY_MS) old.push(path);
+    if (old.length > 0 && !(await this.clear(site, old))) return false;
+
+    const limit = this.config.settings.max_sandbox_mb * 1024 * 1024;
+    const isOver = async (): Promise<boolean> =>
+      (await measure(join(stateDir, 'sandbox'))).bytes + (await measure(join(stateDir, 'lsp'))).bytes > limit;
+    const wasOver = await isOver();
+    if (wasOver && !(await this.clear(site, under(stateDir, CACHES)))) return false;
+
+    const sandbox = join(stateDir, 'sandbox');
+    if (!wasOver || !(await isOver())) {
+      this.notices.withdraw(sandbox);
+      return true;
+    }
+    const what = `the home folder and /tmp of ${name}'s sandbox`;
+    const size = `over ${sizeInWords(limit)} (max_sandbox_mb)`;
+    const describe = (date: string): string =>
+      `On ${date} the runner empties ${what}, unless they are no longer ${size}. Move what matters into the project.`;
+    if (!this.notices.announce(sandbox, { noticeMs: NOTICE_MS, describe, site: stateDir })) return true;
+    if (!(await this.clear(site, under(stateDir, WRITTEN)))) return false;
+    this.notices.recordDeletion(sandbox, `what was in ${what}, which were ${size}`, stateDir);
+    return true;
+  }
+
+  /** The copy for undo goes too. The next session makes it again. */
+  async expire(site: Site, usedAt: number): Promise<void> {
+    const { name, stateDir } = site;
+    const home = join(stateDir, 'sandbox/home');
+    const idleMs = Date.now() - usedAt;
+    if (idleMs < KEPT_DAYS * DAY_MS - NOTICE_MS) {
+      this.notices.withdraw(home);
+      return;
+    }
+    const what = `the home folder, /tmp and caches of ${name}'s sandbox`;
+    const describe = (date: string): string => `On ${date} the runner empties ${what}, unless the project is used.`;
+    const hasHome = existsSync(home);
+    const isDue = hasHome
+      ? this.notices.announce(home, { noticeMs: NOTICE_MS, describe })
+      : idleMs >= KEPT_DAYS * DAY_MS;
+    const paths = under(stateDir, [...CACHES, ...TEMPORARY, ...WRITTEN, 'mirror']).filter((path) => existsSync(path));
+    if (isDue && paths.length > 0 && (await this.clear(site, paths)) && hasHome)
+      this.notices.recordDeletion(home, `what was in ${what}, after ${KEPT_DAYS} days without use`, stateDir);
+  }
+
+  /** False if the site is in use. */
+  clear(site: Site, paths: string[]): Promise<boolean> {
+    return this.sandboxes.ifVacant(site.stateDir, () => {
+      if (!site.isQuiet()) return false;
+      for (const path of paths) this.trash.put(path);
+      return true;
+    });
+  }
+}
+
+function under(stateDir: string, names: string[]): string[] {
+  return names.map((name) => join(stateDir, name));
+}
