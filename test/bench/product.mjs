@@ -25,11 +25,12 @@ export function folder() {
 }
 
 /** Starts `farhand ARGS`, and resolves with the fields of its `--json` line, its `pid` and `kill(signal)`. */
-export async function start(args, env = {}) {
+export async function start(args, env = {}, onLog = undefined) {
   const child = spawn(process.execPath, [FARHAND, ...args, '--json'], {
     env: { ...process.env, FARHAND_LOG_LEVEL: 'error', ...env },
-    stdio: ['ignore', 'pipe', 'inherit'],
+    stdio: ['ignore', 'pipe', onLog ? 'pipe' : 'inherit'],
   });
+  if (onLog) createInterface(child.stderr).on('line', onLog);
   children.add(child);
   const exited = once(child, 'exit').then(() => children.delete(child));
   const [line] = await Promise.race([once(createInterface(child.stdout), 'line'), exited.then(() => [])]);

@@ -5,6 +5,7 @@ const LEVELS: Record<string, LogLevel[]> = {
   error: ['fatal', 'error'],
   warn: ['fatal', 'error', 'warn'],
   info: ['fatal', 'error', 'warn', 'log'],
+  debug: ['fatal', 'error', 'warn', 'log', 'debug'],
 };
 
 /** Nest narrates its own start, and repeats errors that reach the command line anyway. */
@@ -32,7 +33,7 @@ export function startLogging(level = 'info'): void {
   if (!logLevels)
     throw new DomainError(
       'invalid_arguments',
-      'FARHAND_LOG_LEVEL must be error, warn or info.',
+      'FARHAND_LOG_LEVEL must be error, warn, info or debug.',
       'Correct the setting and start again.',
     );
   // A log on a full disk, or in a pipe that nobody reads any more, must not end the process.

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { describeInBrowser, newPage, press, shows } from '../../support/browser.js';
 import { Caller } from '../../support/caller.js';
+import { age, query } from '../../support/database.js';
 import { eventually } from '../../support/eventually.js';
 import { folder, repository } from '../../support/folders.js';
 import { share } from '../../support/product.js';
@@ -176,6 +177,26 @@ describeInBrowser('the console', () => {
     await eventually(async () =>
       expect(await page.locator('tbody tr').allInnerTexts()).toEqual([expect.stringMatching(/lead\s+token.revoke/)]),
     );
+  });
+
+  test('an admin sees what uses the disk, and a person that an idle session is about to close', async () => {
+    const { session_id } = (await agent.session(project)).opened;
+    await follow('Storage');
+    await shows(page, 'are kept for 60 days');
+    await shows(page.getByRole('region', { name: 'Database' }), 'Audit entries');
+    await page.shot('storage-database');
+    await follow('box');
+    const snapshots = page.getByRole('listitem').filter({ hasText: 'Snapshots and checkpoints' });
+    expect(await snapshots.textContent()).toMatch(/[1-9]\d* kB/);
+    await shows(page.getByRole('region', { name: 'By project' }), dir);
+    await page.shot('storage-runner');
+
+    await query(team, `UPDATE sessions SET "warnedAt" = ${Date.now()} WHERE id = '${session_id}'`);
+    await age(team, 'sessions', 'lastActiveAt', 23 * 86_400_000, `id = '${session_id}'`);
+    await page.goto(`${team.url}/console/sessions/${session_id}`);
+    await shows(page, 'It closes in 7 days');
+    await shows(page, 'It is deleted in 37 days');
+    await page.shot('idle-session');
   });
 
   test('a rotated token is shown, though its row is gone', async () => {

@@ -24,6 +24,9 @@ const restart = async () => {
   await team.start();
   await eventually(() => caller.ok('list_project_files', { project }));
 };
+/** As if each idle session had been warned as soon as it could be. */
+const warnIdle = () =>
+  query(team, `UPDATE sessions SET "warnedAt" = "lastActiveAt" + ${23 * DAY} WHERE "lastActiveAt" < ${Date.now() - 23 * DAY}`);
 const baselines = () =>
   readdirSync(runner.data, { recursive: true, encoding: 'utf8' })
     .filter((path) => /baselines\/.*json$/.test(path))
@@ -97,6 +100,7 @@ test('an old session is deleted with all that is its, and the audit has its own 
     await age(team, table, column, 31 * DAY, `"sessionId" = '${old}'`);
   await age(team, 'audit_entries', 'at', 31 * DAY);
   await age(team, 'audit_entries', 'at', 60 * DAY, "action = 'user.create'");
+  await warnIdle();
   await restart();
   await eventually(async () => expect((await caller.ok('list_sessions', { project })).count).toBe(1));
   await eventually(async () =>
@@ -129,6 +133,7 @@ test('what is still in use stays: a session by its run or a review, and the work
   await age(team, 'sessions', 'lastActiveAt', 100 * DAY);
   await age(team, 'sessions', 'createdAt', 100 * DAY);
   await age(team, 'audit_entries', 'at', 100 * DAY);
+  await warnIdle();
   await restart();
   await eventually(async () =>
     expect(await team.audit({ actor: 'other' })).toMatchObject([

@@ -71,7 +71,7 @@ afterAll(() => proxies.forEach((front) => front.close()));
 test('a sound setup passes each step, and its runner is left alone', async () => {
   const { code, stdout } = await runFarhand(['doctor', '--config', runner.config], STUBS_FIRST);
   expect(stdout.match(/^OK +\w+/gm).map((line) => line.split(/ +/)[1])).toEqual(
-    'configuration sandbox server authentication runner project git mcp commands languages sqlite'.split(' '),
+    'configuration sandbox server authentication runner project git mcp commands languages disk sqlite'.split(' '),
   );
   expect(stdout).toMatch(/Plain folders.*agent:workstation:notes/);
   expect(code).toBe(0);
