@@ -103,11 +103,10 @@ export class Team {
     await this.#open('ann', { mode: 'worktree' });
 
     const [id, client_id] = [`side${day}`, this.project.split(':')[1]];
-    await this.#call('ann', 'register_project', { client_id, id, name: id, path: repository(parent) });
+    const { revision } = await this.#call('ann', 'register_project', { client_id, id, name: id, path: repository(parent) });
     const side = await this.#open('ann', { project: id });
     await rewrite(side, 'ann.txt', id);
-    const { projects } = await this.#call('ann', 'list_projects', { query: id });
-    await this.#call('ann', 'unregister_project', { project: id, expected_revision: projects[0].revision });
+    await this.#call('ann', 'unregister_project', { project: id, expected_revision: revision });
   }
 
   async #open(name, params) {

@@ -14,7 +14,7 @@ import { ADMIN, Team, repository } from './growth-work.mjs';
 import { folder, start } from './product.mjs';
 
 const DAY_MS = 86_400_000;
-const DAYS = Number(process.argv[2] ?? 91);
+const DAYS = 91;
 /** The last three weeks may add this share of what the first three did. */
 const [SPAN, TOLERANCE] = [3, 0.1];
 /** A sandbox's keeper leaves two seconds after its runner. */

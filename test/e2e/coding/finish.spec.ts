@@ -131,6 +131,12 @@ describe('what blocks', () => {
     expect(await blockers()).toBeUndefined();
     await work.ok('run_shell', { command: 'true', expected_failure: true });
     expect(await blockers()).toEqual(['expectation_mismatches']);
+    // Only a rerun of the same command clears it, though that makes no claim and is not the latest job.
+    await work.ok('run_shell', { command: 'echo other' });
+    expect(await blockers()).toEqual(['expectation_mismatches']);
+    for (const command of ['true', 'echo last']) await work.ok('run_shell', { command });
+    const { task_outcome, jobs } = await finish();
+    expect([task_outcome.blocking, jobs.total]).toEqual([false, 4]);
   });
 });
 

@@ -57,7 +57,8 @@ export class Housekeeper implements OnModuleDestroy {
     if (this.isSweeping) return;
     this.isSweeping = true;
     this.doneAt = new Map([...this.doneAt].filter(([, at]) => at > Date.now() - DAY_MS + HOUR_MS));
-    for (const project of this.projects.all()) if (existsSync(project.stateDir)) await this.tidy(project);
+    for (const project of this.projects.all())
+      if (existsSync(project.stateDir)) await this.attempt(project.id, () => this.tidy(project));
     await this.attempt('plugins', () => this.tidyPlugins());
     await this.attempt('former projects', () => this.leftovers.expireProjects());
     await this.attempt('rescued files', () => this.leftovers.expireRescued());

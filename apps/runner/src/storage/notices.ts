@@ -27,6 +27,8 @@ interface Announcement {
   noticeMs: number;
   describe: (date: string) => string;
   site?: string;
+  /** An announcement from before this use no longer counts. */
+  usedAt?: number;
 }
 
 /** A file that is lost or damaged reads as empty, and then every notice starts again. */
@@ -52,8 +54,9 @@ export class Notices {
   }
 
   /** Says whether the time has come. A repeat keeps the date, unless its notice is so short that it ends sooner. */
-  announce(path: string, { noticeMs, describe, site }: Announcement): boolean {
-    const dueAt = Math.min(this.board.warnings[path]?.dueAt ?? Infinity, Date.now() + noticeMs);
+  announce(path: string, { noticeMs, describe, site, usedAt = 0 }: Announcement): boolean {
+    const earlier = this.board.warnings[path]?.dueAt ?? Infinity;
+    const dueAt = Math.min(earlier - noticeMs > usedAt ? earlier : Infinity, Date.now() + noticeMs);
     this.post(path, { text: describe(dateOf(dueAt)), site, dueAt });
     return dueAt <= Date.now();
   }

@@ -78,7 +78,7 @@ export class SandboxExpiry {
     const describe = (date: string): string => `On ${date} the runner empties ${what}, unless the project is used.`;
     const hasHome = existsSync(home);
     const isDue = hasHome
-      ? this.notices.announce(home, { noticeMs: NOTICE_MS, describe })
+      ? this.notices.announce(home, { noticeMs: NOTICE_MS, describe, usedAt })
       : idleMs >= KEPT_DAYS * DAY_MS;
     const paths = under(stateDir, [...CACHES, ...TEMPORARY, ...WRITTEN, 'mirror']).filter((path) => existsSync(path));
     if (isDue && paths.length > 0 && (await this.clear(site, paths)) && hasHome)

@@ -42,7 +42,8 @@ export class WorktreeExpiry {
     const what = `the unused worktree ${project.id}`;
     const describe = (date: string): string =>
       `On ${date} the runner removes ${what}, unless it is used. It holds no work that ${branch} lacks.`;
-    if (!this.notices.announce(top, { noticeMs: NOTICE_MS, describe }) || isUsed()) return;
+    if (!this.notices.announce(top, { noticeMs: NOTICE_MS, describe, usedAt: this.lastUse.of(project) }) || isUsed())
+      return;
     const { keptBranch } = await this.remover.remove({ discardChanges: false }, { project });
     this.snapshots.forget(project.stateDir);
     this.outbox.emit(projectsChanged, {});
