@@ -13,15 +13,23 @@ const PASSWORD = 'four quite unrelated words';
 /** It neither repeats nor compresses well, and nothing in it is shaped like a secret. */
 const text = () => `${[...randomBytes(3000)].join(' ').replace(/(.{80}) /g, '$1\n')}\n`;
 
+const git = (cwd, ...args) =>
+  execFileSync('git', ['-c', 'user.name=bench', '-c', 'user.email=bench@farhand.invalid', '-c', 'core.logAllRefUpdates=false', ...args], { cwd });
+
+/** The history is kept at one commit, since the copy for undo grows with the project, as it should. */
+export function commit(dir) {
+  git(dir, 'commit', '--quiet', '--all', '--amend', '--no-edit');
+  git(dir, 'prune');
+}
+
 export function repository(parent) {
   const dir = mkdtempSync(join(parent, 'repo-'));
   mkdirSync(join(dir, '.farhand'));
   writeFileSync(join(dir, '.farhand/checks.toml'), '[checks.unit]\ncommand = "test -s ann.txt"\n');
   for (const name of [...PEOPLE, 'made']) writeFileSync(join(dir, `${name}.txt`), text());
-  const git = (...args) => execFileSync('git', ['-c', 'user.name=bench', '-c', 'user.email=bench@farhand.invalid', ...args], { cwd: dir });
-  git('init', '--quiet', '--template=');
-  git('add', '--all');
-  git('commit', '--quiet', '--message', 'Begin');
+  git(dir, 'init', '--quiet', '--template=');
+  git(dir, 'add', '--all');
+  git(dir, 'commit', '--quiet', '--message', 'Begin');
   return dir;
 }
 

@@ -10,7 +10,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { stringify } from 'smol-toml';
 import sqlite3 from 'sqlite3';
-import { ADMIN, Team, repository } from './growth-work.mjs';
+import { ADMIN, Team, commit, repository } from './growth-work.mjs';
 import { folder, start } from './product.mjs';
 
 const DAY_MS = 86_400_000;
@@ -40,6 +40,7 @@ const hear = (name) => (line) => {
 const settings = { FARHAND_TOKEN: ADMIN, FARHAND_RATE_LIMIT_PER_MINUTE: '0', FARHAND_AUDIT_RETENTION_DAYS: '60' };
 const server = await start(['server', '--port', '0', '--data', serverData], { ...env, ...settings }, hear('server'));
 const team = new Team(server.url);
+const shop = repository(code);
 const config = join(folder(), 'runner.toml');
 writeFileSync(
   config,
@@ -50,7 +51,7 @@ writeFileSync(
     data_dir: runnerData,
     // The default is 10 GB. This one is reached each week.
     max_sandbox_mb: 3,
-    projects: [{ id: 'shop', path: repository(code) }],
+    projects: [{ id: 'shop', path: shop }],
     policy: { allowed_roots: [code] },
   }),
 );
@@ -103,7 +104,10 @@ for (let day = 0; day < DAYS; day++) {
     mkdirSync(join(runnerData, 'runner/rescued'), { recursive: true });
     writeFileSync(join(runnerData, `runner/rescued/t${day}-0`), randomBytes(50_000));
   }
-  if (day % 7 < 5) await team.workday(day);
+  if (day % 7 < 5) {
+    await team.workday(day);
+    commit(shop);
+  }
   await night();
   if (day % 7 < 6) continue;
   // The keeper is on the real clock, where it would outstay the run. No sandbox is cleared while it lives.

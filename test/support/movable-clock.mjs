@@ -1,9 +1,13 @@
 // Loaded into a server or a runner, this adds to its clock the milliseconds in the file that its own address names.
 // On SIGUSR2 it reads the file again, and fires each timer that repeats hourly or more rarely.
-import { readFileSync } from 'node:fs';
+import children from 'node:child_process';
+import { readFileSync, watch } from 'node:fs';
+import { syncBuiltinESMExports } from 'node:module';
 
 const HOUR_MS = 3_600_000;
-const read = () => Number(readFileSync(new URL(import.meta.url).searchParams.get('file'), 'utf8'));
+const file = new URL(import.meta.url).searchParams.get('file');
+const read = () => Number(readFileSync(file, 'utf8'));
+const isSupervisor = (word) => word.endsWith('/supervisor/main.js');
 const [realNow, realSetInterval] = [Date.now, setInterval];
 const hourly = [];
 let offset = read();
@@ -20,6 +24,13 @@ process.on('SIGUSR2', () => {
   offset = read();
   for (const fire of hourly) fire();
 });
+
+// The supervisor dates the end of each job. It gets no variables and no signals, so it is given this file and watches.
+const { spawn } = children;
+children.spawn = (program, args, ...rest) =>
+  spawn(program, args?.some?.(isSupervisor) ? [`--import=${import.meta.url}`, ...args] : args, ...rest);
+syncBuiltinESMExports();
+if (process.argv.some(isSupervisor)) watch(file, { persistent: false }, () => (offset = read()));
 
 // A project's commands keep the real clock, which is the one that stamps their files.
 delete process.env.NODE_OPTIONS;

@@ -15,7 +15,7 @@ const HOUR_MS = 3_600_000;
 export class Retention implements OnApplicationBootstrap, OnModuleDestroy {
   private readonly logger = new Logger(Retention.name);
   private hourly?: NodeJS.Timeout;
-  private isSweeping = false;
+  private sweeping?: Promise<void>;
 
   constructor(
     private readonly options: RetentionOptions,
@@ -34,9 +34,12 @@ export class Retention implements OnApplicationBootstrap, OnModuleDestroy {
     clearInterval(this.hourly);
   }
 
-  private async sweep(): Promise<void> {
-    if (this.isSweeping) return;
-    this.isSweeping = true;
+  /** Joins the one that is under way, if any. It never rejects. */
+  sweep(): Promise<void> {
+    return (this.sweeping ??= this.run().finally(() => (this.sweeping = undefined)));
+  }
+
+  private async run(): Promise<void> {
     try {
       const hooks = this.discovery
         .getProviders({ metadataKey: Expires.KEY })
@@ -46,8 +49,6 @@ export class Retention implements OnApplicationBootstrap, OnModuleDestroy {
       this.logger.debug('Swept.');
     } catch (error) {
       if (!this.drain.hasBegun) this.logger.warn(`A sweep failed: ${errorMessage(error)}`);
-    } finally {
-      this.isSweeping = false;
     }
   }
 

@@ -185,7 +185,7 @@ describeInBrowser('the console', () => {
     await shows(page, 'are kept for 60 days');
     await shows(page.getByRole('region', { name: 'Database' }), 'Audit entries');
     await page.shot('storage-database');
-    await follow('box');
+    await follow(/^box$/);
     const snapshots = page.getByRole('listitem').filter({ hasText: 'Snapshots and checkpoints' });
     expect(await snapshots.textContent()).toMatch(/[1-9]\d* kB/);
     await shows(page.getByRole('region', { name: 'By project' }), dir);

@@ -43,9 +43,15 @@ const kept = (pattern: RegExp) =>
       .flatMap((dir) => readdirSync(dir).map((name) => join(dir, name)))
       .filter((path) => pattern.test(path)),
   );
+const mountPoints = () =>
+  kept(/sandbox$/)
+    .map((sandbox) => join(sandbox, runner.data, 'runner/jobs/runs'))
+    .flatMap((dir) => (existsSync(dir) ? readdirSync(dir) : []));
 const of = (session, what: string) => kept(new RegExp(`${what}/${session.opened.session_id}`));
 const listed = async ({ opened }) =>
-  (await caller.ok('list_sessions', { project: 'shop' })).sessions.find(({ session_ref }) => session_ref === opened.session_ref);
+  (await caller.ok('list_sessions', { project: 'shop' })).sessions.find(
+    ({ session_ref }) => session_ref === opened.session_ref,
+  );
 const resume = () => caller.ok('work_on_project', { session_id: revived.opened.session_id, instruction: 'Go on' });
 const storage = () => team.admin.ok('GET runners/workstation/storage');
 const keyed = (tool: string, key: string, args: object) => caller.ok(tool, { idempotency_key: key, ...args });
@@ -63,7 +69,10 @@ beforeAll(async () => {
     return session;
   };
   [closed, revived] = [await edited('shop', 'c.txt'), await edited('shop', 'r.txt')];
-  [clean, dirty] = [await caller.session('shed', { mode: 'worktree' }), await edited('shed', 'd.txt', { mode: 'worktree' })];
+  [clean, dirty] = [
+    await caller.session('shed', { mode: 'worktree' }),
+    await edited('shed', 'd.txt', { mode: 'worktree' }),
+  ];
   await caller.ok('register_project', { client_id: 'workstation', id: 'side', name: 'side', path: side });
   await edited('side', 's.txt');
   await team.admin.ok('DELETE projects/agent:workstation:side');
@@ -76,22 +85,31 @@ beforeAll(async () => {
   writeFileSync(join(runner.data, 'runner/rescued/t1-0'), 'old');
 
   const fill = (path: string) => `head -c 3000000 /dev/zero > ${path}`;
-  await caller.ok('run_shell', { project: 'shop', command: `mkdir -p ~/.cache; ${fill('~/.cache/built')}; ${fill('~/large')}` });
+  await caller.ok('run_shell', {
+    project: 'shop',
+    command: `mkdir -p ~/.cache; ${fill('~/.cache/built')}; ${fill('~/large')}`,
+  });
   await caller.ok('run_shell', { project: 'shed', command: 'mkdir /tmp/old /tmp/fresh ~/notes; chmod 500 /tmp/old' });
+  await caller.ok('run_script', { project: 'shed', language: 'sh', script: 'true' });
   utimesSync(kept(/tmp\/old$/)[0], new Date(Date.now() - 40 * DAY), new Date(Date.now() - 40 * DAY));
 
-  const goal = async (key: string) => (await keyed('create_goal', key, { title: key, objective: key })).goal.summary.goal_id;
+  const goal = async (key: string) =>
+    (await keyed('create_goal', key, { title: key, objective: key })).goal.summary.goal_id;
   goals = { ended: await goal('ended'), active: await goal('active') };
   await keyed('update_goal', 'end', { goal_id: goals.ended, expected_revision: 1, lifecycle: 'cancelled' });
   const { agent_id } = await keyed('create_agent_identity', 'agent', { handle: 'builder', display_name: 'Builder' });
   taskId = (await keyed('create_agent_task', 'task', { title: 'Do it', instruction: 'Do it' })).task.task_id;
-  const { attempt_ref } = await keyed('start_agent_task_attempt', 'start', { task_id: taskId, assignee_agent_id: agent_id });
+  const { attempt_ref } = await keyed('start_agent_task_attempt', 'start', {
+    task_id: taskId,
+    assignee_agent_id: agent_id,
+  });
   await caller.ok('complete_agent_task_attempt', { attempt_ref, outcome: 'succeeded', completion_key: 'done' });
 });
 
 test('nothing is cleared from a sandbox that may have a program in it, and a log that no release reached is closed', async () => {
   await goTo(2);
   expect(kept(/built$|large$|tmp\/old$/)).toHaveLength(3);
+  expect(mountPoints()).toHaveLength(1);
   await eventually(() => expect(existsSync(join(of(closed, 'undo')[0], 'closed'))).toBe(true));
   expect(existsSync(join(of(forgotten, 'undo')[0], 'closed'))).toBe(false);
 });
@@ -102,11 +120,18 @@ test('a sandbox past its bound loses its caches, and its home only after the mod
   await sleep(3000);
   await runner.start();
   await eventually(() => expect(sweepsOf(runner)).toBe(1));
-  expect(kept(/built$|large$|tmp\/(old|fresh)$/).map((path) => path.split('/').at(-1)).sort()).toEqual(['fresh', 'large']);
+  expect(
+    kept(/built$|large$|tmp\/(old|fresh)$/)
+      .map((path) => path.split('/').at(-1))
+      .sort(),
+  ).toEqual(['fresh', 'large']);
+  expect(mountPoints()).toEqual([]);
   const warning = `On ${dateIn(9)} the runner empties the home folder and /tmp of shop's sandbox`;
   expect((await storage()).warnings).toContainEqual(expect.stringContaining('the runner deletes rescued/t1-0'));
   expect((await resume()).storage).toContain(warning);
-  const { steps } = JSON.parse((await runFarhand(['doctor', '--config', runner.config, '--json'], { PATH: process.env.PATH })).stdout);
+  const { steps } = JSON.parse(
+    (await runFarhand(['doctor', '--config', runner.config, '--json'], { PATH: process.env.PATH })).stdout,
+  );
   expect(steps.find(({ step }) => step === 'disk')).toMatchObject({
     status: 'warn',
     next: expect.stringContaining(warning),
@@ -121,7 +146,9 @@ test('an idle session is warned of a week ahead, however late the sweep, and a c
   expect(kept(/large$/)).toEqual([]);
 
   const resumed = await resume();
-  expect(resumed.inbox).toMatchObject([{ author: 'Farhand', message: expect.stringContaining(`closes on ${dateIn(47)}`) }]);
+  expect(resumed.inbox).toMatchObject([
+    { author: 'Farhand', message: expect.stringContaining(`closes on ${dateIn(47)}`) },
+  ]);
   expect(resumed.storage).toContain("deleted what was in the home folder and /tmp of shop's sandbox");
   expect(await listed(revived)).not.toHaveProperty('closes_on');
   expect((await caller.session('shop')).opened).not.toHaveProperty('storage');
@@ -146,7 +173,9 @@ test('the runner has deleted what it announced, and names it', async () => {
 });
 
 test('what was cleared works again', async () => {
-  expect((await caller.ok('run_shell', { project: 'shop', command: 'touch /tmp/a ~/b && echo fine' })).stdout_tail).toContain('fine');
+  expect(
+    (await caller.ok('run_shell', { project: 'shop', command: 'touch /tmp/a ~/b && echo fine' })).stdout_tail,
+  ).toContain('fine');
   await caller.ok('register_project', { client_id: 'workstation', id: 'side', name: 'side', path: side });
   const session = await caller.session('side');
   expect(session.opened.storage).toContain('deleted the checkpoints, undo logs and sandbox');

@@ -2,6 +2,7 @@ import { expect, test } from '@jest/globals';
 import { Logger } from '@nestjs/common';
 import { DataSource } from 'typeorm';
 import { Database } from '@farhand/database';
+import { Retention } from '@farhand/retention';
 import { folder } from '../../support/folders.js';
 import { ServerSettings } from '../../../apps/server/src/settings/server-settings.js';
 import { createServer } from '../../../apps/server/src/start-server.js';
@@ -12,6 +13,8 @@ Logger.overrideLogger(['error']);
 async function withServer(use) {
   const app = await createServer({ settings: new ServerSettings(), dataDir: folder() });
   try {
+    // The schema builder needs SQLite's one connection to itself.
+    await app.get(Retention).sweep();
     await use(app.get(DataSource), app.get(Database));
   } finally {
     await app.close();

@@ -1,10 +1,10 @@
 import { DAY_MS, MAX_HELD_SESSIONS, OpaqueId, sessionsHeld } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
-import { existsSync } from 'node:fs';
+import { existsSync, lstatSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { Outbox } from '../connection/outbox.js';
 import { UndoStore } from '../edits/undo/undo-store.js';
-import { entriesOf, measure } from '../files/measure.js';
+import { entriesOf } from '../files/measure.js';
 import type { Project } from '../projects/project.js';
 import { SnapshotStore } from '../snapshots/snapshot-store.js';
 import { Notices } from './notices.js';
@@ -41,11 +41,12 @@ export class HistoryExpiry {
   }
 
   private async dropOlder(project: Project, paths: string[], keptMs: number): Promise<void> {
-    const isOld = async (path: string): Promise<boolean> => (await measure(path)).changedAt < Date.now() - keptMs;
+    const isOld = (path: string): boolean => changedAt(path) < Date.now() - keptMs;
     for (const path of paths) {
-      if (!(await isOld(path))) continue;
-      await project.write(async () => {
-        if (await isOld(path)) this.trash.put(path);
+      if (!isOld(path)) continue;
+      await project.write(() => {
+        if (isOld(path)) this.trash.put(path);
+        return Promise.resolve();
       });
     }
   }
@@ -55,8 +56,7 @@ export class HistoryExpiry {
     const { baselines } = this.snapshots.of(project);
     const sessions: { id: string; idleMs: number }[] = [];
     for (const id of new Set([...withUndo, ...(await baselines.ids())])) {
-      const { changedAt } = await measure(join(project.stateDir, 'undo', id));
-      const idleMs = Date.now() - Math.max(changedAt, await baselines.timeOf(id));
+      const idleMs = Date.now() - Math.max(changedAt(join(project.stateDir, 'undo', id)), await baselines.timeOf(id));
       if (idleMs > DAY_MS && OpaqueId.safeParse(id).success) sessions.push({ id, idleMs });
     }
     while (sessions.length > 0)
@@ -76,4 +76,10 @@ export class HistoryExpiry {
         `The snapshot store of ${project.id} is nearly full. When it is, the oldest revisions can no longer be delivered. Delete checkpoints, close sessions, or raise snapshots.max_store_mb.`,
       );
   }
+}
+
+/** It looks no deeper than a folder's entries: an undo log's contents may be second names of files that still change. */
+function changedAt(path: string): number {
+  const times = [path, ...entriesOf(path)].map((one) => lstatSync(one, { throwIfNoEntry: false })?.mtimeMs ?? 0);
+  return times.reduce((latest, time) => Math.max(latest, time));
 }

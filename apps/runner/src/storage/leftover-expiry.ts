@@ -86,7 +86,7 @@ export class LeftoverExpiry {
     for (const part of ['sandbox', 'sandbox/home', 'snapshots']) this.notices.withdraw(join(stateDir, part));
     const describe = (date: string): string => `On ${date} the runner deletes ${what}. Serve it again to keep them.`;
     if (!this.notices.announce(stateDir, { noticeMs: KEPT_MS, describe, usedAt: storedUse(stateDir)?.at })) return;
-    if (!(await this.sandboxes.clear(site, [stateDir]))) return;
+    if (!(await this.sandboxes.clear(site, () => [stateDir]))) return;
     this.snapshots.forget(stateDir);
     this.notices.recordDeletion(stateDir, what, stateDir);
   }

@@ -4,8 +4,10 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { RunnerConfig } from '../config/runner-config.js';
 import { entriesOf, measure } from '../files/measure.js';
+import { JobFiles } from '../jobs/job-files.js';
 import { STAND_INS } from '../programs/sandbox/keeper/messages.js';
 import { Sandboxes } from '../programs/sandbox/sandboxes.js';
+import { spentMountPoints } from './mount-points.js';
 import { Notices } from './notices.js';
 import { Trash } from './trash.js';
 
@@ -31,6 +33,7 @@ export interface Site {
 export class SandboxExpiry {
   constructor(
     private readonly config: RunnerConfig,
+    private readonly jobs: JobFiles,
     private readonly sandboxes: Sandboxes,
     private readonly notices: Notices,
     private readonly trash: Trash,
@@ -42,15 +45,16 @@ export class SandboxExpiry {
     const old: string[] = [];
     for (const path of under(stateDir, TEMPORARY).flatMap(entriesOf))
       if ((await measure(path)).changedAt < Date.now() - KEPT_DAYS * DAY_MS) old.push(path);
-    if (old.length > 0 && !(await this.clear(site, old))) return false;
+    const sandbox = join(stateDir, 'sandbox');
+    const spent = (): string[] => [...spentMountPoints(sandbox, this.jobs.dir('')), ...old];
+    if (spent().length > 0 && !(await this.clear(site, spent))) return false;
 
     const limit = this.config.settings.max_sandbox_mb * 1024 * 1024;
     const isOver = async (): Promise<boolean> =>
-      (await measure(join(stateDir, 'sandbox'))).bytes + (await measure(join(stateDir, 'lsp'))).bytes > limit;
+      (await measure(sandbox)).bytes + (await measure(join(stateDir, 'lsp'))).bytes > limit;
     const wasOver = await isOver();
-    if (wasOver && !(await this.clear(site, under(stateDir, CACHES)))) return false;
+    if (wasOver && !(await this.clear(site, () => under(stateDir, CACHES)))) return false;
 
-    const sandbox = join(stateDir, 'sandbox');
     if (!wasOver || !(await isOver())) {
       this.notices.withdraw(sandbox);
       return true;
@@ -60,7 +64,7 @@ export class SandboxExpiry {
     const describe = (date: string): string =>
       `On ${date} the runner empties ${what}, unless they are no longer ${size}. Move what matters into the project.`;
     if (!this.notices.announce(sandbox, { noticeMs: NOTICE_MS, describe, site: stateDir })) return true;
-    if (!(await this.clear(site, under(stateDir, WRITTEN)))) return false;
+    if (!(await this.clear(site, () => under(stateDir, WRITTEN)))) return false;
     this.notices.recordDeletion(sandbox, `what was in ${what}, which were ${size}`, stateDir);
     return true;
   }
@@ -81,15 +85,15 @@ export class SandboxExpiry {
       ? this.notices.announce(home, { noticeMs: NOTICE_MS, describe, usedAt })
       : idleMs >= KEPT_DAYS * DAY_MS;
     const paths = under(stateDir, [...CACHES, ...TEMPORARY, ...WRITTEN, 'mirror']).filter((path) => existsSync(path));
-    if (isDue && paths.length > 0 && (await this.clear(site, paths)) && hasHome)
+    if (isDue && paths.length > 0 && (await this.clear(site, () => paths)) && hasHome)
       this.notices.recordDeletion(home, `what was in ${what}, after ${KEPT_DAYS} days without use`, stateDir);
   }
 
   /** False if the site is in use. */
-  clear(site: Site, paths: string[]): Promise<boolean> {
+  clear(site: Site, paths: () => string[]): Promise<boolean> {
     return this.sandboxes.ifVacant(site.stateDir, () => {
       if (!site.isQuiet()) return false;
-      for (const path of paths) this.trash.put(path);
+      for (const path of paths()) this.trash.put(path);
       return true;
     });
   }

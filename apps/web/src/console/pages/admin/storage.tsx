@@ -85,7 +85,7 @@ function ServerUsage(): JSX.Element {
           <Amounts
             title="Database"
             about={spare_bytes > 0 ? `${size(bytes)}, of which ${size(spare_bytes)} is free for new rows` : size(bytes)}
-            amounts={tables.map(({ name, bytes }) => ({ name: inWords(name), bytes }))}
+            amounts={tables.map(({ name, bytes }) => ({ name: inWords(name).replace(/^Oauth/, 'OAuth'), bytes }))}
           />
         </>
       )}
