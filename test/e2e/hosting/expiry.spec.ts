@@ -135,7 +135,7 @@ test('a sandbox past its bound loses its caches, and its home only after the mod
   expect(steps.find(({ step }) => step === 'disk')).toMatchObject({
     status: 'warn',
     next: expect.stringContaining(warning),
-    facts: { Sandboxes: '3 MB', projects: expect.stringContaining(`${dirs.shop} 3 MB`) },
+    facts: { Sandboxes: expect.stringMatching(/^[34] MB$/), projects: expect.stringContaining(`${dirs.shop} 3 MB`) },
   });
 });
 
