@@ -10,3 +10,4 @@ export { gather } from './gather.js';
 export { Lookups } from './lookups.js';
 export { column } from './migration-columns.js';
 export { type Page, type Paging, pageOf } from './paging.js';
+export { usageOf } from './usage.js';

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { describeInBrowser, doubleClick, newPage, press, shows } from '../../support/browser.js';
 import { Caller } from '../../support/caller.js';
+import { age, query } from '../../support/database.js';
 import { eventually } from '../../support/eventually.js';
 import { folder, repository } from '../../support/folders.js';
 import { share } from '../../support/product.js';
@@ -169,6 +170,26 @@ describeInBrowser('the console', () => {
     await press(page, 'Revoke Editor');
     await confirm('Revoke');
     await eventually(async () => expect((await newcomer.rpc('tools/list')).status).toBe(401));
+  });
+
+  test('an admin sees what uses the disk, and a person that an idle session is about to close', async () => {
+    const { session_id } = (await agent.session(project)).opened;
+    await follow('Storage');
+    await shows(page, 'are kept for 60 days');
+    await shows(page.getByRole('region', { name: 'Database' }), 'Audit entries');
+    await page.shot('storage-database');
+    await follow(/^box$/);
+    const snapshots = page.getByRole('listitem').filter({ hasText: 'Snapshots and checkpoints' });
+    expect(await snapshots.textContent()).toMatch(/[1-9]\d* kB/);
+    await shows(page.getByRole('region', { name: 'By project' }), dir);
+    await page.shot('storage-runner');
+
+    await query(team, `UPDATE sessions SET "warnedAt" = ${Date.now()} WHERE id = '${session_id}'`);
+    await age(team, 'sessions', 'lastActiveAt', 23 * 86_400_000, `id = '${session_id}'`);
+    await page.goto(`${team.url}/console/sessions/${session_id}`);
+    await shows(page, 'It closes in 7 days');
+    await shows(page, 'It is deleted in 37 days');
+    await page.shot('idle-session');
   });
 
   test('the audit filters as one types, by a listed action, a target and days, and exports just that', async () => {
