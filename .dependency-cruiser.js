@@ -121,7 +121,8 @@ export default {
     forbid(
       'libs-through-their-index',
       { path: '^((?:apps|libs)/[^/]+)/' },
-      { path: '^libs/', pathNot: ['^$1/', '^libs/[^/]+/src/index\\.ts$'] },
+      // The sandbox's keeper takes the last by itself, since the whole lib would slow its start.
+      { path: '^libs/', pathNot: ['^$1/', '^libs/[^/]+/src/index\\.ts$', '^libs/protocol/src/network/proxy\\.ts$'] },
     ),
     forbid(
       'programs-start-in-one-place',

@@ -69,7 +69,7 @@ const SURFACES = {
   extensions: ['code-mode', 'guidance'],
   hosting: ['slow-clients'],
   oauth: ['browser', 'client-documents', 'tunnel'],
-  operations: ['doctor', 'service'],
+  operations: ['company-network', 'doctor', 'service'],
   teams: ['admin-cli', 'authorization'],
   workflows: ['second-person'],
 };

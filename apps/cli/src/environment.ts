@@ -4,10 +4,24 @@ import { parseEnv } from 'node:util';
 
 type Variables = Record<string, string | undefined>;
 
+/** These say how the machine reaches other hosts. The names of the first three may be in lower case. */
+const NETWORK_VARIABLE = /^(?:(?:HTTPS?|NO)_PROXY|(?:https?|no)_proxy|SSL_CERT_(?:FILE|DIR)|NODE_EXTRA_CA_CERTS)$/;
+
 /** Farhand's settings in the environment and in `FARHAND_ENV_FILE`, which yields to it. */
 export class Environment {
   readonly file = lookUp(process.env, 'ENV_FILE');
   private readonly fromFile = this.file ? readEnvFile(this.file) : {};
+
+  /** The file's network variables become the process's, so that the programs which it starts have them too. */
+  constructor() {
+    const unset = networkVariables(this.fromFile).filter(([name]) => !inEitherCase(process.env, name));
+    Object.assign(process.env, Object.fromEntries(unset));
+  }
+
+  /** The network variables that another process would not get from the file. */
+  get networkBeyondFile(): [name: string, value: string][] {
+    return networkVariables(process.env).filter(([name, value]) => inEitherCase(this.fromFile, name) !== value);
+  }
 
   /** By its name without the prefix. */
   get(name: string): string | undefined {
@@ -19,6 +33,16 @@ export class Environment {
       .map((name) => this.get(name))
       .filter((value) => value !== undefined);
   }
+}
+
+function networkVariables(variables: Variables): [name: string, value: string][] {
+  return Object.entries(variables).flatMap(([name, value]) =>
+    value && NETWORK_VARIABLE.test(name) ? [[name, value]] : [],
+  );
+}
+
+function inEitherCase(variables: Variables, name: string): string | undefined {
+  return [variables[name.toLowerCase()], variables[name.toUpperCase()]].find(Boolean);
 }
 
 /** An empty value counts as unset, which is what a compose file's `${NAME}` gives. */

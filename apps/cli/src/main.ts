@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { DomainError, VERSION } from '@farhand/protocol';
+import { DomainError, VERSION, trustMachineAuthorities } from '@farhand/protocol';
 import { Command } from 'commander';
 import { addAdminCommands } from './admin/admin.command.js';
 import { addBackupCommands } from './commands/backup.command.js';
@@ -35,6 +35,8 @@ for (const add of [
   addWorkflowCommands,
 ])
   add(program);
+
+trustMachineAuthorities();
 
 try {
   await program.parseAsync();

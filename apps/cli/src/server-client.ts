@@ -1,4 +1,12 @@
-import { DomainError, LINK_PATH, WireError, clip, errorMessage } from '@farhand/protocol';
+import {
+  DomainError,
+  LINK_PATH,
+  WireError,
+  clip,
+  connectionFailure,
+  outboundFetch,
+  outboundOptions,
+} from '@farhand/protocol';
 import { json } from 'node:stream/consumers';
 import { WebSocket } from 'ws';
 import { z } from 'zod';
@@ -63,14 +71,18 @@ export class ServerClient {
 
   /** Opens a runner's socket and hangs up before the greeting, which is what would displace a running one. */
   dialAsRunner(): Promise<void> {
-    const socket = new WebSocket(this.url.replace(/^http/, 'ws') + LINK_PATH, { headers: this.headers });
-    const blocked = (cause: string): DomainError =>
-      unusable(`A runner's WebSocket cannot open: ${cause}.`, 'Make any proxy pass WebSocket upgrades on.');
+    const url = new URL(this.url.replace(/^http/, 'ws') + LINK_PATH);
+    const socket = new WebSocket(url, { headers: this.headers, ...outboundOptions(url) });
+    const blocked = (cause: string, next = 'Make any proxy pass WebSocket upgrades on.'): DomainError =>
+      unusable(`A runner's WebSocket cannot open: ${cause}.`, next);
     let timer: NodeJS.Timeout;
     return new Promise<void>((resolve, reject) => {
       timer = setTimeout(() => reject(blocked('no answer came')), PATIENCE_MS);
       socket.on('open', resolve);
-      socket.on('error', (error) => reject(blocked(error.message)));
+      socket.on('error', (error) => {
+        const { cause, next } = connectionFailure(error);
+        reject(blocked(cause, next));
+      });
       socket.on('unexpected-response', (_, response) => {
         const { statusCode = 0 } = response;
         void json(response)
@@ -87,10 +99,9 @@ export class ServerClient {
 
   private fetch(path: string, request: RequestInit, patienceMs: number): Promise<Response> {
     const signal = AbortSignal.timeout(patienceMs);
-    return fetch(this.url + path, { ...request, redirect: 'manual', signal }).catch((error: unknown) => {
-      const cause = error instanceof Error ? (error.cause ?? error) : error;
-      const code = String((cause as { code?: unknown }).code);
-      throw unusable(`Cannot reach ${this.url} (${errorMessage(cause).trim() || code}).`, adviceOn(code));
+    return outboundFetch(this.url + path, { ...request, signal }).catch((error: unknown) => {
+      const { cause, code, next } = connectionFailure(error);
+      throw unusable(`Cannot reach ${this.url} (${cause}).`, next ?? adviceOn(code));
     });
   }
 }
@@ -98,8 +109,6 @@ export class ServerClient {
 function adviceOn(code: string): string {
   if (code === 'ECONNREFUSED') return 'Start the server (farhand server), or correct the address and port.';
   if (/ENOTFOUND|EAI_AGAIN/.test(code)) return "Check the host name's spelling, and this machine's DNS.";
-  if (/CERT|SIGNATURE/.test(code))
-    return "Renew the server's certificate, or name its authority in NODE_EXTRA_CA_CERTS.";
   if (/SSL/.test(code)) return 'Check whether the address should start with http:// instead.';
   return 'Check the address, and any firewall, VPN or proxy on the way.';
 }

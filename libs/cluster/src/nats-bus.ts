@@ -1,4 +1,4 @@
-import { DomainError, errorMessage, newId } from '@farhand/protocol';
+import { DomainError, connectionFailure, errorMessage, newId } from '@farhand/protocol';
 import { type Msg, type NatsConnection, connect, headers } from '@nats-io/transport-node';
 import { Logger, type OnApplicationBootstrap, type OnApplicationShutdown } from '@nestjs/common';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -51,7 +51,8 @@ export class NatsBus extends Bus implements OnApplicationBootstrap, OnApplicatio
       return new NatsBus(nats);
     } catch (error) {
       const cause = `Cannot connect to FARHAND_NATS_URL (${errorMessage(error)}).`;
-      throw new DomainError('service_unavailable', cause, 'Check the address and that NATS is running.');
+      const { next = 'Check the address and that NATS is running.' } = connectionFailure(error);
+      throw new DomainError('service_unavailable', cause, next);
     }
   }
 

@@ -8,11 +8,12 @@ import { ClientController } from './http/client.controller.js';
 import { ConsentController } from './http/consent.controller.js';
 import { MetadataController } from './http/metadata.controller.js';
 import { OAuthModule } from './oauth.module.js';
+import { UnreadDocuments } from './unread-documents.js';
 
 /** Without it, the server has no OAuth route and accepts no OAuth token. */
 @Module({
   imports: [OAuthModule, AuditModule, IdentityModule, SignInModule],
   controllers: [MetadataController, ClientController, ConsentController],
-  providers: [AccessTokens, AuthorizationServer],
+  providers: [AccessTokens, AuthorizationServer, UnreadDocuments],
 })
 export class AuthorizationServerModule {}

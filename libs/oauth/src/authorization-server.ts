@@ -7,6 +7,7 @@ import { OAuthOptions } from './options.js';
 import { Clients } from './store/clients.js';
 import { Grants } from './store/grants.js';
 import { Records } from './store/records.js';
+import { UnreadDocuments } from './unread-documents.js';
 
 const PASSED_ON = ['accept', 'authorization', 'content-type', 'cookie'];
 
@@ -24,6 +25,7 @@ export class AuthorizationServer {
     private readonly clients: Clients,
     private readonly grants: Grants,
     private readonly records: Records,
+    private readonly unread: UnreadDocuments,
     private readonly users: Users,
     private readonly address: PublicAddress,
     private readonly options: OAuthOptions,
@@ -35,6 +37,7 @@ export class AuthorizationServer {
         clients: this.clients,
         grants: this.grants,
         records: this.records,
+        unread: this.unread,
         issuer: this.address.public,
         privateAddresses: this.options.privateAddresses,
         isActive: (userId) => this.users.mayAct(userId),

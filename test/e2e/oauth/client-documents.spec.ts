@@ -20,6 +20,7 @@ const trusting = { NODE_EXTRA_CA_CERTS: join(dir, 'cert.pem') };
 
 const DOCUMENTS = {
   '/plain': {},
+  '/late': {},
   '/like-chatgpt': {
     token_endpoint_auth_method: 'private_key_jwt',
     token_endpoint_auth_methods_supported: ['none', 'private_key_jwt'],
@@ -39,6 +40,7 @@ beforeAll(async () => {
   const [key, cert] = ['key.pem', 'cert.pem'].map((name) => readFileSync(join(dir, name)));
   const server = createServer({ key, cert }, ({ url }, response) => {
     if (url === '/silent') return;
+    if (url === '/late' && isDown) return void response.end('<html>Prove that you are human</html>');
     if (isDown || !(url in DOCUMENTS)) return void response.writeHead(302, { location: '/plain' }).end();
     const common = {
       client_id: site + url,
@@ -54,7 +56,7 @@ beforeAll(async () => {
 });
 
 test.each(['/plain', '/like-chatgpt'])(
-  'the client at %s connects, and refreshes while its site is down',
+  'the client at %s connects, and refreshes and connects again while its site is down',
   async (path) => {
     const client = oauthClient(team.url, { client_id: site + path });
     expect((await client.ask(person)).text).toContain(`Published by <strong>${new URL(site).host}`);
@@ -63,14 +65,42 @@ test.each(['/plain', '/like-chatgpt'])(
     await team.stop();
     await team.start();
     await new Caller(team.url, (await client.refresh(refresh_token)).access_token).ok('list_projects');
+    expect((await client.ask(person)).text).toMatch(/Let <bdi>Hosted<[^]*Not verified/);
+    expect((await client.connect(person)).status).toBe(200);
     isDown = false;
     await team.admin.ok(`DELETE oauth-clients/${encodeURIComponent(client.id)}`);
   },
 );
 
-test.each(['/large', '/impostor', '/redirecting', '/silent'])('the document at %s is refused', async (path) => {
-  const { status, text } = await oauthClient(team.url, { client_id: site + path }).ask(person);
+test('a wrong document is refused, wherever the client returns to', async () => {
+  const client = oauthClient(team.url, { client_id: `${site}/impostor` });
+  const { status, text } = await client.ask(person, { redirect_uri: `${site}/back` });
   expect([status, text]).toEqual([400, expect.stringContaining('The request was refused')]);
+});
+
+test.each(['/large', '/redirecting', '/silent'])(
+  'without the document at %s, no other site is returned to',
+  async (path) => {
+    const { status, text } = await oauthClient(team.url, { client_id: site + path }).ask(person);
+    expect([status, text]).toEqual([400, expect.stringMatching(/cannot fetch[^]*preset client/)]);
+  },
+);
+
+test('without its document a client goes on unverified, to its own site or this device', async () => {
+  isDown = true;
+  const client = oauthClient(team.url, { client_id: `${site}/late` });
+  for (const redirect_uri of [`${site}/back`, 'http://localhost:4711/callback']) {
+    expect((await client.ask(person, { redirect_uri })).text).toMatch(/Not verified.*cannot fetch its description/);
+    const { refresh_token } = await client.connect(person, { redirect_uri });
+    await new Caller(team.url, (await client.refresh(refresh_token)).access_token).ok('list_projects');
+  }
+  const begun = await client.ask(person, { redirect_uri: `${site}/back` });
+
+  isDown = false;
+  const other = await signedIn(team, 'other');
+  expect((await client.ask(other)).text).toContain('Published by');
+  expect((await client.ask(other, { redirect_uri: `${site}/back` })).status).toBe(400);
+  expect((await person.go(begun.url.href)).text).toContain('This request has expired');
 });
 
 test('nothing is fetched for a stranger, or from an address that is not public', async () => {

@@ -12,7 +12,9 @@ const flags = ['--tunnel', 'cloudflared'];
 
 /** A stand-in for cloudflared, which would need the internet. It notes its process id and its arguments. */
 function cloudflared(script: string) {
-  const dir = folder({ cloudflared: `#!/bin/sh\necho "$$ $*" > "$0.log"\n${script}\n` });
+  const dir = folder({
+    cloudflared: `#!/bin/sh\necho "$$ $(printf '<%s>' "$@")" $(env | grep ^TUNNEL_) > "$0.log"\n${script}\n`,
+  });
   chmodSync(join(dir, 'cloudflared'), 0o755);
   return {
     env: { PATH: dir + delimiter + process.env.PATH },
@@ -23,8 +25,10 @@ const working = () => cloudflared(`echo "INF |  ${ADDRESS}  |" >&2\nexec sleep 6
 
 test("the tunnel's address becomes the public one, and the tunnel ends with the command", async () => {
   const { env, noted } = working();
-  const shared = await share(folder(), { flags, env });
-  expect([shared.mcp_url, noted()]).toEqual([`${ADDRESS}/mcp`, expect.stringContaining(`--url ${shared.url}`)]);
+  const shared = await share(folder(), { flags, env: { ...env, TUNNEL_NAME: 'mine', TUNNEL_EDGE_IP_VERSION: '4' } });
+  expect([shared.mcp_url, noted()]).toEqual([`${ADDRESS}/mcp`, expect.stringContaining(`<--url><${shared.url}>`)]);
+  // Neither the user's config.yml nor their variables can turn it into another tunnel.
+  expect(noted()).toMatch(/<tunnel><--config><>.*<--protocol><auto> TUNNEL_EDGE_IP_VERSION=4\n$/);
   expect((await api(shared.url).ok('GET .well-known/oauth-authorization-server')).issuer).toBe(ADDRESS);
   expect(await shared.stop()).toBe(0);
   expect(() => process.kill(parseInt(noted()), 0)).toThrow('ESRCH');

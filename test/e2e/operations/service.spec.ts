@@ -22,8 +22,8 @@ const PATH = `${join(base, AWKWARD)}:${process.env.PATH}`;
 
 const testWith = (program) => (spawnSync(program, ['--version']).status === 0 ? test : test.skip);
 
-function service(args, home = folder()) {
-  return runFarhand(['service', ...args], { PATH, HOME: home, XDG_CONFIG_HOME: '', FARHAND_KEY: SHARED_KEY });
+function service(args, home = folder(), env = {}) {
+  return runFarhand(['service', ...args], { PATH, HOME: home, XDG_CONFIG_HOME: '', FARHAND_KEY: SHARED_KEY, ...env });
 }
 
 async function plistFor(args) {
@@ -49,6 +49,17 @@ describe('systemd', () => {
     expect(readFileSync(path, 'utf8')).toContain('# mine');
     await service([...args, '--force'], home);
     expect(readFileSync(path, 'utf8')).toBe(unit);
+  });
+
+  test("carries the terminal's proxy and authorities, and leaves a proxy's password to the settings file", async () => {
+    const print = (env) => service(['--config', config, '--format', 'systemd', '--print'], folder(), env);
+    const proxy = 'staff:hunter2@proxy.test:3128';
+    const env = { HTTPS_PROXY: proxy, https_proxy: proxy, no_proxy: 'corp.test', SSL_CERT_FILE: '/company.pem' };
+    expect((await print(env)).stderr).toMatch(/https_proxy holds a password.*FARHAND_ENV_FILE/i);
+    const { stdout } = await print({ ...env, FARHAND_ENV_FILE: join(folder({ env: `HTTPS_PROXY=${proxy}` }), 'env') });
+    for (const part of ['no_proxy=corp.test', 'SSL_CERT_FILE=/company.pem', 'FARHAND_ENV_FILE='])
+      expect(stdout).toContain(part);
+    expect(stdout).not.toContain('hunter2');
   });
 
   testWith('systemd-analyze')('systemd accepts the unit, and reads back the values that went in', async () => {

@@ -33,7 +33,9 @@ function tunnel({ url, headers }, socket) {
 }
 
 const greet = (socket) => socket.end(`database at ${socket.localAddress}\n`);
-https.createServer({ key: readFileSync('key.pem'), cert: readFileSync('cert.pem') }, serve).listen(443, address);
+const tls = { key: readFileSync('key.pem'), cert: readFileSync('cert.pem') };
+https.createServer(tls, serve).listen(443, address);
+https.createServer(tls, serve).on('connect', tunnel).listen(3129, address);
 http.createServer(serve).listen(80, address);
 for (const host of [address, '127.0.0.1']) {
   createServer(greet).listen(5432, host);

@@ -117,6 +117,14 @@ describeOnLinux('the network, on an island', () => {
     },
   );
 
+  it("trusts a proxy with TLS by the machine's authorities, and passes it by for a range in NO_PROXY", async () => {
+    const env = { HTTPS_PROXY: `https://staff:${TOKEN}@proxy.corp.test:3129`, NO_PROXY: '192.0.2.0/24' };
+    const { work } = await start({ env, policy: { allowed_hosts: [`${ADDRESS}:5432`] } });
+    await printed(work, `${CURL} https://registry.npmjs.org`);
+    expect(await printed(work, dial(ADDRESS, 5432))).toBe(`database at ${ADDRESS}\n`);
+    expect(island.arrivals()).toEqual(['CONNECT registry.npmjs.org:443', 'GET registry.npmjs.org/']);
+  });
+
   it('reaches only the listed hosts when the network is off', async () => {
     const { work } = await start({ policy: { network: false, allowed_hosts: ['DB.corp.test:5432'] } });
     const attempts = [dial('db.corp.test', 5432), dial('localhost', 5432), `${CURL} https://registry.npmjs.org`];

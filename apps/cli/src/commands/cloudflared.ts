@@ -7,6 +7,9 @@ const KILL_AFTER_MS = 3000;
 // Its errors name api.trycloudflare.com, which is not the tunnel.
 const ADDRESS = /https:\/\/(?!api\.)[a-z\d-]+\.trycloudflare\.com(?=\s|$)/;
 
+/** Of cloudflared's variables only those about the way out are kept. `TUNNEL_NAME`, say, would start another tunnel. */
+const WITHHELD = /^(?:FARHAND_|WEBCODEX_|TUNNEL_(?!TRANSPORT_PROTOCOL$|EDGE|REGION$|CACERT$))/;
+
 interface Tunnel {
   /** The public address, once cloudflared has been given one. */
   url: Promise<string>;
@@ -17,9 +20,13 @@ interface Tunnel {
 
 /** Opens a Cloudflare quick tunnel to a local server. */
 export function openTunnel(localUrl: string): Tunnel {
-  const child = spawn('cloudflared', ['tunnel', '--no-autoupdate', '--grace-period', '1s', '--url', localUrl], {
+  // An empty `--config` keeps out the user's config.yml, whose ingress rules would outrank `--url`.
+  const args = ['tunnel', '--config', '', '--no-autoupdate', '--grace-period', '1s', '--url', localUrl];
+  // Left to itself a quick tunnel tries only QUIC, which many firewalls drop.
+  if (!process.env.TUNNEL_TRANSPORT_PROTOCOL) args.push('--protocol', 'auto');
+  const child = spawn('cloudflared', args, {
     stdio: ['ignore', 'ignore', 'pipe'],
-    env: Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(FARHAND|WEBCODEX)_/.test(name))),
+    env: Object.fromEntries(Object.entries(process.env).filter(([name]) => !WITHHELD.test(name))),
   });
   const log = createInterface(child.stderr);
   let lastLine = 'nothing';

@@ -1,4 +1,4 @@
-import { DomainError, VERSION, clip, errorMessage, qualifiedProjectId } from '@farhand/protocol';
+import { DomainError, VERSION, clip, errorMessage, outboundFetch, qualifiedProjectId } from '@farhand/protocol';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { z } from 'zod';
@@ -67,8 +67,8 @@ export async function checkMcp(server: ServerClient, project: string): Promise<F
   const client = new Client({ name: 'farhand-doctor', version: VERSION });
   const patience = { timeout: CALL_PATIENCE_MS };
   try {
-    const requestInit = { headers: server.headers, redirect: 'manual' as const };
-    await client.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit }), patience);
+    const options = { requestInit: { headers: server.headers }, fetch: outboundFetch };
+    await client.connect(new StreamableHTTPClientTransport(new URL(url), options), patience);
     const { tools } = await client.listTools({}, patience);
     const call = { name: 'list_project_files', arguments: { project, limit: 1 } };
     const result = await client.callTool(call, undefined, patience);

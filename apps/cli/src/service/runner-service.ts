@@ -7,8 +7,8 @@ import { Environment } from '../environment.js';
 import { chosenData } from '../locations.js';
 import type { Service } from './service.js';
 
-/** With these the service finds the same programs, state and certificates as this terminal. None holds a secret. */
-const CARRIED = ['PATH', 'LANG', 'LC_ALL', 'XDG_CONFIG_HOME', 'XDG_DATA_HOME', 'XDG_STATE_HOME', 'NODE_EXTRA_CA_CERTS'];
+/** With these the service finds the same programs and state as this terminal. None holds a secret. */
+const CARRIED = ['PATH', 'LANG', 'LC_ALL', 'XDG_CONFIG_HOME', 'XDG_DATA_HOME', 'XDG_STATE_HOME'];
 
 /** The service that runs this runner. The runner must be able to find its key in a file: a unit is no place for one. */
 export async function runnerService(choice: RunnerChoice): Promise<Service> {
@@ -25,9 +25,19 @@ export async function runnerService(choice: RunnerChoice): Promise<Service> {
   const args =
     choice.config === undefined ? connectArguments(choice, settings) : ['runner', `--config=${resolve(choice.config)}`];
   const command = [process.execPath, installed(PROGRAMS.farhand), ...args];
-  const envFile = new Environment().file;
+  const { file: envFile, networkBeyondFile } = new Environment();
   const environment: Service['environment'] = envFile ? { FARHAND_ENV_FILE: resolve(envFile) } : {};
   for (const name of CARRIED) if (process.env[name]) environment[name] = process.env[name];
+  for (const [name, value] of networkBeyondFile) {
+    if (/proxy/i.test(name) && value.includes('@')) {
+      throw new DomainError(
+        'invalid_arguments',
+        `${name} holds a password, and a unit is no place for one.`,
+        `Put the line ${name}=… in a file that only you can read, and run this again with FARHAND_ENV_FILE naming it.`,
+      );
+    }
+    environment[name] = value;
+  }
 
   for (const value of [...command, ...Object.values(environment)]) {
     if (value.includes(token) || /:\/\/[^\s/@]*:[^\s/@]*@/.test(value)) {

@@ -1,6 +1,7 @@
+import { authorityBundle, proxyFor } from '@farhand/protocol';
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chmodSync, cpSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { chmodSync, cpSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
@@ -39,6 +40,7 @@ export class BuildFolder {
       cwd: this.path,
       env: {
         ...process.env,
+        ...this.networkVariables(),
         // The makefiles call `node`, and the script that unpacks SQLite needs one of sqlite3's dependencies.
         PATH: [process.env.PATH, dirname(process.execPath)].filter(Boolean).join(delimiter),
         NODE_PATH: this.require.resolve.paths('tar')?.join(delimiter),
@@ -59,6 +61,15 @@ export class BuildFolder {
   remove(): void {
     for (const signal of SIGNALS) process.off(signal, this.interrupt);
     rmSync(this.path, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  /** The installer knows neither the machine's authorities nor `NO_PROXY`, where a company's mirror is likely to be. */
+  private networkVariables(): NodeJS.ProcessEnv {
+    const bundle = join(this.path, 'authorities.pem');
+    writeFileSync(bundle, authorityBundle());
+    const mirror = URL.parse(process.env.npm_config_sqlite3_binary_host ?? '');
+    const withoutProxy = { http_proxy: '', https_proxy: '', HTTP_PROXY: '', HTTPS_PROXY: '' };
+    return { NODE_EXTRA_CA_CERTS: bundle, ...(mirror && !proxyFor(mirror) && withoutProxy) };
   }
 
   private readonly interrupt = (signal: NodeJS.Signals): void => {

@@ -9,9 +9,11 @@ import {
   PROTOCOL_VERSION,
   ServerMessage,
   VERSION,
+  connectionFailure,
   failureFor,
   gatherWrites,
   newId,
+  outboundOptions,
   parseMessage,
 } from '@farhand/protocol';
 import { Injectable, Logger } from '@nestjs/common';
@@ -101,6 +103,7 @@ export class ServerLink {
       headers,
       handshakeTimeout: HANDSHAKE_MS,
       maxPayload: MAX_MESSAGE_BYTES,
+      ...outboundOptions(new URL(url)),
     }));
     let transport: Socket | undefined;
     let reason: string | undefined;
@@ -119,7 +122,10 @@ export class ServerLink {
         socket.terminate();
       });
     });
-    socket.on('error', (error: NodeJS.ErrnoException) => (reason ??= `${error.message || String(error.code)}.`));
+    socket.on('error', (error) => {
+      const { cause, next = '' } = connectionFailure(error);
+      reason ??= `${cause}. ${next}`.trim();
+    });
     socket.on('message', (data: Buffer) => {
       const message = parseMessage(ServerMessage, data);
       if (!message) {

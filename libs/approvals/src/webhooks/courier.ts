@@ -1,5 +1,5 @@
 import { Database, type Reader } from '@farhand/database';
-import { VERSION, clip, errorMessage } from '@farhand/protocol';
+import { VERSION, clip, connectionFailure, outboundFetch } from '@farhand/protocol';
 import { Injectable, Logger, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { createHmac } from 'node:crypto';
@@ -68,17 +68,17 @@ export class Courier implements OnModuleInit, OnModuleDestroy {
       'webhook-signature': `v1,${createHmac('sha256', key).update(`${id}.${timestamp}.${body}`).digest('base64')}`,
     };
     try {
-      const response = await fetch(url, {
+      const response = await outboundFetch(url, {
         method: 'POST',
         headers,
         body,
-        redirect: 'manual',
         signal: AbortSignal.timeout(TIMEOUT_MS),
       });
       await response.body?.cancel();
       return response.ok ? null : `It answered ${response.status}.`;
     } catch (error) {
-      return clip(errorMessage((error as Error).cause ?? error), 200);
+      const { cause, next = '' } = connectionFailure(error);
+      return `${clip(cause, 200)}. ${next}`.trim();
     }
   }
 }

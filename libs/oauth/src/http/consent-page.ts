@@ -16,7 +16,7 @@ const IN_WORDS: Record<Scope, [what: string, detail: string]> = {
 };
 
 export interface ConsentView {
-  client: { id: string; name: string; kind: ClientKind };
+  client: { id: string; name: string; kind: ClientKind; isUnread: boolean };
   redirectUri: string;
   scopes: readonly Scope[];
   username: string;
@@ -58,8 +58,12 @@ export function consentPage({ client, redirectUri, scopes, username, signOutHref
 }
 
 /** A client can give itself any name, so the page says what stands behind it. */
-function provenance({ id, kind }: ConsentView['client']): Html {
+function provenance({ id, kind, isUnread }: ConsentView['client']): Html {
   if (kind === 'preset') return html`Set up by an admin`;
+  if (isUnread) {
+    const why = `This server cannot fetch its description from ${new URL(id).host}, so it goes on like an app that registered itself`;
+    return html`Not verified<small>${why}</small>`;
+  }
   if (kind === 'document') return html`Published by <strong>${new URL(id).host}</strong>`;
   return html`Not verified<small>It chose this name itself</small>`;
 }

@@ -11,6 +11,7 @@ import { ROUTES, queryOf, resourceOf } from '../protocol.js';
 import { authorizationParameters, scopesAsked } from '../provider/parameters.js';
 import { Clients } from '../store/clients.js';
 import { Grants } from '../store/grants.js';
+import { type StandIn, UnreadDocuments } from '../unread-documents.js';
 import { type ConsentView, consentPage } from './consent-page.js';
 
 type Asked = Pick<ConsentView, 'client' | 'redirectUri' | 'scopes'> & { redirectUris: string[] };
@@ -25,6 +26,7 @@ export class ConsentController {
     private readonly signIns: SignIns,
     private readonly clients: Clients,
     private readonly grants: Grants,
+    private readonly unread: UnreadDocuments,
     private readonly links: Links,
     private readonly address: PublicAddress,
     private readonly audit: Audit,
@@ -36,7 +38,10 @@ export class ConsentController {
     await this.requests.take(reply.request.ip);
     const parameters = authorizationParameters(new URLSearchParams(queryOf(reply.request.url)), this.address.public);
     const route = `${ROUTES.authorization}?${parameters.toString()}`;
-    if (await this.person(reply, route)) void reply.send((await this.server.ask(reply, route)).body);
+    if (!(await this.person(reply, route))) return;
+    const [id, redirectUri] = [parameters.get('client_id') ?? '', parameters.get('redirect_uri') ?? ''];
+    await this.unread.tryToRead(await this.server.provider(), id, redirectUri);
+    void reply.send((await this.server.ask(reply, route)).body);
   }
 
   @Get(`${ROUTES.authorization}/:uid`)
@@ -90,20 +95,30 @@ export class ConsentController {
     const provider = await this.server.provider();
     const interaction = await provider.interactionDetails(reply.request.raw, reply.raw).catch(ifRefused);
     const id = field(interaction?.params, 'client_id');
-    const described = interaction?.uid === uid ? await provider.Client.find(id).catch(ifRefused) : undefined;
+    const redirectUri = field(interaction?.params, 'redirect_uri');
+    const described = interaction?.uid === uid ? await this.describe(id, redirectUri) : undefined;
     if (!described) {
       const cause = 'This request has expired, was already answered, or began in another browser.';
       throw new DomainError('not_found', cause, 'Go back to the app and connect again.');
     }
     const stored = await this.clients.find(id);
     return {
-      client: { id, name: displayName(described.clientName), kind: stored?.kind ?? 'document' },
-      redirectUri: field(interaction?.params, 'redirect_uri'),
-      redirectUris: [...(described.redirectUris ?? [])],
+      client: { id, name: described.name, kind: stored?.kind ?? 'document', isUnread: described.isUnread },
+      redirectUri,
+      redirectUris: described.redirectUris,
       scopes: scopesAsked(field(interaction?.params, 'scope')).filter(
         (scope) => stored?.scopes?.includes(scope) ?? true,
       ),
     };
+  }
+
+  private async describe(id: string, redirectUri: string): Promise<(StandIn & { isUnread: boolean }) | undefined> {
+    const standIn = await this.unread.standIn(id, redirectUri);
+    if (standIn) return { name: standIn.name, redirectUris: standIn.redirectUris, isUnread: true };
+    const client = await (await this.server.provider()).Client.find(id).catch(ifRefused);
+    // A request that began with a stand-in must not borrow the name of a document that has been read since.
+    if (!client?.redirectUriAllowed(redirectUri)) return undefined;
+    return { name: displayName(client.clientName), redirectUris: [...(client.redirectUris ?? [])], isUnread: false };
   }
 
   private async grant({ id: userId }: User, { client, redirectUris, scopes }: Asked): Promise<string> {

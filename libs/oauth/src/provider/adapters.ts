@@ -3,11 +3,13 @@ import { LIFETIME } from '../lifetimes.js';
 import type { Clients } from '../store/clients.js';
 import type { Grants } from '../store/grants.js';
 import type { Records } from '../store/records.js';
+import type { UnreadDocuments } from '../unread-documents.js';
 
 export interface Stores {
   clients: Clients;
   grants: Grants;
   records: Records;
+  unread: UnreadDocuments;
 }
 
 const nothing = (): Promise<undefined> => Promise.resolve(undefined);
@@ -38,7 +40,7 @@ export function isBackChannel(): boolean {
   return ['token', 'revocation'].includes(Provider.ctx?.oidc.route ?? '');
 }
 
-function clientAdapter({ clients }: Stores): Adapter {
+function clientAdapter({ clients, unread }: Stores): Adapter {
   return {
     ...KEEPS_NOTHING,
     upsert: (id, { client_name: name, redirect_uris: redirectUris = [], client_secret: secret }) =>
@@ -46,7 +48,7 @@ function clientAdapter({ clients }: Stores): Adapter {
     async find(id) {
       const client = await clients.find(id);
       // A document is read afresh for each consent. A refresh uses our copy, so it survives an outage of that site.
-      if (!client || (client.kind === 'document' && !isBackChannel())) return undefined;
+      if (!client || (client.kind === 'document' && !isBackChannel())) return standInFor(id, unread);
       return {
         client_id: id,
         client_name: client.name,
@@ -57,6 +59,14 @@ function clientAdapter({ clients }: Stores): Adapter {
       };
     },
   };
+}
+
+/** It is good for the one address that the current request returns to. */
+async function standInFor(id: string, unread: UnreadDocuments): Promise<AdapterPayload | undefined> {
+  const redirectUri = Provider.ctx?.oidc.params?.redirect_uri;
+  if (isBackChannel() || typeof redirectUri !== 'string') return undefined;
+  const standIn = await unread.standIn(id, redirectUri);
+  return standIn && { client_id: id, redirect_uris: [redirectUri], token_endpoint_auth_method: 'none' };
 }
 
 function grantAdapter({ grants }: Stores): Adapter {

@@ -1,4 +1,4 @@
-import { DomainError, clip, errorMessage } from '@farhand/protocol';
+import { DomainError, clip, errorMessage, outboundFetch } from '@farhand/protocol';
 import { Injectable, Logger } from '@nestjs/common';
 import { createHash } from 'node:crypto';
 import type { Configuration } from 'openid-client';
@@ -80,8 +80,12 @@ export class TeamProvider {
         clientId,
         undefined,
         clientSecret ? client.ClientSecretBasic(clientSecret) : client.None(),
-        // eslint-disable-next-line @typescript-eslint/no-deprecated -- the settings allow plain HTTP only on loopback
-        { timeout: TIMEOUT_SECS, execute: issuer.startsWith('http:') ? [client.allowInsecureRequests] : [] },
+        {
+          timeout: TIMEOUT_SECS,
+          [client.customFetch]: (url, request) => outboundFetch(url, request as RequestInit),
+          // eslint-disable-next-line @typescript-eslint/no-deprecated -- the settings allow plain HTTP only on loopback
+          execute: issuer.startsWith('http:') ? [client.allowInsecureRequests] : [],
+        },
       );
       return await work(client, this.discovered);
     } catch (error) {

@@ -18,11 +18,13 @@ export interface Reach {
 /** Works out one sandbox's network policy. */
 export class NetworkPlanner {
   private signer?: { subject: string; made: Promise<Omit<Signing, 'credentials'>> };
+  private proxyTrust?: { authorities: string[]; file: string };
 
   constructor(private readonly store: StandInStore) {}
 
   async plan(machine: MachinePlan, root: string, { usual, hosts }: Reach): Promise<NetworkPolicy> {
-    const { proxies, upstream, closedPorts } = machine;
+    const { proxies, closedPorts } = machine;
+    const upstream = await this.upstreamOf(machine);
     // A command could have written the project's file, so its tokens open no host and name no variable.
     const projects = npmCredentials(settingsIn((await smallText(join(root, '.npmrc')))?.replaceAll('\r', '') ?? ''));
     const credentials = [...machine.credentials, ...projects.filter(({ prefix }) => prefix.startsWith('https:'))];
@@ -33,6 +35,13 @@ export class NetworkPlanner {
       ...{ proxies, upstream, closedPorts },
       signing: signed.length > 0 ? { credentials, ...(await this.signerFor(signed, machine.authorities)) } : undefined,
     };
+  }
+
+  private async upstreamOf({ upstream, authorities }: MachinePlan): Promise<NetworkPolicy['upstream']> {
+    if (![upstream.http, upstream.https].some((proxy) => proxy?.startsWith('https:'))) return upstream;
+    if (this.proxyTrust?.authorities !== authorities)
+      this.proxyTrust = { authorities, file: this.store.file(await trustedAuthorities(authorities)) };
+    return { ...upstream, trusted: this.proxyTrust.file };
   }
 
   private signerFor(hosts: string[], authorities: string[]): Promise<Omit<Signing, 'credentials'>> {

@@ -1,4 +1,4 @@
-import { NOTES_REF } from '@farhand/protocol';
+import { NOTES_REF, authorityBundle } from '@farhand/protocol';
 import { existsSync } from 'node:fs';
 import { copyFile, mkdir, symlink, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
@@ -33,7 +33,12 @@ export class Outbox {
     const common = resolve(git.dir, await git.text(['rev-parse', '--git-common-dir']));
     const listing = await new OwnersPrograms(launcher, git.dir).run(['git', 'config', '--list', '--show-scope', '-z']);
     const lfs = base && (await git.attempt(['config', '--list', '-z', `--blob=${base}:.lfsconfig`])).stdout.toString();
+    // Git on Debian, for one, ignores these variables. The owner's own setting comes later, and so wins.
+    const authorities = [process.env.SSL_CERT_FILE, process.env.SSL_CERT_DIR].some(Boolean)
+      ? join(dir, 'authorities.pem')
+      : undefined;
     const settings: Setting[] = [
+      ...(authorities ? [['http.sslcainfo', authorities] satisfies Setting] : []),
       ...connectionSettings((lfs ?? '').replace(/[^\0]+\0/g, 'local\0$&')).filter(([key]) => key.startsWith('lfs.')),
       ...connectionSettings(listing.stdout),
       ['remote.origin.url', remote.url],
@@ -56,6 +61,7 @@ export class Outbox {
       `--object-format=${await git.text(['rev-parse', '--show-object-format'])}`,
     ]);
     await writeFile(join(dir, 'objects/info/alternates'), `${join(common, 'objects')}\n`);
+    if (authorities) await writeFile(authorities, authorityBundle());
     await mkdir(join(dir, 'lfs'));
     const lfsObjects = join(await lfsFolderOf(git), 'objects');
     if (existsSync(lfsObjects)) await symlink(lfsObjects, join(dir, 'lfs/objects'));

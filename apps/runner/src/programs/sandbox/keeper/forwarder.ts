@@ -6,7 +6,7 @@ import { type Duplex, pipeline } from 'node:stream';
 import { type SecureContext, connect, createSecureContext } from 'node:tls';
 import { type Destination, type HostRules, destinationOf } from './host-rules.js';
 import type { Signing } from './messages.js';
-import { askProxy, proxyFor, reach } from './upstream.js';
+import { askUpstream, proxyFor, reach } from './upstream.js';
 
 /** These are about one connection, and not about the request that passes over it. */
 const HOP_HEADERS = ['connection', 'keep-alive', 'proxy-authorization', 'proxy-connection', 'upgrade', 'te'];
@@ -30,7 +30,7 @@ export class Forwarder {
     const isSecure = url.protocol === 'https:';
     const proxy = isSecure ? undefined : proxyFor(upstream, 'http', destinationOf(url).host);
     const onward = proxy
-      ? askProxy(proxy, { method, headers, path: url.origin + url.pathname + url.search })
+      ? askUpstream(upstream, proxy, { method, headers, path: url.origin + url.pathname + url.search })
       : (isSecure ? https : http).request(url, { method, headers, agent: isSecure ? this.agent : undefined });
     onward.on('response', (answer) => {
       pipeline(answer, response.writeHead(answer.statusCode ?? 502, withoutHops(answer.headers)), () => undefined);

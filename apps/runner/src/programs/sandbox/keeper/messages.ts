@@ -42,8 +42,8 @@ export interface NetworkPolicy {
   closedPorts: number[];
   /** Where the machine's settings place a proxy, as `host:port`. Inside the sandbox, the gateway answers there. */
   proxies: string[];
-  /** The machine's own proxies, and the names that are reached without them. */
-  upstream: { http?: string; https?: string; except: string[] };
+  /** The machine's own proxies, and the names that are reached without them. `trusted` vouches for one with TLS. */
+  upstream: { http?: string; https?: string; except: string[]; trusted?: string };
   signing?: Signing;
 }
 

@@ -1,9 +1,7 @@
-import { once } from 'node:events';
-import * as http from 'node:http';
-import * as https from 'node:https';
+import { readFileSync } from 'node:fs';
+import type { ClientRequest, RequestOptions } from 'node:http';
 import type { Socket } from 'node:net';
-import { urlToHttpOptions } from 'node:url';
-import { hostEntry } from './host-rules.js';
+import { askProxy, bypassesProxy, tunnel } from '../../../../../../libs/protocol/src/network/proxy.js';
 import type { NetworkPolicy } from './messages.js';
 import { machineNetwork } from './networks.js';
 
@@ -11,33 +9,22 @@ type Upstream = NetworkPolicy['upstream'];
 
 /** The machine's own proxy for a host, if it has one. */
 export function proxyFor(upstream: Upstream, scheme: 'http' | 'https', host: string): URL | undefined {
-  const isExcepted = upstream.except.some((entry) => {
-    const name = entry.replace(/^\*?\.|:\d+$/g, '');
-    return entry === '*' || host === name || host.endsWith(`.${name}`);
-  });
-  const proxy = isExcepted ? undefined : upstream[scheme];
+  const proxy = bypassesProxy(upstream.except, host) ? undefined : upstream[scheme];
   return proxy === undefined ? undefined : new URL(proxy);
 }
 
-/** Starts a request to a proxy, with the credentials that its address holds. */
-export function askProxy(proxy: URL, options: http.RequestOptions): http.ClientRequest {
-  const { auth, hostname, port } = urlToHttpOptions(proxy);
-  const request = (proxy.protocol === 'https:' ? https : http).request({ ...options, hostname, port });
-  if (auth) request.setHeader('proxy-authorization', `Basic ${Buffer.from(auth).toString('base64')}`);
-  return request;
+/** Hands a request in plain HTTP to the machine's proxy. */
+export function askUpstream(upstream: Upstream, proxy: URL, options: RequestOptions): ClientRequest {
+  return askProxy(proxy, { ...options, ca: authoritiesOf(upstream) });
 }
 
 /** A connection to a host as the machine would make it, or nothing if it cannot be had. */
 export async function reach(upstream: Upstream, host: string, port: number): Promise<Socket | undefined> {
   const proxy = proxyFor(upstream, 'https', host);
   if (!proxy) return machineNetwork.connect(host, port);
-  const path = `${hostEntry(host)}:${port}`;
-  try {
-    const request = askProxy(proxy, { method: 'CONNECT', path, headers: { host: path } }).end();
-    const [{ statusCode }, socket, head] = (await once(request, 'connect')) as [http.IncomingMessage, Socket, Buffer];
-    socket.unshift(head);
-    return statusCode === 200 ? socket : void socket.destroy();
-  } catch {
-    return undefined;
-  }
+  return tunnel(proxy, host, port, { ca: authoritiesOf(upstream) }).catch(() => undefined);
+}
+
+function authoritiesOf({ trusted }: Upstream): Buffer | undefined {
+  return trusted === undefined ? undefined : readFileSync(trusted);
 }

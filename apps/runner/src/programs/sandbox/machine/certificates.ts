@@ -1,11 +1,10 @@
+import { authorityBundle } from '@farhand/protocol';
 import { KeyObject, webcrypto } from 'node:crypto';
 import { isIP } from 'node:net';
-import { rootCertificates } from 'node:tls';
 import { smallText } from '../../../secrets/known-secrets.js';
 
 const ALGORITHM = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
 const DAY_MS = 86_400_000;
-const SYSTEM_BUNDLES = ['/etc/ssl/certs/ca-certificates.crt', '/etc/pki/tls/certs/ca-bundle.crt', '/etc/ssl/cert.pem'];
 /** Each tool takes its authorities from the file that one of these names. */
 const BUNDLE_VARIABLES = `NODE_EXTRA_CA_CERTS SSL_CERT_FILE CURL_CA_BUNDLE REQUESTS_CA_BUNDLE PIP_CERT CARGO_HTTP_CAINFO
   GIT_SSL_CAINFO CONDA_SSL_VERIFY`.split(/\s+/);
@@ -59,12 +58,8 @@ export async function certificateFor(hosts: string[]): Promise<Certificate> {
 
 /** The authorities that the machine trusts, with those in the files that its settings name. */
 export async function trustedAuthorities(named: string[]): Promise<string> {
-  const texts = await Promise.all([...SYSTEM_BUNDLES, ...named].map(smallText));
-  const blocks = texts.flatMap(
-    (text) => text?.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? [],
-  );
-  const byContent = new Map([...rootCertificates, ...blocks].map((block) => [block.replace(/\s/g, ''), block]));
-  return `${[...byContent.values()].join('\n')}\n`;
+  const texts = await Promise.all(named.map(smallText));
+  return authorityBundle(texts.map((text) => text ?? ''));
 }
 
 /** npm heeds no other variable once it has a `cafile`. */
