@@ -1,9 +1,8 @@
 # Two replicas on PostgreSQL and NATS, behind Caddy. It has no default secrets: see docs/deployment.md.
 name: farhand-cluster
 
-x-replica: &replica
+x-replica: &replica # It names no image, since two builds that export the same name at once collide.
   build: { context: .., dockerfile: docker/Dockerfile, target: server }
-  image: farhand-server
   restart: unless-stopped
   stop_grace_period: 35s
   env_file: [{ path: .env, required: false }]
@@ -39,11 +38,16 @@ services:
     command: [--user, farhand, --pass, '${NATS_PASSWORD:?set it in docker/.env}']
 
   caddy:
-    image: docker.io/library/caddy:2
+    # Before 2.11.2, a retried POST lost its body.
+    image: docker.io/library/caddy:2.11
     restart: unless-stopped
     environment:
       FARHAND_PUBLIC_URL: ${FARHAND_PUBLIC_URL:?set it in docker/.env}
       UPSTREAMS: replica-a:8080 replica-b:8080
+      # Docker hands its client's proxy to every container.
+      NO_PROXY: replica-a,replica-b
+    # Caddy would take a final slash for the only path to serve.
+    command: [sh, -c, 'FARHAND_PUBLIC_URL=$${FARHAND_PUBLIC_URL%/} exec caddy run --config /etc/caddy/Caddyfile']
     ports: ['80:80', '443:443']
     volumes: [./Caddyfile:/etc/caddy/Caddyfile:ro, certificates:/data]
     networks: { default: { ipv4_address: 172.29.81.2 } }

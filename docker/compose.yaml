@@ -19,11 +19,16 @@ services:
 
   caddy:
     profiles: [https]
-    image: docker.io/library/caddy:2
+    # Before 2.11.2, a retried POST lost its body.
+    image: docker.io/library/caddy:2.11
     restart: unless-stopped
     environment:
-      FARHAND_PUBLIC_URL: ${FARHAND_PUBLIC_URL:-}
+      FARHAND_PUBLIC_URL: ${FARHAND_PUBLIC_URL:-https://localhost}
       UPSTREAMS: server:8080
+      # Docker hands its client's proxy to every container.
+      NO_PROXY: server
+    # Caddy would take a final slash for the only path to serve.
+    command: [sh, -c, 'FARHAND_PUBLIC_URL=$${FARHAND_PUBLIC_URL%/} exec caddy run --config /etc/caddy/Caddyfile']
     ports: ['80:80', '443:443']
     volumes: [./Caddyfile:/etc/caddy/Caddyfile:ro, certificates:/data]
     networks: { default: { ipv4_address: 172.29.80.2 } }

@@ -37,7 +37,9 @@ export async function startCompany(hosts: Record<string, string> = {}) {
     server
       .on('connect', (request, socket: Socket) => {
         const status = statusOf(request, request.url);
-        socket.on('error', () => undefined).write(`HTTP/1.1 ${status} Proxy\r\n\r\n`);
+        socket
+          .on('error', () => undefined)
+          .write(`HTTP/1.1 ${status} Proxy\r\nProxy-Authenticate: Basic realm="staff"\r\n\r\n`);
         if (status === 200) splice(socket, connect(routes.get(request.url), '127.0.0.1'));
         else socket.end();
       })

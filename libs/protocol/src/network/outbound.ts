@@ -34,7 +34,11 @@ export async function outboundFetch(address: string | URL, init: RequestInit = {
       : new undici.ProxyAgent({ uri: proxy.origin, token: proxyAuthorization(proxy), proxyTunnel: false }));
   dispatchers.set(url.origin, dispatcher);
   try {
-    return (await undici.fetch(url, { ...(init as ProxiedInit), redirect: 'manual', dispatcher })) as unknown as Response;
+    return (await undici.fetch(url, {
+      ...(init as ProxiedInit),
+      redirect: 'manual',
+      dispatcher,
+    })) as unknown as Response;
   } catch (error) {
     throw isSecure(url) ? error : proxyFailure(proxy, url, error);
   }
