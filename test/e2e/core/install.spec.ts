@@ -3,11 +3,14 @@ import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { chmodSync, cpSync, existsSync, readFileSync, readdirSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:http';
+import { createServer as createSecureServer } from 'node:https';
 import { join, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { Caller } from '../../support/caller.js';
+import { startCompany } from '../../support/company.js';
 import { eventually } from '../../support/eventually.js';
 import { folder, writeFiles } from '../../support/folders.js';
+import { listen } from '../../support/listen.js';
 import { NODE, startFarhand } from '../../support/processes.js';
 import { SHARED_KEY, startServer } from '../../support/product.js';
 
@@ -101,6 +104,14 @@ test('where npm ran no scripts, the first start downloads the binding, with no c
   const farhand = installation({ download: 'good' });
   expect(await shareAndRead(farhand)).toContain('SQLite does not load (its binding is not installed), so Farhand is');
   expect(await farhand.run(['install-sqlite'])).toEqual({ code: 0, stdout: 'SQLite is ready.\n', stderr: '' });
+});
+
+test("a company's mirror is trusted by SSL_CERT_FILE, and reached directly if NO_PROXY says so", async () => {
+  const { env, tls, asked } = await startCompany({ 'mirror.corp.test': '127.0.0.1' });
+  const port = await listen(createSecureServer(tls, (_, answer) => answer.end(archives.good)));
+  const mirror = { npm_config_sqlite3_binary_host: `https://mirror.corp.test:${port}`, NO_PROXY: 'corp.test' };
+  const { stdout } = await installation({ download: 'good' }).run(['install-sqlite'], { ...env, ...mirror });
+  expect([stdout, asked]).toEqual(['SQLite is ready.\n', []]);
 });
 
 test('a download that needs a later glibc is replaced by a compiled binding, though two commands start together', async () => {

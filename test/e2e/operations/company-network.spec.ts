@@ -133,7 +133,7 @@ test('webhooks and a push go through the proxy', async () => {
   const review = reviewing(lead, session.opened.session_id);
   await review.accept();
   const delivery = await review.deliver({ push_to: 'https://forge.corp.test/shop.git' });
-  expect(delivery).toMatchObject({ state: 'done' });
+  expect([delivery.state, delivery.problem]).toEqual(['done', undefined]);
   expect(git(bare, 'show', 'accepted:a.md')).toBe('two\n');
 });
 
