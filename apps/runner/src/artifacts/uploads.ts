@@ -14,8 +14,8 @@ import { Injectable } from '@nestjs/common';
 import { appendFile, rm } from 'node:fs/promises';
 import { posix } from 'node:path';
 import { Handles, type ProjectRequest } from '../connection/handles.js';
+import { Committer } from '../edits/committer.js';
 import { Draft } from '../edits/draft.js';
-import { Editor } from '../edits/editor.js';
 import { type Entry, contentOf } from '../edits/entry.js';
 import { MaskGuard } from '../edits/masks/mask-guard.js';
 import { fileError, ifMissing } from '../files/file-errors.js';
@@ -33,7 +33,7 @@ const MAX_OPEN_UPLOADS = 32;
 export class Uploads {
   constructor(
     private readonly store: UploadStore,
-    private readonly editor: Editor,
+    private readonly committer: Committer,
     private readonly guard: MaskGuard,
   ) {}
 
@@ -120,7 +120,7 @@ export class Uploads {
           content: contentOf(entry, path),
           executable,
         };
-        await this.editor.land(draft, [{ kind: 'write', ...write }], sessionId);
+        await this.committer.commit(project, sessionId, { steps: [{ kind: 'write', ...write }], changes: draft.changes() });
         await rm(part);
         return receipt;
       });

@@ -14,9 +14,9 @@ import { Handles, type ProjectRequest } from '../connection/handles.js';
 import { MASK } from '../masking/sighting.js';
 import { ProjectMasks } from '../programs/masks/project-masks.js';
 import type { Project } from '../projects/project.js';
+import { Committer } from './committer.js';
 import { stepsOf } from './draft-steps.js';
 import { Draft, type DraftChange } from './draft.js';
-import { type FileStep, FileTransactions } from './file-transactions.js';
 import { folderRuleWarnings } from './folder-rules.js';
 import { MaskGuard } from './masks/mask-guard.js';
 import { maskRefusal } from './masks/masked-refusal.js';
@@ -25,8 +25,6 @@ import { planChanges } from './plan-changes.js';
 import { shrinkageWarnings } from './shrinkage.js';
 import { MAX_NEW_ERRORS, SyntaxCheck } from './syntax-check.js';
 import { layOut } from './transaction/layout.js';
-import { withChanges } from './undo/undo-log.js';
-import { UndoStore } from './undo/undo-store.js';
 
 type Plan<Result> = (draft: Draft) => Promise<Result>;
 type Planned = Pick<EditOutcome, 'files'>;
@@ -39,7 +37,7 @@ export class Editor {
   findNewErrors?: (project: Project, changes: DraftChange[]) => Promise<SourceProblem[]>;
 
   constructor(
-    private readonly transactions: FileTransactions,
+    private readonly committer: Committer,
     private readonly guard: MaskGuard,
     private readonly masks: ProjectMasks,
     private readonly syntax: SyntaxCheck,
@@ -77,17 +75,16 @@ export class Editor {
     plan: Plan<Result>,
   ): Promise<Outcome<Result>> {
     const draft = new Draft(project);
-    const planned = await project.write(async () => {
+    const { planned, changes, checking } = await project.write(async () => {
       const result = await plan(draft);
       await this.guard.checkDraft(draft);
-      await this.land(draft, await stepsOf(draft), sessionId);
-      return { ...result, warnings: await warningsOf(draft, result.files) };
+      const [steps, changes] = [await stepsOf(draft), draft.changes()];
+      // Its thread parses while this one waits for the disk.
+      const checking = this.syntax.check(project, changes);
+      await this.committer.commit(project, sessionId, { steps, changes });
+      return { planned: { ...result, warnings: await warningsOf(draft, result.files) }, changes, checking };
     });
-    const changes = draft.changes();
-    const [syntax, fromServers = []] = await Promise.all([
-      this.syntax.check(project, changes),
-      this.findNewErrors?.(project, changes),
-    ]);
+    const [syntax, fromServers = []] = await Promise.all([checking, this.findNewErrors?.(project, changes)]);
     // A server's account of a file has its syntax errors too.
     const unreported = syntax.errors.filter(({ path }) => !fromServers.some((error) => error.path === path));
     return {
@@ -95,18 +92,6 @@ export class Editor {
       warnings: [...planned.warnings, ...syntax.warnings],
       newErrors: unlessEmpty([...unreported, ...fromServers].slice(0, MAX_NEW_ERRORS)),
     };
-  }
-
-  /** Carries out a draft's steps, as the session's if there is one. Call it inside `project.write`. */
-  async land(draft: Draft, steps: FileStep[], sessionId: string | undefined): Promise<void> {
-    if (steps.length === 0) return;
-    if (sessionId === undefined) return this.transactions.commit(draft.project, steps);
-    const { foldersToMake } = await layOut(draft.project, steps);
-    const store = new UndoStore(draft.project, sessionId);
-    const changes = draft.changes();
-    const log = withChanges(await store.load(), changes, foldersToMake);
-    await this.transactions.commit(draft.project, steps, { record: await store.stage(log, changes) });
-    await store.sweep(log);
   }
 
   async rehearse<Result extends Planned>(project: Project, plan: Plan<Result>): Promise<Outcome<Result>> {

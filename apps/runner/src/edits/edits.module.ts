@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { MasksModule } from '../programs/masks/masks.module.js';
+import { Committer } from './committer.js';
 import { Editor } from './editor.js';
 import { FileTransactions } from './file-transactions.js';
 import { MaskGuard } from './masks/mask-guard.js';
@@ -9,7 +10,7 @@ import { Undoer } from './undo/undoer.js';
 
 @Module({
   imports: [MasksModule],
-  providers: [FileTransactions, MaskGuard, SyntaxCheck, Editor, PreviewHandler, Undoer],
-  exports: [FileTransactions, MaskGuard, Editor, Undoer],
+  providers: [FileTransactions, Committer, MaskGuard, SyntaxCheck, Editor, PreviewHandler, Undoer],
+  exports: [FileTransactions, Committer, MaskGuard, Editor, Undoer],
 })
 export class EditsModule {}

@@ -1,15 +1,16 @@
 import { DomainError, errorMessage, newId } from '@farhand/protocol';
 import { Injectable, Logger, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
-import { basename, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { RunnerConfig } from '../config/runner-config.js';
 import { fileError, ifMissing } from '../files/file-errors.js';
-import { mkdir, readdir, rename, rmdir, unlink } from '../files/quick-fs.js';
+import { mkdir, readdir, rename } from '../files/quick-fs.js';
 import type { Project } from '../projects/project.js';
 import { apply } from './transaction/apply.js';
 import { statEntry } from './transaction/disk.js';
 import { makeFolders, prune, setModes } from './transaction/folders.js';
 import { type Journal, WorkFolder } from './transaction/journal.js';
 import { prepare } from './transaction/prepare.js';
+import { complete } from './transaction/replacement.js';
 import { rollBack } from './transaction/roll-back.js';
 import { type CommitOptions, type FileStep, pathsOfStep } from './transaction/steps.js';
 
@@ -22,6 +23,8 @@ export class FileTransactions implements OnModuleInit, OnModuleDestroy {
   around?: (paths: string[], commit: () => Promise<void>) => Promise<void>;
   private readonly log = new Logger(FileTransactions.name);
   private readonly running = new Set<Promise<unknown>>();
+  /** Work folders that no transaction is using. */
+  private readonly idle: string[] = [];
   private readonly home: string;
 
   constructor(private readonly config: RunnerConfig) {
@@ -30,15 +33,14 @@ export class FileTransactions implements OnModuleInit, OnModuleDestroy {
 
   async onModuleInit(): Promise<void> {
     for (const name of (await readdir(this.home).catch(ifMissing)) ?? []) {
-      const work = new WorkFolder(join(this.home, name));
+      const folder = new WorkFolder(join(this.home, name));
       try {
-        const journal = await work.unfinished();
+        const journal = await folder.unfinished();
+        if (!journal) await folder.discard();
         // A project on a disk that is not mounted yet is settled at a later start.
-        if (journal && !(await statEntry(journal.root))) continue;
-        if (journal) this.log.warn(`Taking back an interrupted edit in ${journal.root}.`);
-        await (journal ? this.takeBack(journal, work) : discard(work));
+        else if (await statEntry(journal.root)) await this.recover(journal, new WorkFolder(folder.path, journal.id));
       } catch (error) {
-        this.log.error(`Could not settle the interrupted edit in ${work.path}: ${errorMessage(error)}`);
+        this.log.error(`Could not settle the interrupted edit in ${folder.path}: ${errorMessage(error)}`);
       }
     }
   }
@@ -71,19 +73,19 @@ export class FileTransactions implements OnModuleInit, OnModuleDestroy {
   }
 
   private async run(project: Project, steps: readonly FileStep[], options: CommitOptions): Promise<void> {
-    const work = new WorkFolder(join(this.home, newId('t')));
-    await mkdir(work.path, { recursive: true, mode: 0o700 });
+    const work = new WorkFolder(this.idle.pop() ?? join(this.home, newId('w')), newId('t'));
     let journal: Journal;
     try {
+      if (!(await work.exists())) await work.make();
       journal = await prepare(project, steps, options.record, work);
       await work.begin(journal);
     } catch (error) {
-      await discard(work);
+      await work.discard().catch(ifMissing);
       throw error;
     }
     try {
-      await apply(journal, work, options.record?.unflushed);
-      await work.end();
+      await apply(journal, work, options.record);
+      await work.end({ durably: !journal.redo });
     } catch (error) {
       await this.takeBack(journal, work).catch((failure: unknown) => {
         this.log.error(`Could not take back the edit in ${work.path}: ${errorMessage(failure)}`);
@@ -97,23 +99,42 @@ export class FileTransactions implements OnModuleInit, OnModuleDestroy {
       throw error;
     }
     // The commit stands whatever becomes of the tidying.
+    const release = (): Promise<unknown> => work.clear().then(() => this.idle.push(work.path));
     const folders = makeFolders(project.root, options.modes ?? new Map<string, number>());
-    await Promise.allSettled([discard(work), folders.finally(() => prune(project.root, options.prune ?? []))]);
+    await Promise.allSettled([
+      // Freeing the old file's blocks can wait until the caller has its answer, as no other name shares them.
+      journal.redo ? setImmediate(() => void release().catch(() => undefined)) : release(),
+      folders.finally(() => prune(project.root, options.prune ?? [])),
+    ]);
+  }
+
+  private async recover(journal: Journal, work: WorkFolder): Promise<void> {
+    const overwritten = await complete(journal, work);
+    if (!overwritten) {
+      this.log.warn(`Taking back an interrupted edit in ${journal.root}.`);
+      return this.takeBack(journal, work);
+    }
+    for (const { path, slot } of overwritten) {
+      const rescued = await this.rescue(work, slot);
+      this.log.warn(`Someone else changed ${path} as an edit replaced it. Their content is in ${rescued}.`);
+    }
+    await work.end();
+    await work.discard();
   }
 
   private async takeBack(journal: Journal, work: WorkFolder): Promise<void> {
     for (const { path, slot } of await rollBack(journal, work)) {
-      const rescued = join(this.config.dataDir, 'rescued', `${basename(work.path)}-${slot}`);
-      await mkdir(join(this.config.dataDir, 'rescued'), { recursive: true, mode: 0o700 });
-      await rename(work.backup(slot), rescued).catch(ifMissing);
+      const rescued = await this.rescue(work, slot);
       this.log.warn(`Left ${path} as someone else changed it. Its content from before the edit is in ${rescued}.`);
     }
     await work.end().catch(ifMissing);
-    await discard(work);
+    await work.discard();
   }
-}
 
-async function discard({ path }: WorkFolder): Promise<void> {
-  for (const name of await readdir(path)) await unlink(join(path, name));
-  await rmdir(path);
+  private async rescue(work: WorkFolder, slot: number): Promise<string> {
+    const rescued = join(this.config.dataDir, 'rescued', `${work.name}-${slot}`);
+    await mkdir(join(this.config.dataDir, 'rescued'), { recursive: true, mode: 0o700 });
+    await rename(work.backup(slot), rescued).catch(ifMissing);
+    return rescued;
+  }
 }

@@ -1,11 +1,15 @@
 import { ignoring } from '@farhand/protocol';
-import { close, fsync, open } from './quick-fs.js';
+import { fdatasync, fsync, withDescriptor } from './quick-fs.js';
+
+/** Some network and FUSE file systems cannot flush a folder. */
+const ifUnsupported = ignoring('EINVAL', 'ENOTSUP');
 
 /** Flushes a file, or a folder's list of names, to the disk. */
-export async function flush(path: string): Promise<void> {
-  const fd = await open(path, 'r');
-  // Some network and FUSE file systems cannot flush a folder.
-  await fsync(fd)
-    .catch(ignoring('EINVAL', 'ENOTSUP'))
-    .finally(() => close(fd));
+export function flush(path: string): Promise<void> {
+  return withDescriptor(path, 'r', (fd) => fsync(fd).catch(ifUnsupported));
+}
+
+/** Flushes a file's bytes and size, but not its times. That is one write to the disk if the size is as it was. */
+export function flushData(fd: number): Promise<void> {
+  return fdatasync(fd).catch(ifUnsupported);
 }

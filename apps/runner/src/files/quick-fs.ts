@@ -30,6 +30,7 @@ export const chmod = quick(fs.chmodSync);
 export const close = quick(fs.closeSync);
 export const fchmod = quick(fs.fchmodSync);
 export const fchown = quick(fs.fchownSync);
+export const ftruncate = quick(fs.ftruncateSync);
 export const fstat = quick((fd: number) => fs.fstatSync(fd, { bigint: true }));
 export const link = quick(fs.linkSync);
 export const lstat = quick((path: string) => fs.lstatSync(path, { bigint: true }));
@@ -42,9 +43,11 @@ export const rmdir = quick(fs.rmdirSync);
 export const stat = quick((path: string) => fs.statSync(path, { bigint: true }));
 export const unlink = quick(fs.unlinkSync);
 export const fsync = promisify(fs.fsync);
+export const fdatasync = promisify(fs.fdatasync);
 
 const readSmall = quick((fd: number, into: Buffer, position: number) => fs.readSync(fd, into, { position }));
 const readLarge = promisify(fs.read);
+const writePart = quick((fd: number, bytes: Uint8Array, at: number) => fs.writeSync(fd, bytes, 0, bytes.length, at));
 const writeSmall = quick(fs.writeFileSync);
 const copySmall = quick(fs.copyFileSync);
 
@@ -52,6 +55,25 @@ const copySmall = quick(fs.copyFileSync);
 export async function read(fd: number, into: Buffer, position: number): Promise<Buffer> {
   if (into.length <= SMALL_BYTES) return into.subarray(0, await readSmall(fd, into, position));
   return into.subarray(0, (await readLarge(fd, into, 0, into.length, position)).bytesRead);
+}
+
+export async function write(fd: number, bytes: Uint8Array, position: number): Promise<void> {
+  for (let done = 0; done < bytes.length; )
+    done += await writePart(fd, bytes.subarray(done, done + SMALL_BYTES), position + done);
+}
+
+/** Runs `use` on one of the runner's own files. One that it makes is private. */
+export async function withDescriptor<Result>(
+  path: string,
+  flags: fs.OpenMode,
+  use: (fd: number) => Promise<Result>,
+): Promise<Result> {
+  const fd = await open(path, flags, 0o600);
+  try {
+    return await use(fd);
+  } finally {
+    await close(fd);
+  }
 }
 
 export function writeFile(path: string, content: string | Uint8Array): Promise<void> {

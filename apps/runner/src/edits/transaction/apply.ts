@@ -6,13 +6,15 @@ import { flush } from '../../files/flush.js';
 import { stampOf } from '../../files/open-file.js';
 import { chmod, link, mkdir, rename, rmdir, unlink } from '../../files/quick-fs.js';
 import { inBatches, together } from '../../pacing/batches.js';
-import { duplicate, hasRealParent, ifAbsent, overwrite, statEntry } from './disk.js';
+import { append } from './addition.js';
+import { create, duplicate, hasRealParent, ifAbsent, overwrite, statEntry } from './disk.js';
 import type { Change, Journal, WorkFolder } from './journal.js';
 import { carryOver, catchLateWrite, wasOnlyAppendedTo } from './late-writes.js';
 import { changedMeanwhile } from './layout.js';
+import type { Addition } from './steps.js';
 
 /** Carries out a journal. Each path is looked at again just before it changes, since other programs take no lock. */
-export async function apply(journal: Journal, work: WorkFolder, alsoFlush: string[] = []): Promise<void> {
+export async function apply(journal: Journal, work: WorkFolder, record?: Addition): Promise<void> {
   const { root, changes, moves, madeFolders, clearedFolders } = journal;
   const at = (path: string, action: () => Promise<unknown>): Promise<unknown> =>
     action().catch((error: unknown) => {
@@ -34,6 +36,8 @@ export async function apply(journal: Journal, work: WorkFolder, alsoFlush: strin
       const { path, slot, after, inPlace } = change;
       if (!after || inPlace) return;
       await requireReachable(path);
+      const held = work.held.get(slot);
+      if (held) return create(work.temporary(change), held, after);
       if (!change.adopted) return duplicate(work.staged(slot), work.temporary(change), after);
       await chmod(work.staged(slot), after.mode);
       await link(work.staged(slot), work.temporary(change));
@@ -50,7 +54,7 @@ export async function apply(journal: Journal, work: WorkFolder, alsoFlush: strin
         await requireUnchanged(change);
         await (after ? rename(work.temporary(change), path) : unlink(path));
         // The wait also lets a program that had just opened the old file finish its write.
-        await flush(dirname(path));
+        await together([flush(dirname(path)), ...(record && journal.redo ? [append(record)] : [])]);
       };
       if (!stats?.isFile()) return displace();
       if (!(await catchLateWrite(change, work, displace))) return;
@@ -65,12 +69,12 @@ export async function apply(journal: Journal, work: WorkFolder, alsoFlush: strin
   const needsFolder = ({ path }: Change): boolean => made.has(dirname(path));
   // A disk takes about as long over many flushes at once as over one.
   await together<unknown>([
+    work.secure(journal),
     inBatches(
       writes.filter((change) => !needsFolder(change)),
       copyBeside,
     ),
-    work.secure(),
-    inBatches(alsoFlush, flush),
+    inBatches(record?.unflushed ?? [], flush),
   ]);
   await inBatches(deletions, carryOut);
   for (const folder of clearedFolders) await at(folder, () => rmdir(folder));
@@ -86,7 +90,7 @@ export async function apply(journal: Journal, work: WorkFolder, alsoFlush: strin
   }
   await inBatches(writes.filter(needsFolder), copyBeside);
   await inBatches(writes, carryOut);
-  await flushFolders({ ...journal, changes: [] });
+  await together([flushFolders({ ...journal, changes: [] }), ...(record && !journal.redo ? [append(record)] : [])]);
   // It comes last, because a rollback leaves alone a file that holds more than was staged.
   for (const [change, size] of appendedTo) await at(change.path, () => carryOver(change, work, size));
 }

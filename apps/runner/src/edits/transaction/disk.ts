@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { type BigIntStats, constants, createReadStream } from 'node:fs';
 import { open as openHandle, readlink, symlink, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { chmod, close, copyFile, fchmod, fchown, fsync, lstat, open, realpath } from '../../files/quick-fs.js';
+import { chmod, copyFile, fchmod, fchown, fsync, lstat, realpath, withDescriptor, write } from '../../files/quick-fs.js';
 
 interface Attributes {
   mode: number;
@@ -27,6 +27,10 @@ export async function hasRealParent(path: string): Promise<boolean> {
   return (await realpath(dirname(path)).catch(ifAbsent)) === dirname(path);
 }
 
+export function hashOf(content: string | Uint8Array): string {
+  return createHash('sha256').update(content).digest('hex');
+}
+
 /** Of the whole file, or of its first `size` bytes. */
 export async function sha256Of(path: string, size = Infinity): Promise<string> {
   const hash = createHash('sha256');
@@ -35,20 +39,27 @@ export async function sha256Of(path: string, size = Infinity): Promise<string> {
 }
 
 /** Copies a file or a link to a new name, durably. */
-export async function duplicate(from: string, to: string, { mode, uid = -1, gid = -1 }: Attributes): Promise<void> {
+export async function duplicate(from: string, to: string, attributes: Attributes): Promise<void> {
   const source = await lstat(from);
   if (source.isSymbolicLink()) return symlink(await readlink(from, 'buffer'), to);
   await copyFile(from, to, source.size);
-  const fd = await open(to, 'r');
-  try {
-    // The owner comes first, because changing it clears the setuid bit.
-    await fchown(fd, uid, gid).catch(ignoring('EPERM', 'EINVAL', 'ENOTSUP'));
-    // FAT and some network disks have neither owners nor modes.
-    await fchmod(fd, mode).catch(ignoring('EPERM', 'ENOTSUP'));
-    await fsync(fd);
-  } finally {
-    await close(fd);
-  }
+  await withDescriptor(to, 'r', (fd) => finish(fd, attributes));
+}
+
+/** Makes a file at a name that is free, durably. */
+export function create(path: string, content: Uint8Array, attributes: Attributes): Promise<void> {
+  return withDescriptor(path, 'wx', async (fd) => {
+    await write(fd, content, 0);
+    await finish(fd, attributes);
+  });
+}
+
+async function finish(fd: number, { mode, uid = -1, gid = -1 }: Attributes): Promise<void> {
+  // The owner comes first, because changing it clears the setuid bit.
+  await fchown(fd, uid, gid).catch(ignoring('EPERM', 'EINVAL', 'ENOTSUP'));
+  // FAT and some network disks have neither owners nor modes.
+  await fchmod(fd, mode).catch(ignoring('EPERM', 'ENOTSUP'));
+  await fsync(fd);
 }
 
 /** Gives a file the content of another without changing its inode. */

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import type { BigIntStats } from 'node:fs';
 import { writeFile as writeStream, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -8,9 +7,11 @@ import { stampOf } from '../../files/open-file.js';
 import { chmod, link, stat, writeFile } from '../../files/quick-fs.js';
 import { inBatches } from '../../pacing/batches.js';
 import type { Project } from '../../projects/project.js';
-import { attributesOf, duplicate, sha256Of, statEntry } from './disk.js';
+import { noteOf } from './addition.js';
+import { attributesOf, duplicate, hashOf, sha256Of } from './disk.js';
 import type { Change, Journal, WorkFolder } from './journal.js';
 import { layOut } from './layout.js';
+import { redoOf } from './replacement.js';
 import { type CommitOptions, type Content, type FileStep, withExecutable } from './steps.js';
 
 type ChangeStep = Exclude<FileStep, { kind: 'rename' }>;
@@ -32,18 +33,16 @@ export async function prepare(
       },
     ),
   );
-  if (record) {
-    const step = { kind: 'write', mode: 0o600, ...record } as const;
-    changes.push(await prepareChange(step, await statEntry(record.path), changes.length, work));
-  }
-  return {
+  const journal: Journal = {
     version: 1,
+    id: work.id,
     root: project.root,
     changes: changes.filter(({ before, after }) => before ?? after),
     moves: steps.flatMap((step) => ('to' in step ? { from: absolute(step.path), to: absolute(step.to) } : [])),
     madeFolders: foldersToMake.map(absolute),
     clearedFolders: foldersToClear.map(absolute),
   };
+  return record ? { ...journal, record: noteOf(record), redo: redoOf(journal, work, record) } : journal;
 }
 
 async function prepareChange(
@@ -61,14 +60,16 @@ async function prepareChange(
     change.after = { mode: step.mode ?? attributesOf(await stat(step.source)).mode };
     change.adopted = true;
   } else if (step.kind === 'write') {
-    const sha256 = await stage(step.content, work.staged(slot));
     if (change.before) change.before.sha256 = step.replaces;
     const replaced = stats?.isFile() ? attributesOf(stats) : undefined;
+    change.inPlace = replaced && (step.inPlace === true || (stats?.nlink === 1n && !canGiveTo(replaced)));
+    const held = stats?.nlink === 1n && replaced && !change.inPlace && typeof step.content !== 'function' && step.content;
+    const sha256 = held ? hashOf(held) : await stage(step.content, work.staged(slot));
     const mode = step.mode ?? replaced?.mode ?? Number((await stat(work.staged(slot))).mode) & 0o777;
     change.after = { ...replaced, mode: withExecutable(mode, step.executable), sha256 };
+    if (held) work.held.set(slot, held);
     // Its copy in the project starts with this mode, and a private file must never be open to others.
-    await chmod(work.staged(slot), 0o600);
-    change.inPlace = replaced && (step.inPlace === true || (stats?.nlink === 1n && !canGiveTo(replaced)));
+    else await chmod(work.staged(slot), 0o600);
     // Recovery tells a half-written file from someone's later work by comparing it with this one.
     if (change.inPlace) await flush(work.staged(slot));
   }
@@ -83,7 +84,7 @@ async function prepareChange(
 async function stage(content: Content, path: string): Promise<string> {
   if (typeof content === 'function') return writeStream(path, await content()).then(() => sha256Of(path));
   await writeFile(path, content);
-  return createHash('sha256').update(content).digest('hex');
+  return hashOf(content);
 }
 
 /** Whether a file that the runner makes can be given this owner and group. */

@@ -4,6 +4,7 @@ import { basename, dirname } from 'node:path';
 import { ifMissing } from '../../files/file-errors.js';
 import { stampOf } from '../../files/open-file.js';
 import { inBatches } from '../../pacing/batches.js';
+import { withdraw } from './addition.js';
 import { flushFolders } from './apply.js';
 import { duplicate, hasRealParent, overwrite, sha256Of, statEntry } from './disk.js';
 import type { Change, Journal, WorkFolder } from './journal.js';
@@ -19,6 +20,7 @@ export async function rollBack(journal: Journal, work: WorkFolder): Promise<Chan
     if (!(await revert(change, work))) altered.push(change);
   };
 
+  if (journal.record) await withdraw(journal.record);
   const deletions = changes.filter(({ after }) => !after);
   const writes = changes.filter(({ after }) => after);
   await inBatches(writes, takeBack);
@@ -64,7 +66,7 @@ async function revert(change: Change, work: WorkFolder): Promise<boolean> {
   return true;
 }
 
-async function holdsOurWrite({ path, slot, after, inPlace, adopted }: Change, work: WorkFolder): Promise<boolean> {
+export async function holdsOurWrite({ path, slot, after, inPlace, adopted }: Change, work: WorkFolder): Promise<boolean> {
   const stats = await statEntry(path);
   if (stats?.isSymbolicLink()) return (await readlink(path)) === after?.target;
   if (!stats?.isFile() || !after) return false;

@@ -39,13 +39,20 @@ export interface CommitOptions {
   prune?: string[];
   /** Modes to set in place, by project-relative path. A folder's ends with a slash, and it is made if need be. */
   modes?: ReadonlyMap<string, number>;
-  /** A file of the runner's own, by absolute path in a folder that exists, which changes with the steps or not at all. */
-  record?: {
-    path: string;
-    content: Uint8Array;
-    /** Files and folders that it refers to, which must be on the disk before it is. */
-    unflushed: string[];
-  };
+  record?: Addition;
+}
+
+/** Bytes for the end of one of the runner's own logs, which are added with the steps or not at all. */
+export interface Addition {
+  /** Absolute. The file exists, and its reader ignores an addition that is cut short. */
+  path: string;
+  /** The text that the file begins with, which tells it from any later file of that name. */
+  head: string;
+  /** Where its last whole addition ends. */
+  at: number;
+  content: Buffer;
+  /** Files and folders that it refers to, which must be on the disk before it is. */
+  unflushed: string[];
 }
 
 export function pathsOfStep(step: FileStep): string[] {

@@ -4,12 +4,13 @@ import { stepsOf } from '../draft-steps.js';
 import { Draft, type DraftChange } from '../draft.js';
 import type { CommitOptions, FileStep } from '../transaction/steps.js';
 import type { Conflict } from './merge.js';
+import { recordsOf } from './record-list.js';
 import { Restoration } from './restoration.js';
 import { revertFiles, revertFolder } from './revert-files.js';
 import { GitReversal, isGits } from './revert-git.js';
 import { withRenames } from './scope.js';
 import { Tally } from './tally.js';
-import { type UndoRecord, isFolder, pathsOf, recordsOf, stateOf } from './undo-log.js';
+import { type UndoRecord, isFolder, pathsOf, stateOf } from './undo-log.js';
 import type { UndoStore } from './undo-store.js';
 
 const SHOWN_CONFLICTS = 20;
@@ -67,9 +68,9 @@ export class Reversal {
     return [...recordsOf(this.edits.changes(), earlier), ...ofCommands];
   }
 
-  async transaction(): Promise<{ steps: FileStep[] } & Required<Pick<CommitOptions, 'modes' | 'prune'>>> {
+  async transaction(): Promise<{ steps: FileStep[]; changes: DraftChange[] } & Required<Pick<CommitOptions, 'modes' | 'prune'>>> {
     const { steps, ...rest } = this.commands.transaction();
-    return { steps: [...(await stepsOf(this.edits)), ...steps], ...rest };
+    return { steps: [...(await stepsOf(this.edits)), ...steps], changes: this.changes(), ...rest };
   }
 
   private refusal(conflicts: Map<string, Conflict>): DomainError {

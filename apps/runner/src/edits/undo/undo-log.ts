@@ -2,9 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Stats } from 'node:fs';
 import { z } from 'zod';
 import { type GitPart, partOf } from '../../git/git-folder.js';
-import type { DraftChange } from '../draft.js';
-import { type Entry, sameContent, sameEntry } from '../entry.js';
-import { withExecutable } from '../transaction/steps.js';
+import { type Entry, sameContent } from '../entry.js';
 
 const State = z.object({
   link: z.boolean().optional(),
@@ -102,28 +100,6 @@ export function contentsOf({ records, undos }: Pick<UndoLog, 'records' | 'undos'
   return { old, written };
 }
 
-export function withChanges(log: UndoLog, changes: readonly DraftChange[], madeFolders: string[]): UndoLog {
-  return {
-    ...log,
-    records: recordsOf(changes, log.records),
-    madeFolders: [...new Set([...log.madeFolders, ...madeFolders])],
-  };
-}
-
-export function recordsOf(changes: readonly DraftChange[], earlier: UndoRecord[] = []): UndoRecord[] {
-  const records = [...earlier];
-  for (const { path, to, before, after } of changes) {
-    const at = records.findLastIndex((record) => record.path === path || record.to === path);
-    const last = records[at];
-    const continues = last && !last.job && last.to === undefined && to === undefined && isAsLeft(before, last.after);
-    const left = stateOf(to === undefined ? asWrittenOver(before, after) : after);
-    if (!continues) records.push({ path, to, before: stateOf(before), after: left, at: Date.now() });
-    else if (sameEntry(last.before, left)) records.splice(at, 1);
-    else records[at] = { ...last, after: left };
-  }
-  return records;
-}
-
 /** The records with a command's among them, each at its time. Both lists are oldest first. */
 export function interleave(records: UndoRecord[], commands: UndoRecord[]): UndoRecord[] {
   const [earlier, newestFirst] = [[...records], [] as UndoRecord[]];
@@ -132,17 +108,6 @@ export function interleave(records: UndoRecord[], commands: UndoRecord[]): UndoR
     newestFirst.push(record);
   }
   return [...earlier, ...newestFirst.reverse()];
-}
-
-/** A file that the session made has no mode on record, as the umask chose it. */
-function isAsLeft(entry: Entry | undefined, left: Entry | undefined): boolean {
-  return sameContent(entry, left) && (left?.mode === undefined || left.mode === entry?.mode);
-}
-
-/** A file that one call deletes and makes again takes on the old one's mode. */
-function asWrittenOver(before: Entry | undefined, after: Entry | undefined): Entry | undefined {
-  if (!after || after.link || before?.mode === undefined) return after;
-  return { ...after, mode: after.mode ?? withExecutable(before.mode, after.executable) };
 }
 
 export function stateOf(entry: KeptEntry | undefined): State | undefined {

@@ -2,7 +2,7 @@ import { type InputOf, type Undone, redoEdits, undoEdits, undoJob } from '@farha
 import { Injectable } from '@nestjs/common';
 import { Handles, type ProjectRequest } from '../../connection/handles.js';
 import type { Project } from '../../projects/project.js';
-import { FileTransactions } from '../file-transactions.js';
+import { Committer } from '../committer.js';
 import { layOut } from '../transaction/layout.js';
 import { outcomeOf } from './outcome.js';
 import { Reversal } from './reversal.js';
@@ -18,6 +18,8 @@ type Request = InputOf<typeof undoEdits> & Partial<InputOf<typeof undoJob>>;
 
 interface History {
   project: Project;
+  /** The session or the command whose log it is. */
+  owner: string;
   store: UndoStore;
   log: UndoLog;
   scope: Scope;
@@ -29,7 +31,7 @@ export class Undoer {
   /** Set by whoever follows commands. It enters in the log what the session's running ones have done so far. */
   catchUp?: (project: Project, sessionId: string) => Promise<void>;
 
-  constructor(private readonly transactions: FileTransactions) {}
+  constructor(private readonly committer: Committer) {}
 
   @Handles(undoEdits)
   undo(request: InputOf<typeof undoEdits>, { project }: ProjectRequest): Promise<Undone> {
@@ -57,13 +59,14 @@ export class Undoer {
     return project.write(async () => {
       // A command that ran outside any session has a log of its own.
       const isLoose = jobId !== undefined && (await new UndoStore(project, jobId).exists());
-      const store = new UndoStore(project, isLoose ? jobId : sessionId);
-      return work({ project, store, log: await store.load(), scope: await scopeOf(project, paths) });
+      const owner = isLoose ? jobId : sessionId;
+      const store = new UndoStore(project, owner);
+      return work({ project, owner, store, log: await store.load(), scope: await scopeOf(project, paths) });
     });
   }
 
   private async goBack(history: History, { jobId, onConflict }: Request): Promise<Undone> {
-    const { project, store, log, scope } = history;
+    const { project, owner, store, log, scope } = history;
     const inScope = chosen(ofJob(log.records, jobId), scope);
     const isWithheld = ({ uncertain }: UndoRecord): boolean => uncertain === true && !scope && jobId === undefined;
     const wanted = new Set(inScope.filter((record) => !isWithheld(record)));
@@ -81,7 +84,12 @@ export class Undoer {
       const settled = new Set(prune.filter((folder) => !inUse.has(folder)));
       const madeFolders = log.madeFolders.filter((folder) => !settled.has(folder));
       const undos = nonEmpty([...log.undos, reversal.recordsAfter([], jobId ?? SEVERAL_JOBS)]);
-      await this.commit(history, reversal, { ...log, records, madeFolders, undos }, prune);
+      const transaction = await reversal.transaction();
+      await this.committer.commit(project, owner, {
+        ...transaction,
+        prune: [...transaction.prune, ...prune],
+        log: { ...log, records, madeFolders, undos },
+      });
     }
     for (const path of log.forgotten) if (isIn(scope, path)) reversal.tally.leave({ path }, LOST);
     return outcomeOf(reversal, scope, inScope.filter(isWithheld));
@@ -89,34 +97,24 @@ export class Undoer {
 
   /** What comes back counts as the session's again, so it can be undone again. */
   private async goForward(history: History, { jobId, onConflict }: Request): Promise<Undone> {
-    const { project, store, log, scope } = history;
+    const { project, owner, store, log, scope } = history;
     const latest =
       log.undos.map((undo) => chosen(ofJob(undo, jobId), scope)).findLast(({ length }) => length > 0) ?? [];
     const reversal = await new Reversal(project, latest, log.records).plan(store, onConflict);
     const { undone } = reversal.tally;
     if (undone.size > 0) {
-      const { foldersToMake } = await layOut(project, (await reversal.transaction()).steps);
+      const transaction = await reversal.transaction();
+      const { foldersToMake } = await layOut(project, transaction.steps);
       const ofEdits = foldersOf(reversal.edits.changes());
-      await this.commit(history, reversal, {
+      const next = {
         ...log,
         records: reversal.recordsAfter(log.records, latest.find(({ job }) => job)?.job ?? SEVERAL_JOBS),
         madeFolders: [...new Set([...log.madeFolders, ...foldersToMake.filter((folder) => ofEdits.has(folder))])],
         undos: nonEmpty(log.undos.map((undo) => undo.filter((record) => !undone.has(record)))),
-      });
+      };
+      await this.committer.commit(project, owner, { ...transaction, log: next });
     }
     return { ...outcomeOf(reversal, scope, []), uncertainUndone: [] };
-  }
-
-  private async commit(
-    { project, store }: History,
-    reversal: Reversal,
-    log: UndoLog,
-    made: string[] = [],
-  ): Promise<void> {
-    const { steps, modes, prune } = await reversal.transaction();
-    const record = await store.stage(log, reversal.changes(), { exempt: true });
-    await this.transactions.commit(project, steps, { prune: [...prune, ...made], modes, record });
-    await store.sweep(log);
   }
 }
 

@@ -1,0 +1,43 @@
+import { z } from 'zod';
+import { ifMissing } from '../../files/file-errors.js';
+import { flushData } from '../../files/flush.js';
+import { withFile } from '../../files/open-file.js';
+import { fstat, ftruncate, withDescriptor, write } from '../../files/quick-fs.js';
+import { hashOf } from './disk.js';
+import type { Addition } from './steps.js';
+
+/** What a journal holds of an addition: enough to know it again. */
+export const AdditionNote = z.object({
+  path: z.string(),
+  head: z.string(),
+  at: z.int(),
+  size: z.int(),
+  sha256: z.string(),
+});
+type AdditionNote = z.infer<typeof AdditionNote>;
+
+export function noteOf({ path, head, at, content }: Addition): AdditionNote {
+  return { path, head, at, size: content.length, sha256: hashOf(content) };
+}
+
+/** Makes an addition, durably. */
+export function append({ path, at, content }: Pick<Addition, 'path' | 'at' | 'content'>): Promise<void> {
+  return withDescriptor(path, 'r+', async (fd) => {
+    if ((await fstat(fd)).size > at) await ftruncate(fd, at);
+    await write(fd, content, at);
+    await flushData(fd);
+  });
+}
+
+/** `superseded` means that the log has since grown past it, been rewritten or been removed. */
+export async function fateOf({ path, head, at, size, sha256 }: AdditionNote): Promise<'last' | 'absent' | 'superseded'> {
+  const fate = await withFile(path, path, async (file) => {
+    if (file.stats.size > at + size || String(await file.read(0, head.length)) !== head) return undefined;
+    return hashOf(await file.read(at, size)) === sha256 ? 'last' : 'absent';
+  }).catch(ifMissing);
+  return fate ?? 'superseded';
+}
+
+export async function withdraw(note: AdditionNote): Promise<void> {
+  if ((await fateOf(note)) === 'last') await append({ ...note, content: Buffer.alloc(0) });
+}
