@@ -1,6 +1,6 @@
 // Each figure that has a target, beside what it is compared with, in one table.
-// Usage: npm run bench [-- peers commands large-project scale]
-const PARTS = ['peers', 'commands', 'large-project', 'scale'];
+// Usage: npm run bench [-- peers edits commands large-project scale]
+const PARTS = ['peers', 'edits', 'commands', 'large-project', 'scale'];
 
 const round = (number) => (number === undefined ? '' : number.toFixed(number < 100 && number % 1 ? 1 : 0));
 const rows = [['Work', 'Farhand', 'Beside', 'Target', 'Holds']];

@@ -76,7 +76,11 @@ export class Audit {
       target: safe(target),
       detail: safe(detail),
     } as const;
-    await this.database.append((manager) => manager.insert(AuditEntry, entry));
+    // Every edit waits for this, and TypeORM spends longer building the statement than SQLite does running it.
+    const values = Object.values(entry).map((value) => value ?? null);
+    const columns = Object.keys(entry).map((name) => `"${name}"`);
+    const sql = `INSERT INTO audit_entries (${columns.join()}) VALUES (${values.map((_, at) => `$${at + 1}`).join()})`;
+    await this.database.append((manager) => manager.query(sql, values));
   }
 }
 

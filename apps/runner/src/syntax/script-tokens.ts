@@ -28,16 +28,18 @@ export function dialectsOf(path: string): Dialect[] {
   return [{ jsx: path.endsWith('x'), types: 'typescript' }];
 }
 
-/**
- * Gives the tokens, and the text as Sucrase takes it, with the same offsets. Throws an error with the offset `pos` where
- * the text does not parse.
- */
-export function parseScript(text: string, { jsx, types }: Dialect): { tokens: Token[]; known: string } {
+/** Throws an error with the offset `pos` where the text does not parse. */
+export function parseScript(text: string, { jsx, types }: Dialect): { tokens: Token[] } {
   // Sucrase's own entry gives only transformed text.
   const { parse } = createRequire(import.meta.url)('sucrase/dist/parser') as Parser;
+  return asSucraseTakesIt(text, (known) => parse(known, jsx, types === 'typescript', types === 'flow'));
+}
+
+/** Runs one of Sucrase's entries on the text, with what it does not know blanked out, so that the offsets stay. */
+export function asSucraseTakesIt<Result>(text: string, run: (known: string) => Result): Result {
   for (let known = text.replace(UNKNOWN, blank); ;) {
     try {
-      return { tokens: parse(known, jsx, types === 'typescript', types === 'flow').tokens, known };
+      return run(known);
     } catch (error) {
       const { pos = 0 } = error as { pos?: number };
       const mended = withoutDecorator(known, pos);

@@ -1,6 +1,6 @@
 import { Script } from 'node:vm';
 import { type Fault, faultAt } from './fault.js';
-import { type Dialect, dialectsOf, parseScript } from './script-tokens.js';
+import { type Dialect, asSucraseTakesIt, dialectsOf } from './script-tokens.js';
 
 const DECLARATIONS = /\.d\.([cm]|[\w.]+\.)?ts$/;
 /** Errors in every version and dialect of the language. V8's others may only mean that the syntax is newer than it. */
@@ -13,6 +13,9 @@ const AMBIGUOUS_ARROW = /\?\s*\([^?]*\)\s*:[^?;]*=>/;
 const TYPE_BLOCK = /\b(namespace|module|declare)\s[^;{}]*\{/;
 const SHIFT_OR_COMPARISON = /(?<![<>])[<>]{1,3}[<>=](?![<>])/;
 
+/** Resolving it again for each file would take as long as parsing a small one. */
+let sucrase: Promise<typeof import('sucrase')> | undefined;
+
 /** For JavaScript and TypeScript. Nothing is run. `isValid` is a fuller parser, asked when Sucrase refuses the text. */
 export async function scriptFault(
   text: string,
@@ -24,16 +27,16 @@ export async function scriptFault(
   if (!/tsx?$/.test(path) && !compileError(text.replace(/^#!/, '//'))) return undefined;
   let farthest = { pos: -1, message: '' };
   for (const dialect of dialectsOf(path)) {
-    let known: string;
+    let code: string;
     try {
-      ({ known } = parseScript(text, dialect));
+      code = await plainCodeOf(text, dialect);
     } catch (error) {
       const { pos, message } = error as Error & { pos?: number };
       if (pos === undefined) return undefined;
       if (pos > farthest.pos) farthest = { pos, message };
       continue;
     }
-    return DECLARATIONS.test(path) ? undefined : earlyFault(known, dialect);
+    return DECLARATIONS.test(path) ? undefined : earlyFault(text, code);
   }
   // Flow's grammar has grown far past Sucrase's.
   if (/@(no)?flow\b/.test(text)) return undefined;
@@ -45,11 +48,16 @@ export async function scriptFault(
   return faultAt(text, farthest.pos, farthest.message.replace(/ \(\d+:\d+\)$/, ''));
 }
 
-/** Sucrase checks little beyond the grammar. It keeps lines in place, so V8 can look at what it makes. */
-async function earlyFault(text: string, { jsx, types }: Dialect): Promise<Fault | undefined> {
-  const { transform } = await import('sucrase');
+/** Throws an error with the offset `pos` where the text does not parse. */
+async function plainCodeOf(text: string, { jsx, types }: Dialect): Promise<string> {
+  const { transform } = await (sucrase ??= import('sucrase'));
   const transforms = ['imports' as const, ...(jsx ? ['jsx' as const] : []), ...(types ? [types] : [])];
-  const { code } = transform(text.replace(/^#!/, '//'), { transforms, disableESTransforms: true });
+  const options = { transforms, disableESTransforms: true };
+  return asSucraseTakesIt(text.replace(/^#!/, '//'), (known) => transform(known, options).code);
+}
+
+/** Sucrase checks little beyond the grammar. It keeps lines in place, so V8 can look at the `code` that it makes. */
+function earlyFault(text: string, code: string): Fault | undefined {
   const error = compileError(code);
   if (!error || !NEVER_VALID.test(error.message)) return undefined;
   // Sucrase makes a variable of each member of an enum, which may share the enum's name.

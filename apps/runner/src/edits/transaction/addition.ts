@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { ifMissing } from '../../files/file-errors.js';
 import { flushData } from '../../files/flush.js';
 import { withFile } from '../../files/open-file.js';
-import { fstat, ftruncate, withDescriptor, write } from '../../files/quick-fs.js';
+import { ftruncate, withDescriptor, write } from '../../files/quick-fs.js';
 import { hashOf } from './disk.js';
 import type { Addition } from './steps.js';
 
@@ -23,10 +23,14 @@ export function noteOf({ path, head, at, content }: Addition): AdditionNote {
 /** Makes an addition, durably. */
 export function append({ path, at, content }: Pick<Addition, 'path' | 'at' | 'content'>): Promise<void> {
   return withDescriptor(path, 'r+', async (fd) => {
-    if ((await fstat(fd)).size > at) await ftruncate(fd, at);
     await write(fd, content, at);
     await flushData(fd);
   });
+}
+
+/** Removes all that follows `at`, durably. */
+export function truncate({ path, at }: Pick<Addition, 'path' | 'at'>): Promise<void> {
+  return withDescriptor(path, 'r+', (fd) => ftruncate(fd, at).then(() => flushData(fd)));
 }
 
 /** `superseded` means that the log has since grown past it, been rewritten or been removed. */
@@ -39,5 +43,5 @@ export async function fateOf({ path, head, at, size, sha256 }: AdditionNote): Pr
 }
 
 export async function withdraw(note: AdditionNote): Promise<void> {
-  if ((await fateOf(note)) === 'last') await append({ ...note, content: Buffer.alloc(0) });
+  if ((await fateOf(note)) === 'last') await truncate(note);
 }

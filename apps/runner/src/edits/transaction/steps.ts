@@ -48,7 +48,7 @@ export interface Addition {
   path: string;
   /** The text that the file begins with, which tells it from any later file of that name. */
   head: string;
-  /** Where its last whole addition ends. */
+  /** Its size. */
   at: number;
   content: Buffer;
   /** Files and folders that it refers to, which must be on the disk before it is. */

@@ -10,7 +10,7 @@ import type { Project } from '../../projects/project.js';
 import type { DraftChange } from '../draft.js';
 import { sizeOf } from '../entry.js';
 import { MAX_TEXT_BYTES } from '../text/edit-text.js';
-import { append } from '../transaction/addition.js';
+import { append, truncate } from '../transaction/addition.js';
 import { hashOf, sha256Of } from '../transaction/disk.js';
 import { withRealFile } from '../transaction/real-file.js';
 import type { Addition } from '../transaction/steps.js';
@@ -119,7 +119,7 @@ export class UndoStore {
     const unflushed = apart.length > 0 ? [...kept.flat(), contentsIn(this.folder)] : [];
     await commit({ path: logIn(this.folder), head: file.head, at: file.size, content: bytes, unflushed });
 
-    Object.assign(file, { size: file.size + bytes.length, tornBytes: 0 });
+    file.size += bytes.length;
     if (body.log) file.state = new LogState(body.log, new Map([...state.places, ...places]));
     const unused = body.edit ? state.apply(body.edit, places) : [];
     const wasInUse = this.markInUse(file);
@@ -169,6 +169,11 @@ export class UndoStore {
 
   private async writable(): Promise<LogFile> {
     const file = await this.current();
+    // Recovery would take what a crash left for later additions.
+    if (file?.tornBytes) {
+      await truncate({ path: logIn(this.folder), at: file.size });
+      file.tornBytes = 0;
+    }
     if (file && !isMostlyUnused(file)) return file;
     // On a disk too full for a second copy, the first can still grow.
     if (file) return writeLog(logIn(this.folder), file.state).catch(async () => (await this.current()) ?? file);
