@@ -1,9 +1,11 @@
 import { DomainError, errorMessage, newId } from '@farhand/protocol';
 import { Injectable, Logger, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
+import { unlink } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { RunnerConfig } from '../config/runner-config.js';
 import { fileError, ifMissing } from '../files/file-errors.js';
 import { mkdir, readdir, rename } from '../files/quick-fs.js';
+import { inBatches } from '../pacing/batches.js';
 import type { Project } from '../projects/project.js';
 import { apply } from './transaction/apply.js';
 import { statEntry } from './transaction/disk.js';
@@ -16,6 +18,8 @@ import { type CommitOptions, type FileStep, pathsOfStep } from './transaction/st
 
 export { type FileStep, foldersAbove } from './transaction/steps.js';
 
+const TIDY_MS = 500;
+
 /** Changes a set of files whole or not at all, even if a write fails or the runner is killed part-way. */
 @Injectable()
 export class FileTransactions implements OnModuleInit, OnModuleDestroy {
@@ -25,6 +29,8 @@ export class FileTransactions implements OnModuleInit, OnModuleDestroy {
   private readonly running = new Set<Promise<unknown>>();
   /** Work folders that no transaction is using. */
   private readonly idle: string[] = [];
+  /** Backups that are no longer needed. */
+  private readonly spent: string[] = [];
   private readonly home: string;
 
   constructor(private readonly config: RunnerConfig) {
@@ -99,13 +105,26 @@ export class FileTransactions implements OnModuleInit, OnModuleDestroy {
       throw error;
     }
     // The commit stands whatever becomes of the tidying.
-    const release = (): Promise<unknown> => work.clear().then(() => this.idle.push(work.path));
     const folders = makeFolders(project.root, options.modes ?? new Map<string, number>());
     await Promise.allSettled([
-      // Freeing the old file's blocks can wait until the caller has its answer, as no other name shares them.
-      journal.redo ? setImmediate(() => void release().catch(() => undefined)) : release(),
+      this.release(journal, work),
       folders.finally(() => prune(project.root, options.prune ?? [])),
     ]);
+  }
+
+  private async release({ changes, redo }: Journal, work: WorkFolder): Promise<void> {
+    // Freeing a file's blocks can take as long as a flush. A replacement's backup is its only name, so it can wait.
+    if (redo) for (const { slot } of changes) this.removeLater(work.backup(slot));
+    else await work.clear();
+    this.idle.push(work.path);
+  }
+
+  /** What this leaves goes at the next start. */
+  private removeLater(path: string): void {
+    if (this.spent.push(path) > 1) return;
+    const remove = (): Promise<unknown> =>
+      inBatches(this.spent.splice(0), (path) => unlink(path).catch(() => undefined));
+    setTimeout(() => void remove(), TIDY_MS).unref();
   }
 
   private async recover(journal: Journal, work: WorkFolder): Promise<void> {

@@ -119,7 +119,8 @@ export class WorkFolder {
 
   /** Leaves the folder ready for the next transaction. */
   async clear(): Promise<void> {
-    for (const name of await readdir(this.path)) if (name !== JOURNAL) await unlink(join(this.path, name));
+    const names = (await readdir(this.path)).filter((name) => name !== JOURNAL);
+    for (const name of names) await unlink(join(this.path, name)).catch(ifMissing);
   }
 
   async discard(): Promise<void> {

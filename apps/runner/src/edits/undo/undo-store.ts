@@ -14,7 +14,15 @@ import { append, truncate } from '../transaction/addition.js';
 import { hashOf, sha256Of } from '../transaction/disk.js';
 import { withRealFile } from '../transaction/real-file.js';
 import type { Addition } from '../transaction/steps.js';
-import { type LogFile, MAX_FRAME_CONTENTS_BYTES, frameOf, isMostlyUnused, readContent, readLog, writeLog } from './log-file.js';
+import {
+  type LogFile,
+  MAX_FRAME_CONTENTS_BYTES,
+  frameOf,
+  isMostlyUnused,
+  readContent,
+  readLog,
+  writeLog,
+} from './log-file.js';
 import { LogState, type Place } from './log-state.js';
 import { type KeptEntry, UndoLog, contentsOf, emptyLog, unreadId } from './undo-log.js';
 
@@ -78,7 +86,8 @@ export class UndoStore {
   async content(sha256: string): Promise<Buffer | undefined> {
     const path = join(contentsIn(this.folder), sha256);
     const stats = await stat(path).catch(ifMissing);
-    const bytes = (await this.inline(sha256)) ?? (stats && stats.size <= MAX_TEXT_BYTES ? await readFile(path) : undefined);
+    const bytes =
+      (await this.inline(sha256)) ?? (stats && stats.size <= MAX_TEXT_BYTES ? await readFile(path) : undefined);
     return bytes && hashOf(bytes) === sha256 ? bytes : undefined;
   }
 
@@ -88,7 +97,7 @@ export class UndoStore {
     const path = join(contentsIn(this.folder), state.sha256);
     const bytes = await this.inline(state.sha256);
     // The next sweep removes this copy.
-    if (bytes) await this.keep({ sha256: state.sha256, bytes });
+    if (bytes) await this.keep({ sha256: state.sha256, bytes }).catch(failedToKeep);
     const isWhole = state.unread
       ? isAsLinked(path, state.sha256)
       : (bytes ? hashOf(bytes) : await sha256Of(path).catch(ifMissing)) === state.sha256;
@@ -100,10 +109,15 @@ export class UndoStore {
    * Enters changes with what the log needs of their contents, by an addition that `commit` makes. Only an edit is held
    * to the limits, or a session that had reached them could not be taken back.
    */
-  async enter(changes: readonly DraftChange[], update: Update, commit: (record: Addition) => Promise<void>): Promise<void> {
+  async enter(
+    changes: readonly DraftChange[],
+    update: Update,
+    commit: (record: Addition) => Promise<void>,
+  ): Promise<void> {
     const file = await this.writable().catch(failedToKeep);
     const { state } = file;
-    const body = 'log' in update ? { log: UndoLog.parse(update.log) } : { edit: { ...state.records.plan(changes), ...update } };
+    const body =
+      'log' in update ? { log: UndoLog.parse(update.log) } : { edit: { ...state.records.plan(changes), ...update } };
     const fresh = neededOf(changes, body.log ?? { records: [...body.edit.continued, ...body.edit.added], undos: [] });
     for (const name of fresh.keys()) if (state.places.has(name)) fresh.delete(name);
     if (body.edit) this.requireRoom(state.usageAfter(body.edit, (name) => sizeOf(fresh.get(name))));
