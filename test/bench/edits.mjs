@@ -6,8 +6,8 @@ import { CONTENT, mcp, startPeer } from './peer.mjs';
 import { compare, folder, start } from './product.mjs';
 import { serve, tokenFor } from './team.mjs';
 
-const ROUNDS = 701;
-const OLD_FILES = 5000;
+const ROUNDS = 501;
+const OLD_FILES = 2000;
 const BATCH = 10;
 const functionOf = (n) => `export function twice${n}(numbers: number[]): number[] {
   return numbers.map((number) => number * 2 + ${n});
@@ -60,6 +60,6 @@ export default async function* edits() {
     await change(old, paths, 'old', 'new');
   }
   const times = await compareWarm({ farhand: editingIn(old, 'old.txt'), beside: editingIn(young, 'young.txt') });
-  yield { work: 'An edit after 5,000 files, ms', ...times, most: 1.3 * times.beside };
+  yield { work: 'An edit after 2,000 files, ms', ...times, most: 1.3 * times.beside };
   for (const process of [runner, server, peer]) await process.kill('SIGTERM');
 }

@@ -203,10 +203,12 @@ describe('undo_session_changes', () => {
   });
 
   it('names a file whose old content has gone from its store, and undoes the rest', async () => {
-    put({ small: 'a', gone: 'only copy' });
+    // Only a large content has a file of its own.
+    const only = 'only copy'.repeat(20_000);
+    put({ small: 'a', gone: only });
     const mine = await session();
     await mine.change(replacing('small', 'a', 'b'), { kind: 'delete', ...(await seen('gone')) });
-    const name = createHash('sha256').update('only copy').digest('hex');
+    const name = createHash('sha256').update(only).digest('hex');
     const { data } = bench.product;
     rmSync(
       join(
