@@ -15,8 +15,27 @@ export interface RunSummary {
 
 export interface RunGraph {
   /** `__terminal__` is the end, and is among them. */
-  activities: { id: string; name: string; visits: number }[];
+  activities: {
+    id: string;
+    name: string;
+    visits: number;
+    /** The activities of a fan share one. */
+    row: number;
+    isCurrent: boolean;
+  }[];
   transitions: { from: string; to: string; label?: string; taken: boolean }[];
+}
+
+export interface RunBranch {
+  id: string;
+  activity: string;
+  /** The element of a list that it is for. It is an agent's text. */
+  subject?: string;
+  returned: boolean;
+  worktree: boolean;
+  sessionId?: string;
+  /** As the run last read it. */
+  verdict?: VerdictState;
 }
 
 export interface WaitingCheckpoint {
@@ -35,6 +54,8 @@ export interface RunDetail extends RunSummary {
   title: string;
   version: string;
   graph: RunGraph;
+  /** Of the latest fan. */
+  branches: RunBranch[];
   /** Why the graph holds only the path, if the definition no longer loads. */
   problem?: string;
   /** The activities entered, in order. */

@@ -51,17 +51,16 @@ export function workflowServer(
 export function toWorkflowResult({ result }: Reply): CallToolResult {
   const content = textsOf(result).map((text) => ({ type: 'text' as const, text }));
   if (!result.success) return { content, isError: true };
-  const { validation, trace_token, batch } = result.output;
-  return {
-    content,
-    ...((validation ?? trace_token ?? batch) !== undefined && { _meta: { validation, trace_token, batch } }),
-  };
+  const { validation, trace_token, batch, fan, barrier, exit_destinations, fan_instance } = result.output;
+  const _meta = { validation, trace_token, batch, fan, barrier, exit_destinations, fan_instance };
+  return { content, ...(Object.values(_meta).some((field) => field !== undefined) && { _meta }) };
 }
 
 /** What a model reads. */
 export function textsOf(result: ToolResult): string[] {
   if (!result.success) return [renderText(result)];
-  const { text, batch, ...rest } = result.output;
+  // A delivery's text has these already.
+  const { text, batch, exit_destinations, fan_instance, ...rest } = result.output;
   const json = JSON.stringify(rest);
   return typeof text === 'string' ? [text, ...(json === '{}' ? [] : [json])] : [json];
 }

@@ -43,4 +43,5 @@ export const MIGRATIONS = [
   Revisions1798200000020,
   Screenshots1798200000021,
   ReviewedVersions1798200000022,
+  WorkflowExits1798200000026,
 ];

@@ -16,6 +16,7 @@ const STANDINGS: Record<CheckStanding, [Tone, string, string]> = {
 const REASONS: Record<string, string> = {
   evidence_not_kept: 'It was finished before revisions kept their evidence. Its checks run again when it is delivered.',
   review_missing: 'The agent has not read its final diff.',
+  workflow_unfinished: 'Its workflow has not come to its end.',
   validation_not_run: 'A needed check has not been run.',
   validation_failed: 'A check failed.',
   validation_stale: 'The source changed after it was checked.',

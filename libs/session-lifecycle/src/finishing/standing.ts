@@ -37,13 +37,17 @@ export interface Standing {
   /** Goes further back than `events`, for the calls that made a claim. */
   history: SessionEvent[];
   outputs?: Outputs;
+  /** The one that the session follows, if it has not come to its end. */
+  workflow?: WorkflowPointer;
   /** The source moved while it was being looked at. */
   sourceMoved?: boolean;
 }
 
 /** Gathers a session's standing, for the one verdict that finishing and the handoff share. */
 @Injectable()
-export class Standings {
+export class Standings implements OnModuleInit {
+  private workflows!: SessionWorkflows;
+
   constructor(
     private readonly hub: RunnerHub,
     private readonly ledger: Ledger,
@@ -51,7 +55,13 @@ export class Standings {
     private readonly validation: ValidationEvidence,
     private readonly review: ReviewEvidence,
     private readonly leaks: SessionLeaks,
+    private readonly modules: ModuleRef,
   ) {}
+
+  /** The module that provides it imports this one. */
+  onModuleInit(): void {
+    this.workflows = this.modules.get(SessionWorkflows, { strict: false });
+  }
 
   async observe(call: SessionCall, outputs: Outputs | undefined): Promise<Standing> {
     const { project, session, signal } = call;
@@ -71,9 +81,10 @@ export class Standings {
       this.ledger.kept(session.id),
       jobs.some((job) => !job.isFinished) ? this.hub.call(project, findServingJobs, {}, signal).catch(orAbsent) : [],
     ]);
-    const [validation, review] = await Promise.all([
+    const [validation, review, workflow] = await Promise.all([
       this.validation.assess(call, changes?.fingerprint),
       changes && this.review.assess(call, changes),
+      this.workflows.unfinished(call),
     ]);
     const events = history.slice(-MAX_EVENTS);
     const sourceMoved = changes && leaks?.fingerprint !== undefined && leaks.fingerprint !== changes.fingerprint;
@@ -90,6 +101,7 @@ export class Standings {
       events,
       history,
       outputs,
+      workflow,
       sourceMoved,
     };
   }

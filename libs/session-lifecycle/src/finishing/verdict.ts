@@ -132,7 +132,7 @@ function aboutLeaks({ leaks, total }: Leaks): string {
 }
 
 /** What keeps the work from being proven. */
-function gapsOf({ workspace, changes, unobserved, review, validation, outputs, sourceMoved }: Standing): Findings {
+function gapsOf({ workspace, changes, unobserved, review, validation, outputs, sourceMoved, workflow }: Standing): Findings {
   return [
     sourceMoved && {
       code: 'snapshot_changed',
@@ -151,6 +151,11 @@ function gapsOf({ workspace, changes, unobserved, review, validation, outputs, s
     outputs?.historical && {
       code: 'outputs_historical',
       note: 'The outputs were verified earlier, not as they are now. Finish again with them.',
+    },
+    workflow && {
+      code: 'workflow_unfinished',
+      calls: workflow.next && [workflow.next],
+      note: workflow.session_index && `Take the run ${workflow.session_index} of ${workflow.id} to its end with next_activity.`,
     },
   ];
 }

@@ -4,7 +4,7 @@ import { type Bag, lookUp } from './expression.js';
 /** Twice what all of a run's variables may hold. Only a text that repeats a large one can pass it. */
 const MAX_FILLED_LENGTH = 2 * 1024 * 1024;
 
-const PLACEHOLDER = /\{([A-Za-z_][\w.]*)\}/g;
+export const PLACEHOLDER = /\{([A-Za-z_][\w.]*)\}/g;
 
 /** The paths that a text reads, as in `Fix {issue.title}`. */
 export function placeholdersOf(value: unknown): string[] {

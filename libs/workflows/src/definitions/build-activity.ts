@@ -18,6 +18,9 @@ export interface ActivitySource {
   home: string;
   siteOf: (...path: KeyPath) => Site;
   techniques: Techniques;
+  routines: Routines;
+  /** Where the graph of the workflow that runs it sends an exit. */
+  destinationOf: (exit: string) => DestinationFile | undefined;
   fragment: (ref: string) => { name: string; body: CheckpointBody } | undefined;
   /** Whether the workflow that runs it keeps this checkpoint for a person. */
   isForPerson: (checkpointId: string) => boolean;
@@ -25,9 +28,10 @@ export interface ActivitySource {
 
 export function buildActivity(source: ActivitySource): Activity {
   const { home, siteOf } = source;
-  const definition = structuredClone(source.definition);
-  const builder = new StepBuilder(source);
-  const steps = builder.list(definition.steps ?? [], ['steps'], []);
+  const splicer = new Splicer(source);
+  const definition = { ...source.definition, steps: splicer.steps() };
+  const builder = new StepBuilder(source, splicer.sites);
+  const steps = builder.list(definition.steps ?? [], []);
   if (builder.problems.length > 0) throw new DefinitionError(builder.problems);
   const allSteps = flatten(steps);
   const keys = new Set(steps.map(({ id }) => id));
@@ -36,24 +40,10 @@ export function buildActivity(source: ActivitySource): Activity {
     keys.add(step.key);
   }
 
-  const edge = (given: { condition?: Condition; isDefault?: boolean }, ...path: KeyPath): Edge => ({
-    condition: expressionOf(given.condition),
-    isDefault: given.isDefault ?? false,
-    site: siteOf(...path),
-  });
   return {
     ...{ id: definition.id, home, site: siteOf(), definition, steps, allSteps },
-    transitions: (definition.transitions ?? []).map((given, at) => ({
-      ...edge(given, 'transitions', at),
-      to: given.to,
-    })),
-    decisions: (definition.decisions ?? []).map(({ branches }, decision) =>
-      branches.map((given, at) => ({
-        ...edge(given, 'decisions', decision, 'branches', at),
-        to: given.transitionTo,
-        label: given.label,
-      })),
-    ),
+    ...{ routineOutputs: splicer.outputs, internals: splicer.internals },
+    exits: buildExits(source, allSteps.filter((step) => step.kind === 'checkpoint')),
     techniques: (definition.techniques ?? []).map((ref, at) => ({ ref, site: siteOf('techniques', at) })),
   };
 }
@@ -65,12 +55,12 @@ class StepBuilder {
   readonly problems: Problem[] = [];
   private count = 0;
 
-  constructor(private readonly source: ActivitySource) {}
+  constructor(private readonly source: ActivitySource, private readonly sites: ReadonlyMap<StepFile, Site>) {}
 
-  list(given: StepFile[], path: KeyPath, loops: LoopStep[]): Step[] {
+  list(given: StepFile[], loops: LoopStep[]): Step[] {
     const ids = new Set<string>();
-    return given.map((file, at) => {
-      const step = this.step(file, [...path, at], loops);
+    return given.map((file) => {
+      const step = this.step(file, loops);
       if (ids.has(step.id))
         this.problems.push({ ...step.site, detail: `two steps of one list have the id ${step.id}` });
       ids.add(step.id);
@@ -81,13 +71,14 @@ class StepBuilder {
     });
   }
 
-  private step(file: StepFile, path: KeyPath, loops: LoopStep[]): Step {
+  private step(file: StepFile, loops: LoopStep[]): Step {
+    if (file.kind === 'routine') throw new Error(`Routine step ${file.id} was not spliced.`);
     const actions = ('actions' in file && file.actions) || [];
     const base: Base = {
       ...{
         id: file.id ?? '',
         key: '',
-        site: this.source.siteOf(...path),
+        site: this.sites.get(file) ?? this.source.siteOf(),
         order: this.count++,
         loops,
         when: file.when,
@@ -97,7 +88,7 @@ class StepBuilder {
       writes: actions.flatMap(({ action, target }) => (action === 'set' && target ? [rootOf(target)] : [])),
     };
     if (file.kind === 'action') return { ...base, kind: 'action' };
-    if (file.kind === 'loop') return this.loop(file, base, path);
+    if (file.kind === 'loop') return this.loop(file, base);
     if (file.kind === 'checkpoint') return this.checkpoint(file, base);
 
     const { techniques, home, definition } = this.source;
@@ -116,16 +107,18 @@ class StepBuilder {
     };
   }
 
-  private loop(file: LoopStepFile, base: Base, path: KeyPath): LoopStep {
-    const { loopType, variable, over, maxIterations, when, condition } = file;
+  private loop(file: LoopStepFile, base: Base): LoopStep {
+    const { loopType, variable, over, maxIterations, when } = file;
+    // With no `continueWhile`, the loop's `condition` has that job.
+    const [condition, test] = file.continueWhile ? [file.condition, file.continueWhile] : [undefined, file.condition];
     const loop: LoopStep = {
       ...{ ...base, kind: 'loop', loopType, variable, over, maxIterations, steps: [] },
-      gate: loopType === 'doWhile' ? gateOf(when) : base.gate,
-      continues: loopType === 'forEach' ? undefined : expressionOf(condition),
+      gate: allOf(gateOf(when, condition), loopType === 'doWhile' ? undefined : expressionOf(test)),
+      continues: loopType === 'forEach' ? undefined : expressionOf(test),
       breaks: expressionOf(file.breakCondition),
       writes: variable ? [variable] : [],
     };
-    loop.steps = this.list(file.steps, [...path, 'steps'], [...base.loops, loop]);
+    loop.steps = this.list(file.steps, [...base.loops, loop]);
     return loop;
   }
 

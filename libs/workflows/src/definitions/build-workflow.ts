@@ -24,7 +24,9 @@ export interface Fragments {
 /** What a workflow is built from, beside its own file. */
 export interface Shelf {
   files: Files;
+  layout: Layout;
   techniques: Techniques;
+  routines: Routines;
   fragment<Kind extends keyof Fragments>(
     kind: Kind,
     ref: string,
@@ -37,6 +39,7 @@ export function buildWorkflow(library: Shelf, head: WorkflowHead): Workflow {
   const { id, yaml, definition } = head;
   const problems: Problem[] = [];
   const dropped: Problem[] = [];
+  const unknownKeys = yaml.unknownKeys(definition);
   const activities = new Map<string, Activity>();
   const add = (load: () => Activity, failures: Problem[]): void => {
     const activity = attempt(load);
@@ -51,18 +54,19 @@ export function buildWorkflow(library: Shelf, head: WorkflowHead): Workflow {
         file.startsWith(folder) && ACTIVITY_NAME.test(file.slice(folder.length)) && !file.includes('/', folder.length),
     )
     .sort((a, b) => parseInt(a.slice(folder.length)) - parseInt(b.slice(folder.length)) || (a < b ? -1 : 1));
-  for (const file of local) add(() => readActivity(library, head, file), dropped);
+  for (const file of local) add(() => readActivity(library, head, file, unknownKeys), dropped);
 
   for (const [at, entry] of (definition.activities ?? []).entries()) {
     if (typeof entry !== 'string') {
       const siteOf: ActivitySource['siteOf'] = (...path) => yaml.site('activities', at, ...path);
-      add(() => buildActivity({ ...surroundings(library, head, id), definition: entry, siteOf }), problems);
+      add(() => buildActivity({ ...surroundings(library, head, id, entry.id), definition: entry, siteOf }), problems);
       continue;
     }
-    const places = [folder + entry, entry.replace('/', '/activities/'), entry, `${id}/${entry}`];
+    const borrowed = library.layout.shorten(entry.split('/')).join('/');
+    const places = [folder + entry, borrowed.replace('/', '/activities/'), borrowed, `${id}/${entry}`];
     const file = places.map((place) => posix.normalize(place)).find((place) => library.files.has(place));
     if (!file) problems.push({ ...yaml.site('activities', at), detail: `there is no activity file ${entry}` });
-    else if (!local.includes(file)) add(() => readActivity(library, head, file), problems);
+    else if (!local.includes(file)) add(() => readActivity(library, head, file, unknownKeys), problems);
   }
 
   // A slip of the pen here would quietly let a model answer in a person's place.
@@ -85,8 +89,13 @@ export function buildWorkflow(library: Shelf, head: WorkflowHead): Workflow {
     });
   const techniques = (audience: keyof Workflow['techniques']): SitedRef[] =>
     (definition.techniques?.[audience] ?? []).map((ref, at) => ({ ref, site: yaml.site('techniques', audience, at) }));
+  const named = new Set(local.map((file) => ACTIVITY_NAME.exec(posix.basename(file))?.[2] ?? ''));
+  const { variables, problems: disputes } = mergeVariables(head, [...activities.values()]);
+  // An activity that failed the workflow would also show as a hole in its graph.
+  if (problems.length === 0) problems.push(...checkGraph(head, activities, named));
+  problems.push(...disputes);
   const workflow: Workflow = {
-    ...{ id, site: yaml.site(), definition, activities, dropped },
+    ...{ id, site: yaml.site(), definition, activities, variables, dropped, unknownKeys },
     rules: { workflow: rules('workflow'), activity: rules('activity'), universal: rules('universal') },
     techniques: { workflow: techniques('workflow'), activity: techniques('activity') },
   };
@@ -94,16 +103,18 @@ export function buildWorkflow(library: Shelf, head: WorkflowHead): Workflow {
   return workflow;
 }
 
-function readActivity(library: Shelf, borrower: WorkflowHead, file: string): Activity {
+/** Adds to `unknownKeys`. */
+function readActivity(library: Shelf, borrower: WorkflowHead, file: string, unknownKeys: Problem[]): Activity {
   const yaml = new YamlFile(file, library.files.get(file) ?? '');
   const definition = yaml.read(ActivityFile);
+  unknownKeys.push(...yaml.unknownKeys(definition));
   const [, artifactPrefix, named = definition.id] = ACTIVITY_NAME.exec(posix.basename(file)) ?? [];
   if (definition.id !== named)
     throw new DefinitionError([
       { ...yaml.site('id'), detail: `its id is ${definition.id}, and its name says ${named}` },
     ]);
   return buildActivity({
-    ...surroundings(library, borrower, file.slice(0, file.indexOf('/'))),
+    ...surroundings(library, borrower, workflowIdOf(file), definition.id),
     definition: { ...definition, artifactPrefix: artifactPrefix ?? definition.artifactPrefix },
     siteOf: (...path) => yaml.site(...path),
   });
@@ -113,10 +124,13 @@ function surroundings(
   library: Shelf,
   { definition }: WorkflowHead,
   home: string,
+  activity: string,
 ): Omit<ActivitySource, 'definition' | 'siteOf'> {
   return {
     home,
     techniques: library.techniques,
+    routines: library.routines,
+    destinationOf: (exit) => bindingIn(definition.graph, activity, exit),
     fragment: (ref) => library.fragment('checkpoints', ref, home),
     isForPerson: (id) => definition.personCheckpoints?.map(baseId).includes(baseId(id)) ?? false,
   };

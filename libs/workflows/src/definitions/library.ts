@@ -10,7 +10,10 @@ import { YamlFile } from './yaml-file.js';
 
 /** The definitions in one unchanging set of files. Each is parsed when it is first asked for. */
 export class Library implements Shelf {
+  readonly layout: Layout;
+  readonly files: Files;
   readonly resources: Resources;
+  readonly routines: Routines;
   readonly techniques: Techniques;
   /** Those with a workflow file, whether or not it loads. */
   readonly ids: string[];
@@ -26,10 +29,14 @@ export class Library implements Shelf {
     return head instanceof DefinitionError ? head : attempt(() => buildWorkflow(this, head));
   });
 
-  constructor(readonly files: Files) {
-    this.resources = new Resources(files);
-    this.techniques = new Techniques(files, this.resources);
-    this.ids = [...new Set([...files.keys()].map(workflowIdOf))].filter((id) => this.workflowFile(id)).sort();
+  /** A later layer replaces a workflow whole. */
+  constructor(...layers: Files[]) {
+    this.layout = new Layout(...layers);
+    this.files = this.layout.files;
+    this.resources = new Resources(this.layout);
+    this.routines = new Routines(this.layout);
+    this.techniques = new Techniques(this.layout, this.resources);
+    this.ids = [...new Set([...this.files.keys()].map(workflowIdOf))].filter((id) => this.workflowFile(id)).sort();
   }
 
   workflow(id: string): Workflow {
@@ -68,7 +75,3 @@ export class Library implements Shelf {
   }
 }
 
-/** The workflow to which a file under the root belongs. */
-export function workflowIdOf(file: string): string {
-  return file.includes('/') ? file.slice(0, file.indexOf('/')) : file.replace(/\.ya?ml$/, '');
-}

@@ -11,6 +11,8 @@ export const TERMINAL = '__terminal__';
 /** Variables that the server writes, and nobody else. */
 export const EVIDENCE = 'session_evidence';
 export const CHILD_RUN = 'child_run';
+/** Each branch is a whole context of an agent, and may be a worktree. */
+export const MAX_BRANCHES = 32;
 
 /** Each file's text, by its path under the root. */
 export type Files = ReadonlyMap<string, string>;
@@ -68,12 +70,26 @@ export interface LoopStep extends StepBase, Pick<LoopStepFile, 'loopType' | 'var
 
 export type Step = TechniqueStep | ActionStep | CheckpointStep | LoopStep;
 
-export interface Edge {
-  /** A decision's branch may have none, and then falls through to the transitions. */
-  to?: string;
-  condition?: Expression;
-  isDefault: boolean;
+/** One activity of a fan: once, or once for each element of a list. */
+export type FanMember = FanOverList | { activity: string; over?: undefined };
+/** An activity, the end, or a fan. */
+export type Destination = string | FanMember[];
+
+/** A way out of an activity. One id may stand for several, each with its own condition. */
+export interface Exit {
+  id: string;
   label?: string;
+  to: Destination;
+  /**
+   * Exits are tried in order. The first `condition` or `default` that is open ends the search, and a `choice` is
+   * only one more way that the agent may take. An `answer` is open to nothing but a checkpoint's option.
+   */
+  takenBy: 'condition' | 'default' | 'choice' | 'answer';
+  when?: Expression;
+  /** It is passed over while this holds. */
+  unless?: Expression;
+  /** An answer that names it ends the remaining steps. */
+  immediate: boolean;
   site: Site;
 }
 
@@ -82,13 +98,15 @@ export interface Activity {
   /** The workflow in which its techniques and fragments are looked for. */
   home: string;
   site: Site;
-  /** As written, with step ids and fragments filled in. */
+  /** As written, with step ids, routines and fragments filled in. */
   definition: ActivityFile;
   steps: Step[];
   /** With those inside loops, in document order. */
   allSteps: Step[];
-  transitions: Edge[];
-  decisions: Edge[][];
+  exits: Exit[];
+  /** What its routines declare: the variables that take their outputs, and those that they keep to themselves. */
+  routineOutputs: Variable[];
+  internals: ReadonlySet<string>;
   techniques: SitedRef[];
 }
 
@@ -104,6 +122,10 @@ export interface Workflow {
   rules: Record<'workflow' | 'activity' | 'universal', string[]>;
   techniques: Record<'workflow' | 'activity', SitedRef[]>;
   activities: ReadonlyMap<string, Activity>;
+  /** Its own and its activities', by name. */
+  variables: ReadonlyMap<string, Variable>;
+  /** Keys in its files that mean nothing here. */
+  unknownKeys: Problem[];
   /** Why each of the activity files that were left out did not load. */
   dropped: Problem[];
 }
@@ -125,12 +147,25 @@ export function effectWrites({ options }: CheckpointStep): string[] {
   return options.flatMap(({ effect }) => Object.keys(effect?.setVariable ?? {}));
 }
 
+export function activitiesOf(destination: Destination): string[] {
+  return typeof destination === 'string' ? [destination] : destination.map(({ activity }) => activity);
+}
+
 /** Every activity that this one can lead to, under any condition. */
-export function targetsOf(activity: Activity): string[] {
-  const options = checkpointsOf(activity).flatMap((step) => step.options);
-  const targets = [
-    ...[...activity.decisions.flat(), ...activity.transitions].map(({ to }) => to),
-    ...options.map(({ effect }) => effect?.transitionTo),
-  ];
-  return [...new Set(targets.filter((target) => target !== undefined))];
+export function targetsOf({ exits }: Activity): string[] {
+  return [...new Set(exits.flatMap(({ to }) => activitiesOf(to)))];
+}
+
+export function fansOf({ activities }: Workflow): FanMember[][] {
+  return [...activities.values()].flatMap(({ exits }) => exits.map(({ to }) => to).filter((to) => Array.isArray(to)));
+}
+
+/** Where a fan's branches lead. In a workflow that loads, that is one activity: the meeting point. */
+export function endsOf(fan: FanMember[], activities: Workflow['activities']): string[] {
+  return [...new Set(fan.flatMap(({ activity }) => activities.get(activity) ?? []).flatMap(targetsOf))];
+}
+
+/** The variable that holds a slot for each branch of this activity. */
+export function slotsName(activity: string): string {
+  return `${activity.replaceAll('-', '_')}_outputs`;
 }

@@ -41,9 +41,9 @@ export function withQualifiedRefs(text: string, home: string, exists: (ref: stri
   );
 }
 
-/** `../<workflow>/resources/x.md` is accepted with any number of `..` before it. */
+/** `../<workflow>/resources/x.md` is accepted with any number of `..` before it. A leading `/` is the root. */
 export function linkedFile(from: string, path: string): string {
-  const joined = posix.join(posix.dirname(from), path);
+  const joined = ungrouped(path.startsWith('/') ? path.slice(1) : posix.join(posix.dirname(from), path));
   const [, named, rest = ''] = /^(?:\.\.\/)+(?:(\w[\w-]*)\/)?(resources\/.+)$/.exec(path) ?? [];
   if (!rest || RESOURCE_FILE.test(joined)) return joined;
   return `${named ?? from.slice(0, from.indexOf('/'))}/${rest}`;

@@ -20,7 +20,11 @@ export interface Resource {
 export class Resources {
   private readonly outline = memo((file: string) => new Markdown(withResourceRefs(this.files.get(file) ?? '', file)));
 
-  constructor(private readonly files: Files) {}
+  private readonly files: Files;
+
+  constructor(private readonly layout: Layout) {
+    this.files = layout.files;
+  }
 
   /** `[workflow/]slug[.md][#anchor]`. A bare slug is looked for in `workflow` alone. */
   get(ref: string, workflow: string): Resource {
@@ -52,7 +56,7 @@ export class Resources {
 
   private fileOf(name: string, workflow: string): string | undefined {
     const bare = name.replace(/\.md$/, '');
-    const [first = '', ...rest] = bare.split('/');
+    const [first = '', ...rest] = this.layout.shorten(bare.split('/'));
     const [folder, slug] = rest.length > 0 ? [`${first}/resources/`, rest.join('/')] : [`${workflow}/resources/`, bare];
     if (this.files.has(`${folder}${slug}.md`)) return `${folder}${slug}.md`;
     return [...this.files.keys()].find(

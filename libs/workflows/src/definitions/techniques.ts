@@ -26,6 +26,7 @@ export interface Composed {
 export class Techniques {
   /** The workflows that have a `techniques` folder. */
   private readonly homes: Set<string>;
+  private readonly files: Files;
 
   readonly read = memo((file: string) => {
     const home = file.slice(0, file.indexOf('/'));
@@ -34,9 +35,10 @@ export class Techniques {
   });
 
   constructor(
-    private readonly files: Files,
+    private readonly layout: Layout,
     private readonly resources: Resources,
   ) {
+    this.files = layout.files;
     this.homes = new Set(this.allFiles().map((file) => file.slice(0, file.indexOf('/'))));
   }
 
@@ -101,7 +103,7 @@ export class Techniques {
   }
 
   private candidates(ref: string, workflow: string, activity?: string): (Technique | DefinitionError)[] {
-    const [first = '', ...rest] = ref.split(/::|\//);
+    const [first = '', ...rest] = this.layout.shorten(ref.split(/::|\//));
     const isPrefixed = rest.length > 0 && (this.homes.has(first) || ref.startsWith(`${first}/`));
     const paths = activity !== undefined && rest.length === 0 ? [[activity, first], [first]] : [[first, ...rest]];
     const places = isPrefixed

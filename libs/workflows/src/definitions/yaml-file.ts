@@ -5,6 +5,7 @@ import { DefinitionError, type Problem, type Site } from './problems.js';
 
 const MAX_DEPTH = 64;
 const MAX_LENGTH = 500_000;
+const MAX_UNKNOWN_KEYS = 50;
 
 export type KeyPath = readonly PropertyKey[];
 
@@ -34,6 +35,21 @@ export class YamlFile {
     const parsed = schema.safeParse(this.value());
     if (parsed.success) return parsed.data;
     throw new DefinitionError(parsed.error.issues.flatMap((issue) => this.problemsOf(issue, [])));
+  }
+
+  /** The keys of the file that are not in what `read` made of it. */
+  unknownKeys(read: unknown): Problem[] {
+    const isObject = (value: unknown): value is Record<string, unknown> => typeof value === 'object' && value !== null;
+    const missing = (given: unknown, kept: unknown, path: KeyPath): KeyPath[] => {
+      if (!isObject(given) || !isObject(kept)) return [];
+      return Object.keys(given).flatMap((key) => {
+        const inner = [...path, Array.isArray(given) ? Number(key) : key];
+        return Object.hasOwn(kept, key) ? missing(given[key], kept[key], inner) : [inner];
+      });
+    };
+    return missing(this.document.toJS(), read, [])
+      .slice(0, MAX_UNKNOWN_KEYS)
+      .map((path) => ({ ...this.site(...path), detail: `${z.core.toDotPath(path)} is not a known key, and is ignored` }));
   }
 
   /** Of the value at `path`, or else of the nearest one around it. */

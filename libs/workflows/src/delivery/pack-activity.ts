@@ -112,7 +112,7 @@ export function packActivity(turn: Turn, parcel: Parcel, request: ActivityReques
 }
 
 function admit(turn: Turn, context: AgentContext, contextTokens: number): void {
-  const { id } = turn.current.activity;
+  const { id } = turn.branch ?? turn.current.activity;
   if (context.activities.includes(id)) return;
   if (context.activities.length > 0 && !batchOf(turn, context, contextTokens).may_continue) {
     const cause = `${context.agentId} has taken ${context.activities.length} activities and ${context.characters} characters, which is its batch.`;

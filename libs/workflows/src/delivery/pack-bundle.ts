@@ -40,11 +40,28 @@ const CORE = {
   ],
 };
 
+/** The same for a meta that has a technique of conduct for each role. */
+const LATER_CORE = {
+  worker: ['workflow-engine::step-control', 'variable-binding', 'agent-conduct', 'worker-conduct'],
+  orchestrator: [
+    ...within('git', 'identify-path-type', 'commit-regular-files', 'commit-worktree', 'commit-submodule'),
+    ...['agent-conduct', 'orchestrator-conduct'],
+  ],
+};
+
+/** For the orchestrator of a workflow that has fans, as far as the root has them. */
+export function forFans({ techniques }: Library): Listed[] {
+  return [...within('fan', 'enter-fan', 'spawn-branches', 'retire-branch'), 'workflow-engine::dispatch-fan', 'harness-compat::spawn-concurrent']
+    .filter((ref) => techniques.find(ref, META))
+    .map((ref) => ({ ref, home: META }));
+}
+
 /** These divide the work between an orchestrator and its workers, so an agent that is both is only told their names. */
 const FOR_DELEGATING = new Set([
   ...within('workflow-engine', 'dispatch-activity', 'compose-prompt', 'activity-worker'),
   ...within('workflow-engine', 'finalize-activity', 'resume-from-checkpoint'),
   'agent-conduct::orchestrator',
+  'orchestrator-conduct',
   ...CORE.orchestrator.filter((ref) => ref.startsWith('harness-compat::')),
 ]);
 
@@ -61,7 +78,8 @@ export function packBundle(
   listed: Listed[],
   role?: keyof typeof CORE,
 ): object {
-  const core = (role ? CORE[role] : []).filter((ref) => techniques.findListed(ref, META));
+  const later = role && techniques.find(`${role}-conduct`, META) ? LATER_CORE[role] : [];
+  const core = [...(role ? CORE[role] : []), ...later].filter((ref) => techniques.findListed(ref, META));
   const deferred = core.filter((ref) => parcel.isSolo && FOR_DELEGATING.has(ref));
   const wanted = [...listed, ...core.filter((ref) => !deferred.includes(ref)).map((ref) => ({ ref, home: META }))];
   const packed = new Map<string, object>();

@@ -23,7 +23,7 @@ export function packDefinition(turn: Turn, parcel: Parcel): string {
   const gates = allSteps
     .filter(({ gate }) => gate)
     .map((step) => [step.key, verdictAhead(activity, step, turn.bag)] as const);
-  const isLast = targetsOf(activity).length === 0 && turn.run.status !== 'completed';
+  const isLast = activity.exits.length === 0 && turn.run.status !== 'completed';
   const written = parcel.isSolo
     ? { ...definition, version: undefined, required: undefined, steps: definition.steps?.map(briefly) }
     : definition;
@@ -35,13 +35,38 @@ export function packDefinition(turn: Turn, parcel: Parcel): string {
     // They are for a worker to report. Each technique names its own.
     artifacts: parcel.isSolo ? undefined : unlessEmpty(Object.fromEntries(artifacts)),
     gates: unlessEmpty(Object.fromEntries(gates.filter(([, verdict]) => verdict !== undefined))),
+    ...placeInGraph(turn),
+    worktree: worktreeOf(turn),
     next: isLast ? `When it is done, the run ends with ${TERMINAL}.` : undefined,
   });
   return withResourceRefs(text, activity.site.file);
 }
 
+/** What an activity's own file cannot say: where its exits lead, and which element a branch has. */
+export function placeInGraph(turn: Turn): {
+  exit_destinations?: Record<string, string | string[]>;
+  fan_instance?: { variable: string; instance: number; value: unknown };
+} {
+  const { exits, definition } = turn.current.activity;
+  const { element, slot: instance = 0 } = turn.branch ?? {};
+  const destinations = exits.map(({ id, to }) => [id, typeof to === 'string' ? to : activitiesOf(to)] as const);
+  return {
+    exit_destinations: definition.exits && unlessEmpty(Object.fromEntries(destinations)),
+    fan_instance: element && { variable: element.variable, instance, value: element.value },
+  };
+}
+
+function worktreeOf(turn: Turn): object | undefined {
+  const { branch, evidence } = turn;
+  if (!branch?.worktree) return undefined;
+  return branch.session && evidence
+    ? { work_in_session: branch.session.id }
+    : { open_first_at_mcp: worktreeCall(turn, branch) };
+}
+
 /** One context reads a checkpoint's text in `present_checkpoint`, if it gets there, and needs no second copy. */
 function briefly(step: StepFile): object {
+  if (step.kind === 'routine') return step;
   if (step.kind === 'loop') return { ...step, kind: undefined, name: undefined, steps: step.steps.map(briefly) };
   if (step.kind === 'action') return { ...step, kind: undefined, actions: step.actions?.map(inBrief) };
   if (step.kind === 'technique') {
@@ -69,7 +94,9 @@ function inBrief({ action, target, message, ...rest }: Action): object {
 /** Conditions read the same, in a fraction of the characters, in the syntax of `when`. */
 function shown({ $schema, ...definition }: Pick<ActivityFile, '$schema'>): object {
   const asWhen = (key: string, value: unknown): unknown => {
-    const condition = key === 'condition' || key === 'breakCondition' ? Condition.safeParse(value).data : undefined;
+    if (!['condition', 'continueWhile', 'breakCondition'].includes(key)) return value;
+    if (lookUp({ value }, 'value.type') === 'constant') return lookUp({ value }, 'value.value');
+    const condition = Condition.safeParse(value).data;
     return condition ? describe(toExpression(condition)) : value;
   };
   return JSON.parse(JSON.stringify(definition, asWhen)) as object;

@@ -33,7 +33,7 @@ export function fetchStepTechnique(turn: Turn, parcel: Parcel, stepId?: string):
 /** A technique that another one's prose refers to, or some of its rules. */
 export function fetchNamedTechnique(turn: Turn, parcel: Parcel, ref: string): string {
   const { techniques } = turn.library;
-  const home = turn.state.visit ? turn.current.activity.home : turn.workflow.id;
+  const home = turn.visit ? turn.current.activity.home : turn.workflow.id;
   const name = ref.replace(/#.*/s, '');
   const found = techniques.findListed(name, home) ?? techniques.findListed(name, turn.workflow.id);
   if (!found)

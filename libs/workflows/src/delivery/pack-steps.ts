@@ -56,7 +56,7 @@ function packOne(turn: Turn, parcel: Parcel, step: Step, bag: Bag): object {
     message: action.message && fillText(action.message, bag),
   }));
   if (step.kind !== 'technique')
-    return { id: step.id, actions: unlessEmpty(actions), values: valuesOf(bag, loopItems(step)) };
+    return { id: step.id, actions: unlessEmpty(actions), values: valuesOf(bag, itemsOf(turn, step)) };
   const { activity } = turn.current;
   const { name, inputs = {} } = step.binding;
   const given = Object.values(inputs).flatMap((value) =>
@@ -68,13 +68,14 @@ function packOne(turn: Turn, parcel: Parcel, step: Step, bag: Bag): object {
     technique:
       packStep(turn, parcel, activity, step) ?? turn.library.techniques.explainMiss(name, activity.home, activity.id),
     inputs: unlessEmpty(inputs),
-    values: valuesOf(bag, [...loopItems(step), ...own, ...given.map(rootOf)]),
+    values: valuesOf(bag, [...itemsOf(turn, step), ...own, ...given.map(rootOf)]),
     actions: unlessEmpty(actions),
   };
 }
 
-function loopItems({ loops }: Step): string[] {
-  return loops.flatMap(({ variable }) => variable ?? []);
+/** The variables that say which element of a list the step is about. */
+function itemsOf({ branch }: Turn, { loops }: Step): string[] {
+  return [branch?.element, ...loops].flatMap((each) => each?.variable ?? []);
 }
 
 function valuesOf(bag: Bag, names: string[]): Bag | undefined {

@@ -29,16 +29,21 @@ export function proofsOf(step: Step): Proof[] {
 }
 
 /** Every expression in the activity that the server evaluates. */
-function expressionsOf({ allSteps, transitions, decisions }: Activity): Expression[] {
+function expressionsOf({ allSteps, exits }: Activity): Expression[] {
   return [
     ...allSteps.flatMap((step) => [step.gate, ...(step.kind === 'loop' ? [step.continues, step.breaks] : [])]),
     ...allSteps.flatMap(proofsOf).map(({ expression }) => expression),
-    ...[...decisions.flat(), ...transitions].map(({ condition }) => condition),
+    ...exits.flatMap(({ when, unless }) => [when, unless]),
   ].filter((expression) => expression !== undefined);
 }
 
-export function needsEvidence({ activities }: Workflow): boolean {
-  return [...activities.values()].flatMap(expressionsOf).some(readsEvidence);
+/** A branch with a worktree counts, since its verdict is evidence. */
+export function needsEvidence(workflow: Workflow): boolean {
+  const { activities } = workflow;
+  return (
+    [...activities.values()].flatMap(expressionsOf).some(readsEvidence) ||
+    fansOf(workflow).flat().some(({ activity }) => activities.get(activity)?.definition.worktree)
+  );
 }
 
 /** What doing these steps may set, with what their checkpoints may. */

@@ -46,3 +46,25 @@ export function checkManifest(turn: Turn, manifest: ReportedStep[]): void {
   );
   warn('has steps whose technique was never delivered', idsOf(ids.flatMap(named).filter(undelivered)));
 }
+
+/** Warns if the reason that the agent gives for a move is not the definition's. The move itself is judged apart. */
+export function checkClaim(turn: Turn, way: Way, claim: string): void {
+  const { activity, visit } = turn.current;
+  const answer = decidingAnswer(visit.answers);
+  const reasons = activity.exits
+    .filter(({ id, takenBy }) => id === way.id && takenBy !== 'answer')
+    .flatMap(({ when }) => (!when ? 'default' : holds(when, turn.bag) ? describe(when) : []));
+  if (answer && exitOf(activity, answer) === way) reasons.push(`checkpoint:${baseId(answer.checkpoint)}:${answer.option ?? ''}`);
+  if (way.id === undefined || reasons.map(spelledPlainly).includes(spelledPlainly(claim) || 'default')) return;
+  const actual = [...new Set(reasons)].join(', or ') || 'none that holds';
+  turn.warnings.push(`transition_condition says ${JSON.stringify(clip(claim, 200))}, and the definition's is: ${actual}.`);
+}
+
+/** workflow-server writes conditions with AND, OR and NOT, and they are delivered here in the syntax of `when`. */
+function spelledPlainly(condition: string): string {
+  const words = new Map([['AND', '&&'], ['OR', '||'], ['NOT', '!'], ['undefined', '']]);
+  return condition
+    .replace(/(?<![\w.])([\w.]+) notExists/g, '!$1 exists')
+    .replace(/\w+/g, (word) => words.get(word) ?? word)
+    .replace(/[\s()"']/g, '');
+}

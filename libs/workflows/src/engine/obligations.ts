@@ -35,7 +35,7 @@ export function requireProofs(turn: Turn, proofs: Proof[]): void {
     if (!holds(expression, turn.bag)) turn.object(lackOfEvidence(turn, `Step ${step.id} needs ${target}`, message));
 }
 
-export function lackOfEvidence({ circumstances: { evidence } }: Turn, need: string, advice?: string): DomainError {
+export function lackOfEvidence({ evidence }: Turn, need: string, advice?: string): DomainError {
   const details = evidence && {
     reason_codes: evidence.reasons,
     suggested_next_actions: evidence.calls.map((call) => recovery(call.tool, call.arguments)),
@@ -53,10 +53,10 @@ export function asksNothing(activity: Activity): boolean {
   );
 }
 
-/** An answer that names the next activity ends this one. */
+/** An answer that names an immediate exit ends the activity. */
 function reached<Kind extends Step>(turn: Turn, steps: Kind[]): Kind[] {
   const { activity, visit } = turn.current;
-  const exit = baseId(decidingAnswer(visit.answers)?.checkpoint ?? '');
+  const exit = baseId(endingAnswer(activity, visit.answers)?.checkpoint ?? '');
   const last = checkpointsOf(activity).find(({ id }) => baseId(id) === exit)?.order ?? Infinity;
   return steps.filter(({ order }) => order <= last);
 }

@@ -3,6 +3,9 @@ import { type Activity, type Edge, TERMINAL, type Workflow, baseId, targetsOf } 
 import type { Answer } from '../runs/run-state.js';
 import { readsEvidence } from './gates.js';
 
+/** An exit, or a move that needs none: into the first activity, or from the last one to the end. */
+export type Way = Pick<Exit, 'to'> & Partial<Exit>;
+
 interface Position {
   bag: Bag;
   answers: Answer[];
@@ -17,53 +20,50 @@ export function entryPoints({ definition, activities }: Workflow): string[] {
 export function decidingAnswer(answers: Answer[]): Answer | undefined {
   const latest = new Map(answers.map((answer) => [baseId(answer.checkpoint), answer]));
   const ways = answers.filter(
-    (answer) => answer.effect?.transitionTo && latest.get(baseId(answer.checkpoint)) === answer,
+    (answer) => answer.effect?.exit && latest.get(baseId(answer.checkpoint)) === answer,
   );
   return ways.findLast(({ person }) => person !== undefined) ?? ways.at(-1);
 }
 
-/** Where a run may go from this activity, the likeliest first. Empty while every way out lacks its evidence. */
-export function legalTargets(workflow: Workflow, activity: Activity, { bag, answers, skipped }: Position): string[] {
-  const chosen = decidingAnswer(answers)?.effect?.transitionTo;
+/** A run outlives edits to its definition, and an answer from before exits had names gives the exit's target. */
+export function exitOf({ exits }: Activity, answer: Answer | undefined): Exit | undefined {
+  const name = answer?.effect?.exit;
+  return name === undefined ? undefined : (exits.find(({ id }) => id === name) ?? exits.find(({ to }) => to === name));
+}
+
+/** The deciding answer, if its exit ends the activity's remaining steps. */
+export function endingAnswer(activity: Activity, answers: Answer[]): Answer | undefined {
+  const answer = decidingAnswer(answers);
+  return exitOf(activity, answer)?.immediate ? answer : undefined;
+}
+
+/** The ways by which a run may leave this activity, the likeliest first. There is none while each lacks its evidence. */
+export function openWays(workflow: Workflow, activity: Activity, { bag, answers, skipped }: Position): Way[] {
+  const chosen = exitOf(activity, decidingAnswer(answers));
   if (chosen) return [chosen];
   const all = [...workflow.activities.values()];
-  // A workflow with no graph at all is a menu of activities.
-  if (all.every((other) => targetsOf(other).length === 0))
-    return [...all.filter((other) => other !== activity).map(({ id }) => id), TERMINAL];
-
+  // A workflow with no exits at all is a menu of activities.
+  if (all.every(({ exits }) => exits.length === 0))
+    return [...all.filter((other) => other !== activity).map(({ id }) => id), TERMINAL].map((to) => ({ to }));
   const passed = new Set<string>();
-  const from = (start: Activity): string[] =>
-    routesOut(start, bag).flatMap((target) => {
-      const next = skipped.includes(target) && !passed.has(target) ? workflow.activities.get(target) : undefined;
-      passed.add(target);
-      return next ? [...from(next), target] : [target];
+  const from = (start: Activity): Way[] =>
+    waysOut(start, bag).flatMap((way) => {
+      const { to } = way;
+      if (typeof to !== 'string' || !skipped.includes(to) || passed.has(to)) return way;
+      passed.add(to);
+      const next = workflow.activities.get(to);
+      return next ? [...from(next), way] : way;
     });
-  return [...new Set(from(activity))];
+  return from(activity);
 }
 
-/** Decisions come first, and a branch with no target falls through. With no way on, the workflow is at its end. */
-function routesOut({ decisions, transitions }: Activity, bag: Bag): string[] {
-  const targets: string[] = [];
-  const groups = [...decisions, transitions];
-  for (const edges of groups) {
-    const open = openEdges(edges, bag);
-    targets.push(...open.flatMap(({ to }) => to ?? []));
-    if (open.length > 0 && open.every(({ to }) => to !== undefined)) return targets;
+/** Where no exit ends the search, the workflow is at its end, but never in place of evidence. */
+function waysOut({ exits }: Activity, bag: Bag): Way[] {
+  const open: Way[] = [];
+  for (const exit of exits) {
+    if (exit.takenBy === 'answer' || !holds(exit.when, bag) || (exit.unless && holds(exit.unless, bag))) continue;
+    open.push(exit);
+    if (exit.takenBy !== 'choice') return open;
   }
-  const awaitsEvidence = groups
-    .flat()
-    .some(({ to, condition }) => to !== undefined && readsEvidence(condition) && !holds(condition, bag));
-  return awaitsEvidence ? targets : [...targets, TERMINAL];
-}
-
-/** The first edge whose condition holds, else the default. One with neither is the agent's to choose. */
-function openEdges(edges: Edge[], bag: Bag): Edge[] {
-  const open: Edge[] = [];
-  for (const edge of edges) {
-    if (edge.condition && holds(edge.condition, bag)) return [...open, edge];
-    if (!edge.condition && !edge.isDefault) open.push(edge);
-  }
-  // A default is taken even if its own condition is false, but never in place of evidence.
-  const fallback = edges.find(({ isDefault, condition }) => isDefault && !readsEvidence(condition));
-  return fallback ? [...open, fallback] : open;
+  return exits.some(({ when }) => readsEvidence(when) && !holds(when, bag)) ? open : [...open, { to: TERMINAL }];
 }

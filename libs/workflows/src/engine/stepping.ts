@@ -14,7 +14,7 @@ import { withdrawIfOutdated } from './withdrawal.js';
 
 const MAX_MOVES = 5000;
 
-/** The steps that can be done now, or else the activities to choose from. Neither, at a checkpoint or at the end. */
+/** The steps that can be done now, or else the activities to choose from. Neither, while it waits or at the end. */
 interface Due {
   steps?: Step[];
   choices?: string[];
@@ -69,12 +69,17 @@ function givesValueOf({ writes, actions }: Step, name: string): boolean {
 /** Goes on until the run needs the agent or a person. `choice` is for the first way out that leaves one. */
 export function advance(turn: Turn, choice?: string): Due {
   const { state } = turn;
+  // A branch's own session takes it no further than the meeting point, whose gates are about the run's session.
+  const own = turn.branch?.worktree ? turn.branch : undefined;
+  withdrawLostExit(turn);
   for (let moves = 0; moves < MAX_MOVES; moves++) {
-    if (state.ended || state.waiting) return {};
+    if (state.ended || state.waiting || own?.returned) return {};
+    turn.branch ??= sharedBranchDue(state);
+    if (!turn.branch && branchesInFlight(state).length > 0) return {};
     const cursor = state.visit && cursorOf(turn);
     const step = cursor?.ahead[0];
     if (cursor && step) {
-      const isHanded = state.visit?.handed.includes(step.id);
+      const isHanded = turn.visit?.handed.includes(step.id);
       if (step.kind === 'checkpoint') passCheckpoint(turn, step, cursor.frame);
       else if (!isHanded && !holds(step.gate, turn.bag)) cursor.frame.after = step.id;
       else if (step.kind === 'loop') beginPass(turn, step, 1);
@@ -83,22 +88,33 @@ export function advance(turn: Turn, choice?: string): Due {
       turn.current.visit.frames.pop();
       beginPass(turn, cursor.loop, cursor.frame.pass + 1);
     } else {
-      const legal = legalNow(turn);
-      if (legal.length > 1 && choice === undefined) return { choices: legal };
-      leave(turn, legal, legal.length > 1 ? choice : legal[0]);
-      if (legal.length > 1) choice = undefined;
+      const ways = new Map(legalNow(turn).map((way) => [choiceOf(way), way]));
+      if (ways.size > 1 && choice === undefined) return { choices: [...ways.keys()] };
+      leave(turn, [...ways.values()], ways.size > 1 ? choice : undefined);
+      if (ways.size > 1) choice = undefined;
     }
   }
   throw new DomainError(
     'workflow_invalid',
     `${turn.run.workflowId} goes round without coming to a step.`,
-    'Correct its loops or transitions.',
+    'Correct its loops or exits.',
   );
 }
 
-function leave(turn: Turn, legal: string[], target: string | undefined): void {
-  if (target === undefined || !legal.includes(target)) turn.object(illegalMove(turn, target, legal));
-  enter(turn, target ?? targetsOf(turn.current.activity)[0] ?? TERMINAL);
+/** The branches that have no worktree share the run's session, and are handed out one after another. */
+export function sharedBranchDue(state: RunState): Branch | undefined {
+  return branchesInFlight(state).find(({ worktree }) => !worktree);
+}
+
+function choiceOf({ id = '', to }: Way): string {
+  return typeof to === 'string' ? to : id;
+}
+
+function leave(turn: Turn, legal: Way[], choice: string | undefined): void {
+  const way = legal.find((open) => choice === undefined || choice === choiceOf(open) || choice === open.id);
+  const move = choice === undefined ? undefined : { targets: [choice] };
+  if (!way) turn.object(illegalMove(turn, move, legal));
+  follow(turn, way ?? (move ? forcedWay(turn, move, legal) : (turn.current.activity.exits[0] ?? { to: TERMINAL })));
 }
 
 /** A gate may read what the steps before it produce, and a proof is judged at once, so either ends a batch. */
@@ -121,7 +137,7 @@ function passCheckpoint(turn: Turn, step: CheckpointStep, frame: Frame): void {
   const given = earlier && !withdrawIfOutdated(turn, earlier) ? earlier : undefined;
   // An answer may have closed the gate of its own checkpoint.
   if (!given && holds(step.gate, turn.bag)) ask(turn, id, step, true);
-  else if (given?.effect?.transitionTo) visit.frames = [{ pass: 1, after: activity.steps.at(-1)?.id }];
+  else if (given && given === endingAnswer(activity, visit.answers)) visit.frames = [{ pass: 1, after: activity.steps.at(-1)?.id }];
   else frame.after = step.id;
 }
 

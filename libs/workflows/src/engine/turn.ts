@@ -12,6 +12,9 @@ export interface Circumstances {
   library: Library;
   enforce: boolean;
   evidence?: Evidence;
+  /** By the id of each branch's own session. */
+  branchEvidence?: ReadonlyMap<string, Evidence | undefined>;
+  projectId?: string;
   agentId?: string;
   howToAsk?: string;
 }
@@ -22,6 +25,8 @@ export class Turn {
   readonly warnings: string[] = [];
   readonly events: RunEvent[] = [];
   readonly childReports: ChildReport[] = [];
+  /** The branch that the call is about. Its visit, variables and evidence then stand in for the run's. */
+  branch?: Branch;
 
   constructor(
     readonly run: WorkflowRun,
@@ -40,14 +45,34 @@ export class Turn {
     return this.library.workflow(this.run.workflowId);
   }
 
+  get variables(): Bag {
+    const { element, variables } = this.branch ?? {};
+    return { ...this.state.variables, ...variables, ...(element && { [element.variable]: element.value }) };
+  }
+
+  get evidence(): Evidence | undefined {
+    const { branch, circumstances } = this;
+    return branch?.worktree ? circumstances.branchEvidence?.get(branch.session?.id ?? '') : circumstances.evidence;
+  }
+
   /** What gates read. */
   get bag(): Bag {
-    return { ...this.state.variables, [EVIDENCE]: this.circumstances.evidence?.facts };
+    const facts = this.evidence?.facts;
+    return { ...this.variables, [EVIDENCE]: facts && { branches_ready: areBranchesReady(this.state), ...facts } };
+  }
+
+  /** There is none before the first activity, or among branches until one is named. */
+  get visit(): Visit | undefined {
+    return this.branch?.visit ?? (branchesInFlight(this.state).length > 0 ? undefined : this.state.visit);
   }
 
   get current(): { activity: Activity; visit: Visit } {
-    const { visit } = this.state;
+    const { visit } = this;
     if (visit) return { activity: this.activity(visit.activity), visit };
+    if (this.state.fan) {
+      const next = this.run.stepped ? 'Call workflow_step with no report.' : 'Name yours as activity_id.';
+      throw branchesOutstanding(this.state, next);
+    }
     const first = this.workflow.definition.initialActivity ?? 'an activity';
     const next = this.run.stepped
       ? 'Call workflow_step with no report, for the first steps.'
@@ -72,20 +97,28 @@ export class Turn {
     this.record('violation', { kind: objection.kind, detail: objection.message });
   }
 
-  record(type: EventType, data: Record<string, unknown> = {}): void {
-    const where = { activity: this.state.visit?.activity, agent_id: this.circumstances.agentId };
-    this.events.push({
-      runId: this.run.id,
-      number: ++this.run.eventCount,
-      type,
-      at: this.now,
-      data: { ...where, ...data },
-    });
+  record(type: EventType, data: Record<string, unknown> = {}): RunEvent {
+    const where = { activity: this.branch?.id ?? this.visit?.activity, agent_id: this.circumstances.agentId };
+    const event = { runId: this.run.id, number: ++this.run.eventCount, type, at: this.now, data: { ...where, ...data } };
+    this.events.push(event);
+    return event;
   }
 
-  recordCall(tool: string, errorKind?: string): void {
-    this.record('call', { tool, error_kind: errorKind });
+  /** Returns what notes the end of the call: how long it took, where it left the run, and what it warned of. */
+  recordCall(tool: string, since: number, error?: DomainError): () => void {
+    const { data } = this.record('call', { tool, error_kind: error?.kind, error: error && clip(error.message, 300) });
     this.state.untraced ??= { from: this.run.eventCount, n: 0, t0: this.now };
     this.state.untraced.n++;
+    return () => {
+      data.ms = Date.now() - since;
+      data.activity = this.branch?.id ?? inFlight(this.state).join(', ');
+      data.warnings = unlessEmpty([...new Set(this.warnings)].slice(0, 10).map((warning) => clip(warning, 300)));
+    };
   }
+}
+
+export function branchesOutstanding(state: RunState, next: string): DomainError {
+  const outstanding = inFlight(state);
+  const cause = `${state.fan?.meetsAt ?? ''} is entered when these branches have returned: ${outstanding.join(', ')}.`;
+  return new DomainError('step_out_of_order', cause, next, { details: { outstanding } });
 }

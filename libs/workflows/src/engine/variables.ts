@@ -9,8 +9,8 @@ import type { Turn } from './turn.js';
 
 const MAX_BAG_BYTES = 1024 * 1024;
 
-export function defaultsOf({ definition }: Workflow): Bag {
-  const defaulted = (definition.variables ?? []).filter(({ defaultValue }) => defaultValue !== undefined);
+export function defaultsOf({ variables }: Workflow): Bag {
+  const defaulted = [...variables.values()].filter(({ defaultValue }) => defaultValue !== undefined);
   return Object.fromEntries(defaulted.map(({ name, defaultValue }) => [name, defaultValue]));
 }
 
@@ -20,46 +20,64 @@ export function decidedByPeople({ activities }: Workflow): Set<string> {
   return new Set(theirs.flatMap(effectWrites).map(rootOf));
 }
 
-/** Takes the agent's word, except for what is not the agent's to say. That holds with enforcement off, too. */
-export function reportVariables(turn: Turn, reported: Bag = {}): void {
-  const changes = Object.entries(reported).filter(([path, value]) => !isDeepStrictEqual(lookUp(turn.bag, path), value));
-  if (changes.length === 0) return;
-  const decided = decidedByPeople(turn.workflow);
-  for (const [path, value] of changes) {
-    const name = rootOf(path);
-    const owner = [EVIDENCE, CHILD_RUN].includes(name)
-      ? 'the server'
-      : decided.has(name) && !isAskedFor(turn, name, value) && "a person's answer";
-    if (owner)
-      throw new DomainError('protected_variable', `Only ${owner} sets ${name}.`, 'Leave it out and call again.');
-  }
-  setVariables(turn, Object.fromEntries(changes));
+/** The variables that only the server writes. */
+export function keptByServer(workflow: Workflow): Set<string> {
+  return new Set([EVIDENCE, CHILD_RUN, ...fansOf(workflow).flatMap(activitiesOf).map(slotsName)]);
 }
 
+/** Takes the agent's word, except for what is not the agent's to say. That holds with enforcement off, too. */
+export function reportVariables(turn: Turn, reported: Bag = {}): void {
+  if (Object.keys(reported).length === 0) return;
+  const { bag, branch, workflow } = turn;
+  const [kept, decided] = [keptByServer(workflow), decidedByPeople(workflow)];
+  const taken = Object.entries(reported).filter(([path, value]) => {
+    const name = rootOf(path);
+    const owner =
+      kept.has(name) || name === branch?.element?.variable
+        ? 'the server'
+        : decided.has(name) && !isAskedFor(turn, name, value) && "a person's answer";
+    // A branch's result holds all that it reports, also what the run had already.
+    if (isDeepStrictEqual(lookUp(bag, path), value)) return branch !== undefined && !owner;
+    if (owner) throw new DomainError('protected_variable', `Only ${owner} sets ${name}.`, 'Leave it out and call again.');
+    const { values } = workflow.variables.get(name) ?? {};
+    if (!admits({ values }, path === name ? value : {})) turn.object(outsideValues(name, value, values));
+    return true;
+  });
+  setVariables(turn, Object.fromEntries(taken));
+}
+
+function outsideValues(name: string, value: unknown, values: string[] = []): DomainError {
+  const cause = `${name} cannot be ${clip(JSON.stringify(value), 80)}.`;
+  return new DomainError('invalid_arguments', cause, `Give one of: ${values.join(', ')}.`, { details: { legal_values: values } });
+}
+
+/** In a branch, they go to its own variables. */
 export function setVariables(turn: Turn, changes: Bag): void {
-  const { state } = turn;
+  const { state, branch } = turn;
   const names = [...new Set(Object.keys(changes).map(rootOf))];
   if (names.length === 0) return;
-  for (const [path, value] of Object.entries(changes)) state.variables = withValue(state.variables, path, value);
-  if (jsonBytes(state.variables) > MAX_BAG_BYTES)
+  const after = Object.entries(changes).reduce((bag, [path, value]) => withValue(bag, path, value), turn.variables);
+  const holder = branch ?? state;
+  holder.variables = { ...holder.variables, ...Object.fromEntries(names.map((name) => [name, after[name]])) };
+  if ([state, ...branchesInFlight(state)].reduce((sum, { variables }) => sum + jsonBytes(variables), 0) > MAX_BAG_BYTES)
     throw new DomainError(
       'too_large',
       "A run's variables hold at most 1 MB.",
       'Write long results to a file, and report its path.',
     );
-  for (const { name, type } of turn.workflow.definition.variables ?? []) {
-    if (names.includes(name) && !hasType(state.variables[name], type))
-      turn.warnings.push(`${name} is declared as ${type}, and was given another type.`);
+  for (const { name, type, values } of names.flatMap((set) => turn.workflow.variables.get(set) ?? [])) {
+    if (!hasType(after[name], type)) turn.warnings.push(`${name} is declared as ${type}, and was given another type.`);
+    else if (!admits({ values }, after[name])) turn.warnings.push(outsideValues(name, after[name], values).explanation);
   }
-  state.changed = [...new Set([...state.changed, ...names])];
+  if (!branch) state.changed = [...new Set([...state.changed, ...names])];
   turn.record('variables_set', { names });
 }
 
 /** A loop over a list that was never given would be skipped in silence. */
 export function requireOutputs(turn: Turn, { id, writes }: Step): void {
-  const missing = (turn.workflow.definition.variables ?? [])
+  const missing = [...turn.workflow.variables.values()]
     .filter(({ required, type }) => required && type === 'array')
-    .filter(({ name }) => writes.includes(name) && (turn.state.variables[name] ?? null) === null)
+    .filter(({ name }) => writes.includes(name) && (turn.variables[name] ?? null) === null)
     .map(({ name }) => name);
   if (missing.length === 0) return;
   const cause = `Step ${id} must give ${missing.join(' and ')}.`;
@@ -80,7 +98,7 @@ export function assignmentsOf({ actions }: Step, bag: Bag): Bag {
 
 /** A step may write what a person also decides, such as to clear it, but never over this visit's answer. */
 function isAskedFor(turn: Turn, name: string, value: unknown): boolean {
-  if (!turn.state.visit) return false;
+  if (!turn.visit) return false;
   const { activity, visit } = turn.current;
   if (
     visit.answers.some(

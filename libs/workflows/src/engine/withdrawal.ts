@@ -26,8 +26,8 @@ export function withdrawIfOutdated(turn: Turn, answer: Answer): boolean {
 
 /** For an agent that does the steps by itself: only where no later step was there to change the source. */
 export function withdrawLastWords(turn: Turn): void {
-  const { visit, ended } = turn.state;
-  const activity = visit && !ended ? turn.workflow.activities.get(visit.activity) : undefined;
+  const { visit } = turn;
+  const activity = visit && !turn.state.ended ? turn.workflow.activities.get(visit.activity) : undefined;
   if (!visit || !activity) return;
   const isLastWord = ({ loops, order }: Step): boolean =>
     loops.length === 0 && !activity.allSteps.some((later) => later.order > order && later.kind === 'technique');
@@ -36,4 +36,15 @@ export function withdrawLastWords(turn: Turn): void {
     .map(({ id }) => baseId(id));
   for (const answer of visit.answers.toReversed())
     if (ids.includes(baseId(answer.checkpoint))) withdrawIfOutdated(turn, answer);
+}
+
+/** An edit to the definition may remove the exit that an answer named. The activity then begins again, and asks anew. */
+export function withdrawLostExit(turn: Turn): void {
+  const { visit } = turn;
+  const activity = visit && !turn.state.ended ? turn.workflow.activities.get(visit.activity) : undefined;
+  const answer = visit && decidingAnswer(visit.answers);
+  if (!visit || !activity || !answer || exitOf(activity, answer)) return;
+  Object.assign(visit, newVisit(activity.id), { answers: visit.answers.filter((other) => other !== answer) });
+  turn.record('answer_withdrawn', { checkpoint: answer.checkpoint });
+  turn.warnings.push(`${activity.id} no longer has the exit that the answer to ${answer.checkpoint} named.`);
 }

@@ -18,17 +18,22 @@ export function yieldCheckpoint(
   turn: Turn,
   given: string,
   reported: string[],
-  adHoc?: CheckpointBody,
+  own: Partial<Pick<CheckpointBody, 'message' | 'options'>>,
 ): OpenCheckpoint | Answer {
   const { activity, visit } = turn.current;
   const step = declared(turn, given);
+  const { message, options } = own;
+  if (step && (message ?? options) !== undefined) {
+    const cause = `${activity.id} declares ${baseId(given)}, with its own message and options.`;
+    throw new DomainError('invalid_arguments', cause, 'Give only its id, or give your own question another id.');
+  }
   const earlier = visit.answers.filter(({ checkpoint }) => baseId(checkpoint) === baseId(given));
   const id = step && step.loops.length > 0 ? passId(turn, given, earlier) : given;
   const known = earlier.find(({ checkpoint }) => checkpoint === id);
   if (known && (!step || settles(step, known))) return known;
 
   if (!step) {
-    if (adHoc) return ask(turn, id, adHoc);
+    if (message !== undefined && options) return ask(turn, id, { message, options });
     const ids =
       checkpointsOf(activity)
         .map((checkpoint) => checkpoint.id)

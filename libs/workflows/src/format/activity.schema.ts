@@ -16,7 +16,8 @@ export const CheckpointOption = z.object({
   effect: z
     .object({
       setVariable: z.record(z.string(), z.unknown()).optional(),
-      transitionTo: Id.optional(),
+      exit: Id.optional().describe("One of the activity's exits."),
+      transitionTo: Id.optional().describe('Earlier format. Use exit.'),
       skipActivities: z.array(Id).optional(),
     })
     .optional(),
@@ -83,20 +84,49 @@ const LoopHead = z.strictObject({
   loopType: z.enum(['forEach', 'while', 'doWhile']),
   variable: z.string().optional(),
   over: z.string().optional(),
+  continueWhile: Condition.optional().describe('For while and doWhile: whether to make another pass.'),
   breakCondition: Condition.optional(),
   maxIterations: z.int().min(1).optional(),
   ...gated,
 });
 export type LoopStepFile = z.infer<typeof LoopHead> & { steps: StepFile[] };
 
-export type StepFile = z.infer<typeof TechniqueStep | typeof ActionStep> | CheckpointStepFile | LoopStepFile;
 
-const StepFile: z.ZodType<StepFile> = z.discriminatedUnion('kind', [
+const RoutineStep = z.strictObject({
+  kind: z.literal('routine'),
+  id: Id.describe("It prefixes the ids of the routine's steps."),
+  routine: Id,
+  with: z
+    .record(z.string(), z.union([z.string(), z.number(), z.boolean()]))
+    .optional()
+    .describe('Its inputs: {name} for a variable, or else a literal.'),
+  outputs: z.record(z.string(), Id).optional().describe('The variable for each of its outputs.'),
+  when: gated.when,
+  required: gated.required,
+});
+export type RoutineStepFile = z.infer<typeof RoutineStep>;
+
+export type StepFile =
+  | z.infer<typeof TechniqueStep | typeof ActionStep>
+  | CheckpointStepFile
+  | LoopStepFile
+  | RoutineStepFile;
+
+export const StepFile: z.ZodType<StepFile> = z.discriminatedUnion('kind', [
   TechniqueStep,
   ActionStep,
   CheckpointStep,
+  RoutineStep,
   LoopHead.extend({ steps: z.array(z.lazy(() => StepFile)) }),
 ]);
+
+const ExitFile = z.strictObject({
+  id: Id,
+  label: z.string().optional(),
+  when: z.string().optional().describe('The first exit whose expression holds is taken.'),
+  isDefault: z.boolean().optional().describe('Taken when no other is. Exactly one of several has it.'),
+  immediate: z.boolean().optional().describe('An answer that names it ends the remaining steps.'),
+});
 
 const routed = { condition: Condition.optional(), isDefault: z.boolean().optional() };
 
@@ -111,8 +141,13 @@ export const ActivityFile = z.strictObject({
   required: z.boolean().optional(),
   techniques: z.array(Id).optional(),
   bundleTechniques: z.object({ maxChars: z.int().min(0) }).optional(),
+  variables: z
+    .strictObject({ reads: z.array(VariableName).optional(), writes: z.array(Variable).optional() })
+    .optional(),
+  worktree: z.boolean().optional().describe('As a branch of a fan, it has a worktree and a coding session of its own.'),
   steps: z.array(StepFile).optional(),
-  transitions: z.array(z.object({ to: Id, ...routed })).optional(),
+  exits: z.array(ExitFile).optional().describe("The workflow's graph says where each leads."),
+  transitions: z.array(z.object({ to: Id, ...routed })).optional().describe('Earlier format. Use exits.'),
   decisions: z
     .array(
       z.object({
@@ -122,7 +157,8 @@ export const ActivityFile = z.strictObject({
         branches: z.array(z.object({ id: Id, label: z.string(), transitionTo: Id.optional(), ...routed })).min(2),
       }),
     )
-    .optional(),
+    .optional()
+    .describe('Earlier format. Use exits.'),
   triggers: z
     .array(z.object({ workflow: Id, description: z.string().optional(), passContext: Texts.optional() }))
     .optional(),

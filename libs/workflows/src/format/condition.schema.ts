@@ -6,7 +6,9 @@ export const ScalarValue = z.union([z.string(), z.number(), z.boolean(), z.null(
 export type Condition =
   | { type: 'simple'; variable: string; operator: Comparison | 'exists' | 'notExists'; value?: Scalar }
   | { type: 'and' | 'or'; conditions: Condition[] }
-  | { type: 'not'; condition: Condition };
+  | { type: 'not'; condition: Condition }
+  // No file has this. It is what a condition comes to when a routine's literal arguments decide it.
+  | { type: 'constant'; value: boolean };
 
 export const Condition: z.ZodType<Condition> = z
   .discriminatedUnion('type', [
@@ -22,6 +24,7 @@ export const Condition: z.ZodType<Condition> = z
   .describe('A test of the variables.');
 
 export function toExpression(condition: Condition): Expression {
+  if (condition.type === 'constant') return { kind: 'constant', value: condition.value };
   if (condition.type === 'not') return { kind: 'not', operand: toExpression(condition.condition) };
   if (condition.type !== 'simple') return { kind: condition.type, operands: condition.conditions.map(toExpression) };
   const { variable: path, operator, value } = condition;

@@ -8,6 +8,8 @@ export const NO_EVIDENCE = {
   reviewed: false,
   ready_for_review: false,
   changed_files: 0,
+  branches_ready: false,
 };
 
-export type EvidenceFacts = typeof NO_EVIDENCE;
+/** What a session shows by itself. The run adds what it knows of its branches. */
+export type EvidenceFacts = Omit<typeof NO_EVIDENCE, 'branches_ready'>;

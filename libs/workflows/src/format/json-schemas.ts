@@ -8,6 +8,7 @@ import { WorkflowFile } from './workflow.schema.js';
 const SCHEMAS = {
   workflow: WorkflowFile,
   activity: ActivityFile,
+  routine: RoutineFile,
   condition: Condition,
   technique: TechniqueBody,
   state: RunState,

@@ -3,18 +3,20 @@ import { ActivityFile, CheckpointBody, Id, Version } from './activity.schema.js'
 
 const Rules = z.array(z.union([z.string(), z.object({ ref: Id })])).optional();
 
-const Variable = z.object({
-  name: z.string().regex(/^[a-z][a-z0-9]*(_[a-z0-9]+)*$/, 'use lower-case words joined by "_"'),
-  type: z.enum(['string', 'number', 'boolean', 'array', 'object']),
-  description: z.string().optional(),
-  defaultValue: z.unknown().optional(),
-  required: z.boolean().optional(),
+export const FanOverList = z.strictObject({
+  activity: Id,
+  over: Id.describe('A variable, or a path in one, that holds a list.'),
+  variable: VariableName.describe('Where each branch finds its element.'),
+  maxInstances: z.int().min(2).optional(),
 });
-export type Variable = z.infer<typeof Variable>;
+export type FanOverList = z.infer<typeof FanOverList>;
 
-export function hasType(value: unknown, type: Variable['type']): boolean {
-  return value === null || (Array.isArray(value) ? 'array' : typeof value) === type;
-}
+const DestinationFile = z.union([
+  Id.describe('An activity, or __terminal__.'),
+  FanOverList.describe('A branch for each element of a list.'),
+  z.array(z.union([Id, FanOverList])).min(2, 'a list of branches has two or more'),
+]);
+export type DestinationFile = z.infer<typeof DestinationFile>;
 
 export const WorkflowFile = z.object({
   $schema: z.string().optional(),
@@ -25,6 +27,10 @@ export const WorkflowFile = z.object({
   author: z.string().optional(),
   tags: z.array(z.string()).optional(),
   initialActivity: Id.optional(),
+  graph: z
+    .record(z.string(), z.record(z.string(), DestinationFile))
+    .optional()
+    .describe('Where each exit leads, by activity and then by exit.'),
   rules: z.object({ workflow: Rules, activity: Rules, universal: Rules }).optional(),
   techniques: z.object({ workflow: z.array(Id).optional(), activity: z.array(Id).optional() }).optional(),
   fragments: z
@@ -32,7 +38,8 @@ export const WorkflowFile = z.object({
       rules: z.record(z.string(), z.union([z.string(), z.array(z.string())])).optional(),
       checkpoints: z.record(z.string(), CheckpointBody).optional(),
     })
-    .optional(),
+    .optional()
+    .describe('Earlier format. Use routines.'),
   variables: z.array(Variable).optional(),
   activities: z
     .array(z.union([z.string(), ActivityFile]))

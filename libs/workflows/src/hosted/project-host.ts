@@ -54,12 +54,25 @@ export class ProjectHost implements RunHost {
     return {
       key: project.key,
       projectKey: project.key,
+      projectId: project.id,
       sessionId: session?.id,
       definitions: () => this.definitions(call),
       admitFolder: () => this.admitFolder(call),
       makeFolder: (slug, marker) => this.makeFolder(call, slug, marker),
       evidence: session && (() => this.evidence({ ...call, session })),
+      evidenceOf: (sessionId) => this.evidenceOf(call, sessionId),
     };
+  }
+
+  private async evidenceOf(call: ToolCall, sessionId: string): Promise<Evidence | undefined> {
+    try {
+      const session = await this.sessions.resolve(call.principal, sessionId);
+      const project = await this.projects.byKey(call.principal, session.projectKey ?? '');
+      return await this.evidence({ ...call, project, session, evidenceSession: session });
+    } catch (error) {
+      if (error instanceof DomainError && ['unknown_session_id', 'unknown_project'].includes(error.kind)) return undefined;
+      throw error;
+    }
   }
 
   private async definitions({ project, signal }: ProjectCall): Promise<Files> {
@@ -97,7 +110,8 @@ export class ProjectHost implements RunHost {
       const cause = `The session's changes cannot be seen, so its gates cannot be judged. ${unobserved ?? changes?.baseline.reason ?? ''}`;
       throw new DomainError('evidence_missing', cause.trim(), 'Call again when they can.');
     }
-    const { acceptance, suggested_next_actions: calls = [] } = judge(standing, selector);
+    // A gate asks about the work, and could never open if it waited for the end of its own run.
+    const { acceptance, suggested_next_actions: calls = [] } = judge({ ...standing, workflow: undefined }, selector);
     const tests = await this.validation.testsOn(given.session.id, changes.fingerprint);
     const checks_changed = validation.reasonCodes.includes('checks_changed');
     const tests_changed = validation.reasonCodes.includes('tests_changed');
@@ -118,6 +132,6 @@ export class ProjectHost implements RunHost {
       ready_for_review: acceptance.state === 'ready_for_review',
       changed_files: changes.total,
     };
-    return { facts, calls, fingerprint: changes.fingerprint, reasons: acceptance.reason_codes };
+    return { facts, calls, fingerprint: changes.fingerprint, verdict: acceptance.state, reasons: acceptance.reason_codes };
   }
 }

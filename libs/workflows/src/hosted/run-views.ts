@@ -9,7 +9,7 @@ export function summarise(run: WorkflowRun): RunSummary {
   return {
     ...{ id, workflowId, status, waitsForPerson, createdAt, updatedAt },
     request: typeof request === 'string' ? request : undefined,
-    currentActivity: state.ended ? undefined : state.visit?.activity,
+    currentActivity: inFlight(state).join(', ') || undefined,
     projectKey: run.projectKey ?? undefined,
     sessionId: run.sessionId ?? undefined,
     parentId: run.parentId ?? undefined,
@@ -18,7 +18,8 @@ export function summarise(run: WorkflowRun): RunSummary {
 
 /** The definition's edges, and any others that the run took. */
 export function graphOf({ state }: WorkflowRun, workflow?: Workflow): RunGraph {
-  const path = state.ended ? [...state.path, TERMINAL] : state.path;
+  const stages = state.ended ? [...stagesOf(state), [TERMINAL]] : stagesOf(state);
+  const path = stages.flat();
   const activities = [...(workflow?.activities.values() ?? [])];
   const edges = new Map<string, RunGraph['transitions'][number]>();
   const add = (from: string, to: string, label?: string, taken = false): void => {
@@ -26,33 +27,52 @@ export function graphOf({ state }: WorkflowRun, workflow?: Workflow): RunGraph {
     const labels = [...new Set([edges.get(key)?.label, label])].filter(Boolean);
     edges.set(key, { from, to, label: labels.join(', or ') || undefined, taken });
   };
-  for (const activity of activities) {
-    for (const edge of [...activity.decisions.flat(), ...activity.transitions])
-      if (edge.to) add(activity.id, edge.to, labelOf(edge));
-    for (const { effect, label } of checkpointsOf(activity).flatMap(({ options }) => options))
-      if (effect?.transitionTo) add(activity.id, effect.transitionTo, label);
-    if (targetsOf(activity).length === 0) add(activity.id, TERMINAL);
+  for (const { id, exits } of activities) {
+    for (const exit of exits) for (const to of activitiesOf(exit.to)) add(id, to, labelOf(exit));
+    if (exits.length === 0) add(id, TERMINAL);
   }
-  for (const [at, to] of path.slice(1).entries()) add(path[at] ?? '', to, undefined, true);
-
+  for (const [at, stage] of stages.slice(1).entries())
+    for (const from of new Set(stages[at])) for (const to of new Set(stage)) add(from, to, undefined, true);
+  const open = branchesInFlight(state);
+  for (const { activity, returned } of open.length > 0 ? (state.fan?.branches ?? []) : [])
+    if (returned && !open.some((other) => other.activity === activity)) add(activity, state.fan?.meetsAt ?? '', undefined, true);
   const transitions = [...edges.values()];
   // Nearest to the start first. A set's loop also visits what is added during it.
   const ids = new Set([...path, ...activities.map(({ id }) => id)].slice(0, 1));
   for (const id of ids) for (const { from, to } of transitions) if (from === id) ids.add(to);
   for (const id of [...activities.map(({ id }) => id), ...transitions.map(({ to }) => to)]) ids.add(id);
   ids.delete(TERMINAL);
-  const nameOf = (id: string): string =>
-    workflow?.activities.get(id)?.definition.name ?? (id === TERMINAL ? 'End' : id);
+  const rows = rowsOf([...ids, TERMINAL], workflow ? fansOf(workflow).map(activitiesOf) : stages);
+  const nameOf = (id: string): string => workflow?.activities.get(id)?.definition.name ?? (id === TERMINAL ? 'End' : id);
+  const current = open.length > 0 ? open.map(({ activity }) => activity) : inFlight(state);
   return {
-    activities: [...ids, TERMINAL].map((id) => ({
-      id,
-      name: nameOf(id),
-      visits: path.filter((entered) => entered === id).length,
-    })),
+    activities: rows.flatMap((row, at) =>
+      row.map((id) => ({
+        ...{ id, name: nameOf(id), row: at, isCurrent: current.includes(id) },
+        visits: stages.filter((stage) => stage.includes(id)).length,
+      })),
+    ),
     transitions,
   };
 }
 
-function labelOf({ label, condition }: Edge): string | undefined {
-  return label ?? (condition && describe(condition));
+/** The activities of a fan stand side by side, in the place of the first of them. */
+function rowsOf(ids: string[], fans: string[][]): string[][] {
+  const left = new Set(ids);
+  const rows: string[][] = [];
+  for (const id of left) rows.push((fans.find((fan) => fan.includes(id)) ?? [id]).filter((member) => left.delete(member)));
+  return rows;
+}
+
+export function branchesOf({ state }: WorkflowRun): RunBranch[] {
+  return (state.fan?.branches ?? []).map((branch) => {
+    const { id, activity, returned, worktree, session } = branch;
+    const slot = slotsOf(state, branch)[branch.slot];
+    const subject = id === activity ? undefined : slot && clip(redact(slot.id), 200);
+    return { id, activity, subject, returned, worktree, sessionId: session?.id, verdict: slot?.verdict };
+  });
+}
+
+function labelOf({ id, to, label, when }: Exit): string | undefined {
+  return label ?? (when ? describe(when) : id === to ? undefined : id);
 }

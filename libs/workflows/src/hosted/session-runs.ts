@@ -14,6 +14,12 @@ import { RunStarter, wantsFolder } from '../runs/run-starter.js';
 import { RunStore } from '../runs/run-store.js';
 import type { WorkflowRun } from '../runs/run.entity.js';
 
+interface Followed {
+  run: WorkflowRun;
+  /** If the session is a branch's, and not the run's own. */
+  branch?: Branch;
+}
+
 /** The run that a coding session follows. */
 @Injectable()
 @CallObserver()
@@ -23,26 +29,43 @@ export class SessionRuns implements SessionWorkflows, CallListener {
     private readonly starter: RunStarter,
     private readonly definitions: Definitions,
     private readonly host: RunHost,
+    private readonly branches: BranchSessions,
   ) {}
 
-  latest(sessionId: string): Promise<WorkflowRun | null> {
-    return this.store.runs.findOne({ where: { sessionId, stepped: true }, order: { createdAt: 'DESC' } });
+  /** A branch that is in flight comes before a run that the session started for itself. */
+  async followedBy(call: SessionCall): Promise<Followed | undefined> {
+    const [ofBranch, run] = await Promise.all([
+      this.branches.of(call),
+      this.store.runs.findOne({ where: { sessionId: call.session.id, stepped: true }, order: { createdAt: 'DESC' } }),
+    ]);
+    return run && ofBranch?.branch.returned !== false ? { run } : ofBranch;
   }
 
-  async prepare(
-    call: ToolCall,
-    project: ProjectHandle,
-    instruction: string,
-    workflowId?: string,
-  ): Promise<WorkflowStart> {
-    const latest = call.session ? await this.latest(call.session.id) : null;
+  /** A run of workflow-server's tools counts too, if it reads this session's evidence. Its children are part of it. */
+  async unfinished(call: SessionCall): Promise<WorkflowPointer | undefined> {
+    const followed = await this.followedBy(call);
+    const pointer = followed && pointTo(followed, call.selector);
+    if (pointer && pointer.status !== 'completed') return pointer;
+    const run = await this.store.runs.findOneBy({ sessionId: call.session.id, parentId: IsNull(), status: Not('completed') });
+    return run ? pointTo({ run }, call.selector) : undefined;
+  }
+
+  async prepare(call: ToolCall, request: WorkflowRequest): Promise<WorkflowStart> {
+    const { project, instruction, workflow: workflowId } = request;
+    if (workflowId?.includes('/')) {
+      const bind = await this.branches.prepare(call, request);
+      return async (inSession, selector) => pointTo(await bind(inSession), selector);
+    }
+    const followed = call.session && (await this.followedBy({ ...call, project, session: call.session }));
+    const latest = followed?.branch?.returned ? undefined : followed?.run;
     if (latest && latest.status !== 'completed') {
       if ((workflowId ?? latest.workflowId) !== latest.workflowId) {
         const cause = `This session's run of ${latest.workflowId} is not complete.`;
         throw new DomainError('step_out_of_order', cause, 'Go on with workflow_step, or open a new session.');
       }
+      if (followed?.branch) return (_inSession, selector) => Promise.resolve(pointTo(followed, selector));
       const offered = await this.definitions.pinnedFor(latest);
-      return async (_inSession, selector) => pointTo((await this.starter.resume(latest, { offered })).run, selector);
+      return async (_inSession, selector) => pointTo({ run: (await this.starter.resume(latest, { offered })).run }, selector);
     }
     if (workflowId === undefined) return () => Promise.resolve(undefined);
 
@@ -61,24 +84,25 @@ export class SessionRuns implements SessionWorkflows, CallListener {
         stepped: true,
         contextMode: 'persistent' as const,
       };
-      return pointTo((await this.starter.start(inSession, start)).run, selector);
+      return pointTo({ run: (await this.starter.start(inSession, start)).run }, selector);
     };
   }
 
-  /** A verdict on the evidence must not pass for the end of a process that is still under way. */
+  /** Shows where the run stands beside the verdict. */
   async afterCall({ spec, call, errorKind }: FinishedCall): Promise<Record<string, unknown> | undefined> {
-    if (!['finish_coding_task', 'read_session_handoff'].includes(spec.name) || !call.session || errorKind)
+    const { project, session } = call;
+    if (!['finish_coding_task', 'read_session_handoff'].includes(spec.name) || !project || !session || errorKind)
       return undefined;
-    const run = await this.latest(call.session.id);
-    return run ? { workflow: pointTo(run, call.selector) } : undefined;
+    const followed = await this.followedBy({ ...call, project, session });
+    return followed && { workflow: pointTo(followed, call.selector) };
   }
 }
 
-function pointTo(
-  { workflowId, status, state }: WorkflowRun,
-  selector: ToolCall['selector'],
-): Awaited<ReturnType<WorkflowStart>> {
-  if (status === 'completed') return { id: workflowId, status };
-  const next = continuation('call_runtime_tool', { tool: 'workflow_step', arguments: selector });
-  return { id: workflowId, status, activity: state.visit?.activity, next };
+/** A branch's session is done with the run once the branch has returned. */
+function pointTo({ run, branch }: Followed, selector: ToolCall['selector']): WorkflowPointer {
+  const { workflowId: id, status, state, stepped } = run;
+  if (status === 'completed' || branch?.returned) return { id, status: 'completed' };
+  const activity = branch?.id ?? (inFlight(state).join(', ') || undefined);
+  if (!stepped) return { id, status, activity, session_index: run.id };
+  return { id, status, activity, next: continuation('call_runtime_tool', { tool: 'workflow_step', arguments: selector }) };
 }

@@ -52,12 +52,14 @@ export class WorkflowConsole {
 
   async describe(user: Principal, runId: string): Promise<RunDetail> {
     const run = await this.find(user, runId);
-    const { waiting, path, children } = run.state;
+    const { waiting, children } = run.state;
+    const path = stagesOf(run.state).flat();
     const { workflow, problem } = await this.workflowOf(run);
     return {
       ...summarise(run),
       ...{ title: workflow?.definition.title ?? run.workflowId, version: run.version, problem, path },
       graph: graphOf(run, workflow),
+      branches: branchesOf(run),
       children: children.map(({ index }) => index),
       checkpoint: waiting && {
         ...{ ticket: ticketOf(waiting), id: waiting.id, message: waiting.message, askedAt: waiting.askedAt },

@@ -28,7 +28,7 @@ const spec = defineTool({
     variables: Variables.optional(),
     option: Name.optional().describe("The user's answer to the checkpoint."),
     activity: Name.optional().describe('One of the choices, when there are some.'),
-    wait: z.boolean().default(false).describe("Wait a while for a person's answer."),
+    wait: z.boolean().default(false).describe("Wait a while for a person's answer, or for branches."),
     resend: z.boolean().default(false).describe('You no longer hold what was sent earlier.'),
     resources: z.array(z.string().min(1).max(500)).max(10).optional().describe('Fetch these linked resources.'),
     technique: rare(Name.optional().describe('Fetch this technique.')),
@@ -50,10 +50,14 @@ const spec = defineTool({
       })
       .optional(),
     choices: z.array(z.string()).optional(),
+    /** The branches in flight that have a worktree: the session of each, or the call that opens it. */
+    worktrees: z.array(z.object({ branch: z.string(), session_id: z.string().optional(), open: FollowUp.optional() })).optional(),
     next: z.string().optional(),
   }),
   subject: ({ done, option }) => option ?? done?.join(' ') ?? '',
 });
+
+const AFTER_BRANCH = 'This branch has returned. Leave its worktree as it is; the session that began the workflow goes on.';
 
 type Request = Input<typeof spec>;
 type Result = Output<typeof spec>;
@@ -68,25 +72,30 @@ export class WorkflowStep {
   ) {}
 
   async run(input: Request, call: SessionCall): Promise<Result> {
-    const run = await this.sessionRuns.latest(call.session.id);
+    const { run, branch } = (await this.sessionRuns.followedBy(call)) ?? {};
     if (!run)
       throw new DomainError(
         'unknown_run',
         'This session follows no workflow.',
         'Start one: work_on_project with session_id and workflow.',
       );
-    if (input.wait) {
-      const isAnswered = (): Promise<boolean> => this.store.runs.existsBy({ id: run.id, waitsForPerson: false });
-      await this.activity.until(new Set([run.projectKey ?? run.ownerId]), call.waitUntil, call.signal, isAnswered);
+    if (branch?.returned) return { workflow: run.workflowId, status: 'completed', next: AFTER_BRANCH };
+    if (!run.stepped)
+      throw new DomainError('step_out_of_order', `This session is for a branch of the run ${run.id}.`, 'Get its steps with get_activity, at /mcp/workflows.');
+    const key = run.projectKey ?? run.ownerId;
+    if (input.wait && !branch) {
+      const isDue = async (): Promise<boolean> => !isWaiting((await this.store.runs.findOneBy({ id: run.id })) ?? run);
+      await this.activity.until(new Set([key]), call.waitUntil, call.signal, isDue);
     }
-
     const delivery = await import('../delivery/index.js');
     const declared = (input.context_tokens ?? Infinity) * delivery.INLINED_SHARE * delivery.CHARS_PER_TOKEN;
     const isReport = [input.done, input.variables, input.option, input.activity].some((given) => given !== undefined);
     const isFetch = [input.resources, input.technique, input.variable].some((given) => given !== undefined);
     const drives = isReport || !isFetch;
-    return this.runs.actOn(call, run, { tool: spec.name, drives }, (turn, manager) =>
-      withContext(manager, { runId: run.id, agentId: turn.state.agentId }, (context): Result => {
+    const result = await this.runs.actOn(call, run, { tool: spec.name, drives, within: branch?.id }, (turn, manager) =>
+      withContext(manager, { runId: run.id, agentId: branch ? call.session.id : turn.state.agentId }, (context): Result => {
+        const own = turn.branch;
+        turn.branch ??= sharedBranchDue(turn.state);
         if (input.resend) context.hashes = [];
         const parcel = new delivery.Parcel(context, 'nothing');
         if (isReport) takeReport(turn, input);
@@ -95,17 +104,37 @@ export class WorkflowStep {
               delivery.packSteps(turn, parcel, steps, Math.min(declared, call.maxResultBytes)),
             )
           : {};
-        const { waiting, ended, visit } = turn.state;
+        if (own?.returned) return { workflow: run.workflowId, status: 'completed', next: AFTER_BRANCH };
+        const { waiting, ended } = turn.state;
         return {
           workflow: run.workflowId,
           status: ended ? 'completed' : waiting ? 'blocked' : 'active',
-          activity: ended ? undefined : visit?.activity,
+          activity: ended ? undefined : (turn.branch?.id ?? turn.visit?.activity),
+          worktrees: drives && !own ? worktreesOf(turn) : undefined,
           fetched_text: isFetch ? fetchedText(delivery, turn, parcel, input) : undefined,
           ...due,
         };
       }),
     );
+    // The run's own session may be waiting for this branch.
+    if (branch) this.activity.touch(key);
+    return result;
   }
+}
+
+function isWaiting({ waitsForPerson, state }: WorkflowRun): boolean {
+  const branches = branchesInFlight(state);
+  return waitsForPerson || (branches.length > 0 && branches.every(({ session }) => session));
+}
+
+function worktreesOf(turn: Turn): Result['worktrees'] {
+  const branches = branchesInFlight(turn.state).filter(({ worktree }) => worktree);
+  return unlessEmpty(
+    branches.map((branch) => {
+      const { id, session } = branch;
+      return session ? { branch: id, session_id: session.id } : { branch: id, open: worktreeCall(turn, branch) };
+    }),
+  );
 }
 
 function takeReport(turn: Turn, { done, variables, option }: Request): void {
@@ -142,6 +171,8 @@ function whatIsDue(
     };
   }
   if (choices) return { choices, next: 'Call workflow_step with one of them as activity.' };
+  if (branchesInFlight(turn.state).length > 0)
+    return { next: 'Open each of the worktrees, and follow workflow_step in its session, yourself or by a subagent. Then call workflow_step here; wait: true waits for them.' };
   if (!waiting) return { next: 'Call finish_coding_task.' };
   const next = waiting.forPerson
     ? `Only a person can answer. ${turn.circumstances.howToAsk ?? ''} workflow_step with wait: true waits for it.`
@@ -160,6 +191,6 @@ function fetchedText(
     ...(technique === undefined ? [] : [delivery.fetchNamedTechnique(turn, parcel, technique)]),
     ...(variable === undefined
       ? []
-      : [delivery.toYaml({ [variable]: lookUp(turn.state.variables, variable) ?? null })]),
+      : [delivery.toYaml({ [variable]: lookUp(turn.variables, variable) ?? null })]),
   ].join('\n\n');
 }

@@ -35,6 +35,7 @@ const tools = WorkflowToolsModule.register({
   ],
   providers: [
     { provide: SessionWorkflows, useExisting: SessionRuns },
+    BranchSessions,
     RunExpiry,
     RunWork,
     SessionRuns,

@@ -46,7 +46,7 @@ function localHost({ workspace, repo, evidence, makesNoFolders }: LocalOptions):
       if (!makesNoFolders) await writePlanningFolder(folder, marker).catch(explain);
       return folder;
     };
-    return Promise.resolve({ key, repo, evidence, makeFolder });
+    return Promise.resolve({ key, repo, evidence, evidenceOf: evidence, makeFolder });
   };
   return {
     placeOfCall: () => placeAt(workspace),

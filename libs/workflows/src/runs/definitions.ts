@@ -76,18 +76,14 @@ export class Definitions implements OnModuleInit {
     const known = this.libraries.get(key);
     if (known) return known;
 
-    const { Library, workflowIdOf } = await import('../definitions/library.js');
-    // A later layer replaces a workflow whole. The server's is last, so that no project can rewrite the team's process.
-    const files = [shipped.files, await projectFiles(), served.files].reduce((below, above) => {
-      const replaced = new Set([...above.keys()].map(workflowIdOf));
-      return new Map([...[...below].filter(([file]) => !replaced.has(workflowIdOf(file))), ...above]);
-    });
-    const library = new Library(files);
-    const servedIds = new Set([...served.files.keys()].map(workflowIdOf));
+    const { Library } = await import('../definitions/library.js');
+    // The server's layer is last, so that no project can rewrite the team's process.
+    const library = new Library(shipped.files, await projectFiles(), served.files);
+    const ofServer = new Layout(served.files);
     const withoutProject = digest === null ? undefined : await this.join(null, () => Promise.resolve(NO_FILES.files));
     return this.libraries.set(key, {
       ids: library.ids,
-      libraryOf: (id) => (withoutProject && servedIds.has(id) ? withoutProject.libraryOf(id) : library),
+      libraryOf: (id) => (withoutProject && ofServer.has(id) ? withoutProject.libraryOf(id) : library),
     });
   }
 

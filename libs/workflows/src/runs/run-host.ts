@@ -17,6 +17,7 @@ export interface Evidence {
   /** The value of `session_evidence`. */
   facts: Bag;
   fingerprint: string;
+  verdict: VerdictState;
   /** Why the work is not proven, and the calls that would prove it. */
   reasons: string[];
   calls: FollowUp[];
@@ -26,6 +27,8 @@ export interface Evidence {
 export interface Place {
   key: string;
   projectKey?: string;
+  /** As tools name it. */
+  projectId?: string;
   sessionId?: string;
   /** Bound to a run that names none. */
   repo?: string;
@@ -35,6 +38,8 @@ export interface Place {
   /** Returns the folder's absolute path. */
   makeFolder?: (slug: string, marker: string) => Promise<string>;
   evidence?: () => Promise<Evidence>;
+  /** Of a branch's own session. There is none once its worktree is gone. */
+  evidenceOf?: (sessionId: string) => Promise<Evidence | undefined>;
 }
 
 /** What differs between a server with runners and `farhand workflow serve`. */

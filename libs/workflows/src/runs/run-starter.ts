@@ -31,8 +31,8 @@ interface Start extends Partial<Pick<RunState, 'agentId' | 'contextMode' | 'repo
   stepped?: boolean;
 }
 
-export function wantsFolder({ definition }: Workflow): boolean {
-  return definition.variables?.some(({ name }) => name === FOLDER_VARIABLE) ?? false;
+export function wantsFolder({ variables }: Workflow): boolean {
+  return variables.has(FOLDER_VARIABLE);
 }
 
 @Injectable()
@@ -45,7 +45,7 @@ export class RunStarter {
 
   /** The runs in a planning folder, the newest first. */
   bySlug({ principal: { ownerId } }: ToolCall, { key }: Place, slug: string): Promise<WorkflowRun[]> {
-    return this.store.runs.find({ where: { ownerId, place: key, slug, stepped: false }, order: { createdAt: 'DESC' } });
+    return this.store.runs.find({ where: { ownerId, place: key, slug }, order: { createdAt: 'DESC' } });
   }
 
   async start({ principal }: ToolCall, start: Start): Promise<Turn> {

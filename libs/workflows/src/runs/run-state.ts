@@ -49,6 +49,25 @@ const Visit = z.object({
 });
 export type Visit = z.infer<typeof Visit>;
 
+/** One of the activities that a fan runs side by side. */
+const Branch = z.object({
+  /** Its activity's, with `#slot` where there is one for each element of a list. */
+  id: z.string(),
+  activity: z.string(),
+  slot: z.int(),
+  element: z.object({ variable: z.string(), value: z.unknown() }).optional(),
+  /** What it has set. No other branch sees it, and it moves to its slot when it returns. */
+  variables: Variables,
+  visit: Visit,
+  /** Whether it needs a worktree, and the coding session that was opened in one. */
+  worktree: z.boolean(),
+  session: z.object({ id: z.string(), project: z.string(), gitBranch: z.string() }).optional(),
+  returned: z.boolean(),
+});
+export type Branch = z.infer<typeof Branch>;
+
+const Outcome = z.object({ activity: z.string(), outcome: z.string(), transitionCondition: z.string().optional() });
+
 const Artifact = z.object({ id: z.string(), name: z.string(), path: z.string().optional() });
 
 export const ChildReport = z.object({
@@ -68,9 +87,14 @@ export const RunState = z.object({
   variables: Variables,
   /** The names of the variables that were set since the start. */
   changed: z.array(z.string()),
-  /** The activities entered, in order. */
-  path: z.array(z.string()),
+  /** The activities entered, in order. A fan is one entry, with the ids of its branches. */
+  path: z.array(z.union([z.string(), z.array(z.string())])),
+  /** While branches are in flight, this is the visit that opened them. */
   visit: Visit.optional(),
+  /** The latest fan. It stays after its branches have met, for their verdicts. */
+  fan: z.object({ meetsAt: z.string(), branches: z.array(Branch) }).optional(),
+  /** The latest that was reported for each activity. */
+  outcomes: z.array(Outcome).optional(),
   waiting: OpenCheckpoint.optional(),
   skipped: z.array(z.string()),
   artifacts: z.array(Artifact),

@@ -37,13 +37,16 @@ export class RunStore {
         await manager.update(WorkflowRun, { id }, { updatedAt: Date.now() });
         return apply(manager, new Turn(await manager.findOneByOrFail(WorkflowRun, { id }), circumstances), use);
       });
+    const since = Date.now();
     try {
-      return await locked((turn, manager) => {
-        if (tool) turn.recordCall(tool);
-        return work(turn, manager);
+      return await locked(async (turn, manager) => {
+        const end = tool === undefined ? undefined : turn.recordCall(tool, since);
+        const result = await work(turn, manager);
+        end?.();
+        return result;
       });
     } catch (error) {
-      if (tool && error instanceof DomainError) await locked((turn) => turn.recordCall(tool, error.kind));
+      if (tool && error instanceof DomainError) await locked((turn) => turn.recordCall(tool, since, error)());
       throw error;
     }
   }

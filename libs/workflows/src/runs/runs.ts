@@ -16,6 +16,8 @@ import type { WorkflowRun } from './run.entity.js';
 interface Act {
   tool: string;
   agentId?: string;
+  /** The activity or branch that the caller says it is in. */
+  within?: string;
   /** It is refused while a checkpoint is open. */
   locked?: boolean;
   /** It moves the run or reads its gates, and so needs the session's evidence. */
@@ -73,7 +75,12 @@ export class Runs {
     const remarked: Work<Result & Remarks> = async (turn, manager) => {
       await hearFromChildren(turn, manager);
       if (act.locked) requireNoCheckpoint(turn);
-      if (act.drives && !run.stepped) withdrawLastWords(turn);
+      if (act.drives) readVerdicts(turn);
+      if (act.drives && !run.stepped) {
+        withdrawLostExit(turn);
+        withdrawLastWords(turn);
+      }
+      turnTo(turn, act.within);
       const version = act.drives ? turn.workflow.definition.version : run.version;
       if (version !== run.version)
         turn.warnings.push(
@@ -84,13 +91,22 @@ export class Runs {
     return this.store.change(run.id, circumstances, remarked, act.tool);
   }
 
-  private async circumstancesOf(call: ToolCall, run: WorkflowRun, { drives, agentId }: Act): Promise<Circumstances> {
+  private async circumstancesOf(call: ToolCall, run: WorkflowRun, { drives, agentId, within }: Act): Promise<Circumstances> {
     const place = await this.host.placeOfRun(run, call);
     const library = await this.definitions.libraryOfRun(run);
     const workflow = drives && !run.state.ended ? library.workflow(run.workflowId) : undefined;
-    const evidence =
-      workflow && (asksPeople(workflow) || needsEvidence(workflow)) ? await place.evidence?.() : undefined;
-    return { library, evidence, agentId, enforce: this.options.enforce, howToAsk: this.host.howToAsk(call, run.id) };
+    const branches = workflow ? (run.state.fan?.branches ?? []) : [];
+    // A branch with a worktree is judged on its own session alone.
+    const apart = branches.find(({ id, worktree, returned }) => id === within && worktree && !returned);
+    const sessions = (apart ? [apart] : branches.filter(({ returned }) => returned)).flatMap(({ session }) => session ?? []);
+    const [evidence, ofBranches] = await Promise.all([
+      workflow && !apart && (asksPeople(workflow) || needsEvidence(workflow)) ? place.evidence?.() : undefined,
+      Promise.all(sessions.map(async ({ id }) => [id, await place.evidenceOf?.(id)] as const)),
+    ]);
+    return {
+      ...{ library, evidence, agentId, branchEvidence: new Map(ofBranches), projectId: place.projectId },
+      ...{ enforce: this.options.enforce, howToAsk: this.host.howToAsk(call, run.id) },
+    };
   }
 }
 

@@ -44,12 +44,16 @@ const recordUsage = defineTool({
     session_index,
     activity: Name,
     usage: z
-      .record(Name, z.union([z.number().min(0), z.string().max(200), z.boolean(), z.null()]))
-      .refine((usage) => Object.keys(usage).length <= 50, 'at most 50 fields'),
+      .record(Name, z.unknown())
+      .refine((usage) => fitsShape(usage, { depth: 8 }) && jsonBytes(usage) <= 16_000, {
+        error: 'at most 16 kB, nested 8 deep',
+        abort: true,
+      })
+      .refine((usage) => numbersIn(usage).every(([, count]) => count >= 0), 'no count is negative'),
     basis: z.enum(['delta', 'cumulative']),
     agent_id: AgentId.optional(),
   }),
-  output: Remarked.extend({ status: z.literal('recorded') }),
+  output: Remarked.extend({ status: z.literal('recorded'), activity: z.string(), session_index: z.string(), usage_events: z.int() }),
 });
 
 @Tool(recordUsage)
@@ -60,16 +64,17 @@ export class RecordUsage {
     { session_index, activity, usage, basis, agent_id }: Input<typeof recordUsage>,
     call: ToolCall,
   ): Promise<Output<typeof recordUsage>> {
-    return this.runs.act(call, session_index, { tool: recordUsage.name, agentId: agent_id }, (turn) => {
-      if (!turn.workflow.activities.has(activity) && !turn.state.path.includes(activity))
+    return this.runs.act(call, session_index, { tool: recordUsage.name, agentId: agent_id }, async (turn, manager) => {
+      if (!turn.workflow.activities.has(activity) && !turn.state.path.flat().includes(activity))
         throw new DomainError(
           'invalid_arguments',
           `${turn.run.workflowId} has no activity ${JSON.stringify(activity)}.`,
           'Give its id.',
         );
       const report: UsageReport = { of: activity, usage, basis };
-      turn.record('usage', { ...report, agent_id: agent_id ?? turn.state.agentId });
-      return { status: 'recorded' as const };
+      turn.record('usage', { ...report });
+      const earlier = await manager.countBy(RunEvent, { runId: turn.run.id, type: 'usage' });
+      return { status: 'recorded' as const, activity, session_index: turn.run.id, usage_events: earlier + 1 };
     });
   }
 }
@@ -99,18 +104,34 @@ export class GetTrace {
     { session_index, trace_tokens = [], agent_id }: Input<typeof getTrace>,
     call: ToolCall,
   ): Promise<Output<typeof getTrace>> {
-    const { runId, spans, ...remarks } = await this.runs.act(
+    const { run, spans, ...remarks } = await this.runs.act(
       call,
       session_index,
       { tool: getTrace.name, locked: true },
-      ({ run }) => ({
-        runId: run.id,
-        spans: trace_tokens.map((token) => readTraceToken(run, token)),
+      (turn) => ({
+        run: turn.run,
+        spans: trace_tokens.map((token) => readTraceToken(turn.run, token)),
       }),
     );
-    const calls = (await this.store.events.find({ where: { runId, type: 'call' }, order: { number: 'ASC' } }))
+    const calls = (await this.store.events.find({ where: { runId: run.id, type: 'call' }, order: { number: 'ASC' } }))
       .filter(({ number }) => spans.length === 0 || spans.some(({ from, to }) => number >= from && number <= to))
-      .filter(({ data }) => agent_id === undefined || data.agent_id === agent_id);
-    return { ...describeEvents(calls, 'events'), ...remarks };
+      .filter(({ data }) => data.tool !== getTrace.name)
+      .map((call) => describeCall(run, call))
+      .filter(({ aid }) => agent_id === undefined || aid === agent_id);
+    return {
+      ...{ traceId: run.id, session_index: run.id, event_count: calls.length },
+      ...(spans.length > 0 ? { source: 'tokens' } : { source: 'memory', tracing_enabled: true }),
+      ...latestOf(calls, 'events'),
+      ...remarks,
+    };
   }
+}
+
+/** In workflow-server's short field names, which its definitions read. */
+function describeCall({ id, workflowId, state }: WorkflowRun, { number, at, data }: RunEvent): { aid: string } & Record<string, unknown> {
+  const { tool, ms = 0, error_kind, error, activity = '', agent_id = state.agentId, warnings } = data;
+  return {
+    ...{ traceId: id, spanId: `${id}-${number}`, name: tool, ts: Math.floor(at / 1000), ms, s: error_kind ? 'error' : 'ok' },
+    ...{ wf: workflowId, act: activity, aid: agent_id, err: error ?? error_kind, error_kind, vw: warnings },
+  };
 }

@@ -16,7 +16,7 @@ const WITHOUT_META =
 
 const ON_THIS_SERVER = `## On this server
 
-- Transitions, checkpoints and loop bounds are checked. A refusal names what is legal.
+- Exits, checkpoints, value sets and loop bounds are checked. A refusal names what is legal.
 - Report variables_changed to yield_checkpoint as well as to next_activity, so that gates can be judged.
 - When an activity has no next one, end the run with next_activity { activity_id: "__terminal__" }.`;
 

@@ -11,19 +11,34 @@ import { IN_SUITE, Name, Remarked, Variables, session_index } from './declaratio
 
 const variables_changed = Variables.optional().describe('What the work so far has set, for its gate and its text.');
 
+const TakenExit = z.object({
+  id: z.string(),
+  next_activity: z.union([z.string(), z.array(z.string())]),
+  ends_activity: z.literal(true).optional(),
+});
+
 const Answered = Remarked.extend({
   checkpoint_id: z.string().optional(),
   resolved_option: z.string().optional(),
   effect: CheckpointOption.shape.effect,
+  exit: TakenExit.optional(),
   dismissed: z.literal(true).optional(),
   answered_by: z.string().optional(),
 });
 
-function describeAnswer({ checkpoint, option, effect, person }: Answer): z.input<typeof Answered> {
+function describeExit({ id, to, immediate }: Exit): z.input<typeof TakenExit> {
+  return { id, next_activity: typeof to === 'string' ? to : activitiesOf(to), ends_activity: immediate || undefined };
+}
+
+function describeAnswer({ workflow, visit }: Turn, answer: Answer): z.input<typeof Answered> {
+  const { checkpoint, option, effect, person } = answer;
+  const activity = workflow.activities.get(visit?.activity ?? '');
+  const exit = activity && exitOf(activity, answer);
   return {
     checkpoint_id: checkpoint,
     resolved_option: option,
     effect,
+    exit: exit && describeExit(exit),
     dismissed: option === undefined || undefined,
     answered_by: person,
   };
@@ -46,7 +61,7 @@ const yieldSpec = defineTool({
       .max(20)
       .optional(),
   }),
-  output: Answered.extend({ status: z.enum(['yielded', 'replayed']), note: z.string().optional() }),
+  output: Answered.extend({ status: z.enum(['yielded', 'replayed']), variables_published: z.array(z.string()).optional(), note: z.string().optional() }),
 });
 
 @Tool(yieldSpec)
@@ -62,14 +77,15 @@ export class YieldCheckpoint {
       (turn) => {
         if (turn.state.ended)
           throw new DomainError('run_completed', 'This run is complete.', 'Start another with start_session.');
+        requireNoBranches(turn.state);
         reportVariables(turn, variables_changed);
-        const adHoc = message !== undefined && options ? { message, options } : undefined;
-        const result = yieldCheckpoint(turn, checkpoint_id, Object.keys(variables_changed), adHoc);
-        if ('checkpoint' in result) return { status: 'replayed', ...describeAnswer(result) };
+        const result = yieldCheckpoint(turn, checkpoint_id, Object.keys(variables_changed), { message, options });
+        if ('checkpoint' in result) return { status: 'replayed', ...describeAnswer(turn, result) };
         const closed = result.gate === false ? 'Its condition is false: dismiss it with condition_not_met.' : undefined;
         return {
           status: 'yielded',
           checkpoint_id: result.id,
+          variables_published: unlessEmpty(Object.keys(variables_changed)),
           note: result.forPerson ? turn.circumstances.howToAsk : closed,
         };
       },
@@ -142,7 +158,7 @@ export class RespondCheckpoint {
     return this.runs.act(call, input.session_index, { tool: respondSpec.name, drives: true }, (turn) => {
       checkpointForAgent(turn);
       reportVariables(turn, variables_changed);
-      return describeAnswer(resolveCheckpoint(turn, resolution, Object.keys(variables_changed)));
+      return describeAnswer(turn, resolveCheckpoint(turn, resolution, Object.keys(variables_changed)));
     });
   }
 }
@@ -161,9 +177,9 @@ export class ResumeCheckpoint {
   constructor(private readonly runs: Runs) {}
 
   run(input: Input<typeof resumeSpec>, call: ToolCall): Promise<Output<typeof resumeSpec>> {
-    return this.runs.act(call, input.session_index, { tool: resumeSpec.name, locked: true }, ({ state }) => {
-      const last = state.visit?.answers.at(-1);
-      return { status: 'resumed' as const, ...(last && describeAnswer(last)) };
+    return this.runs.act(call, input.session_index, { tool: resumeSpec.name, locked: true }, (turn) => {
+      const last = turn.visit?.answers.at(-1);
+      return { status: 'resumed' as const, ...(last && describeAnswer(turn, last)) };
     });
   }
 }

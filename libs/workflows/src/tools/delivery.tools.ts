@@ -13,6 +13,7 @@ const Recipient = z.strictObject({
   agent_id: AgentId.optional().describe('Names your context. What it was sent before is not sent again.'),
   bundle: z.enum(['reference', 'full']).optional().describe('full: send it all, such as after a summary.'),
 });
+const InFlight = Name.optional().describe('The activity or branch that you were sent to do.');
 const Fetcher = Recipient.extend({ full: z.boolean().optional() });
 
 interface Order {
@@ -28,11 +29,11 @@ export class Deliveries {
   async send<Result extends object>(
     call: ToolCall,
     { name: tool }: { name: string },
-    { session_index, agent_id, bundle, full }: z.output<typeof Fetcher>,
+    { session_index, agent_id, bundle, full, activity_id }: z.output<typeof Fetcher> & { activity_id?: string },
     pack: (delivery: typeof Delivery, order: Order) => Result,
   ): Promise<Result & Remarks> {
     const delivery = await import('../delivery/index.js');
-    const act = { tool, agentId: agent_id, locked: true, drives: tool === 'get_activity' };
+    const act = { tool, agentId: agent_id, within: activity_id, locked: true, drives: tool === 'get_activity' };
     return this.runs.act(call, session_index, act, (turn, manager) => {
       const { agentId: own, contextMode } = turn.state;
       const agentId = agent_id ?? own;
@@ -56,7 +57,7 @@ const getWorkflow = defineTool({
   ...IN_SUITE,
   name: 'get_workflow',
   description:
-    "For the orchestrator: its techniques, then after --- the workflow's rules, variables, initialActivity and activities.",
+    "For the orchestrator: its techniques, then after --- the workflow's rules, variables, initialActivity, graph and activities.",
   effect: 'read',
   input: Recipient,
   output: Delivered,
@@ -79,8 +80,12 @@ const getActivity = defineTool({
   description:
     "For a worker: the techniques that the current activity needs, as far as context_tokens allows, then after --- the activity's steps.",
   effect: 'read',
-  input: Recipient.extend({ context_tokens: ContextTokens }),
-  output: Delivered.extend({ batch: z.looseObject({ may_continue: z.boolean() }) }),
+  input: Recipient.extend({ context_tokens: ContextTokens, activity_id: InFlight }),
+  output: Delivered.extend({
+    batch: z.looseObject({ may_continue: z.boolean() }),
+    exit_destinations: z.record(z.string(), z.unknown()).optional(),
+    fan_instance: z.looseObject({ variable: z.string(), instance: z.int() }).optional(),
+  }),
 });
 
 @Tool(getActivity)
@@ -88,12 +93,12 @@ export class GetActivity {
   constructor(private readonly deliveries: Deliveries) {}
 
   run(input: Input<typeof getActivity>, call: ToolCall): Promise<Output<typeof getActivity>> {
-    return this.deliveries.send(call, getActivity, input, ({ packActivity }, { turn, parcel, byReference }) => {
+    return this.deliveries.send(call, getActivity, input, ({ packActivity, placeInGraph }, { turn, parcel, byReference }) => {
       const { text, batch } = packActivity(turn, parcel, {
         contextTokens: input.context_tokens,
         withResources: byReference,
       });
-      return { text, batch: { ...batch } };
+      return { text, batch: { ...batch }, ...placeInGraph(turn) };
     });
   }
 }
@@ -104,7 +109,7 @@ const getTechnique = defineTool({
   description:
     "The technique of one of the current activity's steps, with what it inherits. technique_id fetches one that another refers to.",
   effect: 'read',
-  input: Fetcher.extend({ step_id: Name.optional(), technique_id: Name.optional(), activity_id: Name.optional() }),
+  input: Fetcher.extend({ step_id: Name.optional(), technique_id: Name.optional(), activity_id: InFlight }),
   output: Delivered,
 });
 
@@ -113,24 +118,18 @@ export class GetTechnique {
   constructor(private readonly deliveries: Deliveries) {}
 
   run(input: Input<typeof getTechnique>, call: ToolCall): Promise<Output<typeof getTechnique>> {
-    const { step_id, technique_id, activity_id } = input;
+    const { step_id, technique_id } = input;
     if (step_id !== undefined && technique_id !== undefined)
       throw new DomainError(
         'invalid_arguments',
         'step_id and technique_id each name a technique.',
         'Give one of them.',
       );
-    return this.deliveries.send(call, getTechnique, input, (delivery, { turn, parcel }) => {
-      if (activity_id !== undefined && activity_id !== turn.current.activity.id) {
-        const cause = `The run is in ${turn.current.activity.id}, not in ${activity_id}.`;
-        throw new DomainError('step_out_of_order', cause, 'Stop, and tell the orchestrator.');
-      }
-      return {
+    return this.deliveries.send(call, getTechnique, input, (delivery, { turn, parcel }) => ({
         text: technique_id
           ? delivery.fetchNamedTechnique(turn, parcel, technique_id)
           : delivery.fetchStepTechnique(turn, parcel, step_id),
-      };
-    });
+    }));
   }
 }
 

@@ -36,6 +36,7 @@ export class DispatchChild {
   async run(input: Input<typeof dispatchChild>, call: ToolCall): Promise<Output<typeof dispatchChild>> {
     const { workflow_id: workflowId, planning_slug } = input;
     const parent = await this.runs.own(call, input.session_index);
+    requireNoBranches(parent.state);
     if (parent.state.children.length >= MAX_CHILDREN)
       throw new DomainError('too_large', `A run has at most ${MAX_CHILDREN} children.`, 'Start another run.');
     const place = await this.host.placeOfRun(parent, call);
@@ -58,7 +59,7 @@ export class DispatchChild {
     const workflowOf = (id: string): Workflow => offered.libraryOf(id).workflow(id);
     const triggers = workflowOf(parent.workflowId).activities.get(visit?.activity ?? '')?.definition.triggers ?? [];
     // What a person decides in the child cannot be decided for them by passing it in.
-    const kept = new Set([...decidedByPeople(workflowOf(workflowId)), EVIDENCE, CHILD_RUN]);
+    const kept = new Set([...decidedByPeople(workflowOf(workflowId)), ...keptByServer(workflowOf(workflowId))]);
     const names = triggers
       .filter(({ workflow }) => workflow === workflowId)
       .flatMap(({ passContext = [] }) => passContext);

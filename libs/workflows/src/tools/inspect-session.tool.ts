@@ -71,13 +71,17 @@ export class InspectSession {
           ...describeEvents(await eventsOf(['checkpoint_answered']), 'responses'),
         };
       case 'activities':
-        return { ...describePosition(run), skipped_activities: state.skipped, artifacts: state.artifacts };
+        return {
+          ...describePosition(run),
+          ...{ skipped_activities: state.skipped, artifacts: state.artifacts, outcomes: state.outcomes ?? [] },
+          ...progressMarks(state, await this.store.events.find({ where: { runId: run.id, type: 'progress_published' }, order: { number: 'ASC' } })),
+        };
       case 'history':
         return describeEvents(await eventsOf(['call', 'usage'], { except: true }), 'history');
       case 'children':
         return { children: await this.childrenOf(run, true) };
       case 'usage':
-        return sumUsage(await eventsOf(['usage']));
+        return this.usageOf(run, agent_id);
       case 'summary':
         return {
           ...identityOf(run),
@@ -88,6 +92,23 @@ export class InspectSession {
     }
   }
 
+  private async usageOf(run: WorkflowRun, agentId: string | undefined): Promise<object> {
+    const { children } = run.state;
+    const indexes = In(children.map(({ index }) => index));
+    const [events, childRuns, childReports] = await Promise.all([
+      this.store.events.find({ where: { runId: run.id, type: Not('call') }, order: { number: 'ASC' } }),
+      this.store.runs.find({ select: { id: true, status: true }, where: { id: indexes } }),
+      this.store.events.findBy({ runId: indexes, type: 'usage' }),
+    ]);
+    return {
+      ...viewUsage(run, events, agentId),
+      children_outside_totals: children.map(({ index: sessionIndex, workflow: workflowId }, index) => ({
+        ...{ index, sessionIndex, workflowId, status: childRuns.find(({ id }) => id === sessionIndex)?.status },
+        ...costOf(childReports.filter(({ runId }) => runId === sessionIndex)),
+      })),
+    };
+  }
+
   private async childrenOf({ state }: WorkflowRun, withReports: boolean): Promise<object[]> {
     const indexes = state.children.map(({ index }) => index);
     const children = await this.store.runs.findBy({ id: In(indexes) });
@@ -96,7 +117,7 @@ export class InspectSession {
       .map((child) => ({
         ...(withReports ? reportOf(child) : { session_index: child.id, workflow: child.workflowId }),
         status: child.status,
-        current_activity: child.state.visit?.activity,
+        current_activity: inFlight(child.state).join(', ') || child.state.visit?.activity,
       }));
   }
 }
@@ -106,5 +127,15 @@ function identityOf({ id, workflowId, version, slug, parentId, createdAt, state 
     ...{ session_index: id, workflow_id: workflowId, workflow_version: version, parent: parentId ?? undefined },
     ...{ planning_slug: slug ?? undefined, planning_folder_path: state.planningFolder, repo: state.repo },
     ...{ agent_id: state.agentId, context_mode: state.contextMode, started_at: new Date(createdAt).toISOString() },
+  };
+}
+
+/** The activities that were entered without their mark in the plan being published, and those of which nothing was said. */
+function progressMarks({ path }: RunState, reports: RunEvent[]): object {
+  const published = new Map(reports.map(({ data }) => [data.activity, data.published]));
+  const entered = [...new Set(path.flat())];
+  return {
+    progress_mark_unpublished: entered.filter((id) => published.get(id) === false),
+    progress_mark_unreported: entered.filter((id) => !published.has(id)),
   };
 }

@@ -42,10 +42,20 @@ export class StartWorkflowSession {
     const start = { place, offered, agentId: input.agent_id, contextMode: input.context_mode, repo: input.repo };
 
     const there = slug === undefined ? [] : await this.starter.bySlug(call, place, slug);
-    const named = there.filter(({ workflowId }) => workflowId === (workflow_id ?? workflowId));
-    const known = named.find(({ parentId }) => parentId === null) ?? named[0];
-    if (known) return describeStart(await this.starter.resume(known, start), true);
-
+    // A folder holds one run and its children, so another workflow's id never starts a second run in it.
+    const named = there.filter(({ workflowId }) => workflowId === workflow_id);
+    const candidates = named.length > 0 ? named : there;
+    const known = candidates.find(({ parentId }) => parentId === null) ?? candidates[0];
+    if (known?.stepped) {
+      const cause = `That folder is of a coding session's run of ${known.workflowId}.`;
+      throw new DomainError('step_out_of_order', cause, 'Go on with workflow_step at /mcp, or name another folder.');
+    }
+    if (known) {
+      const turn = await this.starter.resume(known, start);
+      if (workflow_id !== undefined && workflow_id !== known.workflowId)
+        turn.warnings.push(`That folder's run is of ${known.workflowId}, and was resumed. For ${workflow_id}, name another folder.`);
+      return describeStart(turn, true);
+    }
     const workflowId = workflow_id ?? META;
     // A meta run is given a folder by its first child, once the work has a name.
     const folder = slug ?? (workflowId === META ? undefined : true);

@@ -19,6 +19,7 @@ export const Started = Remarked.extend({
   resumed: z.literal(true).optional(),
   status: z.enum(RUN_STATUSES).optional(),
   current_activity: z.string().optional(),
+  outstanding: z.array(z.string()).optional(),
   note: z.string().optional(),
 });
 
@@ -32,7 +33,8 @@ export function describeStart(turn: Turn, resumed: boolean): z.input<typeof Star
     planning_folder_path: state.planningFolder,
     repo: state.repo,
     repo_unbound: state.repo === undefined || undefined,
-    ...(resumed && { resumed, status: run.status, current_activity: state.visit?.activity }),
+    ...(resumed && { resumed, status: run.status, current_activity: turn.visit?.activity }),
+    outstanding: unlessEmpty(branchesInFlight(state).map(({ id }) => id)),
     note: isHomeless ? 'This run has no planning folder. For one, give start_session a project.' : undefined,
     ...remarksOf(turn),
   };

@@ -1,0 +1,67 @@
+export interface BranchOfRun {
+  run: WorkflowRun;
+  branch: Branch;
+}
+
+/** The coding sessions of branches that have a worktree. `work_on_project` makes both, under its usual rules. */
+@Injectable()
+export class BranchSessions {
+  constructor(
+    private readonly store: RunStore,
+    private readonly runs: Runs,
+    private readonly definitions: Definitions,
+    private readonly host: RunHost,
+    private readonly projects: ProjectDirectory,
+  ) {}
+
+  /** The branch that a session was opened for, while its run goes on and has opened no later fan. */
+  async of({ principal, project, session }: SessionCall): Promise<BranchOfRun | undefined> {
+    if (project.governingKey === project.key) return undefined;
+    const kin = (await this.projects.visibleTo(principal)).filter(({ governingKey }) => governingKey === project.governingKey);
+    const runs = await this.store.runs.findBy({
+      projectKey: In(kin.map(({ key }) => key)),
+      status: Not('completed'),
+      state: Like(`%${session.id}%`),
+    });
+    return runs.flatMap((run) =>
+      (run.state.fan?.branches ?? []).filter((branch) => branch.session?.id === session.id).map((branch) => ({ run, branch })),
+    )[0];
+  }
+
+  /** `name` is `<run>/<branch>`. This refuses what it can before the worktree is made, and returns what then binds it. */
+  async prepare(call: ToolCall, { project, workflow: name = '', mode }: WorkflowRequest): Promise<(inSession: SessionCall) => Promise<BranchOfRun>> {
+    const [index = '', id] = name.split(/\/(.*)/s);
+    const found = await this.store.runs.findOneBy({ id: index, projectKey: project.key });
+    // Whoever may use a session may move its run, and any other run is its owner's.
+    const run = found?.stepped ? found : await this.runs.own(call, index);
+    const place = await this.host.placeOfRun(run, call);
+    const branch = branchesInFlight(run.state).find((open) => open.id === id && open.worktree);
+    if (!branch || mode !== 'worktree' || run.projectKey !== project.key) {
+      const cause = branch
+        ? `${branch.id} is done in a worktree of its run's project.`
+        : `${clip(name, 120)} is not a branch in flight that needs a worktree.`;
+      throw new DomainError('invalid_arguments', cause, 'Make the call just as the run gave it.');
+    }
+    const earlier = branch.session?.id;
+    if (earlier !== undefined && (await place.evidenceOf?.(earlier))) throw hasSession(branch);
+    return async (inSession) => {
+      const { id: projectId, worktree } = await this.projects.byKey(call.principal, inSession.project.key);
+      const session = { id: inSession.session.id, project: projectId, gitBranch: worktree?.branch ?? '' };
+      const circumstances = { library: await this.definitions.libraryOfRun(run), enforce: true };
+      return this.store.change(run.id, circumstances, (turn) => {
+        turnTo(turn, branch.id);
+        const open = turn.branch ?? branch;
+        if (open.session?.id !== earlier) throw hasSession(open);
+        // What was done in a worktree that is gone must be done again.
+        Object.assign(open, { session }, earlier !== undefined && { variables: {}, visit: newVisit(open.activity) });
+        turn.record('worktree_opened', { session_id: session.id });
+        return { run: turn.run, branch: open };
+      });
+    };
+  }
+}
+
+function hasSession({ id, session }: Branch): DomainError {
+  const next = `Go on in it: work_on_project with session_id ${session?.id ?? ''}.`;
+  return new DomainError('step_out_of_order', `${id} has its worktree already.`, next);
+}

@@ -1,0 +1,22 @@
+// Where a run stands, from its state alone.
+
+export function branchesInFlight({ fan }: RunState): Branch[] {
+  return fan?.branches.filter(({ returned }) => !returned) ?? [];
+}
+
+/** The ids of those branches, or else of the current activity. */
+export function inFlight(state: RunState): string[] {
+  const branches = branchesInFlight(state).map(({ id }) => id);
+  return branches.length > 0 || state.ended || !state.visit ? branches : [state.visit.activity];
+}
+
+/** The activities of each entry in the path, one for each branch. */
+export function stagesOf({ path }: RunState): string[][] {
+  return path.map((stage) => (typeof stage === 'string' ? [stage] : stage.map(baseId)));
+}
+
+export function completedOf(state: RunState): string[] {
+  const open = inFlight(state);
+  const last = [state.path.at(-1) ?? []].flat();
+  return [...state.path.slice(0, -1).flat(), ...last.filter((id) => !open.includes(id))];
+}
