@@ -7,6 +7,6 @@ initialActivity: examine
 rules:
   universal:
     - Edit nothing. Say what should change instead.
-variables:
-  - { name: review_findings, type: array, defaultValue: [] }
-  - { name: untested_reason, type: string, defaultValue: '' }
+graph:
+  examine: { examined: report }
+  report: { reported: __terminal__ }

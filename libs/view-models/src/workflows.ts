@@ -1,3 +1,5 @@
+import type { VerdictState } from './work-result.js';
+
 export interface RunSummary {
   id: string;
   workflowId: string;

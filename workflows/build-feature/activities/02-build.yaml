@@ -1,6 +1,8 @@
 id: build
 version: 1.0.0
 name: Build
+variables:
+  reads: [planned_tasks]
 steps:
   - kind: loop
     id: each-task
@@ -11,5 +13,5 @@ steps:
     steps:
       - kind: technique
         technique: build-task
-transitions:
-  - to: prove
+exits:
+  - id: built

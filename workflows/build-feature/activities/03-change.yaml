@@ -7,5 +7,5 @@ steps:
     actions:
       - action: message
         message: The work was sent back. Ask the user what to change, and change it.
-transitions:
-  - to: prove
+exits:
+  - id: changed

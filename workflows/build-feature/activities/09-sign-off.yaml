@@ -1,6 +1,8 @@
 id: sign-off
 version: 1.0.0
 name: Sign off
+variables:
+  reads: [plan_summary, proof_waived]
 steps:
   - kind: checkpoint
     id: accept-feature
@@ -8,11 +10,7 @@ steps:
     message: 'Accept this feature? {plan_summary}'
     options:
       - { id: accept, label: Accept }
-      - { id: rework, label: Send it back, effect: { transitionTo: change } }
-transitions:
-  - to: __terminal__
-    condition:
-      type: or
-      conditions:
-        - { type: simple, variable: session_evidence.tests_passed, operator: ==, value: true }
-        - { type: simple, variable: proof_waived, operator: ==, value: true }
+      - { id: rework, label: Send it back, effect: { exit: rework } }
+exits:
+  - { id: accepted, when: session_evidence.tests_passed == true || proof_waived == true, isDefault: true }
+  - { id: rework, immediate: true }

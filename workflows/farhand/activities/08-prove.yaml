@@ -1,6 +1,10 @@
 id: prove
 version: 1.0.0
 name: Prove the change
+variables:
+  writes:
+    - { name: unproven_reason, type: string }
+    - { name: proof_waived, type: boolean }
 steps:
   - kind: technique
     technique: run-checks
@@ -26,6 +30,8 @@ steps:
         effect: { setVariable: { proof_waived: true } }
       - id: refuse
         label: Make it provable
-        effect: { transitionTo: change }
-transitions:
-  - to: sign-off
+        effect: { exit: change }
+# A workflow that has no graph can borrow this too: each exit then leads to the activity of its name.
+exits:
+  - { id: sign-off, isDefault: true }
+  - { id: change, immediate: true }

@@ -1,6 +1,9 @@
 id: reproduce
 version: 1.0.0
 name: Reproduce the bug
+variables:
+  writes:
+    - { name: unreproduced_reason, type: string, defaultValue: '' }
 steps:
   - kind: technique
     technique: write-failing-test
@@ -14,6 +17,7 @@ steps:
     message: 'No test shows the bug: {unreproduced_reason}'
     options:
       - { id: go-on, label: Fix it anyway }
-      - { id: stop, label: Stop here, effect: { transitionTo: __terminal__ } }
-transitions:
-  - to: change
+      - { id: stop, label: Stop here, effect: { exit: stopped } }
+exits:
+  - { id: go-on, isDefault: true }
+  - { id: stopped, immediate: true }

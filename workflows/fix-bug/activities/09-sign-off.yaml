@@ -1,6 +1,8 @@
 id: sign-off
 version: 1.0.0
 name: Report
+variables:
+  reads: [root_cause, proof_waived]
 steps:
   - kind: action
     id: report
@@ -9,5 +11,5 @@ steps:
         message: 'Tell the user what you changed, which test shows it, and the cause: {root_cause}'
       - action: validate
         target: session_evidence.reviewed && (session_evidence.tests_passed || proof_waived)
-transitions:
-  - to: __terminal__
+exits:
+  - id: reported

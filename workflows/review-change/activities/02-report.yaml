@@ -1,6 +1,8 @@
 id: report
 version: 1.0.0
 name: Report
+variables:
+  reads: [review_findings]
 steps:
   - kind: technique
     technique: write-review
@@ -8,5 +10,5 @@ steps:
       - action: validate
         target: session_evidence.changed_files == 0
         message: A review leaves the source as it found it. Take your edits back with undo_session_changes.
-transitions:
-  - to: __terminal__
+exits:
+  - id: reported

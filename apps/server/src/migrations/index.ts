@@ -19,6 +19,7 @@ import { Clearances1798200000019 } from './0019-clearances.js';
 import { Revisions1798200000020 } from './0020-revisions.js';
 import { Screenshots1798200000021 } from './0021-screenshots.js';
 import { ReviewedVersions1798200000022 } from './0022-reviewed-versions.js';
+import { WorkflowExits1798200000026 } from './0026-workflow-exits.js';
 
 /** TypeORM orders these by the number that ends each name. Never edit one that has been released: add another. */
 export const MIGRATIONS = [

@@ -15,7 +15,9 @@ import { RunnerHub } from '@farhand/runners';
 import { Ledger, MAX_EVENTS, type SessionEvent } from '@farhand/sessions';
 import type { SessionCall } from '@farhand/tooling';
 import { type ValidationAssessment, ValidationEvidence } from '@farhand/validation';
-import { Injectable } from '@nestjs/common';
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { ModuleRef } from '@nestjs/core';
+import { SessionWorkflows, WorkflowPointer } from '../opening/session-workflows.js';
 import type { Outputs } from './output-receipts.js';
 
 const DIRTY_PATHS = 12;

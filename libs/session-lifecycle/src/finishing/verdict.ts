@@ -132,7 +132,16 @@ function aboutLeaks({ leaks, total }: Leaks): string {
 }
 
 /** What keeps the work from being proven. */
-function gapsOf({ workspace, changes, unobserved, review, validation, outputs, sourceMoved, workflow }: Standing): Findings {
+function gapsOf({
+  workspace,
+  changes,
+  unobserved,
+  review,
+  validation,
+  outputs,
+  sourceMoved,
+  workflow,
+}: Standing): Findings {
   return [
     sourceMoved && {
       code: 'snapshot_changed',
@@ -155,7 +164,9 @@ function gapsOf({ workspace, changes, unobserved, review, validation, outputs, s
     workflow && {
       code: 'workflow_unfinished',
       calls: workflow.next && [workflow.next],
-      note: workflow.session_index && `Take the run ${workflow.session_index} of ${workflow.id} to its end with next_activity.`,
+      note:
+        workflow.session_index &&
+        `Take the run ${workflow.session_index} of ${workflow.id} to its end with next_activity.`,
     },
   ];
 }

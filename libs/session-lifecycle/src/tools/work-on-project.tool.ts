@@ -100,7 +100,12 @@ export class WorkOnProject implements OnModuleInit {
     call.report({ guidanceProfile: input.guidance_profile });
 
     const source = await this.chooseProject(input, call);
-    const startWorkflow = await this.workflows.prepare(call, { project: source, instruction, mode, workflow: input.workflow });
+    const startWorkflow = await this.workflows.prepare(call, {
+      project: source,
+      instruction,
+      mode,
+      workflow: input.workflow,
+    });
     const added = mode === 'worktree' ? await this.addWorktree(input, call, source) : undefined;
     const inProject = { ...call, project: added?.project ?? source };
     const [{ opened, inSession }, extensions] = await Promise.all([

@@ -4,6 +4,7 @@ import { existsSync } from 'node:fs';
 import { DataSource, In } from 'typeorm';
 import type { Library } from '../definitions/library.js';
 import { DefinitionError } from '../definitions/problems.js';
+import { inFlight } from '../runs/position.js';
 import { RUN_STATUSES, WorkflowRun } from '../runs/run.entity.js';
 
 interface CensusRequest extends Location {
@@ -52,7 +53,7 @@ export async function takeCensus({ dataDir, url, workflow, status, library }: Ce
     const place = {
       workflow: workflowId,
       status: run.status,
-      activity: state.ended ? '' : (state.visit?.activity ?? ''),
+      activity: inFlight(state).join(', '),
     };
     const key = JSON.stringify([place, version]);
     groups.set(key, {

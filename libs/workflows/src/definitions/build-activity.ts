@@ -8,8 +8,12 @@ import type {
   StepFile,
 } from '../format/activity.schema.js';
 import { type Condition, toExpression } from '../format/condition.schema.js';
-import { type Activity, EVIDENCE, type Edge, type LoopStep, type Step } from './model.js';
+import type { DestinationFile } from '../format/workflow.schema.js';
+import { buildExits } from './build-exits.js';
+import { type Activity, EVIDENCE, type LoopStep, type Step } from './model.js';
 import { DefinitionError, type Problem, type Site } from './problems.js';
+import { Routines } from './routines/routines.js';
+import { Splicer } from './routines/splice.js';
 import { type Techniques, outputsOf } from './techniques.js';
 import type { KeyPath } from './yaml-file.js';
 
@@ -43,7 +47,10 @@ export function buildActivity(source: ActivitySource): Activity {
   return {
     ...{ id: definition.id, home, site: siteOf(), definition, steps, allSteps },
     ...{ routineOutputs: splicer.outputs, internals: splicer.internals },
-    exits: buildExits(source, allSteps.filter((step) => step.kind === 'checkpoint')),
+    exits: buildExits(
+      source,
+      allSteps.filter((step) => step.kind === 'checkpoint'),
+    ),
     techniques: (definition.techniques ?? []).map((ref, at) => ({ ref, site: siteOf('techniques', at) })),
   };
 }
@@ -55,7 +62,10 @@ class StepBuilder {
   readonly problems: Problem[] = [];
   private count = 0;
 
-  constructor(private readonly source: ActivitySource, private readonly sites: ReadonlyMap<StepFile, Site>) {}
+  constructor(
+    private readonly source: ActivitySource,
+    private readonly sites: ReadonlyMap<StepFile, Site>,
+  ) {}
 
   list(given: StepFile[], loops: LoopStep[]): Step[] {
     const ids = new Set<string>();

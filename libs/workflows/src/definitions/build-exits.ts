@@ -1,4 +1,12 @@
 // Both ways of writing an activity's ways out end here, as one ordered list of exits.
+import { type Expression, readsOf } from '../conditions/expression.js';
+import { parseWhen } from '../conditions/parse-when.js';
+import { ActivityFile } from '../format/activity.schema.js';
+import { Condition, toExpression } from '../format/condition.schema.js';
+import type { DestinationFile } from '../format/workflow.schema.js';
+import { type CheckpointStep, type Destination, EVIDENCE, type Exit } from './model.js';
+import { DefinitionError, type Site } from './problems.js';
+import type { KeyPath } from './yaml-file.js';
 
 const ORDER: Exit['takenBy'][] = ['condition', 'choice', 'default', 'answer'];
 
@@ -95,7 +103,9 @@ function exitsOfGroup(routes: Route[]): Exit[] {
 
 function turningExits(step: CheckpointStep): Exit[] {
   step.options = step.options.map((option) =>
-    option.effect?.transitionTo ? { ...option, effect: { ...option.effect, exit: option.effect.transitionTo } } : option,
+    option.effect?.transitionTo
+      ? { ...option, effect: { ...option.effect, exit: option.effect.transitionTo } }
+      : option,
   );
   return step.options.flatMap(({ label, effect: { transitionTo: to } = {} }) =>
     to === undefined ? [] : { id: to, to, label, takenBy: 'answer', immediate: true, site: step.site },

@@ -2,8 +2,12 @@ import { posix } from 'node:path';
 import { ActivityFile, type CheckpointBody } from '../format/activity.schema.js';
 import type { WorkflowFile } from '../format/workflow.schema.js';
 import { type ActivitySource, buildActivity } from './build-activity.js';
+import { bindingIn, checkGraph } from './check-graph.js';
+import { Layout, workflowIdOf } from './layout.js';
+import { mergeVariables } from './merge-variables.js';
 import { type Activity, type Files, type SitedRef, type Workflow, baseId, checkpointsOf } from './model.js';
 import { DefinitionError, type Problem, attempt } from './problems.js';
+import { Routines } from './routines/routines.js';
 import type { Techniques } from './techniques.js';
 import { YamlFile } from './yaml-file.js';
 

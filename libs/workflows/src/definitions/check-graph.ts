@@ -1,3 +1,22 @@
+import { rootOf } from '../conditions/expression.js';
+import { parseWhen } from '../conditions/parse-when.js';
+import { VariableName } from '../format/variable.schema.js';
+import { type DestinationFile, WorkflowFile } from '../format/workflow.schema.js';
+import type { WorkflowHead } from './build-workflow.js';
+import {
+  type Activity,
+  EVIDENCE,
+  type FanMember,
+  MAX_BRANCHES,
+  TERMINAL,
+  type Workflow,
+  activitiesOf,
+  checkpointsOf,
+  endsOf,
+  slotsName,
+} from './model.js';
+import type { Problem } from './problems.js';
+
 type Graph = NonNullable<WorkflowFile['graph']>;
 
 /** What would leave a run with nowhere to go. `local` names the workflow's own activity files, loaded or not. */
@@ -27,7 +46,8 @@ export function* checkGraph(
         .map((target) => (target === TERMINAL ? 'a branch cannot be the end' : `there is no activity ${target}`));
       if (to === undefined) faults.push(`${from} has no such exit`);
       if (Array.isArray(to)) faults.push(...fanFaults(from, to, activities));
-      for (const fault of faults) yield { ...yaml.site('graph', from, name), detail: `graph.${from}.${name}: ${fault}` };
+      for (const fault of faults)
+        yield { ...yaml.site('graph', from, name), detail: `graph.${from}.${name}: ${fault}` };
     }
   }
 }

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import type { Files } from './model.js';
 
 const OWN_FOLDERS = new Set(['activities', 'techniques', 'resources', 'routines']);
 const WORKFLOW_FILE = /^(.+)\/workflow\.ya?ml$|^([^/]+)\.ya?ml$/;

@@ -1,10 +1,12 @@
 import { DomainError, clip } from '@farhand/protocol';
 import { WorkflowFile } from '../format/workflow.schema.js';
 import { type Fragments, type Shelf, type WorkflowHead, buildWorkflow } from './build-workflow.js';
+import { Layout, workflowIdOf } from './layout.js';
 import { memo } from './memo.js';
 import { type Files, META, type Workflow } from './model.js';
 import { DefinitionError, attempt } from './problems.js';
 import { Resources } from './resources.js';
+import { Routines } from './routines/routines.js';
 import { Techniques } from './techniques.js';
 import { YamlFile } from './yaml-file.js';
 
@@ -74,4 +76,3 @@ export class Library implements Shelf {
     );
   }
 }
-

@@ -1,3 +1,9 @@
+import { isDeepStrictEqual } from 'node:util';
+import { Variable, admits } from '../format/variable.schema.js';
+import type { WorkflowHead } from './build-workflow.js';
+import type { Activity } from './model.js';
+import type { Problem } from './problems.js';
+
 const TERMS = ['type', 'defaultValue', 'values'] as const;
 
 /** One name is one variable. A declaration may leave out what another says of it, and may not say otherwise. */
@@ -10,9 +16,12 @@ export function mergeVariables(
   for (const { id, site, definition: own } of activities) {
     for (const declared of own.variables?.writes ?? []) {
       const merged = { ...declared, ...variables.get(declared.name) };
-      const disputed = TERMS.find((term) => declared[term] !== undefined && !isDeepStrictEqual(declared[term], merged[term]));
+      const disputed = TERMS.find(
+        (term) => declared[term] !== undefined && !isDeepStrictEqual(declared[term], merged[term]),
+      );
       const fault = disputed ?? (admits(merged, merged.defaultValue) ? undefined : 'values');
-      if (fault) problems.push({ ...site, detail: `${id} declares ${declared.name} again, and disagrees on its ${fault}` });
+      if (fault)
+        problems.push({ ...site, detail: `${id} declares ${declared.name} again, and disagrees on its ${fault}` });
       variables.set(declared.name, merged);
     }
   }

@@ -1,7 +1,8 @@
 import type { Expression } from '../conditions/expression.js';
 import type { Action, ActivityFile, Binding, CheckpointBody, LoopStepFile } from '../format/activity.schema.js';
 import type { TechniqueBody } from '../format/technique.schema.js';
-import type { WorkflowFile } from '../format/workflow.schema.js';
+import { Variable } from '../format/variable.schema.js';
+import { FanOverList, type WorkflowFile } from '../format/workflow.schema.js';
 import type { Problem, Site } from './problems.js';
 
 /** The layer that every workflow falls back on. */

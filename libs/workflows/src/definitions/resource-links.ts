@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { ungrouped } from './layout.js';
 import { META } from './model.js';
 
 const RELATIVE_LINK = /\]\(([\w./-]+\.md)(#[^\s()]*)?\)/g;

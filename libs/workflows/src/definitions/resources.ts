@@ -1,5 +1,6 @@
 import { DomainError, clip } from '@farhand/protocol';
 import { z } from 'zod';
+import { Layout } from './layout.js';
 import { Markdown, type Span, anchorOf } from './markdown.js';
 import { memo } from './memo.js';
 import type { Files } from './model.js';

@@ -1,4 +1,5 @@
 import type { ProtocolBlock, TechniqueInput, TechniqueOutput } from '../format/technique.schema.js';
+import { Layout } from './layout.js';
 import { memo } from './memo.js';
 import { type Files, META, type Technique } from './model.js';
 import { parseTechnique } from './parse-technique.js';

@@ -49,7 +49,10 @@ export class YamlFile {
     };
     return missing(this.document.toJS(), read, [])
       .slice(0, MAX_UNKNOWN_KEYS)
-      .map((path) => ({ ...this.site(...path), detail: `${z.core.toDotPath(path)} is not a known key, and is ignored` }));
+      .map((path) => ({
+        ...this.site(...path),
+        detail: `${z.core.toDotPath(path)} is not a known key, and is ignored`,
+      }));
   }
 
   /** Of the value at `path`, or else of the nearest one around it. */

@@ -51,7 +51,11 @@ const LATER_CORE = {
 
 /** For the orchestrator of a workflow that has fans, as far as the root has them. */
 export function forFans({ techniques }: Library): Listed[] {
-  return [...within('fan', 'enter-fan', 'spawn-branches', 'retire-branch'), 'workflow-engine::dispatch-fan', 'harness-compat::spawn-concurrent']
+  return [
+    ...within('fan', 'enter-fan', 'spawn-branches', 'retire-branch'),
+    'workflow-engine::dispatch-fan',
+    'harness-compat::spawn-concurrent',
+  ]
     .filter((ref) => techniques.find(ref, META))
     .map((ref) => ({ ref, home: META }));
 }

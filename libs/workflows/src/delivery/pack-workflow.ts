@@ -1,9 +1,9 @@
-import { baseId, checkpointsOf } from '../definitions/model.js';
+import { baseId, checkpointsOf, fansOf } from '../definitions/model.js';
 import { describeProblem } from '../definitions/problems.js';
 import type { Turn } from '../engine/turn.js';
-import type { Variable } from '../format/workflow.schema.js';
+import type { Variable } from '../format/variable.schema.js';
 import { SEPARATOR } from './pack-activity.js';
-import { packBundle, packPlainRules } from './pack-bundle.js';
+import { forFans, packBundle, packPlainRules } from './pack-bundle.js';
 import { linkedResources } from './pack-resources.js';
 import { type Parcel, toYaml, unchanged, unlessEmpty } from './parcel.js';
 
@@ -11,11 +11,18 @@ import { type Parcel, toYaml, unchanged, unlessEmpty } from './parcel.js';
 export function packWorkflow({ library, workflow, state, run }: Turn, parcel: Parcel): string {
   const { id, title, version, description, initialActivity, graph } = workflow.definition;
   const listed = workflow.techniques.workflow.map(({ ref }) => ({ ref, home: workflow.id }));
-  const bundle = packBundle(parcel, library, [...listed, ...(fansOf(workflow).length > 0 ? forFans(library) : [])], 'orchestrator');
+  const bundle = packBundle(
+    parcel,
+    library,
+    [...listed, ...(fansOf(workflow).length > 0 ? forFans(library) : [])],
+    'orchestrator',
+  );
   const activities = [...workflow.activities.values()];
   const forPeople = activities.flatMap(checkpointsOf).filter(({ answeredBy }) => answeredBy);
   // One context meets each variable's meaning where a technique reads or writes it.
-  const lines = [...workflow.variables.values()].map((variable) => [variable.name, describeVariable(variable, parcel.isSolo)] as const);
+  const lines = [...workflow.variables.values()].map(
+    (variable) => [variable.name, describeVariable(variable, parcel.isSolo)] as const,
+  );
   const declared = Object.fromEntries(lines);
   const summary = {
     ...{ id, title, version, description, session_index: run.id, planning_folder_path: state.planningFolder },

@@ -1,5 +1,15 @@
 // A fan opens all its branches in one turn. Each returns in a turn of its own, and turns on one run never overlap.
 // So exactly one turn finds that no branch is left, and that turn enters the meeting point.
+import { DomainError, FollowUp, clip, continuation } from '@farhand/protocol';
+import { isDeepStrictEqual } from 'node:util';
+import { lookUp } from '../conditions/expression.js';
+import { type FanMember, MAX_BRANCHES, endsOf, slotsName } from '../definitions/model.js';
+import { FanOverList } from '../format/workflow.schema.js';
+import { branchesInFlight, inFlight } from '../runs/position.js';
+import { type Branch, RunState, type Visit } from '../runs/run-state.js';
+import { type Slot, slotsOf } from './slots.js';
+import { Turn, branchesOutstanding } from './turn.js';
+import { setVariables } from './variables.js';
 
 /** Points the turn at what the caller says it is working on, which must be in flight. */
 export function turnTo(turn: Turn, name: string | undefined): void {
@@ -34,12 +44,10 @@ export function openFan(turn: Turn, fan: FanMember[]): void {
     const worktree = turn.activity(activity).definition.worktree ?? false;
     const slots = elements.map((element, slot): Slot => ({ id: idOf(element, slot), result: null }));
     setVariables(turn, { [slotsName(activity)]: slots });
-    return elements.map(
-      (value, slot): Branch => ({
-        ...{ id: activity, activity, slot, worktree, variables: {}, visit: newVisit(activity), returned: false },
-        ...(member.over !== undefined && { id: `${activity}#${slot}`, element: { variable: member.variable, value } }),
-      }),
-    );
+    return elements.map((value, slot): Branch => ({
+      ...{ id: activity, activity, slot, worktree, variables: {}, visit: newVisit(activity), returned: false },
+      ...(member.over !== undefined && { id: `${activity}#${slot}`, element: { variable: member.variable, value } }),
+    }));
   });
   state.fan = { meetsAt: endsOf(fan, workflow.activities).join(), branches };
   state.path.push(branches.map(({ id }) => id));
@@ -56,7 +64,8 @@ function elementsOf({ bag }: Turn, { activity, over, maxInstances = MAX_BRANCHES
   if (elements.length > Math.min(maxInstances, MAX_BRANCHES))
     throw tooWide(over, elements.length, Math.min(maxInstances, MAX_BRANCHES));
   const repeated = elements.map(idOf).find((id, at, ids) => ids.indexOf(id) < at);
-  if (repeated !== undefined) throw refusal(`which has ${JSON.stringify(clip(repeated, 80))} twice`, 'Report each once.');
+  if (repeated !== undefined)
+    throw refusal(`which has ${JSON.stringify(clip(repeated, 80))} twice`, 'Report each once.');
   return elements;
 }
 

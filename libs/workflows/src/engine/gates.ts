@@ -1,6 +1,6 @@
 import { type Bag, type Expression, type Truth, allOf, evaluate, readsOf } from '../conditions/expression.js';
 import { parseWhen } from '../conditions/parse-when.js';
-import { type Activity, EVIDENCE, type Step, type Workflow, effectWrites } from '../definitions/model.js';
+import { type Activity, EVIDENCE, type Step, type Workflow, effectWrites, fansOf } from '../definitions/model.js';
 import { toExpression } from '../format/condition.schema.js';
 
 type IsUnknown = (name: string) => boolean;
@@ -42,7 +42,9 @@ export function needsEvidence(workflow: Workflow): boolean {
   const { activities } = workflow;
   return (
     [...activities.values()].flatMap(expressionsOf).some(readsEvidence) ||
-    fansOf(workflow).flat().some(({ activity }) => activities.get(activity)?.definition.worktree)
+    fansOf(workflow)
+      .flat()
+      .some(({ activity }) => activities.get(activity)?.definition.worktree)
   );
 }
 

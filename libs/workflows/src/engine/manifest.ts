@@ -1,6 +1,8 @@
-import { DomainError } from '@farhand/protocol';
+import { DomainError, clip } from '@farhand/protocol';
+import { describe, holds } from '../conditions/expression.js';
 import { type Step, baseId } from '../definitions/model.js';
 import { boundOn, verdictAhead } from './gates.js';
+import { type Way, decidingAnswer, exitOf } from './routing.js';
 import type { Turn } from './turn.js';
 
 interface ReportedStep {
@@ -54,15 +56,23 @@ export function checkClaim(turn: Turn, way: Way, claim: string): void {
   const reasons = activity.exits
     .filter(({ id, takenBy }) => id === way.id && takenBy !== 'answer')
     .flatMap(({ when }) => (!when ? 'default' : holds(when, turn.bag) ? describe(when) : []));
-  if (answer && exitOf(activity, answer) === way) reasons.push(`checkpoint:${baseId(answer.checkpoint)}:${answer.option ?? ''}`);
+  if (answer && exitOf(activity, answer) === way)
+    reasons.push(`checkpoint:${baseId(answer.checkpoint)}:${answer.option ?? ''}`);
   if (way.id === undefined || reasons.map(spelledPlainly).includes(spelledPlainly(claim) || 'default')) return;
   const actual = [...new Set(reasons)].join(', or ') || 'none that holds';
-  turn.warnings.push(`transition_condition says ${JSON.stringify(clip(claim, 200))}, and the definition's is: ${actual}.`);
+  turn.warnings.push(
+    `transition_condition says ${JSON.stringify(clip(claim, 200))}, and the definition's is: ${actual}.`,
+  );
 }
 
 /** workflow-server writes conditions with AND, OR and NOT, and they are delivered here in the syntax of `when`. */
 function spelledPlainly(condition: string): string {
-  const words = new Map([['AND', '&&'], ['OR', '||'], ['NOT', '!'], ['undefined', '']]);
+  const words = new Map([
+    ['AND', '&&'],
+    ['OR', '||'],
+    ['NOT', '!'],
+    ['undefined', ''],
+  ]);
   return condition
     .replace(/(?<![\w.])([\w.]+) notExists/g, '!$1 exists')
     .replace(/\w+/g, (word) => words.get(word) ?? word)

@@ -1,9 +1,11 @@
 import { DomainError, unlessEmpty } from '@farhand/protocol';
 import { describe, holds } from '../conditions/expression.js';
-import { TERMINAL } from '../definitions/model.js';
+import { TERMINAL, activitiesOf } from '../definitions/model.js';
+import { branchesInFlight } from '../runs/position.js';
+import { newVisit, openFan, returnBranch } from './fans.js';
 import { readsEvidence } from './gates.js';
 import { asksNothing, dueProofs, lackOfEvidence, owedCheckpoints, requireProofs } from './obligations.js';
-import { entryPoints, legalTargets } from './routing.js';
+import { type Way, entryPoints, openWays } from './routing.js';
 import type { Turn } from './turn.js';
 
 /** workflow-server counts a run as complete once it enters an activity of this name. */
@@ -103,9 +105,12 @@ export function illegalMove(turn: Turn, move: Move | undefined, legal: Way[], ow
     return when && (!move || isMeant(exit, move)) && !holds(when, turn.bag) ? { to, when } : [];
   });
   const unproven = closed.find(({ when }) => readsEvidence(when));
-  if (unproven) return lackOfEvidence(turn, `Going on to ${nameOf(activitiesOf(unproven.to))} needs ${describe(unproven.when)}`);
+  if (unproven)
+    return lackOfEvidence(turn, `Going on to ${nameOf(activitiesOf(unproven.to))} needs ${describe(unproven.when)}`);
   const needs = closed.map(({ when }) => describe(when)).join(', or ');
-  const moves = legal.map(({ id, to }) => describeMove({ targets: activitiesOf(to), exit: id === to ? undefined : id }));
+  const moves = legal.map(({ id, to }) =>
+    describeMove({ targets: activitiesOf(to), exit: id === to ? undefined : id }),
+  );
   const next = [
     `Legal now: ${[...new Set(moves)].join(', ') || 'nothing, until there is evidence'}.`,
     needs && 'If the work changed those variables, report them.',

@@ -3,7 +3,7 @@ import { holds } from '../conditions/expression.js';
 import { type Activity, type CheckpointStep, type Step, baseId, checkpointsOf } from '../definitions/model.js';
 import type { Answer } from '../runs/run-state.js';
 import { type Proof, proofsOf, verdictBehind } from './gates.js';
-import { decidingAnswer } from './routing.js';
+import { endingAnswer } from './routing.js';
 import type { Turn } from './turn.js';
 
 /** The checkpoints that were reached and have no answer. Where the server cannot tell, a person's is owed. */

@@ -1,5 +1,5 @@
 import { type Bag, holds } from '../conditions/expression.js';
-import { type Activity, type Edge, TERMINAL, type Workflow, baseId, targetsOf } from '../definitions/model.js';
+import { type Activity, type Exit, TERMINAL, type Workflow, baseId } from '../definitions/model.js';
 import type { Answer } from '../runs/run-state.js';
 import { readsEvidence } from './gates.js';
 
@@ -19,9 +19,7 @@ export function entryPoints({ definition, activities }: Workflow): string[] {
 /** The answer that says where to go next, if there is one: a person's before any other, and then the latest. */
 export function decidingAnswer(answers: Answer[]): Answer | undefined {
   const latest = new Map(answers.map((answer) => [baseId(answer.checkpoint), answer]));
-  const ways = answers.filter(
-    (answer) => answer.effect?.exit && latest.get(baseId(answer.checkpoint)) === answer,
-  );
+  const ways = answers.filter((answer) => answer.effect?.exit && latest.get(baseId(answer.checkpoint)) === answer);
   return ways.findLast(({ person }) => person !== undefined) ?? ways.at(-1);
 }
 

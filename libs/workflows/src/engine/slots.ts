@@ -1,3 +1,8 @@
+import type { VerdictState } from '@farhand/view-models';
+import type { Bag } from '../conditions/expression.js';
+import { slotsName } from '../definitions/model.js';
+import { type Branch, RunState } from '../runs/run-state.js';
+
 /** What a meeting point reads of one branch, in the list that `slotsName` names. */
 export interface Slot {
   /** Its element's id, or else its activity's. */

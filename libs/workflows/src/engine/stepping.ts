@@ -1,14 +1,16 @@
 import { DomainError } from '@farhand/protocol';
 import { type Bag, holds, lookUp, rootOf } from '../conditions/expression.js';
-import { type CheckpointStep, type LoopStep, type Step, TERMINAL, baseId, targetsOf } from '../definitions/model.js';
-import type { Frame } from '../runs/run-state.js';
+import { type CheckpointStep, type LoopStep, type Step, TERMINAL, baseId } from '../definitions/model.js';
+import { branchesInFlight } from '../runs/position.js';
+import { type Branch, type Frame, RunState } from '../runs/run-state.js';
 import { ask } from './checkpoints.js';
 import { proofsOf } from './gates.js';
-import { enter, illegalMove, legalNow } from './moving.js';
+import { follow, forcedWay, illegalMove, legalNow } from './moving.js';
 import { requireProofs } from './obligations.js';
+import { type Way, endingAnswer } from './routing.js';
 import type { Turn } from './turn.js';
 import { assignmentsOf, reportVariables, requireOutputs, setVariables } from './variables.js';
-import { withdrawIfOutdated } from './withdrawal.js';
+import { withdrawIfOutdated, withdrawLostExit } from './withdrawal.js';
 
 // Here the server walks the steps and the agent does only those that it is handed, so every gate's inputs are known.
 
@@ -137,7 +139,8 @@ function passCheckpoint(turn: Turn, step: CheckpointStep, frame: Frame): void {
   const given = earlier && !withdrawIfOutdated(turn, earlier) ? earlier : undefined;
   // An answer may have closed the gate of its own checkpoint.
   if (!given && holds(step.gate, turn.bag)) ask(turn, id, step, true);
-  else if (given && given === endingAnswer(activity, visit.answers)) visit.frames = [{ pass: 1, after: activity.steps.at(-1)?.id }];
+  else if (given && given === endingAnswer(activity, visit.answers))
+    visit.frames = [{ pass: 1, after: activity.steps.at(-1)?.id }];
   else frame.after = step.id;
 }
 

@@ -1,12 +1,14 @@
-import { DomainError } from '@farhand/protocol';
 import type { Bag } from '../conditions/expression.js';
 import type { Library } from '../definitions/library.js';
 import { type Activity, EVIDENCE, type Workflow } from '../definitions/model.js';
 import { DefinitionError } from '../definitions/problems.js';
+import { DomainError, clip, unlessEmpty } from '@farhand/protocol';
+import { branchesInFlight, inFlight, variablesOf } from '../runs/position.js';
 import type { EventType, RunEvent } from '../runs/run-event.entity.js';
 import type { Evidence } from '../runs/run-host.js';
-import type { ChildReport, RunState, Visit } from '../runs/run-state.js';
+import type { Branch, ChildReport, RunState, Visit } from '../runs/run-state.js';
 import type { WorkflowRun } from '../runs/run.entity.js';
+import { areBranchesReady } from './slots.js';
 
 export interface Circumstances {
   library: Library;
@@ -46,8 +48,7 @@ export class Turn {
   }
 
   get variables(): Bag {
-    const { element, variables } = this.branch ?? {};
-    return { ...this.state.variables, ...variables, ...(element && { [element.variable]: element.value }) };
+    return variablesOf(this.state, this.branch);
   }
 
   get evidence(): Evidence | undefined {
@@ -99,7 +100,13 @@ export class Turn {
 
   record(type: EventType, data: Record<string, unknown> = {}): RunEvent {
     const where = { activity: this.branch?.id ?? this.visit?.activity, agent_id: this.circumstances.agentId };
-    const event = { runId: this.run.id, number: ++this.run.eventCount, type, at: this.now, data: { ...where, ...data } };
+    const event = {
+      runId: this.run.id,
+      number: ++this.run.eventCount,
+      type,
+      at: this.now,
+      data: { ...where, ...data },
+    };
     this.events.push(event);
     return event;
   }

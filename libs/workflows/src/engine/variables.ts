@@ -1,10 +1,21 @@
-import { DomainError, jsonBytes } from '@farhand/protocol';
+import { DomainError, clip, jsonBytes } from '@farhand/protocol';
 import { isDeepStrictEqual } from 'node:util';
 import { type Bag, holds, lookUp, rootOf, withValue } from '../conditions/expression.js';
 import { fillValue } from '../conditions/templates.js';
-import { CHILD_RUN, EVIDENCE, type Step, type Workflow, checkpointsOf, effectWrites } from '../definitions/model.js';
+import {
+  CHILD_RUN,
+  EVIDENCE,
+  type Step,
+  type Workflow,
+  activitiesOf,
+  checkpointsOf,
+  effectWrites,
+  fansOf,
+  slotsName,
+} from '../definitions/model.js';
 import { toExpression } from '../format/condition.schema.js';
-import { hasType } from '../format/workflow.schema.js';
+import { admits, hasType } from '../format/variable.schema.js';
+import { branchesInFlight } from '../runs/position.js';
 import type { Turn } from './turn.js';
 
 const MAX_BAG_BYTES = 1024 * 1024;
@@ -38,7 +49,8 @@ export function reportVariables(turn: Turn, reported: Bag = {}): void {
         : decided.has(name) && !isAskedFor(turn, name, value) && "a person's answer";
     // A branch's result holds all that it reports, also what the run had already.
     if (isDeepStrictEqual(lookUp(bag, path), value)) return branch !== undefined && !owner;
-    if (owner) throw new DomainError('protected_variable', `Only ${owner} sets ${name}.`, 'Leave it out and call again.');
+    if (owner)
+      throw new DomainError('protected_variable', `Only ${owner} sets ${name}.`, 'Leave it out and call again.');
     const { values } = workflow.variables.get(name) ?? {};
     if (!admits({ values }, path === name ? value : {})) turn.object(outsideValues(name, value, values));
     return true;
@@ -48,7 +60,9 @@ export function reportVariables(turn: Turn, reported: Bag = {}): void {
 
 function outsideValues(name: string, value: unknown, values: string[] = []): DomainError {
   const cause = `${name} cannot be ${clip(JSON.stringify(value), 80)}.`;
-  return new DomainError('invalid_arguments', cause, `Give one of: ${values.join(', ')}.`, { details: { legal_values: values } });
+  return new DomainError('invalid_arguments', cause, `Give one of: ${values.join(', ')}.`, {
+    details: { legal_values: values },
+  });
 }
 
 /** In a branch, they go to its own variables. */

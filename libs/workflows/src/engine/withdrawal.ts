@@ -2,6 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { lookUp, withValue } from '../conditions/expression.js';
 import { type Step, baseId, checkpointsOf } from '../definitions/model.js';
 import type { Answer } from '../runs/run-state.js';
+import { newVisit } from './fans.js';
+import { decidingAnswer, exitOf } from './routing.js';
 import type { Turn } from './turn.js';
 
 // A person answers about one state of the source. On another, the answer is taken back with all that it did.

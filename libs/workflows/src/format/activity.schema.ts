@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { Condition, ScalarValue } from './condition.schema.js';
+import { Variable, VariableName } from './variable.schema.js';
 
 export const Version = z.string().regex(/^\d+\.\d+\.\d+$/, 'use three numbers, such as 1.0.0');
 export const Id = z
@@ -91,7 +92,6 @@ const LoopHead = z.strictObject({
 });
 export type LoopStepFile = z.infer<typeof LoopHead> & { steps: StepFile[] };
 
-
 const RoutineStep = z.strictObject({
   kind: z.literal('routine'),
   id: Id.describe("It prefixes the ids of the routine's steps."),
@@ -107,10 +107,7 @@ const RoutineStep = z.strictObject({
 export type RoutineStepFile = z.infer<typeof RoutineStep>;
 
 export type StepFile =
-  | z.infer<typeof TechniqueStep | typeof ActionStep>
-  | CheckpointStepFile
-  | LoopStepFile
-  | RoutineStepFile;
+  z.infer<typeof TechniqueStep | typeof ActionStep> | CheckpointStepFile | LoopStepFile | RoutineStepFile;
 
 export const StepFile: z.ZodType<StepFile> = z.discriminatedUnion('kind', [
   TechniqueStep,
@@ -147,7 +144,10 @@ export const ActivityFile = z.strictObject({
   worktree: z.boolean().optional().describe('As a branch of a fan, it has a worktree and a coding session of its own.'),
   steps: z.array(StepFile).optional(),
   exits: z.array(ExitFile).optional().describe("The workflow's graph says where each leads."),
-  transitions: z.array(z.object({ to: Id, ...routed })).optional().describe('Earlier format. Use exits.'),
+  transitions: z
+    .array(z.object({ to: Id, ...routed }))
+    .optional()
+    .describe('Earlier format. Use exits.'),
   decisions: z
     .array(
       z.object({

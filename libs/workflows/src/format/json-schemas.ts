@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { RunState } from '../runs/run-state.js';
 import { ActivityFile } from './activity.schema.js';
 import { Condition } from './condition.schema.js';
+import { RoutineFile } from './routine.schema.js';
 import { TechniqueBody } from './technique.schema.js';
 import { WorkflowFile } from './workflow.schema.js';
 

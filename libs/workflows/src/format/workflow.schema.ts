@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { ActivityFile, CheckpointBody, Id, Version } from './activity.schema.js';
+import { Variable, VariableName } from './variable.schema.js';
 
 const Rules = z.array(z.union([z.string(), z.object({ ref: Id })])).optional();
 

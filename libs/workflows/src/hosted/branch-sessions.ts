@@ -1,3 +1,18 @@
+import { ProjectDirectory } from '@farhand/projects';
+import { DomainError, clip } from '@farhand/protocol';
+import type { WorkflowRequest } from '@farhand/session-lifecycle';
+import { Sessions } from '@farhand/sessions';
+import type { SessionCall, ToolCall } from '@farhand/tooling';
+import { Injectable } from '@nestjs/common';
+import { In, Like, Not } from 'typeorm';
+import { newVisit, turnTo } from '../engine/fans.js';
+import { Definitions } from '../runs/definitions.js';
+import { branchesInFlight } from '../runs/position.js';
+import type { Branch } from '../runs/run-state.js';
+import { RunStore } from '../runs/run-store.js';
+import { WorkflowRun } from '../runs/run.entity.js';
+import { Runs } from '../runs/runs.js';
+
 export interface BranchOfRun {
   run: WorkflowRun;
   branch: Branch;
@@ -10,31 +25,51 @@ export class BranchSessions {
     private readonly store: RunStore,
     private readonly runs: Runs,
     private readonly definitions: Definitions,
-    private readonly host: RunHost,
     private readonly projects: ProjectDirectory,
+    private readonly sessions: Sessions,
   ) {}
 
   /** The branch that a session was opened for, while its run goes on and has opened no later fan. */
   async of({ principal, project, session }: SessionCall): Promise<BranchOfRun | undefined> {
     if (project.governingKey === project.key) return undefined;
-    const kin = (await this.projects.visibleTo(principal)).filter(({ governingKey }) => governingKey === project.governingKey);
+    const kin = (await this.projects.visibleTo(principal)).filter(
+      ({ governingKey }) => governingKey === project.governingKey,
+    );
     const runs = await this.store.runs.findBy({
       projectKey: In(kin.map(({ key }) => key)),
       status: Not('completed'),
       state: Like(`%${session.id}%`),
     });
     return runs.flatMap((run) =>
-      (run.state.fan?.branches ?? []).filter((branch) => branch.session?.id === session.id).map((branch) => ({ run, branch })),
+      (run.state.fan?.branches ?? [])
+        .filter((branch) => branch.session?.id === session.id)
+        .map((branch) => ({ run, branch })),
     )[0];
   }
 
-  /** `name` is `<run>/<branch>`. This refuses what it can before the worktree is made, and returns what then binds it. */
-  async prepare(call: ToolCall, { project, workflow: name = '', mode }: WorkflowRequest): Promise<(inSession: SessionCall) => Promise<BranchOfRun>> {
+  /** The branches in flight that can go on in their sessions: those are open, and their worktrees are still there. */
+  async atWork({ principal }: ToolCall, { state }: WorkflowRun): Promise<Set<string>> {
+    const branches = branchesInFlight(state).filter(({ session }) => session);
+    if (branches.length === 0) return new Set();
+    const [sessions, projects] = await Promise.all([
+      this.sessions.byIds(branches.flatMap(({ session }) => session?.id ?? [])),
+      this.projects.visibleTo(principal),
+    ]);
+    const usable = sessions.filter(
+      ({ closed, projectKey }) => !closed && projects.some(({ key }) => key === projectKey),
+    );
+    return new Set(branches.filter(({ session }) => usable.some(({ id }) => id === session?.id)).map(({ id }) => id));
+  }
+
+  /** `workflow` is `<run>/<branch>`. This refuses what it can before the worktree is made, and returns what then binds it. */
+  async prepare(
+    call: ToolCall,
+    { project, workflow: name = '', mode }: WorkflowRequest,
+  ): Promise<(inSession: SessionCall) => Promise<BranchOfRun>> {
     const [index = '', id] = name.split(/\/(.*)/s);
     const found = await this.store.runs.findOneBy({ id: index, projectKey: project.key });
     // Whoever may use a session may move its run, and any other run is its owner's.
     const run = found?.stepped ? found : await this.runs.own(call, index);
-    const place = await this.host.placeOfRun(run, call);
     const branch = branchesInFlight(run.state).find((open) => open.id === id && open.worktree);
     if (!branch || mode !== 'worktree' || run.projectKey !== project.key) {
       const cause = branch
@@ -43,7 +78,7 @@ export class BranchSessions {
       throw new DomainError('invalid_arguments', cause, 'Make the call just as the run gave it.');
     }
     const earlier = branch.session?.id;
-    if (earlier !== undefined && (await place.evidenceOf?.(earlier))) throw hasSession(branch);
+    if ((await this.atWork(call, run)).has(branch.id)) throw hasSession(branch);
     return async (inSession) => {
       const { id: projectId, worktree } = await this.projects.byKey(call.principal, inSession.project.key);
       const session = { id: inSession.session.id, project: projectId, gitBranch: worktree?.branch ?? '' };
@@ -52,7 +87,7 @@ export class BranchSessions {
         turnTo(turn, branch.id);
         const open = turn.branch ?? branch;
         if (open.session?.id !== earlier) throw hasSession(open);
-        // What was done in a worktree that is gone must be done again.
+        // A new worktree has none of what was done in the earlier one.
         Object.assign(open, { session }, earlier !== undefined && { variables: {}, visit: newVisit(open.activity) });
         turn.record('worktree_opened', { session_id: session.id });
         return { run: turn.run, branch: open };

@@ -70,7 +70,8 @@ export class ProjectHost implements RunHost {
       const project = await this.projects.byKey(call.principal, session.projectKey ?? '');
       return await this.evidence({ ...call, project, session, evidenceSession: session });
     } catch (error) {
-      if (error instanceof DomainError && ['unknown_session_id', 'unknown_project'].includes(error.kind)) return undefined;
+      if (error instanceof DomainError && ['unknown_session_id', 'unknown_project'].includes(error.kind))
+        return undefined;
       throw error;
     }
   }
@@ -132,6 +133,12 @@ export class ProjectHost implements RunHost {
       ready_for_review: acceptance.state === 'ready_for_review',
       changed_files: changes.total,
     };
-    return { facts, calls, fingerprint: changes.fingerprint, verdict: acceptance.state, reasons: acceptance.reason_codes };
+    return {
+      facts,
+      calls,
+      fingerprint: changes.fingerprint,
+      verdict: acceptance.state,
+      reasons: acceptance.reason_codes,
+    };
   }
 }

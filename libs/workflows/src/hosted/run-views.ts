@@ -1,6 +1,9 @@
-import type { RunGraph, RunSummary } from '@farhand/view-models';
+import { clip, redact } from '@farhand/protocol';
+import type { RunBranch, RunGraph, RunSummary } from '@farhand/view-models';
 import { describe } from '../conditions/expression.js';
-import { type Edge, TERMINAL, type Workflow, checkpointsOf, targetsOf } from '../definitions/model.js';
+import { type Exit, TERMINAL, type Workflow, activitiesOf, fansOf } from '../definitions/model.js';
+import { slotsOf } from '../engine/slots.js';
+import { branchesInFlight, inFlight, stagesOf } from '../runs/position.js';
 import type { WorkflowRun } from '../runs/run.entity.js';
 
 export function summarise(run: WorkflowRun): RunSummary {
@@ -35,7 +38,8 @@ export function graphOf({ state }: WorkflowRun, workflow?: Workflow): RunGraph {
     for (const from of new Set(stages[at])) for (const to of new Set(stage)) add(from, to, undefined, true);
   const open = branchesInFlight(state);
   for (const { activity, returned } of open.length > 0 ? (state.fan?.branches ?? []) : [])
-    if (returned && !open.some((other) => other.activity === activity)) add(activity, state.fan?.meetsAt ?? '', undefined, true);
+    if (returned && !open.some((other) => other.activity === activity))
+      add(activity, state.fan?.meetsAt ?? '', undefined, true);
   const transitions = [...edges.values()];
   // Nearest to the start first. A set's loop also visits what is added during it.
   const ids = new Set([...path, ...activities.map(({ id }) => id)].slice(0, 1));
@@ -43,7 +47,8 @@ export function graphOf({ state }: WorkflowRun, workflow?: Workflow): RunGraph {
   for (const id of [...activities.map(({ id }) => id), ...transitions.map(({ to }) => to)]) ids.add(id);
   ids.delete(TERMINAL);
   const rows = rowsOf([...ids, TERMINAL], workflow ? fansOf(workflow).map(activitiesOf) : stages);
-  const nameOf = (id: string): string => workflow?.activities.get(id)?.definition.name ?? (id === TERMINAL ? 'End' : id);
+  const nameOf = (id: string): string =>
+    workflow?.activities.get(id)?.definition.name ?? (id === TERMINAL ? 'End' : id);
   const current = open.length > 0 ? open.map(({ activity }) => activity) : inFlight(state);
   return {
     activities: rows.flatMap((row, at) =>
@@ -60,7 +65,8 @@ export function graphOf({ state }: WorkflowRun, workflow?: Workflow): RunGraph {
 function rowsOf(ids: string[], fans: string[][]): string[][] {
   const left = new Set(ids);
   const rows: string[][] = [];
-  for (const id of left) rows.push((fans.find((fan) => fan.includes(id)) ?? [id]).filter((member) => left.delete(member)));
+  for (const id of left)
+    rows.push((fans.find((fan) => fan.includes(id)) ?? [id]).filter((member) => left.delete(member)));
   return rows;
 }
 

@@ -1,18 +1,21 @@
 import { DomainError, continuation } from '@farhand/protocol';
-import { type SessionWorkflows, type WorkflowStart } from '@farhand/session-lifecycle';
 import {
-  type CallListener,
-  CallObserver,
-  type FinishedCall,
-  type ProjectHandle,
-  type ToolCall,
-} from '@farhand/tooling';
+  type SessionWorkflows,
+  WorkflowPointer,
+  type WorkflowRequest,
+  type WorkflowStart,
+} from '@farhand/session-lifecycle';
+import { type CallListener, CallObserver, type FinishedCall, type SessionCall, type ToolCall } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
+import { IsNull, Not } from 'typeorm';
 import { Definitions } from '../runs/definitions.js';
+import { inFlight } from '../runs/position.js';
 import { RunHost } from '../runs/run-host.js';
 import { RunStarter, wantsFolder } from '../runs/run-starter.js';
+import type { Branch } from '../runs/run-state.js';
 import { RunStore } from '../runs/run-store.js';
 import type { WorkflowRun } from '../runs/run.entity.js';
+import { BranchSessions } from './branch-sessions.js';
 
 interface Followed {
   run: WorkflowRun;
@@ -46,7 +49,11 @@ export class SessionRuns implements SessionWorkflows, CallListener {
     const followed = await this.followedBy(call);
     const pointer = followed && pointTo(followed, call.selector);
     if (pointer && pointer.status !== 'completed') return pointer;
-    const run = await this.store.runs.findOneBy({ sessionId: call.session.id, parentId: IsNull(), status: Not('completed') });
+    const run = await this.store.runs.findOneBy({
+      sessionId: call.session.id,
+      parentId: IsNull(),
+      status: Not('completed'),
+    });
     return run ? pointTo({ run }, call.selector) : undefined;
   }
 
@@ -65,7 +72,8 @@ export class SessionRuns implements SessionWorkflows, CallListener {
       }
       if (followed?.branch) return (_inSession, selector) => Promise.resolve(pointTo(followed, selector));
       const offered = await this.definitions.pinnedFor(latest);
-      return async (_inSession, selector) => pointTo({ run: (await this.starter.resume(latest, { offered })).run }, selector);
+      return async (_inSession, selector) =>
+        pointTo({ run: (await this.starter.resume(latest, { offered })).run }, selector);
     }
     if (workflowId === undefined) return () => Promise.resolve(undefined);
 
@@ -104,5 +112,10 @@ function pointTo({ run, branch }: Followed, selector: ToolCall['selector']): Wor
   if (status === 'completed' || branch?.returned) return { id, status: 'completed' };
   const activity = branch?.id ?? (inFlight(state).join(', ') || undefined);
   if (!stepped) return { id, status, activity, session_index: run.id };
-  return { id, status, activity, next: continuation('call_runtime_tool', { tool: 'workflow_step', arguments: selector }) };
+  return {
+    id,
+    status,
+    activity,
+    next: continuation('call_runtime_tool', { tool: 'workflow_step', arguments: selector }),
+  };
 }

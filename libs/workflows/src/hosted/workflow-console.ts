@@ -8,11 +8,12 @@ import { In, IsNull } from 'typeorm';
 import type { Workflow } from '../definitions/model.js';
 import { answer, openCheckpoint } from '../engine/checkpoints.js';
 import { Definitions } from '../runs/definitions.js';
+import { stagesOf } from '../runs/position.js';
 import { WorkflowOptions } from '../runs/run-host.js';
 import type { OpenCheckpoint } from '../runs/run-state.js';
 import { RunStore } from '../runs/run-store.js';
 import type { WorkflowRun } from '../runs/run.entity.js';
-import { graphOf, summarise } from './run-views.js';
+import { branchesOf, graphOf, summarise } from './run-views.js';
 import { RunWork } from './run-work.js';
 
 interface Listing {

@@ -1,17 +1,20 @@
-import { DomainError } from '@farhand/protocol';
 import { Activity, type Input, type Output, type SessionCall, Tool, defineTool, rare } from '@farhand/tooling';
 import { z } from 'zod';
 import { lookUp } from '../conditions/expression.js';
 import type * as Delivery from '../delivery/index.js';
 import type { Parcel } from '../delivery/parcel.js';
+import { DomainError, FollowUp, unlessEmpty } from '@farhand/protocol';
 import { answer, checkpointForAgent } from '../engine/checkpoints.js';
-import { advance, finishSteps } from '../engine/stepping.js';
+import { worktreeCall } from '../engine/fans.js';
+import { advance, finishSteps, sharedBranchDue } from '../engine/stepping.js';
 import type { Turn } from '../engine/turn.js';
 import { reportVariables } from '../engine/variables.js';
+import { branchesInFlight } from '../runs/position.js';
 import { RunStore, withContext } from '../runs/run-store.js';
-import { RUN_STATUSES } from '../runs/run.entity.js';
+import { RUN_STATUSES, WorkflowRun } from '../runs/run.entity.js';
 import { Runs } from '../runs/runs.js';
 import { ContextTokens, Name, Remarked, Variables } from '../tools/declaration.js';
+import { BranchSessions } from './branch-sessions.js';
 import { SessionRuns } from './session-runs.js';
 
 const spec = defineTool({
@@ -51,13 +54,16 @@ const spec = defineTool({
       .optional(),
     choices: z.array(z.string()).optional(),
     /** The branches in flight that have a worktree: the session of each, or the call that opens it. */
-    worktrees: z.array(z.object({ branch: z.string(), session_id: z.string().optional(), open: FollowUp.optional() })).optional(),
+    worktrees: z
+      .array(z.object({ branch: z.string(), session_id: z.string().optional(), open: FollowUp.optional() }))
+      .optional(),
     next: z.string().optional(),
   }),
   subject: ({ done, option }) => option ?? done?.join(' ') ?? '',
 });
 
-const AFTER_BRANCH = 'This branch has returned. Leave its worktree as it is; the session that began the workflow goes on.';
+const AFTER_BRANCH =
+  'This branch has returned. Leave its worktree as it is; the session that began the workflow goes on.';
 
 type Request = Input<typeof spec>;
 type Result = Output<typeof spec>;
@@ -66,6 +72,7 @@ type Result = Output<typeof spec>;
 export class WorkflowStep {
   constructor(
     private readonly sessionRuns: SessionRuns,
+    private readonly branches: BranchSessions,
     private readonly runs: Runs,
     private readonly store: RunStore,
     private readonly activity: Activity,
@@ -81,7 +88,11 @@ export class WorkflowStep {
       );
     if (branch?.returned) return { workflow: run.workflowId, status: 'completed', next: AFTER_BRANCH };
     if (!run.stepped)
-      throw new DomainError('step_out_of_order', `This session is for a branch of the run ${run.id}.`, 'Get its steps with get_activity, at /mcp/workflows.');
+      throw new DomainError(
+        'step_out_of_order',
+        `This session is for a branch of the run ${run.id}.`,
+        'Get its steps with get_activity, at /mcp/workflows.',
+      );
     const key = run.projectKey ?? run.ownerId;
     if (input.wait && !branch) {
       const isDue = async (): Promise<boolean> => !isWaiting((await this.store.runs.findOneBy({ id: run.id })) ?? run);
@@ -92,29 +103,34 @@ export class WorkflowStep {
     const isReport = [input.done, input.variables, input.option, input.activity].some((given) => given !== undefined);
     const isFetch = [input.resources, input.technique, input.variable].some((given) => given !== undefined);
     const drives = isReport || !isFetch;
+    const atWork = branch ? undefined : await this.branches.atWork(call, run);
     const result = await this.runs.actOn(call, run, { tool: spec.name, drives, within: branch?.id }, (turn, manager) =>
-      withContext(manager, { runId: run.id, agentId: branch ? call.session.id : turn.state.agentId }, (context): Result => {
-        const own = turn.branch;
-        turn.branch ??= sharedBranchDue(turn.state);
-        if (input.resend) context.hashes = [];
-        const parcel = new delivery.Parcel(context, 'nothing');
-        if (isReport) takeReport(turn, input);
-        const due = drives
-          ? whatIsDue(turn, input, (steps) =>
-              delivery.packSteps(turn, parcel, steps, Math.min(declared, call.maxResultBytes)),
-            )
-          : {};
-        if (own?.returned) return { workflow: run.workflowId, status: 'completed', next: AFTER_BRANCH };
-        const { waiting, ended } = turn.state;
-        return {
-          workflow: run.workflowId,
-          status: ended ? 'completed' : waiting ? 'blocked' : 'active',
-          activity: ended ? undefined : (turn.branch?.id ?? turn.visit?.activity),
-          worktrees: drives && !own ? worktreesOf(turn) : undefined,
-          fetched_text: isFetch ? fetchedText(delivery, turn, parcel, input) : undefined,
-          ...due,
-        };
-      }),
+      withContext(
+        manager,
+        { runId: run.id, agentId: branch ? call.session.id : turn.state.agentId },
+        (context): Result => {
+          const own = turn.branch;
+          turn.branch ??= sharedBranchDue(turn.state);
+          if (input.resend) context.hashes = [];
+          const parcel = new delivery.Parcel(context, 'nothing');
+          if (isReport) takeReport(turn, input);
+          const due = drives
+            ? whatIsDue(turn, input, (steps) =>
+                delivery.packSteps(turn, parcel, steps, Math.min(declared, call.maxResultBytes)),
+              )
+            : {};
+          if (own?.returned) return { workflow: run.workflowId, status: 'completed', next: AFTER_BRANCH };
+          const { waiting, ended } = turn.state;
+          return {
+            workflow: run.workflowId,
+            status: ended ? 'completed' : waiting ? 'blocked' : 'active',
+            activity: ended ? undefined : (turn.branch?.id ?? turn.visit?.activity),
+            worktrees: drives && atWork ? worktreesOf(turn, atWork) : undefined,
+            fetched_text: isFetch ? fetchedText(delivery, turn, parcel, input) : undefined,
+            ...due,
+          };
+        },
+      ),
     );
     // The run's own session may be waiting for this branch.
     if (branch) this.activity.touch(key);
@@ -127,12 +143,14 @@ function isWaiting({ waitsForPerson, state }: WorkflowRun): boolean {
   return waitsForPerson || (branches.length > 0 && branches.every(({ session }) => session));
 }
 
-function worktreesOf(turn: Turn): Result['worktrees'] {
+function worktreesOf(turn: Turn, atWork: Set<string>): Result['worktrees'] {
   const branches = branchesInFlight(turn.state).filter(({ worktree }) => worktree);
   return unlessEmpty(
     branches.map((branch) => {
       const { id, session } = branch;
-      return session ? { branch: id, session_id: session.id } : { branch: id, open: worktreeCall(turn, branch) };
+      return session && atWork.has(id)
+        ? { branch: id, session_id: session.id }
+        : { branch: id, open: worktreeCall(turn, branch) };
     }),
   );
 }
@@ -172,7 +190,9 @@ function whatIsDue(
   }
   if (choices) return { choices, next: 'Call workflow_step with one of them as activity.' };
   if (branchesInFlight(turn.state).length > 0)
-    return { next: 'Open each of the worktrees, and follow workflow_step in its session, yourself or by a subagent. Then call workflow_step here; wait: true waits for them.' };
+    return {
+      next: 'Open each of the worktrees, and follow workflow_step in its session, yourself or by a subagent. Then call workflow_step here; wait: true waits for them.',
+    };
   if (!waiting) return { next: 'Call finish_coding_task.' };
   const next = waiting.forPerson
     ? `Only a person can answer. ${turn.circumstances.howToAsk ?? ''} workflow_step with wait: true waits for it.`
@@ -189,8 +209,6 @@ function fetchedText(
   return [
     ...resources.map((ref) => delivery.fetchResource(turn, parcel, ref)),
     ...(technique === undefined ? [] : [delivery.fetchNamedTechnique(turn, parcel, technique)]),
-    ...(variable === undefined
-      ? []
-      : [delivery.toYaml({ [variable]: lookUp(turn.variables, variable) ?? null })]),
+    ...(variable === undefined ? [] : [delivery.toYaml({ [variable]: lookUp(turn.variables, variable) ?? null })]),
   ].join('\n\n');
 }

@@ -11,6 +11,7 @@ import { TypeOrmModule } from '@nestjs/typeorm';
 import { PinnedSource } from '../runs/pinned-source.entity.js';
 import { RunHost } from '../runs/run-host.js';
 import { WorkflowToolsModule } from '../workflow-tools.module.js';
+import { BranchSessions } from './branch-sessions.js';
 import { ProjectHost } from './project-host.js';
 import { RunExpiry } from './run-expiry.js';
 import { RunWork } from './run-work.js';

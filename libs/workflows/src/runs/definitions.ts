@@ -6,6 +6,7 @@ import { createHash } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { EntityManager } from 'typeorm';
+import { Layout } from '../definitions/layout.js';
 import type { Library } from '../definitions/library.js';
 import type { Files } from '../definitions/model.js';
 import { PinnedSource } from './pinned-source.entity.js';

@@ -1,4 +1,7 @@
 // Where a run stands, from its state alone.
+import type { Bag } from '../conditions/expression.js';
+import { baseId } from '../definitions/model.js';
+import { type Branch, RunState } from './run-state.js';
 
 export function branchesInFlight({ fan }: RunState): Branch[] {
   return fan?.branches.filter(({ returned }) => !returned) ?? [];
@@ -19,4 +22,10 @@ export function completedOf(state: RunState): string[] {
   const open = inFlight(state);
   const last = [state.path.at(-1) ?? []].flat();
   return [...state.path.slice(0, -1).flat(), ...last.filter((id) => !open.includes(id))];
+}
+
+/** As a branch sees them, if one is given. */
+export function variablesOf({ variables }: RunState, branch?: Branch): Bag {
+  const element = branch?.element;
+  return { ...variables, ...branch?.variables, ...(element && { [element.variable]: element.value }) };
 }

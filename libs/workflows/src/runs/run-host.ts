@@ -1,5 +1,6 @@
 import type { FollowUp } from '@farhand/protocol';
 import type { ToolCall } from '@farhand/tooling';
+import type { VerdictState } from '@farhand/view-models';
 import type { Bag } from '../conditions/expression.js';
 import type { Files } from '../definitions/model.js';
 import type { WorkflowRun } from './run.entity.js';

@@ -1,11 +1,12 @@
 import { DomainError, clip, unlessEmpty } from '@farhand/protocol';
 import type { ToolCall } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
+import { asksPeople } from '../definitions/model.js';
 import { requireNoCheckpoint } from '../engine/checkpoints.js';
+import { readVerdicts, turnTo } from '../engine/fans.js';
 import { needsEvidence } from '../engine/gates.js';
 import type { Circumstances, Turn } from '../engine/turn.js';
-import { withdrawLastWords } from '../engine/withdrawal.js';
-import { asksPeople } from '../definitions/model.js';
+import { withdrawLastWords, withdrawLostExit } from '../engine/withdrawal.js';
 import { hearFromChildren } from './child-reports.js';
 import { Definitions } from './definitions.js';
 import { RunHost, WorkflowOptions } from './run-host.js';
@@ -91,14 +92,20 @@ export class Runs {
     return this.store.change(run.id, circumstances, remarked, act.tool);
   }
 
-  private async circumstancesOf(call: ToolCall, run: WorkflowRun, { drives, agentId, within }: Act): Promise<Circumstances> {
+  private async circumstancesOf(
+    call: ToolCall,
+    run: WorkflowRun,
+    { drives, agentId, within }: Act,
+  ): Promise<Circumstances> {
     const place = await this.host.placeOfRun(run, call);
     const library = await this.definitions.libraryOfRun(run);
     const workflow = drives && !run.state.ended ? library.workflow(run.workflowId) : undefined;
     const branches = workflow ? (run.state.fan?.branches ?? []) : [];
     // A branch with a worktree is judged on its own session alone.
     const apart = branches.find(({ id, worktree, returned }) => id === within && worktree && !returned);
-    const sessions = (apart ? [apart] : branches.filter(({ returned }) => returned)).flatMap(({ session }) => session ?? []);
+    const sessions = (apart ? [apart] : branches.filter(({ returned }) => returned)).flatMap(
+      ({ session }) => session ?? [],
+    );
     const [evidence, ofBranches] = await Promise.all([
       workflow && !apart && (asksPeople(workflow) || needsEvidence(workflow)) ? place.evidence?.() : undefined,
       Promise.all(sessions.map(async ({ id }) => [id, await place.evidenceOf?.(id)] as const)),

@@ -1,4 +1,6 @@
+import { completedOf } from './position.js';
 import type { RunEvent } from './run-event.entity.js';
+import { WorkflowRun } from './run.entity.js';
 
 type Counts = Map<string, number>;
 
@@ -20,7 +22,8 @@ export function viewUsage(run: WorkflowRun, events: RunEvent[], agentId?: string
   const latest = new Map<string, object>();
   for (const { data } of reports) {
     const agent = data.agent_id ?? 'unattributed';
-    if (data.basis === 'cumulative') latest.set(agent, { ...latest.get(agent), ...Object.fromEntries(tokensIn(data.usage)) });
+    if (data.basis === 'cumulative')
+      latest.set(agent, { ...latest.get(agent), ...Object.fromEntries(tokensIn(data.usage)) });
   }
   const measured = new Set(all.map(({ data }) => data.of));
   return {
@@ -49,7 +52,11 @@ export function costOf(reports: RunEvent[]): { cost_known: boolean; rows: number
 /** From each activity's first entry to its last exit. */
 function spansOf(events: RunEvent[]): Counts {
   const [entered, spans]: [Counts, Counts] = [new Map<string, number>(), new Map<string, number>()];
-  for (const { type, at, data: { activity = '' } } of events) {
+  for (const {
+    type,
+    at,
+    data: { activity = '' },
+  } of events) {
     if (type === 'activity_entered' && !entered.has(activity)) entered.set(activity, at);
     if (type === 'activity_exited') spans.set(activity, at - (entered.get(activity) ?? at));
   }

@@ -1,12 +1,14 @@
-import { DomainError } from '@farhand/protocol';
+import { DomainError, fitsShape, jsonBytes } from '@farhand/protocol';
 import { type Input, type Output, Tool, type ToolCall, defineTool } from '@farhand/tooling';
 import { z } from 'zod';
 import { readTraceToken } from '../engine/trace-tokens.js';
+import { RunEvent } from '../runs/run-event.entity.js';
 import { RunStore } from '../runs/run-store.js';
+import { WorkflowRun } from '../runs/run.entity.js';
 import { Runs } from '../runs/runs.js';
-import type { UsageReport } from '../runs/usage.js';
+import { type UsageReport, numbersIn } from '../runs/usage.js';
 import { AgentId, IN_SUITE, Name, Remarked, session_index } from './declaration.js';
-import { Position, describeEvents, describePosition } from './views.js';
+import { Position, describePosition, latestOf } from './views.js';
 
 const getStatus = defineTool({
   ...IN_SUITE,
@@ -53,7 +55,12 @@ const recordUsage = defineTool({
     basis: z.enum(['delta', 'cumulative']),
     agent_id: AgentId.optional(),
   }),
-  output: Remarked.extend({ status: z.literal('recorded'), activity: z.string(), session_index: z.string(), usage_events: z.int() }),
+  output: Remarked.extend({
+    status: z.literal('recorded'),
+    activity: z.string(),
+    session_index: z.string(),
+    usage_events: z.int(),
+  }),
 });
 
 @Tool(recordUsage)
@@ -128,10 +135,20 @@ export class GetTrace {
 }
 
 /** In workflow-server's short field names, which its definitions read. */
-function describeCall({ id, workflowId, state }: WorkflowRun, { number, at, data }: RunEvent): { aid: string } & Record<string, unknown> {
+function describeCall(
+  { id, workflowId, state }: WorkflowRun,
+  { number, at, data }: RunEvent,
+): { aid: string } & Record<string, unknown> {
   const { tool, ms = 0, error_kind, error, activity = '', agent_id = state.agentId, warnings } = data;
   return {
-    ...{ traceId: id, spanId: `${id}-${number}`, name: tool, ts: Math.floor(at / 1000), ms, s: error_kind ? 'error' : 'ok' },
+    ...{
+      traceId: id,
+      spanId: `${id}-${number}`,
+      name: tool,
+      ts: Math.floor(at / 1000),
+      ms,
+      s: error_kind ? 'error' : 'ok',
+    },
     ...{ wf: workflowId, act: activity, aid: agent_id, err: error ?? error_kind, error_kind, vw: warnings },
   };
 }

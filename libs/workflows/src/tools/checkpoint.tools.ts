@@ -1,7 +1,11 @@
-import { DomainError } from '@farhand/protocol';
 import { type Input, type Output, Tool, type ToolCall, defineTool } from '@farhand/tooling';
 import { z } from 'zod';
+import { type Exit, activitiesOf } from '../definitions/model.js';
+import { DomainError, unlessEmpty } from '@farhand/protocol';
 import { checkpointForAgent, openCheckpoint } from '../engine/checkpoints.js';
+import { requireNoBranches } from '../engine/fans.js';
+import { exitOf } from '../engine/routing.js';
+import { Turn } from '../engine/turn.js';
 import { reportVariables } from '../engine/variables.js';
 import { type Resolution, resolveCheckpoint, yieldCheckpoint } from '../engine/yielding.js';
 import { CheckpointOption } from '../format/activity.schema.js';
@@ -61,7 +65,11 @@ const yieldSpec = defineTool({
       .max(20)
       .optional(),
   }),
-  output: Answered.extend({ status: z.enum(['yielded', 'replayed']), variables_published: z.array(z.string()).optional(), note: z.string().optional() }),
+  output: Answered.extend({
+    status: z.enum(['yielded', 'replayed']),
+    variables_published: z.array(z.string()).optional(),
+    note: z.string().optional(),
+  }),
 });
 
 @Tool(yieldSpec)

@@ -93,13 +93,18 @@ export class GetActivity {
   constructor(private readonly deliveries: Deliveries) {}
 
   run(input: Input<typeof getActivity>, call: ToolCall): Promise<Output<typeof getActivity>> {
-    return this.deliveries.send(call, getActivity, input, ({ packActivity, placeInGraph }, { turn, parcel, byReference }) => {
-      const { text, batch } = packActivity(turn, parcel, {
-        contextTokens: input.context_tokens,
-        withResources: byReference,
-      });
-      return { text, batch: { ...batch }, ...placeInGraph(turn) };
-    });
+    return this.deliveries.send(
+      call,
+      getActivity,
+      input,
+      ({ packActivity, placeInGraph }, { turn, parcel, byReference }) => {
+        const { text, batch } = packActivity(turn, parcel, {
+          contextTokens: input.context_tokens,
+          withResources: byReference,
+        });
+        return { text, batch: { ...batch }, ...placeInGraph(turn) };
+      },
+    );
   }
 }
 
@@ -126,9 +131,9 @@ export class GetTechnique {
         'Give one of them.',
       );
     return this.deliveries.send(call, getTechnique, input, (delivery, { turn, parcel }) => ({
-        text: technique_id
-          ? delivery.fetchNamedTechnique(turn, parcel, technique_id)
-          : delivery.fetchStepTechnique(turn, parcel, step_id),
+      text: technique_id
+        ? delivery.fetchNamedTechnique(turn, parcel, technique_id)
+        : delivery.fetchStepTechnique(turn, parcel, step_id),
     }));
   }
 }

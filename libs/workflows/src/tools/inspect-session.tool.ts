@@ -3,12 +3,14 @@ import { type Input, type Output, Tool, type ToolCall, defineTool } from '@farha
 import { In, Not } from 'typeorm';
 import { z } from 'zod';
 import { lookUp } from '../conditions/expression.js';
-import type { EventType } from '../runs/run-event.entity.js';
 import { reportOf } from '../runs/child-reports.js';
+import { inFlight } from '../runs/position.js';
+import { type EventType, RunEvent } from '../runs/run-event.entity.js';
+import { RunState } from '../runs/run-state.js';
 import { RunStore } from '../runs/run-store.js';
 import type { WorkflowRun } from '../runs/run.entity.js';
 import { Runs } from '../runs/runs.js';
-import { sumUsage } from '../runs/usage.js';
+import { costOf, viewUsage } from '../runs/usage.js';
 import { AgentId, IN_SUITE, Name, Remarked, session_index } from './declaration.js';
 import { describeEvents, describePosition } from './views.js';
 
@@ -74,7 +76,13 @@ export class InspectSession {
         return {
           ...describePosition(run),
           ...{ skipped_activities: state.skipped, artifacts: state.artifacts, outcomes: state.outcomes ?? [] },
-          ...progressMarks(state, await this.store.events.find({ where: { runId: run.id, type: 'progress_published' }, order: { number: 'ASC' } })),
+          ...progressMarks(
+            state,
+            await this.store.events.find({
+              where: { runId: run.id, type: 'progress_published' },
+              order: { number: 'ASC' },
+            }),
+          ),
         };
       case 'history':
         return describeEvents(await eventsOf(['call', 'usage'], { except: true }), 'history');

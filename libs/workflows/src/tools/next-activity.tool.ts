@@ -1,11 +1,15 @@
 import { type Input, type Output, Tool, type ToolCall, defineTool, rare } from '@farhand/tooling';
 import { z } from 'zod';
-import { TERMINAL, targetsOf } from '../definitions/model.js';
-import { checkManifest } from '../engine/manifest.js';
-import { moveTo } from '../engine/moving.js';
+import { MAX_BRANCHES, TERMINAL, activitiesOf } from '../definitions/model.js';
+import { unlessEmpty } from '@farhand/protocol';
+import { checkClaim, checkManifest } from '../engine/manifest.js';
+import { chooseWay, follow } from '../engine/moving.js';
+import type { Way } from '../engine/routing.js';
 import { issueTraceToken } from '../engine/trace-tokens.js';
-import type { Turn } from '../engine/turn.js';
+import { type Turn, branchesOutstanding } from '../engine/turn.js';
 import { reportVariables } from '../engine/variables.js';
+import { branchesInFlight, inFlight, stagesOf } from '../runs/position.js';
+import { RunState } from '../runs/run-state.js';
 import { RUN_STATUSES } from '../runs/run.entity.js';
 import { Runs } from '../runs/runs.js';
 import { AgentId, ContextTokens, IN_SUITE, Name, Remarked, Variables, session_index } from './declaration.js';
@@ -23,7 +27,16 @@ const spec = defineTool({
   effect: 'record',
   input: z.strictObject({
     session_index,
-    activity_id: z.union([Name, Member, z.array(z.union([Name, Member])).min(1).max(MAX_BRANCHES)]).describe('As the graph gives it.'),
+    activity_id: z
+      .union([
+        Name,
+        Member,
+        z
+          .array(z.union([Name, Member]))
+          .min(1)
+          .max(MAX_BRANCHES),
+      ])
+      .describe('As the graph gives it.'),
     from_activity: Name.optional().describe('The activity or branch that is being left.'),
     exit: Name.optional(),
     variables_changed: Variables.optional(),
@@ -50,7 +63,14 @@ const spec = defineTool({
     name: z.string().optional(),
     outstanding: z.array(z.string()).optional(),
     fan: z
-      .array(z.object({ activity: z.string(), variable: z.string().optional(), over: z.string().optional(), branches: z.array(z.string()) }))
+      .array(
+        z.object({
+          activity: z.string(),
+          variable: z.string().optional(),
+          over: z.string().optional(),
+          branches: z.array(z.string()),
+        }),
+      )
       .optional(),
     barrier: z.object({ destination: z.string(), pending: z.array(z.string()), met: z.boolean() }).optional(),
     status: z.enum(RUN_STATUSES),
@@ -82,7 +102,8 @@ export class NextActivity {
       if (way) follow(turn, way);
       const isEntering = !branch || branchesInFlight(state).length === 0;
       if (input.progress_published !== undefined && isEntering)
-        for (const activity of inFlight(state)) turn.record('progress_published', { activity, published: input.progress_published });
+        for (const activity of inFlight(state))
+          turn.record('progress_published', { activity, published: input.progress_published });
       return {
         ...describeArrival(turn, way, targets),
         barrier: (branch ?? Array.isArray(way?.to)) ? barrierOf(state) : undefined,
@@ -114,9 +135,12 @@ function takeOutcomes(turn: Turn, manifest: Request['activity_manifest']): void 
   const { state } = turn;
   const entered = new Set([...state.path.flat(), ...stagesOf(state).flat()]);
   const unvisited = manifest.map(({ activity_id }) => activity_id).filter((id) => !entered.has(id));
-  if (unvisited.length > 0) turn.warnings.push(`activity_manifest names activities that were never entered: ${unvisited.join(', ')}.`);
+  if (unvisited.length > 0)
+    turn.warnings.push(`activity_manifest names activities that were never entered: ${unvisited.join(', ')}.`);
   const outcomes = new Map(state.outcomes?.map((known) => [known.activity, known]));
-  for (const [activity, { outcome, transition_condition }] of new Map(manifest.map((entry) => [entry.activity_id, entry]))) {
+  for (const [activity, { outcome, transition_condition }] of new Map(
+    manifest.map((entry) => [entry.activity_id, entry]),
+  )) {
     const reported = { activity, outcome, transitionCondition: transition_condition };
     if (!entered.has(activity) || JSON.stringify(outcomes.get(activity)) === JSON.stringify(reported)) continue;
     outcomes.set(activity, reported);
@@ -127,11 +151,16 @@ function takeOutcomes(turn: Turn, manifest: Request['activity_manifest']): void 
 
 function checkAccount(turn: Turn, way: Way, { step_manifest, transition_condition }: Request): void {
   const { id, steps } = turn.current.activity;
-  if (!step_manifest && steps.length > 0) turn.warnings.push(`No step_manifest was given for ${id}, so its steps were not checked.`);
+  if (!step_manifest && steps.length > 0)
+    turn.warnings.push(`No step_manifest was given for ${id}, so its steps were not checked.`);
   if (transition_condition !== undefined) checkClaim(turn, way, transition_condition);
 }
 
-function describeArrival({ run, state, workflow }: Turn, way: Way | undefined, targets: string[]): Omit<Result, 'trace_token'> {
+function describeArrival(
+  { run, state, workflow }: Turn,
+  way: Way | undefined,
+  targets: string[],
+): Omit<Result, 'trace_token'> {
   const { status } = run;
   const to = way?.to ?? targets.join();
   const branches = branchesInFlight(state);
@@ -141,7 +170,8 @@ function describeArrival({ run, state, workflow }: Turn, way: Way | undefined, t
       ...member,
       branches: branches.filter(({ activity }) => activity === member.activity).map(({ id }) => id),
     }));
-    const note = 'Give each branch a worker, who names it to get_activity as activity_id. Return each with from_activity.';
+    const note =
+      'Give each branch a worker, who names it to get_activity as activity_id. Return each with from_activity.';
     return { activity_id: activitiesOf(to), status, outstanding, fan, note };
   }
   const activity = outstanding ? undefined : workflow.activities.get(to);

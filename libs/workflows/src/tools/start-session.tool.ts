@@ -53,7 +53,9 @@ export class StartWorkflowSession {
     if (known) {
       const turn = await this.starter.resume(known, start);
       if (workflow_id !== undefined && workflow_id !== known.workflowId)
-        turn.warnings.push(`That folder's run is of ${known.workflowId}, and was resumed. For ${workflow_id}, name another folder.`);
+        turn.warnings.push(
+          `That folder's run is of ${known.workflowId}, and was resumed. For ${workflow_id}, name another folder.`,
+        );
       return describeStart(turn, true);
     }
     const workflowId = workflow_id ?? META;

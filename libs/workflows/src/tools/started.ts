@@ -1,5 +1,7 @@
 import { z } from 'zod';
+import { unlessEmpty } from '@farhand/protocol';
 import type { Turn } from '../engine/turn.js';
+import { branchesInFlight } from '../runs/position.js';
 import { RUN_STATUSES } from '../runs/run.entity.js';
 import { remarksOf } from '../runs/runs.js';
 import { Remarked } from './declaration.js';

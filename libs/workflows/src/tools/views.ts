@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { branchesInFlight, completedOf, inFlight } from '../runs/position.js';
 import type { RunEvent } from '../runs/run-event.entity.js';
 import { RUN_STATUSES, type WorkflowRun } from '../runs/run.entity.js';
 
@@ -25,7 +26,10 @@ export function describePosition({ status, state, waitsForPerson }: WorkflowRun)
 }
 
 export function describeEvents(events: RunEvent[], name: string): Record<string, unknown> {
-  return latestOf(events.map(({ at, type, data }) => ({ at: new Date(at).toISOString(), type, ...data })), name);
+  return latestOf(
+    events.map(({ at, type, data }) => ({ at: new Date(at).toISOString(), type, ...data })),
+    name,
+  );
 }
 
 /** The latest of them, under `name`. */

@@ -62,7 +62,11 @@ export async function check({
 function runGuards(library: Library, names: string[]): Finding[] {
   const corpus = new Corpus(library);
   const findings = names.flatMap((check) =>
-    [...(GUARDS[check]?.(corpus) ?? [])].map(({ file, line, detail }) => ({ check, site: `${file}:${line}`, detail })),
+    [...(GUARDS[check]?.(corpus) ?? [])].map(({ file, line, detail }) => ({
+      check,
+      site: `${library.layout.realPath(file)}:${line}`,
+      detail,
+    })),
   );
   return [...new Map(findings.map((finding) => [JSON.stringify(finding), finding])).values()];
 }

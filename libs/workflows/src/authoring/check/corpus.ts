@@ -2,16 +2,10 @@ import { readsOf, rootOf } from '../../conditions/expression.js';
 import { placeholdersOf } from '../../conditions/templates.js';
 import type { WorkflowHead } from '../../definitions/build-workflow.js';
 import type { Library } from '../../definitions/library.js';
-import {
-  type Activity,
-  CHILD_RUN,
-  EVIDENCE,
-  type Step,
-  type Technique,
-  type Workflow,
-} from '../../definitions/model.js';
+import { type Activity, type Step, type Technique, type Workflow, fansOf } from '../../definitions/model.js';
 import { DefinitionError, type Problem, type Site } from '../../definitions/problems.js';
 import { writesOf } from '../../engine/gates.js';
+import { keptByServer } from '../../engine/variables.js';
 
 export type Guard = (corpus: Corpus) => Iterable<Problem>;
 
@@ -60,10 +54,13 @@ export function at(site: Site, detail: string): Problem {
 }
 
 /** Every variable that can have a value in a run of the workflow. */
-export function producedIn({ definition, activities }: Workflow): Set<string> {
+export function producedIn(workflow: Workflow): Set<string> {
+  const { variables, activities } = workflow;
   return new Set([
-    ...['user_request', EVIDENCE, CHILD_RUN],
-    ...(definition.variables ?? []).map(({ name }) => name),
+    ...['user_request', ...keptByServer(workflow), ...variables.keys()],
+    ...fansOf(workflow)
+      .flat()
+      .flatMap((member) => (member.over === undefined ? [] : member.variable)),
     ...writesOf([...activities.values()].flatMap(({ steps }) => steps)),
   ]);
 }

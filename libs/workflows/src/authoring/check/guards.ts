@@ -1,3 +1,4 @@
+import { activityVariables } from './activity-variables.js';
 import type { Guard } from './corpus.js';
 import * as structure from './structure-guards.js';
 import * as variables from './variable-guards.js';
@@ -11,6 +12,7 @@ export const GUARDS: Record<string, Guard> = {
   'when-expression': structure.whenExpression,
   'resource-anchors': structure.resourceAnchors,
   'variable-model': variables.variableModel,
+  'activity-variables': activityVariables,
   'binding-fidelity': variables.bindingFidelity,
   'decision-order': variables.decisionOrder,
   'set-action-values': variables.setActionValues,

@@ -13,6 +13,7 @@ const isWorkflowFile = ({ file }: Problem): boolean => /^[^/]+(\/workflow)?\.ya?
 export function* workflowYaml({ failures, heads, workflows }: Corpus): Iterable<Problem> {
   yield* failures.filter((problem) => isWorkflowFile(problem) && !problem.ofFragment);
   for (const { id, definition, yaml } of heads) {
+    yield* yaml.unknownKeys(definition);
     if (definition.id !== id) yield at(yaml.site('id'), `its id is ${definition.id}, and it is found as ${id}`);
     const { initialActivity: first } = definition;
     const workflow = workflows.find((loaded) => loaded.id === id);
@@ -23,6 +24,10 @@ export function* workflowYaml({ failures, heads, workflows }: Corpus): Iterable<
 
 export function* activities(corpus: Corpus): Iterable<Problem> {
   yield* corpus.failures.filter((problem) => !isWorkflowFile(problem) && !problem.ofFragment);
+  yield* corpus.workflows.flatMap(({ unknownKeys }) => unknownKeys).filter((problem) => !isWorkflowFile(problem));
+  const { routines } = corpus.library;
+  for (const routine of routines.allFiles().map(routines.read))
+    yield* routine instanceof DefinitionError ? routine.problems : routine.yaml.unknownKeys(routine.definition);
   for (const { workflow, activity } of corpus.activities) {
     const checkpoints = checkpointsOf(activity);
     for (const { id, site, defaultOption, options } of checkpoints) {
@@ -32,12 +37,10 @@ export function* activities(corpus: Corpus): Iterable<Problem> {
     // A borrower may have no use for some of a borrowed activity's ways out.
     if (workflow.dropped.length > 0 || activity.home !== workflow.id) continue;
     const effects = checkpoints.flatMap(({ options, site }) =>
-      options.flatMap(({ effect }) =>
-        [effect?.transitionTo, ...(effect?.skipActivities ?? [])].map((to) => ({ to, site })),
-      ),
+      options.flatMap(({ effect }) => (effect?.skipActivities ?? []).map((to) => ({ to, site }))),
     );
-    for (const { to, site } of [...activity.decisions.flat(), ...activity.transitions, ...effects])
-      if (to !== undefined && to !== TERMINAL && !workflow.activities.has(to))
+    for (const { to, site } of [...activity.exits, ...effects])
+      if (typeof to === 'string' && to !== TERMINAL && !workflow.activities.has(to))
         yield at(site, `${workflow.id} has no activity ${to}`);
   }
 }
@@ -96,6 +99,14 @@ export function* fragments(corpus: Corpus): Iterable<Problem> {
 }
 
 export function* whenExpression(corpus: Corpus): Iterable<Problem> {
+  for (const { activity } of corpus.activities) {
+    for (const { id, when } of activity.definition.exits ?? []) {
+      const { problem, mixesOperators } = parseWhen(when ?? 'true');
+      const { site } = activity.exits.find((exit) => exit.id === id) ?? activity;
+      if (problem) yield at(site, `the exit ${id} does not parse, and so is closed: ${problem}`);
+      if (mixesOperators) yield at(site, `the exit ${id} mixes && and || without parentheses`);
+    }
+  }
   for (const { item: step } of corpus.steps()) {
     for (const text of [
       ...(step.when === undefined ? [] : [step.when]),

@@ -2,10 +2,10 @@ import { readsOf, rootOf, testsOf } from '../../conditions/expression.js';
 import { placeholdersOf } from '../../conditions/templates.js';
 import { EVIDENCE, type Step, type Workflow, effectWrites, targetsOf } from '../../definitions/model.js';
 import type { Problem } from '../../definitions/problems.js';
-import { isOptional, inputsOf, outputsOf } from '../../definitions/techniques.js';
+import { inputsOf, isOptional, outputsOf } from '../../definitions/techniques.js';
 import { proofsOf, writesOf } from '../../engine/gates.js';
 import { NO_EVIDENCE } from '../../format/evidence.js';
-import { hasType } from '../../format/workflow.schema.js';
+import { admits, hasType } from '../../format/variable.schema.js';
 import { type Corpus, at, gateReads, producedIn, templateReads } from './corpus.js';
 
 export function* variableModel(corpus: Corpus): Iterable<Problem> {
@@ -19,7 +19,10 @@ export function* variableModel(corpus: Corpus): Iterable<Problem> {
     }
   }
   for (const { workflow, activity } of corpus.activities) {
-    const declared = new Map(workflow.definition.variables?.map((variable) => [variable.name, variable]));
+    const declared = workflow.variables;
+    for (const { name, type, defaultValue } of activity.definition.variables?.writes ?? [])
+      if (defaultValue !== undefined && !hasType(defaultValue, type))
+        yield at(activity.site, `the default of ${name} is no ${type}`);
     const gates = [
       ...activity.allSteps.flatMap((step) =>
         [step.gate, ...proofsOf(step).map(({ expression }) => expression)].map((condition) => ({
@@ -27,12 +30,11 @@ export function* variableModel(corpus: Corpus): Iterable<Problem> {
           site: step.site,
         })),
       ),
-      ...activity.decisions.flat(),
-      ...activity.transitions,
+      ...activity.exits.map(({ when, site }) => ({ condition: when, site })),
     ];
     for (const { condition, site } of gates) {
       for (const test of testsOf(condition)) {
-        const { type, defaultValue = null } = declared.get(test.path) ?? {};
+        const { type, values, defaultValue = null } = declared.get(test.path) ?? {};
         if (test.kind === 'exists' && defaultValue !== null)
           yield at(site, `${test.path} has a default in ${workflow.id}, so it always exists`);
         if (
@@ -43,6 +45,8 @@ export function* variableModel(corpus: Corpus): Iterable<Problem> {
           !hasType(test.value, type)
         )
           yield at(site, `${test.path} is a ${type} in ${workflow.id}, and never equals ${JSON.stringify(test.value)}`);
+        else if (test.kind === 'compare' && /^[=!]=$/.test(test.operator) && !admits({ values }, test.value))
+          yield at(site, `${JSON.stringify(test.value)} is not among the values of ${test.path} in ${workflow.id}`);
         if (rootOf(test.path) === EVIDENCE && !Object.hasOwn(NO_EVIDENCE, test.path.slice(EVIDENCE.length + 1)))
           yield at(site, `there is no ${test.path}; ${EVIDENCE} has ${Object.keys(NO_EVIDENCE).join(', ')}`);
       }
@@ -54,11 +58,17 @@ export function* variableModel(corpus: Corpus): Iterable<Problem> {
           : [];
       for (const [name, value] of assignments) {
         const type = declared.get(name)?.type;
-        if (!declared.has(rootOf(name)))
+        if (!declared.has(rootOf(name)) && !activity.internals.has(rootOf(name)))
           yield at(step.site, `${step.id} sets ${name}, which ${workflow.id} does not declare`);
         if (type && placeholdersOf(value).length === 0 && !hasType(value, type))
           yield at(step.site, `${step.id} sets the ${type} ${name} to ${JSON.stringify(value)}`);
       }
+      const set = step.actions.flatMap(({ action, target = '', value }) =>
+        action === 'set' ? [[target, value] as const] : [],
+      );
+      for (const [name, value] of [...assignments, ...set])
+        if (placeholdersOf(value).length === 0 && !admits(declared.get(name) ?? {}, value))
+          yield at(step.site, `${step.id} sets ${name} to ${JSON.stringify(value)}, which is not among its values`);
     }
   }
 }
@@ -71,7 +81,7 @@ export function* bindingFidelity(corpus: Corpus): Iterable<Problem> {
     const unproduced = (names: string[]): string[] => [...new Set(names)].filter((name) => !produced.has(name));
     const lacking = (name: string): string => `${name}, which nothing in ${workflow.id} declares or produces`;
     for (const activity of workflow.activities.values()) {
-      for (const { condition, site } of [...activity.decisions.flat(), ...activity.transitions])
+      for (const { when: condition, site } of activity.exits)
         for (const name of unproduced(readsOf(condition)))
           yield at(site, `a way out of ${activity.id} reads ${lacking(name)}`);
       for (const step of activity.allSteps) {

@@ -7,5 +7,5 @@ export class PretendedSession {
   facts: Bag = NO_EVIDENCE;
 
   readonly evidence = (): Promise<Evidence> =>
-    Promise.resolve({ facts: this.facts, fingerprint: '', reasons: [], calls: [] });
+    Promise.resolve({ facts: this.facts, fingerprint: '', verdict: 'ready_for_review', reasons: [], calls: [] });
 }

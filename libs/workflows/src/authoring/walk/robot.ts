@@ -109,35 +109,37 @@ export class Robot {
     const own = new Reader(client);
     await own.read('get_workflow');
 
-    let target = entryPoints(workflow)[0] ?? TERMINAL;
-    await client.call('next_activity', { activity_id: target });
+    await client.call('next_activity', { activity_id: entryPoints(workflow)[0] ?? TERMINAL });
     let worker = options.mode === 'fresh' ? undefined : own;
-    for (let activity = workflow.activities.get(target); activity; activity = workflow.activities.get(target)) {
-      if (this.path.push(target) > MAX_VISITS) throw stuck(`It found no end in ${MAX_VISITS} activities.`);
-      if (options.redispatch) await this.probe();
-      const request = { context_tokens: options.contextTokens };
-      let delivery = await worker?.read('get_activity', request).catch(ifExhausted);
+    for (let due = await pilot.due(); due; due = await pilot.due()) {
+      const { activity, branch } = due;
+      if (this.path.push(activity.id) > MAX_VISITS) throw stuck(`It found no end in ${MAX_VISITS} activities.`);
+      const request = { context_tokens: options.contextTokens, activity_id: branch };
+      if (options.redispatch) await this.probe(request);
+      // Each branch has a worker of its own.
+      const isApart = branch !== undefined && options.mode === 'fresh';
+      let delivery = isApart ? undefined : await worker?.read('get_activity', request).catch(ifExhausted);
       if (!worker || !delivery) {
         worker = new Reader(client, `worker-${this.contexts++}`);
         delivery = await worker.read('get_activity', request);
       }
-      await work(activity, delivery, worker, pilot, options.everyBranch ?? false);
-      if (!delivery.mayContinue) worker = undefined;
-      target = await pilot.leave(activity);
+      await work(due, delivery, worker, pilot, options.everyBranch ?? false);
+      if (isApart || !delivery.mayContinue) worker = undefined;
+      await pilot.leave(activity);
     }
     const { status } = await client.call('get_workflow_status');
     if (status !== 'completed') throw stuck(`It ended with the status ${String(status)}.`);
   }
 
-  private async probe(): Promise<void> {
-    const args = { agent_id: `probe-${this.path.length}`, context_tokens: this.options.contextTokens };
+  private async probe(request: object): Promise<void> {
+    const args = { ...request, agent_id: `probe-${this.path.length}` };
     this.resent.fresh += (await this.prober.fetch('get_activity', args)).characters;
     this.resent.by_reference += (await this.prober.fetch('get_activity', args)).characters;
   }
 }
 
 async function work(
-  activity: Activity,
+  { activity, branch }: { activity: Activity; branch?: string },
   { inlinedSteps }: Delivery,
   worker: Reader,
   pilot: Pilot,
@@ -148,7 +150,7 @@ async function work(
     const isTaken = await pilot.pass(activity, step);
     const isNeeded = isTaken || (everyBranch && verdictAhead(activity, step, atEntry) !== false);
     if (step.kind === 'technique' && isNeeded && !inlinedSteps.includes(step.key))
-      await worker.read('get_technique', { step_id: step.key });
+      await worker.read('get_technique', { step_id: step.key, activity_id: branch });
   }
 }
 

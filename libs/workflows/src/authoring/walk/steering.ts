@@ -7,7 +7,7 @@ import {
   testsOf,
   withValue,
 } from '../../conditions/expression.js';
-import { type Activity, TERMINAL, type Workflow, targetsOf } from '../../definitions/model.js';
+import { type Activity, type Destination, TERMINAL, type Workflow, activitiesOf, targetsOf } from '../../definitions/model.js';
 
 const MAX_OUTCOMES = 50_000;
 
@@ -17,10 +17,13 @@ export function* possibleOutcomes(
   expressions: Expression[],
   mayChange: (name: string) => boolean,
   likely: Set<string>,
+  declared?: Workflow['variables'],
 ): Iterable<Bag> {
   const values = new Map<string, Set<unknown>>();
   for (const test of expressions.flatMap(testsOf).filter(({ path }) => mayChange(rootOf(path)))) {
-    const others = valuesFor(test).filter((value) => value !== lookUp(bag, test.path));
+    const others = (declared?.get(test.path)?.values ?? valuesFor(test)).filter(
+      (value) => value !== lookUp(bag, test.path),
+    );
     values.set(test.path, new Set([...(values.get(test.path) ?? []), ...others]));
   }
   const paths = [...values.keys()].sort((a, b) => Number(likely.has(rootOf(b))) - Number(likely.has(rootOf(a))));
@@ -50,12 +53,27 @@ function valuesFor(test: Test): unknown[] {
 function assigned(bag: Bag, path: string, value: unknown): Bag {
   const list = /^(.+)\.length$/.exec(path)?.[1];
   return list
-    ? withValue(bag, list, Array<string>(Math.min(1000, Math.max(0, Number(value) || 0))).fill('item'))
+    ? withValue(
+        bag,
+        list,
+        Array.from({ length: Math.min(1000, Math.max(0, Number(value) || 0)) }, (_, at) => `item-${at}`),
+      )
     : withValue(bag, path, value);
 }
 
+/** The bag, with two elements made up for each list of the fan that has none. */
+export function withElements(bag: Bag, destination: Destination): Bag {
+  const lists = typeof destination === 'string' ? [] : destination.flatMap(({ over }) => over ?? []);
+  const hasSome = (list: unknown): boolean => Array.isArray(list) && list.length > 0;
+  return lists.reduce(
+    (filled, over) => (hasSome(lookUp(filled, over)) ? filled : withValue(filled, over, ['first', 'second'])),
+    bag,
+  );
+}
+
 /** Lower is better: somewhere new, else the end, else the least trodden way towards either. */
-export function costOf(workflow: Workflow, path: string[], target: string): number {
+export function costOf(workflow: Workflow, path: string[], target: Destination): number {
+  if (typeof target !== 'string') return Math.min(...activitiesOf(target).map((id) => costOf(workflow, path, id)));
   const activity = workflow.activities.get(target);
   if (!activity) return target === TERMINAL ? 1 : Infinity;
   const visits = path.filter((id) => id === target).length;

@@ -1,3 +1,9 @@
+import { type Bag, type Expression, type Scalar, describe, holds, readsOf, rootOf } from '../../conditions/expression.js';
+import { parseWhen } from '../../conditions/parse-when.js';
+import { PLACEHOLDER } from '../../conditions/templates.js';
+import { type Action, type Binding, CheckpointOption, StepFile } from '../../format/activity.schema.js';
+import { Condition, toExpression } from '../../format/condition.schema.js';
+
 /** What a name in a routine stands for where the routine is used. */
 export type Meaning = { path: string } | { literal: string | number | boolean };
 
@@ -48,8 +54,8 @@ export class Renaming {
     };
     return {
       name,
-      inputs: unlessEmpty(mapValues({ ...byName(signature.inputs), ...inputs }, input) ?? {}),
-      outputs: unlessEmpty(mapValues({ ...byName(signature.outputs), ...outputs }, (to) => this.path(to)) ?? {}),
+      inputs: mapValues({ ...byName(signature.inputs), ...inputs }, input),
+      outputs: mapValues({ ...byName(signature.outputs), ...outputs }, (to) => this.path(to)),
     };
   }
 
@@ -68,7 +74,9 @@ export class Renaming {
   }
 
   private text(text: string): string {
-    return text.replace(PLACEHOLDER, (_, path: string) => (this.literalAt(path) ? this.path(path) : `{${this.path(path)}}`));
+    return text.replace(PLACEHOLDER, (_, path: string) =>
+      this.literalAt(path) ? this.path(path) : `{${this.path(path)}}`,
+    );
   }
 
   /** A literal that is the whole value keeps its type. */
@@ -138,14 +146,16 @@ export class Renaming {
       ...option,
       label: this.text(label),
       description: description && this.text(description),
-      effect: effect && { ...effect, setVariable: unlessEmpty(Object.fromEntries(assigned)) },
+      effect: effect && { ...effect, setVariable: effect.setVariable && Object.fromEntries(assigned) },
     };
   }
 }
 
+/** An empty record is left out. */
 function mapValues<From, To>(
   record: Record<string, From> | undefined,
   map: (value: From) => To,
 ): Record<string, To> | undefined {
-  return record && Object.fromEntries(Object.entries(record).map(([key, value]) => [key, map(value)]));
+  const entries = Object.entries(record ?? {}).map(([key, value]) => [key, map(value)] as const);
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }

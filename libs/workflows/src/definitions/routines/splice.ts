@@ -1,3 +1,13 @@
+import { rootOf } from '../../conditions/expression.js';
+import { ActivityFile, type Binding, type RoutineStepFile, StepFile } from '../../format/activity.schema.js';
+import { RoutineFile } from '../../format/routine.schema.js';
+import { Variable } from '../../format/variable.schema.js';
+import { DefinitionError, type Site } from '../problems.js';
+import { Techniques, inputsOf, outputsOf } from '../techniques.js';
+import type { KeyPath } from '../yaml-file.js';
+import { type Meaning, Renaming } from './renaming.js';
+import { type Routine, Routines } from './routines.js';
+
 /** Routines that each use the next twice would otherwise grow without bound. */
 const MAX_SPLICED_CHARACTERS = 500_000;
 /** The longest that a tool takes. */
@@ -60,12 +70,16 @@ export class Splicer {
     if (!renaming) return structuredClone(head);
     const step = renaming.step(head);
     if (step.kind === 'technique') {
-      const binding = this.bind(typeof step.technique === 'string' ? { name: step.technique } : step.technique, renaming);
+      const binding = this.bind(
+        typeof step.technique === 'string' ? { name: step.technique } : step.technique,
+        renaming,
+      );
       step.technique = (binding.inputs ?? binding.outputs) ? binding : binding.name;
       step.id ??= binding.name.split('::').at(-1);
     }
     step.id = prefix + (step.id ?? '');
-    if (step.id.length > MAX_ID_LENGTH) throw fault(site, `with its prefixes, its id is over ${MAX_ID_LENGTH} characters`);
+    if (step.id.length > MAX_ID_LENGTH)
+      throw fault(site, `with its prefixes, its id is over ${MAX_ID_LENGTH} characters`);
     // This also leaves out the keys that renaming left undefined.
     const json = JSON.stringify(step);
     this.spend(json.length);
@@ -91,7 +105,10 @@ export class Splicer {
     if (routine instanceof DefinitionError) throw routine;
     const within = [...outer.within, routine];
     if (outer.within.includes(routine))
-      throw fault(site, `routines use each other in a cycle: ${within.map(({ definition }) => definition.id).join(', ')}`);
+      throw fault(
+        site,
+        `routines use each other in a cycle: ${within.map(({ definition }) => definition.id).join(', ')}`,
+      );
     const steps = this.list(routine.definition.steps, {
       siteOf: (...path) => routine.yaml.site('steps', ...path),
       renaming: new Renaming(this.meanings(step, routine.definition, outer, site), (size) => this.spend(size)),
@@ -99,7 +116,8 @@ export class Splicer {
     });
     for (const inner of steps) {
       this.spend(step.when?.length ?? 0);
-      if (step.when !== undefined) inner.when = inner.when === undefined ? step.when : `(${step.when}) && (${inner.when})`;
+      if (step.when !== undefined)
+        inner.when = inner.when === undefined ? step.when : `(${step.when}) && (${inner.when})`;
       if (step.required === false) inner.required = false;
     }
     return steps;
@@ -108,10 +126,14 @@ export class Splicer {
   private meanings(step: RoutineStepFile, routine: RoutineFile, outer: Scope, site: Site): Map<string, Meaning> {
     const { id: name, inputs = [], outputs = [], internals = [] } = routine;
     const [given, bound] = [new Map(Object.entries(step.with ?? {})), new Map(Object.entries(step.outputs ?? {}))];
-    for (const [kind, used, declared] of [['input', given, inputs], ['output', bound, outputs]] as const) {
+    for (const [kind, used, declared] of [
+      ['input', given, inputs],
+      ['output', bound, outputs],
+    ] as const) {
       const known = declared.map(({ id }) => id);
       const stray = [...used.keys()].find((key) => !known.includes(key));
-      if (stray !== undefined) throw fault(site, `routine ${name} has no ${kind} ${stray}; it has ${known.join(', ') || 'none'}`);
+      if (stray !== undefined)
+        throw fault(site, `routine ${name} has no ${kind} ${stray}; it has ${known.join(', ') || 'none'}`);
     }
     const meanings = new Map<string, Meaning>();
     for (const { id, kind, default: fallback } of inputs) {
@@ -143,7 +165,10 @@ export class Splicer {
 
   private spend(characters: number): void {
     if ((this.room -= characters) < 0)
-      throw fault(this.host.siteOf('steps'), `its routines come to over ${MAX_SPLICED_CHARACTERS} characters: split it`);
+      throw fault(
+        this.host.siteOf('steps'),
+        `its routines come to over ${MAX_SPLICED_CHARACTERS} characters: split it`,
+      );
   }
 }
 

@@ -1,33 +1,63 @@
-import type { RunGraph } from '@farhand/view-models';
+import type { RunBranch, RunGraph } from '@farhand/view-models';
 import type { JSX } from 'preact';
 
-const BOX = { width: 230, height: 34 };
-const ROW = 62;
+const HEIGHT = 34;
+const WIDTH = { alone: 230, beside: 160 };
+const GAP = 14;
+const ROW = 70;
 const LANE = 16;
-const NAME_LENGTH = 26;
+const CHARACTER = 8.5;
 
 type Transition = RunGraph['transitions'][number];
 
-/** Activities stand in one column. Jumps ahead pass on the right, and ways back on the left. */
-export function Graph({ activities, transitions, current }: RunGraph & { current?: string }): JSX.Element {
-  const rows = new Map(activities.map(({ id }, row) => [id, row]));
+interface Box {
+  row: number;
+  x: number;
+  width: number;
+}
+
+/** Activities stand in one column, and those of a fan side by side. Jumps ahead pass on the right, and ways back on the left. */
+export function Graph({ activities, transitions, branches }: RunGraph & { branches: RunBranch[] }): JSX.Element {
+  const boxes = placed(activities);
   const names = new Map(activities.map(({ id, name }) => [id, name]));
-  const edges = transitions.map((edge) => ({ ...edge, start: rows.get(edge.from) ?? 0, end: rows.get(edge.to) ?? 0 }));
+  const edges = transitions.flatMap((edge) => {
+    const [tail, head] = [boxes.get(edge.from), boxes.get(edge.to)];
+    return tail && head ? { ...edge, tail, head, start: tail.row, end: head.row } : [];
+  });
+  type Edge = (typeof edges)[number];
   const ahead = inLanes(edges.filter(({ start, end }) => end > start + 1));
   const back = inLanes(edges.filter(({ start, end }) => end <= start));
-  const margin = (Math.max(0, ...[...ahead, ...back].map(({ lane }) => lane)) + 2) * LANE;
-  const [width, height] = [BOX.width + 2 * margin, (activities.length - 1) * ROW + BOX.height + 4];
-
+  const half = Math.max(...[...boxes.values()].map(({ x }) => -x));
+  const reach = half + (Math.max(0, ...[...ahead, ...back].map(({ lane }) => lane)) + 2) * LANE;
+  const height = (activities.at(-1)?.row ?? 0) * ROW + HEIGHT + 4;
   const arrow = ({ from, to, label, taken }: Transition, line: string): JSX.Element => (
     <path class={taken ? 'edge taken' : 'edge'} d={line} marker-end={taken ? 'url(#taken)' : 'url(#open)'}>
       <title>{`${names.get(from) ?? from} to ${names.get(to) ?? to}${label ? `: ${label}` : ''}`}</title>
     </path>
   );
-  const around = ({ start, end, lane }: Span & { lane: number }, side: number, outward: number): string =>
-    `M${side} ${start * ROW + BOX.height * 0.7} h${outward * (lane + 1) * LANE} V${end * ROW + BOX.height * 0.3} H${side}`;
+  const middle = ({ x, width }: Box): number => x + width / 2;
+  const down = ({ tail, head, start, end }: Edge): string =>
+    `M${middle(tail)} ${start * ROW + HEIGHT} v${(ROW - HEIGHT) / 2 - 3} H${middle(head)} V${end * ROW}`;
+  // A box that has neighbours is left from below and entered from above, so that no line crosses them.
+  const around = ({ tail, head, start, end, lane }: Edge & { lane: number }, outward: number): string => {
+    const side = (outward * WIDTH.alone) / 2;
+    const leave =
+      tail.width === WIDTH.alone
+        ? `M${side} ${start * ROW + HEIGHT * 0.7}`
+        : `M${middle(tail)} ${start * ROW + HEIGHT} v7`;
+    const enter =
+      head.width === WIDTH.alone ? `V${end * ROW + HEIGHT * 0.3} H${side}` : `V${end * ROW - 13} H${middle(head)} v13`;
+    return `${leave} H${outward * (half + (lane + 1) * LANE)} ${enter}`;
+  };
+  // Lines share stretches, so those that were taken are drawn last.
+  const lines = [
+    ...edges.filter(({ start, end }) => end === start + 1).map((edge) => [edge, down(edge)] as const),
+    ...ahead.map((edge) => [edge, around(edge, 1)] as const),
+    ...back.map((edge) => [edge, around(edge, -1)] as const),
+  ].sort(([a], [b]) => Number(a.taken) - Number(b.taken));
   return (
     <div class="pad graph">
-      <svg width={width} height={height} viewBox={`${-margin} -2 ${width} ${height}`}>
+      <svg width={2 * reach} height={height} viewBox={`${-reach} -2 ${2 * reach} ${height}`}>
         {['open', 'taken'].map((id) => (
           <marker
             id={id}
@@ -42,27 +72,40 @@ export function Graph({ activities, transitions, current }: RunGraph & { current
             <path d="M0 0L8 4L0 8z" />
           </marker>
         ))}
-        {edges
-          .filter(({ start, end }) => end === start + 1)
-          .map((edge) => arrow(edge, `M${BOX.width / 2} ${edge.start * ROW + BOX.height} V${edge.end * ROW}`))}
-        {ahead.map((edge) => arrow(edge, around(edge, BOX.width, 1)))}
-        {back.map((edge) => arrow(edge, around(edge, 0, -1)))}
-        {activities.map(({ id, name, visits }, row) => (
-          <g
-            class={visits > 0 ? 'node visited' : 'node'}
-            aria-current={id === current ? 'step' : undefined}
-            transform={`translate(0 ${row * ROW})`}
-          >
-            <title>{name}</title>
-            <rect {...BOX} rx="7" />
-            <text x={BOX.width / 2} y={BOX.height / 2}>
-              {name.length > NAME_LENGTH ? `${name.slice(0, NAME_LENGTH - 1)}…` : name}
-              {visits > 1 && ` ×${visits}`}
-            </text>
-          </g>
-        ))}
+        {lines.map(([edge, line]) => arrow(edge, line))}
+        {activities.map(({ id, name, visits, row, isCurrent }) => {
+          const { x = 0, width = 0 } = boxes.get(id) ?? {};
+          const own = branches.filter(({ activity }) => activity === id);
+          const tally = own.length > 1 ? ` ${own.filter(({ returned }) => returned).length}/${own.length}` : '';
+          const marks = tally + (visits > 1 ? ` ×${visits}` : '');
+          const room = Math.floor(width / CHARACTER) - marks.length;
+          return (
+            <g
+              class={visits > 0 ? 'node visited' : 'node'}
+              aria-current={isCurrent ? 'step' : undefined}
+              transform={`translate(${x} ${row * ROW})`}
+            >
+              <title>{tally ? `${name}:${tally} returned` : name}</title>
+              <rect width={width} height={HEIGHT} rx="7" />
+              <text x={width / 2} y={HEIGHT / 2}>
+                {(name.length > room ? `${name.slice(0, room - 1)}…` : name) + marks}
+              </text>
+            </g>
+          );
+        })}
       </svg>
     </div>
+  );
+}
+
+/** Each row is centred on 0. */
+function placed(activities: RunGraph['activities']): Map<string, Box> {
+  return new Map(
+    activities.map(({ id, row }) => {
+      const beside = activities.filter((other) => other.row === row).map((other) => other.id);
+      const width = beside.length > 1 ? WIDTH.beside : WIDTH.alone;
+      return [id, { row, width, x: (beside.indexOf(id) - beside.length / 2) * (width + GAP) + GAP / 2 }];
+    }),
   );
 }
 

@@ -1,7 +1,8 @@
-import type { RunDetail, WaitingCheckpoint } from '@farhand/view-models';
+import type { RunBranch, RunDetail, WaitingCheckpoint } from '@farhand/view-models';
 import { Fragment, type JSX } from 'preact';
 import { useAction } from '../../../shared/actions.js';
-import { Card, Empty, Exact, Notice, Problem, Time } from '../../../shared/elements.js';
+import { Badge, Card, Empty, Exact, Notice, Problem, Time } from '../../../shared/elements.js';
+import { StateBadge } from '../../../shared/evidence.js';
 import { route } from '../../api.js';
 import { Loaded, change, useLive } from '../../live.js';
 import { Heading } from '../../parts/layout.js';
@@ -13,7 +14,7 @@ export function RunPage({ id }: { id: string }): JSX.Element {
 }
 
 function Run(run: RunDetail): JSX.Element {
-  const { id, title, request, problem, checkpoint, graph, path, currentActivity } = run;
+  const { id, title, request, problem, checkpoint, graph, path, branches } = run;
   const names = new Map(graph.activities.map(({ id, name }) => [id, name]));
   return (
     <>
@@ -23,9 +24,18 @@ function Run(run: RunDetail): JSX.Element {
       {request && <p>{request}</p>}
       {problem && <Notice tone="warn">{problem}</Notice>}
       {checkpoint && <Checkpoint key={checkpoint.ticket} runId={id} {...checkpoint} />}
+      {branches.length > 0 && (
+        <Card title="Branches">
+          <ul class="list">
+            {branches.map((branch) => (
+              <Branch key={branch.id} name={names.get(branch.activity)} {...branch} />
+            ))}
+          </ul>
+        </Card>
+      )}
       <div class="split">
         <Card title="Graph">
-          <Graph {...graph} current={currentActivity} />
+          <Graph {...graph} branches={branches} />
         </Card>
         <Card title="Path taken">
           {path.length === 0 && <Empty title="No activity has begun" />}
@@ -40,6 +50,23 @@ function Run(run: RunDetail): JSX.Element {
         </Card>
       </div>
     </>
+  );
+}
+
+function Branch({ name, subject, returned, worktree, sessionId, verdict }: RunBranch & { name?: string }): JSX.Element {
+  return (
+    <li>
+      <span class="grow">
+        {name} <span class="quiet">{subject}</span>
+      </span>
+      {sessionId && <a href={`sessions/${sessionId}`}>session</a>}
+      {verdict && <StateBadge state={verdict} />}
+      {returned ? (
+        <Badge>Returned</Badge>
+      ) : (
+        <Badge tone="info">{worktree && !sessionId ? 'Needs its worktree' : 'In flight'}</Badge>
+      )}
+    </li>
   );
 }
 
