@@ -1,6 +1,6 @@
 import { DomainError, errorMessage } from '@farhand/protocol';
 import { readFileSync } from 'node:fs';
-import { parseEnv } from 'node:util';
+import { TextDecoder, parseEnv } from 'node:util';
 
 type Variables = Record<string, string | undefined>;
 
@@ -19,6 +19,11 @@ export class Environment {
       .map((name) => this.get(name))
       .filter((value) => value !== undefined);
   }
+}
+
+/** The first of these that is set, for names that other programs chose. */
+export function variable(...names: string[]): string | undefined {
+  return names.map((name) => process.env[name]?.trim()).find(Boolean);
 }
 
 /** An empty value counts as unset, which is what a compose file's `${NAME}` gives. */

@@ -1,3 +1,4 @@
+export type { CheckReport, Comparison, Gate, Profile, WalkReport } from './authoring/index.js';
 export { WorkflowConsole } from './hosted/workflow-console.js';
 export { WorkflowsModule } from './hosted/workflows.module.js';
 export { LOCAL_CALLER, type LocalOptions, LocalWorkflowsModule } from './local/local-workflows.module.js';

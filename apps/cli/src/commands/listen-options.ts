@@ -20,7 +20,7 @@ export function listenAddress({ host, port }: ListenOptions, setting: string): R
   };
 }
 
-function parsePort(text: string): number {
+export function parsePort(text: string): number {
   if (!/^\d+$/.test(text) || Number(text) > 65_535)
     throw new InvalidArgumentError('It must be a number from 0 to 65535.');
   return Number(text);

@@ -1,10 +1,10 @@
 import { DomainError, PROJECT_WORKFLOWS } from '@farhand/protocol';
-import { loadAuthoring } from '@farhand/workflows';
-import { mkdirSync, mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { homedir, tmpdir } from 'node:os';
-import { basename, join, resolve } from 'node:path';
+import { type Comparison, type Gate, type WalkReport, loadAuthoring } from '@farhand/workflows';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
 import { asTable } from '../admin/table.js';
-import { Environment } from '../environment.js';
+import { Environment, variable } from '../environment.js';
 import { startLogging } from '../logging.js';
 import { ensureSqlite } from '../sqlite/install.js';
 import { dataDirOf, openLocalApp } from './local-app.js';
@@ -13,7 +13,8 @@ const authoring = await loadAuthoring();
 
 export interface Outcome {
   facts: object;
-  text: string;
+  /** Without it, the facts are printed as JSON. */
+  text?: string;
   exitCode?: number;
 }
 
@@ -22,8 +23,7 @@ export interface Common {
   json?: boolean;
 }
 
-export type CheckOptions = Common & { only?: string[]; base?: string; ledger?: string };
-export type CensusOptions = Common & { data?: string; workflow?: string; status?: string; list?: boolean };
+export type CensusOptions = Common & { data?: string; workflow?: string; status?: string[]; list?: boolean };
 
 export interface WalkOptions extends Common {
   mode: 'fresh' | 'reference';
@@ -34,37 +34,18 @@ export interface WalkOptions extends Common {
   gate?: string | true;
   tolerance: number;
   saveBaseline?: string | true;
+  minSavingPct?: number;
+  label: string;
+  compare: boolean;
 }
 
-export async function check({ root = PROJECT_WORKFLOWS, ...options }: CheckOptions): Promise<Outcome> {
-  const report = await authoring.check({ ...options, root: resolve(root) });
-  const { findings, stale, fixed = [], harmless, fix_later, guards, workflows } = report;
-  const lines = (found: typeof stale, mark = ''): string[] =>
-    found.map(({ check, site, detail }) => `${mark}${join(root, site)}: ${detail} [${check}]`);
-  const counts = Object.entries({
-    stale: stale.length,
-    fixed: fixed.length,
-    harmless,
-    'to fix later': fix_later,
-  }).filter(([, count]) => count > 0);
-  const summary = [
-    `findings: ${findings.length}`,
-    ...counts.map((count) => count.join(': ')),
-    `guards: ${guards.length}`,
-    `workflows: ${workflows.length}`,
-  ];
-  const text = [
-    ...lines(findings),
-    ...lines(stale, 'stale ledger entry: '),
-    ...lines(fixed, 'fixed: '),
-    summary.join(', '),
-  ].join('\n');
-  return { facts: report, text, exitCode: report.clean ? 0 : 1 };
+export function rootOf({ root }: Common): string {
+  return root ?? variable('WORKFLOWS_DIR') ?? PROJECT_WORKFLOWS;
 }
 
-export async function walk(id: string, { root: given = PROJECT_WORKFLOWS, ...options }: WalkOptions): Promise<Outcome> {
+export async function walk(id: string, options: WalkOptions): Promise<Outcome> {
   startLogging('error');
-  const root = resolve(given);
+  const root = resolve(rootOf(options));
   const library = await authoring.readLibrary(root);
   const session = new authoring.PretendedSession();
   const choices = new Map(options.choose?.map(choiceOf));
@@ -77,16 +58,23 @@ export async function walk(id: string, { root: given = PROJECT_WORKFLOWS, ...opt
       workspace: '/walk',
       makesNoFolders: true,
     });
-    const robot = new authoring.Robot(app, library, session, { ...options, choices });
+    const robot = new authoring.Robot(app, library, session, {
+      ...options,
+      choices,
+      redispatch: options.redispatch ?? options.minSavingPct !== undefined,
+    });
     return robot.walk(id).finally(() => app.close());
   })().finally(() => rmSync(scratch, { recursive: true }));
 
   const { completed, error, activities, characters, calls, contexts, redispatch } = report;
-  const fileOf = (flag: string | true): string => (flag === true ? join(root, 'walk-baseline.json') : flag);
-  if (completed && options.saveBaseline) authoring.saveBaseline(fileOf(options.saveBaseline), report);
-  const gate =
-    completed && options.gate
-      ? authoring.compareWithBaseline(fileOf(options.gate), report, options.tolerance)
+  const { label, minSavingPct } = options;
+  const { vsReference, gate } = completed ? againstBaseline(report, root, options) : {};
+  const savingGate =
+    redispatch && minSavingPct !== undefined
+      ? {
+          minimum: minSavingPct,
+          passed: 100 * (redispatch.fresh - redispatch.by_reference) >= minSavingPct * redispatch.fresh,
+        }
       : undefined;
   const lines = [
     `${id}: ${activities.join(' > ')}`,
@@ -95,14 +83,39 @@ export async function walk(id: string, { root: given = PROJECT_WORKFLOWS, ...opt
       : `It did not complete. ${error ?? ''}`,
     redispatch &&
       `Sent again, its activities take ${redispatch.by_reference} characters in place of ${redispatch.fresh}.`,
+    savingGate?.passed === false && `That saves less than the ${savingGate.minimum}% of --min-saving-pct.`,
+    vsReference &&
+      `deliveryCostIndex of ${label}: ${vsReference.deliveryCostIndex.relative}, where the baseline is 100.`,
     gate &&
       `${gate.change_percent}% on the baseline of ${gate.baseline}${gate.passed ? '.' : ': too much. If it is meant, record it with --save-baseline.'}`,
   ];
   return {
-    facts: { ...report, gate },
+    facts: { label, ...report, vsReference, gate, saving_gate: savingGate },
     text: lines.filter(Boolean).join('\n'),
-    exitCode: !completed ? 2 : gate?.passed === false ? 3 : 0,
+    exitCode: !completed ? 2 : gate?.passed === false || savingGate?.passed === false ? 3 : 0,
   };
+}
+
+function againstBaseline(
+  report: WalkReport,
+  root: string,
+  options: WalkOptions,
+): { vsReference?: Comparison; gate?: Gate } {
+  const { gate, saveBaseline, compare, minSavingPct, tolerance } = options;
+  const named = [gate, saveBaseline].find((flag) => typeof flag === 'string');
+  const file = named ?? join(root, 'walk-baseline.json');
+  const vsReference = compare ? authoring.compareWithBaseline(file, report) : undefined;
+  if (saveBaseline) authoring.saveBaseline(file, report);
+  if (vsReference) return { vsReference, gate: gate ? authoring.gateOn(vsReference, tolerance) : undefined };
+  // Beside --min-saving-pct, workflow-server's scripts pass --gate for the saving alone.
+  if (!gate || (gate === true && minSavingPct !== undefined)) return {};
+  if (!compare)
+    throw new DomainError('invalid_arguments', '--no-compare leaves --gate nothing to compare.', 'Leave one out.');
+  throw new DomainError(
+    'not_found',
+    `${file} has no baseline for ${report.workflow} in ${report.mode} mode.`,
+    'Record one with --save-baseline.',
+  );
 }
 
 function choiceOf(text: string): [string, string] {
@@ -120,30 +133,6 @@ export async function census({ root, data, list, ...filters }: CensusOptions): P
     ? asTable(['session_index', 'workflow', 'status', 'activity', 'slug', 'parent', 'updated_at'], runs)
     : asTable(['workflow', 'version', 'status', 'activity', 'runs', ...(library ? ['drift'] : [])], counts.groups);
   return { facts: { ...counts, ...(list && { runs }) }, text };
-}
-
-export async function profile(
-  transcript: string,
-  { root = join(homedir(), '.claude', 'projects') }: Common,
-): Promise<Outcome> {
-  const facts = await authoring.profileTranscript(findTranscript(transcript, root));
-  const { orchestrator, workers, total, timeline, unreadable_lines } = facts;
-  const rows = Object.entries({ orchestrator, workers, total }).map(([who, usage]) => ({ who, ...usage }));
-  const parts = [
-    asTable(['who', ...Object.keys(total)], rows),
-    timeline.length > 0 && asTable(['at', 'event', 'orchestrator_tokens', 'worker_tokens'], timeline),
-    unreadable_lines > 0 && `Lines that are not JSON, and were left out: ${unreadable_lines}.`,
-  ];
-  return { facts, text: parts.filter(Boolean).join('\n\n') };
-}
-
-function findTranscript(given: string, root: string): string {
-  const kindOf = (path: string): ReturnType<typeof statSync> => statSync(path, { throwIfNoEntry: false });
-  if (kindOf(given)?.isFile()) return given;
-  const files = kindOf(root)?.isDirectory() ? readdirSync(root, { recursive: true, encoding: 'utf8' }) : [];
-  const found = files.find((file) => basename(file) === `${given}.jsonl`);
-  if (found) return join(root, found);
-  throw new DomainError('not_found', `${given} is neither a file nor a session in ${root}.`, 'Check it.');
 }
 
 export function writeSchemas(dir: string): void {

@@ -8,8 +8,8 @@ import { RUN_STATUSES, WorkflowRun } from '../runs/run.entity.js';
 
 interface CensusRequest extends Location {
   workflow?: string;
-  /** Default: those in flight. */
-  status?: string;
+  /** `running`, the default, is all those in flight. */
+  status?: string[];
   /** To say which runs these definitions would change under. */
   library?: Library;
 }
@@ -29,9 +29,16 @@ interface Census {
 }
 
 /** Counts every owner's runs, children included. It changes nothing, so a server may be using the folder. */
-export async function takeCensus({ dataDir, url, workflow, status, library }: CensusRequest): Promise<Census> {
+export async function takeCensus({
+  dataDir,
+  url,
+  workflow,
+  status = ['running'],
+  library,
+}: CensusRequest): Promise<Census> {
   const statuses = RUN_STATUSES.filter(
-    (known) => status === 'all' || (status ? known === status : known !== 'completed'),
+    (known) =>
+      status.includes('all') || status.includes(known) || (status.includes('running') && known !== 'completed'),
   );
   const options = connectionOptions({ dataDir, url });
   if (!url && !existsSync(String(options.database)))

@@ -94,7 +94,7 @@ export function buildWorkflow(library: Shelf, head: WorkflowHead): Workflow {
   return workflow;
 }
 
-function readActivity(library: Shelf, borrower: WorkflowHead, file: string): Activity {
+export function readActivity(library: Shelf, borrower: WorkflowHead, file: string): Activity {
   const yaml = new YamlFile(file, library.files.get(file) ?? '');
   const definition = yaml.read(ActivityFile);
   const [, artifactPrefix, named = definition.id] = ACTIVITY_NAME.exec(posix.basename(file)) ?? [];

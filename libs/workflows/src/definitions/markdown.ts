@@ -94,6 +94,22 @@ export class Markdown {
     });
   }
 
+  /** The lines, with those of fenced code left empty. */
+  unfenced(): string[] {
+    const lines = [...this.lines];
+    for (const { type, map } of this.tokens) if (type === 'fence' && map) lines.fill('', ...map);
+    return lines;
+  }
+
+  /** The lines that open a fence which only the end of the file, or of a list item, closes. */
+  unclosedFences(): number[] {
+    return this.tokens.flatMap(({ type, map, content }) => {
+      if (type !== 'fence' || !map) return [];
+      const inside = content === '' ? 0 : content.replace(/\n$/, '').split('\n').length;
+      return map[1] - map[0] === inside + 2 ? [] : map[0];
+    });
+  }
+
   /** The first section that an anchor names, in workflow-server's spelling or in GitHub's. */
   anchored(anchor: string): Section | undefined {
     return (this.anchors ??= anchorsOf(this.sections)).get(anchor.toLowerCase());

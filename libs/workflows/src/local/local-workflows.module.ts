@@ -16,6 +16,8 @@ export const LOCAL_CALLER: Caller = {
 export interface LocalOptions extends WorkflowOptions, Pick<Place, 'repo' | 'evidence'> {
   /** Planning folders go under it. */
   workspace: string;
+  /** Where in the workspace, if not in the usual place. */
+  planning?: string;
   /** For a walk, whose count must not depend on the length of a temporary path. */
   makesNoFolders?: boolean;
 }
@@ -39,10 +41,10 @@ export class LocalWorkflowsModule {
   }
 }
 
-function localHost({ workspace, repo, evidence, makesNoFolders }: LocalOptions): RunHost {
+function localHost({ workspace, planning = PLANNING_FOLDERS, repo, evidence, makesNoFolders }: LocalOptions): RunHost {
   const placeAt = (key: string): Promise<Place> => {
     const makeFolder = async (slug: string, marker: string): Promise<string> => {
-      const folder = join(key, PLANNING_FOLDERS, slug);
+      const folder = join(key, planning, slug);
       if (!makesNoFolders) await writePlanningFolder(folder, marker).catch(explain);
       return folder;
     };

@@ -1,7 +1,9 @@
 import { readsOf, rootOf } from '../../conditions/expression.js';
 import { placeholdersOf } from '../../conditions/templates.js';
-import type { WorkflowHead } from '../../definitions/build-workflow.js';
-import type { Library } from '../../definitions/library.js';
+import { type WorkflowHead, readActivity } from '../../definitions/build-workflow.js';
+import { type Library, workflowIdOf } from '../../definitions/library.js';
+import { Markdown } from '../../definitions/markdown.js';
+import { memo } from '../../definitions/memo.js';
 import {
   type Activity,
   CHILD_RUN,
@@ -10,10 +12,12 @@ import {
   type Technique,
   type Workflow,
 } from '../../definitions/model.js';
-import { DefinitionError, type Problem, type Site } from '../../definitions/problems.js';
+import { DefinitionError, type Problem, type Site, attempt } from '../../definitions/problems.js';
 import { writesOf } from '../../engine/gates.js';
+import type { Alias } from './finding.js';
 
-export type Guard = (corpus: Corpus) => Iterable<Problem>;
+export type Flagged = Problem & { alias?: Alias };
+export type Guard = (corpus: Corpus) => Iterable<Flagged>;
 
 interface Placed<Item> {
   workflow: Workflow;
@@ -27,6 +31,9 @@ export class Corpus {
   readonly workflows: Workflow[];
   readonly techniques: Technique[];
   readonly failures: Problem[];
+  /** Activities that are kept in a subfolder for others to borrow, and that none does. Each is with its own workflow. */
+  readonly unlisted: Omit<Placed<never>, 'item'>[];
+  readonly outline = memo((file) => new Markdown(this.library.files.get(file) ?? ''));
 
   constructor(readonly library: Library) {
     const loaded = <Loaded>(results: (Loaded | DefinitionError)[]): Loaded[] =>
@@ -37,6 +44,17 @@ export class Corpus {
     this.failures = library.ids
       .map(library.load)
       .flatMap((result) => (result instanceof DefinitionError ? result.problems : result.dropped));
+
+    const listed = new Set(this.activities.map(({ activity }) => activity.site.file));
+    const spare = [...library.files.keys()].filter(
+      (file) => /\/activities\/.+\/.+\.ya?ml$/.test(file) && !listed.has(file),
+    );
+    this.unlisted = spare.flatMap((file) => {
+      const workflow = this.workflows.find(({ id }) => id === workflowIdOf(file));
+      const head = this.heads.find(({ id }) => id === workflow?.id);
+      if (!workflow || !head) return [];
+      return loaded([attempt(() => readActivity(library, head, file))]).map((activity) => ({ workflow, activity }));
+    });
   }
 
   /** A borrowed activity comes once for each workflow that runs it. */
@@ -57,6 +75,10 @@ export class Corpus {
 
 export function at(site: Site, detail: string): Problem {
   return { ...site, detail };
+}
+
+export function entrySite({ file, lines }: Technique, kind: 'inputs' | 'outputs', id: string): Site {
+  return { file, line: lines.get(`${kind}.${id}`) ?? 1 };
 }
 
 /** Every variable that can have a value in a run of the workflow. */

@@ -1,12 +1,10 @@
 import { parseWhen } from '../../conditions/parse-when.js';
-import { Markdown } from '../../definitions/markdown.js';
-import { memo } from '../../definitions/memo.js';
 import { TERMINAL, checkpointsOf } from '../../definitions/model.js';
 import { DefinitionError, type Problem } from '../../definitions/problems.js';
 import { linkedFile } from '../../definitions/resource-links.js';
 import { isOptional } from '../../definitions/techniques.js';
 import { proofsOf } from '../../engine/gates.js';
-import { type Corpus, at } from './corpus.js';
+import { type Corpus, type Flagged, at, entrySite } from './corpus.js';
 
 const isWorkflowFile = ({ file }: Problem): boolean => /^[^/]+(\/workflow)?\.ya?ml$/.test(file);
 
@@ -42,7 +40,7 @@ export function* activities(corpus: Corpus): Iterable<Problem> {
   }
 }
 
-export function* refs(corpus: Corpus): Iterable<Problem> {
+export function* refs(corpus: Corpus): Iterable<Flagged> {
   const { techniques } = corpus.library;
   for (const file of techniques.allFiles()) {
     const read = techniques.read(file);
@@ -59,7 +57,11 @@ export function* refs(corpus: Corpus): Iterable<Problem> {
     for (const { ref, site } of listed)
       if (!techniques.findListed(ref, home)) yield at(site, techniques.explainMiss(ref, home));
   for (const { activity, item: step } of corpus.steps('technique'))
-    if (!step.technique) yield at(step.site, techniques.explainMiss(step.binding.name, activity.home, activity.id));
+    if (!step.technique)
+      yield {
+        ...at(step.site, techniques.explainMiss(step.binding.name, activity.home, activity.id)),
+        alias: { kind: 'binding-resolution', site: step.site.file, name: step.binding.name },
+      };
 }
 
 export function* fragments(corpus: Corpus): Iterable<Problem> {
@@ -109,8 +111,13 @@ export function* whenExpression(corpus: Corpus): Iterable<Problem> {
 }
 
 /** Links in resources are left out unless they have an anchor: a template links to files that its reader will write. */
-export function* resourceAnchors({ library: { files, resources } }: Corpus): Iterable<Problem> {
-  const outline = memo((file) => new Markdown(files.get(file) ?? ''));
+export function* resourceAnchors({ library: { files, resources }, outline }: Corpus): Iterable<Problem> {
+  for (const file of [...files.keys()].filter((name) => name.endsWith('.md')))
+    for (const line of outline(file).unclosedFences())
+      yield at(
+        { file, line: line + 1 },
+        'this code fence is never closed, so it hides the headings and links after it',
+      );
   const roots = new Set([...files.keys()].map((file) => file.split('/', 1)[0]));
   for (const file of [...files.keys()].filter(
     (name) => /^[^/]+\/(techniques|resources)\/.+\.md$/.test(name) && !/\/README\.md$/i.test(name),
@@ -156,8 +163,10 @@ export function* inheritedInputs({ techniques, library }: Corpus): Iterable<Prob
           !ancestor.inputs.some((inherited) => inherited.id === input.id && !isOptional(inherited))
         )
           continue;
-        const site = { file: technique.file, line: technique.lines.get(`inputs.${input.id}`) ?? 1 };
-        yield at(site, `the input ${input.id} is already inherited from ${ancestor.file}`);
+        yield at(
+          entrySite(technique, 'inputs', input.id),
+          `the input ${input.id} is already inherited from ${ancestor.file}`,
+        );
       }
     }
   }

@@ -1,51 +1,64 @@
-import { z } from 'zod';
-import { readJsonFile } from '../read-library.js';
-import { type Finding, identityOf } from './finding.js';
+import { workflowIdOf } from '../../definitions/library.js';
+import { type Alias, type Finding, type Found, identityOf, shown } from './finding.js';
+import { GUARDS } from './guards.js';
+import { type Entry, aliasOf, guardOf } from './ledger.js';
 
-const Entry = z.object({
-  check: z.string(),
-  site: z.string(),
-  detail: z.string(),
-  verdict: z.enum(['harmless', 'fix-later', 'live-bug']),
-  /** A key of `rationales`, or the reason itself. */
-  rationale: z.string().min(1),
-});
-type Entry = z.infer<typeof Entry>;
-
-const Ledger = z.object({
-  corpusSha: z.string().optional(),
-  rationales: z.record(z.string(), z.string()).default({}),
-  entries: z.array(Entry),
-});
+type Judged = Finding & Pick<Entry, 'verdict' | 'rationale'>;
 
 export interface Triaged {
   /** Those that have no verdict, and the live bugs. */
-  findings: (Finding & { verdict?: 'live-bug'; rationale?: string })[];
-  /** Entries that match no finding any more. */
-  stale: Finding[];
+  findings: (Finding & Partial<Judged>)[];
+  hidden: Judged[];
+  /** Entries that match no finding. */
+  stale: (Finding & { reason: string })[];
   harmless: number;
   fix_later: number;
 }
 
-/** No command writes a ledger: each entry is somebody's judgement. */
-export function triage(findings: Finding[], guards: string[], ledgerFile?: string): Triaged {
-  const { entries, rationales } = ledgerFile ? readJsonFile(ledgerFile, Ledger) : Ledger.parse({ entries: [] });
-  const verdicts = new Map(entries.map((entry) => [identityOf(entry), entry]));
-  const found = new Set(findings.map(identityOf));
-  const count = (verdict: Entry['verdict']): number =>
-    findings.filter((finding) => verdicts.get(identityOf(finding))?.verdict === verdict).length;
-  return {
-    findings: findings.flatMap((finding) => {
-      const { verdict, rationale = '' } = verdicts.get(identityOf(finding)) ?? {};
-      if (verdict !== 'live-bug') return verdict ? [] : [finding];
-      return [
-        { ...finding, verdict, rationale: Object.hasOwn(rationales, rationale) ? rationales[rationale] : rationale },
-      ];
-    }),
-    stale: entries
-      .filter((entry) => guards.includes(entry.check) && !found.has(identityOf(entry)))
-      .map(({ check, site, detail }) => ({ check, site, detail })),
-    harmless: count('harmless'),
-    fix_later: count('fix-later'),
+/** `guards` are those that ran, and `workflows` the folders that they read. */
+export function triage(found: Found[], entries: Entry[], guards: string[], workflows: Set<string>): Triaged {
+  // Where entries disagree about one finding, the gravest stands.
+  const gravity = ({ verdict }: Entry): number => ['harmless', 'fix-later', 'live-bug'].indexOf(verdict);
+  const byKey = new Map(entries.toSorted((a, b) => gravity(a) - gravity(b)).map((entry) => [keyOf(entry), entry]));
+  const judged = found.map((finding) => {
+    const [entry] = keysOf(finding)
+      .flatMap((key) => byKey.get(key) ?? [])
+      .sort((a, b) => gravity(b) - gravity(a));
+    return { ...shown(finding), ...(entry && { verdict: entry.verdict, rationale: entry.rationale }) };
+  });
+  const isHidden = (finding: (typeof judged)[number]): finding is Judged =>
+    finding.verdict === 'harmless' || finding.verdict === 'fix-later';
+  const hidden = judged.filter(isHidden);
+
+  const matched = new Set(found.flatMap(keysOf));
+  const whyStale = (entry: Entry): string | undefined => {
+    const guard = guardOf(entry);
+    if (!Object.hasOwn(GUARDS, guard)) return `there is no check ${entry.check}`;
+    if (!guards.includes(guard) || matched.has(keyOf(entry))) return undefined;
+    const workflow = workflowIdOf(entry.site.replace(/ :: .*|:\d+$/, ''));
+    return workflows.has(workflow) ? 'it matches no finding' : `${workflow} is not in the root`;
   };
+  return {
+    findings: judged.filter((finding) => !isHidden(finding)),
+    hidden,
+    stale: entries.flatMap((entry) => {
+      const reason = whyStale(entry);
+      return reason ? { check: entry.check, site: entry.site, detail: entry.detail, reason } : [];
+    }),
+    harmless: hidden.filter(({ verdict }) => verdict === 'harmless').length,
+    fix_later: hidden.filter(({ verdict }) => verdict === 'fix-later').length,
+  };
+}
+
+function keyOf(entry: Entry): string {
+  const alias = aliasOf(entry);
+  return alias ? aliasKey(alias) : identityOf(entry);
+}
+
+function keysOf(finding: Found): string[] {
+  return [identityOf(finding), ...(finding.alias ? [aliasKey(finding.alias)] : [])];
+}
+
+function aliasKey({ kind, site, name }: Alias): string {
+  return [kind, site, name].join('\n');
 }

@@ -2,11 +2,10 @@ import { readsOf, rootOf, testsOf } from '../../conditions/expression.js';
 import { placeholdersOf } from '../../conditions/templates.js';
 import { EVIDENCE, type Step, type Workflow, effectWrites, targetsOf } from '../../definitions/model.js';
 import type { Problem } from '../../definitions/problems.js';
-import { isOptional, inputsOf, outputsOf } from '../../definitions/techniques.js';
 import { proofsOf, writesOf } from '../../engine/gates.js';
 import { NO_EVIDENCE } from '../../format/evidence.js';
 import { hasType } from '../../format/workflow.schema.js';
-import { type Corpus, at, gateReads, producedIn, templateReads } from './corpus.js';
+import { type Corpus, at, producedIn, templateReads } from './corpus.js';
 
 export function* variableModel(corpus: Corpus): Iterable<Problem> {
   for (const { definition, yaml } of corpus.heads) {
@@ -59,60 +58,6 @@ export function* variableModel(corpus: Corpus): Iterable<Problem> {
         if (type && placeholdersOf(value).length === 0 && !hasType(value, type))
           yield at(step.site, `${step.id} sets the ${type} ${name} to ${JSON.stringify(value)}`);
       }
-    }
-  }
-}
-
-export function* bindingFidelity(corpus: Corpus): Iterable<Problem> {
-  const { techniques, files } = corpus.library;
-  // A workflow with an activity missing is missing that one's producers too.
-  for (const workflow of corpus.workflows.filter(({ dropped }) => dropped.length === 0)) {
-    const produced = producedIn(workflow);
-    const unproduced = (names: string[]): string[] => [...new Set(names)].filter((name) => !produced.has(name));
-    const lacking = (name: string): string => `${name}, which nothing in ${workflow.id} declares or produces`;
-    for (const activity of workflow.activities.values()) {
-      for (const { condition, site } of [...activity.decisions.flat(), ...activity.transitions])
-        for (const name of unproduced(readsOf(condition)))
-          yield at(site, `a way out of ${activity.id} reads ${lacking(name)}`);
-      for (const step of activity.allSteps) {
-        for (const name of unproduced([...gateReads(step), ...templateReads(step)]))
-          yield at(step.site, `${step.id} reads ${lacking(name)}`);
-        if (step.kind !== 'technique' || !step.technique) continue;
-        const { technique, binding } = step;
-        const composed = techniques.compose(technique, activity.home);
-        for (const [kind, signature] of [
-          ['inputs', inputsOf(composed)],
-          ['outputs', outputsOf(composed)],
-        ] as const)
-          for (const key of Object.keys(binding[kind] ?? {}))
-            if (!signature.some(({ id }) => id === key))
-              yield at(step.site, `${step.id} binds ${key}, which is not among the ${kind} of ${technique.id}`);
-        const unbound = technique.inputs.filter(
-          (input) => !isOptional(input) && binding.inputs?.[input.id] === undefined,
-        );
-        for (const name of unproduced(unbound.map(({ id }) => id)))
-          yield at(step.site, `${step.id} needs the input ${lacking(name)}`);
-      }
-    }
-  }
-
-  // Prose may consume an output, so any other definition that names it counts.
-  const wordsIn = [...files]
-    .filter(([file]) => !/(^|\/)README\.md$/i.test(file))
-    .map(([file, text]) => ({ file, words: new Set(text.match(/\w+/g)) }));
-  for (const technique of new Set(corpus.steps('technique').flatMap(({ item }) => item.technique ?? []))) {
-    for (const { id, artifact, audience } of technique.outputs) {
-      if (
-        artifact !== undefined ||
-        audience === 'human' ||
-        !/^\w+$/.test(id) ||
-        wordsIn.some(({ file, words }) => file !== technique.file && words.has(id))
-      )
-        continue;
-      yield at(
-        { file: technique.file, line: technique.lines.get(`outputs.${id}`) ?? 1 },
-        `no other definition names the output ${id}`,
-      );
     }
   }
 }

@@ -1,0 +1,55 @@
+import { type Expression, type Truth, evaluate, readsOf } from '../../conditions/expression.js';
+import { type Activity, type Step, type Workflow, checkpointsOf } from '../../definitions/model.js';
+import type { Problem } from '../../definitions/problems.js';
+import { type Corpus, at } from './corpus.js';
+import { waysOut } from './ways-out.js';
+
+const REVIEW_MODE = 'is_review_mode';
+
+/** A review may run unattended, and then takes each default. One with an effect can create or publish what nobody chose. */
+export function* reviewModeGating({ workflows }: Corpus): Iterable<Problem> {
+  for (const workflow of workflows) {
+    if (!workflow.definition.variables?.some(({ name }) => name === REVIEW_MODE)) continue;
+    for (const step of reachedInReview(workflow).flatMap(checkpointsOf)) {
+      if (!mayRun(step) || step.answeredBy === 'person' || readsOf(step.gate).includes(REVIEW_MODE)) continue;
+      const fallback = step.options.find(({ id }) => id === step.defaultOption);
+      if (!fallback || Object.keys(fallback.effect ?? {}).length === 0) continue;
+      yield at(
+        step.site,
+        `a review reaches checkpoint ${step.id}, whose default ${fallback.id} has an effect; gate it on ${REVIEW_MODE}`,
+      );
+    }
+  }
+}
+
+function reachedInReview({ definition, activities }: Workflow): Activity[] {
+  const reached = new Set(definition.initialActivity === undefined ? activities.keys() : [definition.initialActivity]);
+  for (const id of reached) {
+    const activity = activities.get(id);
+    for (const target of activity ? targetsInReview(activity) : []) reached.add(target);
+  }
+  return [...activities.values()].filter(({ id }) => reached.has(id));
+}
+
+function targetsInReview(activity: Activity): string[] {
+  const ways = waysOut(activity).filter(({ to }) => to.length > 0);
+  const chosen = ways.filter(({ chosenAt }) => chosenAt && mayRun(chosenAt));
+  const tried = ways.filter(({ chosenAt }) => !chosenAt);
+  // A way whose condition is sure to hold shuts out the later ones, and the default.
+  const sure = tried.findIndex(({ condition }) => condition && inReview(condition) === true);
+  const open =
+    sure < 0
+      ? tried.filter(({ condition, isDefault }) => isDefault === true || inReview(condition) !== false)
+      : tried
+          .slice(0, sure + 1)
+          .filter(({ condition, isDefault }) => (condition ? inReview(condition) !== false : !isDefault));
+  return [...chosen, ...open].flatMap(({ to }) => to);
+}
+
+function mayRun(step: Step): boolean {
+  return [...step.loops, step].every(({ gate }) => inReview(gate) !== false);
+}
+
+function inReview(expression: Expression | undefined): Truth {
+  return evaluate(expression, { [REVIEW_MODE]: true }, (name) => name !== REVIEW_MODE);
+}
