@@ -5,7 +5,7 @@ import { folder, repository, writeFiles } from '../../support/folders.js';
 import { runFarhand } from '../../support/processes.js';
 import { PRESS, activity, checkpoint, is, option, technique, use, workflow } from './press.js';
 
-const { check, GUARDS } = await loadAuthoring();
+const { check, GUARDS, HOUSE_STYLE } = await loadAuthoring();
 
 async function farhand(...args: string[]) {
   const { code, stdout } = await runFarhand(['workflow', ...args, '--json']);
@@ -74,6 +74,11 @@ describe('check', () => {
       demo([], {}, { ...go('## Protocol\n[x](../resources/r.md#b)'), 'demo/resources/r.md': '# A' }),
     ],
     ['resource-anchors', /no resource/, demo([], {}, go('## Protocol\n[x](../resources/r.md)'))],
+    [
+      'resource-anchors',
+      /r.md:2 this code fence is never closed/,
+      demo([], {}, { 'demo/resources/r.md': '# A\n````md\n```\n## B\n' }),
+    ],
     ['variable-model', /always exists/, demo([use('go', { condition: is('is_on', undefined, 'exists') })])],
     ['variable-model', /never equals "yes"/, demo([use('go', { when: 'is_on == yes' })])],
     ['variable-model', /does not declare/, demo([checkpoint('c', [option('o', { setVariable: { is_off: true } })])])],
@@ -107,6 +112,13 @@ describe('check', () => {
         },
       ),
     ],
+    [
+      'review-mode-gating',
+      /checkpoint c, whose default o has an effect/,
+      demo([checkpoint('c', [option('o', { setVariable: { is_review_mode: false } })], { defaultOption: 'o' })], {
+        variables: [{ name: 'is_review_mode', type: 'boolean' }],
+      }),
+    ],
   ];
 
   test.each(CASES)('%s finds %s, and no other guard objects', async (guard, detail, files) => {
@@ -117,7 +129,9 @@ describe('check', () => {
   });
 
   test('every guard has a case, and sound definitions have no findings', async () => {
-    expect([...new Set(CASES.map(([guard]) => guard))]).toEqual(Object.keys(GUARDS));
+    expect([...new Set(CASES.map(([guard]) => guard))]).toEqual(
+      Object.keys(GUARDS).filter((name) => !HOUSE_STYLE[name]),
+    );
     for (const root of [folder(PRESS), 'workflows']) expect((await check({ root })).findings).toEqual([]);
   });
 
@@ -193,9 +207,20 @@ describe('walk', () => {
     expect(fresh.redispatch.by_reference).toBeLessThan(fresh.redispatch.fresh / 2);
     expect([one.activities, one.contexts, ungated.code]).toEqual([['draft', 'proof'], 1, 2]);
 
-    expect(await walk('--mode', 'fresh', '--gate')).toMatchObject({ code: 0, gate: { change_percent: 0 } });
+    expect(await walk('--mode', 'fresh', '--gate', '--label=same')).toMatchObject({
+      ...{ code: 0, label: 'same', gate: { change_percent: 0 } },
+      vsReference: { deliveryCostIndex: { current: fresh.characters, reference: fresh.characters, relative: 100 } },
+    });
     writeFiles(root, { 'press/resources/style.md': PRESS['press/resources/style.md'] + 'More words. '.repeat(20) });
-    expect(await walk('--mode', 'fresh', '--gate')).toMatchObject({ code: 3, gate: { passed: false } });
+    const [grown, uncompared, saving] = await Promise.all([
+      walk('--mode', 'fresh', '--gate'),
+      walk('--mode', 'fresh', '--no-compare', '--min-saving-pct=100'),
+      walk('--gate', '--min-saving-pct=50'),
+    ]);
+    expect(grown).toMatchObject({ code: 3, gate: { passed: false } });
+    expect(grown.vsReference.deliveryCostIndex.relative).toBeGreaterThan(101);
+    expect([uncompared.code, uncompared.vsReference, uncompared.saving_gate.passed]).toEqual([3, undefined, false]);
+    expect(saving).toMatchObject({ code: 0, saving_gate: { minimum: 50, passed: true } });
   });
 
   test('finds the results that lead out of a cycle, and says so when there are none', async () => {

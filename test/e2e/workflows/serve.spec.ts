@@ -344,11 +344,13 @@ describe('runs', () => {
   test('census counts those in flight, children too, while the server runs', async () => {
     const census = async (...flags) =>
       JSON.parse((await runFarhand(['workflow', 'census', '--data', data, '--json', ...flags])).stdout);
-    const [shop, done, old] = await Promise.all([
+    const [shop, done, old, running] = await Promise.all([
       census('--workflow', 'shop'),
       census('--workflow', 'shop', '--status', 'completed', '--list'),
       census('--workflow', 'old', '--root', root),
+      census('--status', 'running'),
     ]);
+    expect(new Set(running.groups.map(({ status }) => status))).toEqual(new Set(['active', 'blocked']));
     expect([shop.total, done.runs]).toEqual([0, [expect.objectContaining({ parent: expect.any(String) })]]);
     expect(old.groups).toEqual([
       {

@@ -1,6 +1,6 @@
 export { takeCensus } from './census.js';
 export { type CheckReport, check } from './check/check.js';
-export { GUARDS } from './check/guards.js';
+export { GUARDS, HOUSE_STYLE } from './check/guards.js';
 export { SCHEMA_NAMES, jsonSchemaOf } from '../format/json-schemas.js';
 export { type Profile, profileOf } from './profile/profile.js';
 export { readRun } from './profile/run.js';

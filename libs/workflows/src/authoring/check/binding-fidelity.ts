@@ -64,8 +64,8 @@ function* unproducedReads({ workflow, activities, produced }: Scope): Iterable<F
 
 function* unknownKeys({ library }: Corpus, scope: Scope): Iterable<Flagged> {
   for (const { activity, step, technique } of boundSteps(scope)) {
-    const composed = library.techniques.compose(technique, activity.home);
-    const signature = { inputs: inputsOf(composed), outputs: outputsOf(composed) };
+    const composed = [activity.home, technique.home].map((home) => library.techniques.compose(technique, home));
+    const signature = { inputs: composed.flatMap(inputsOf), outputs: composed.flatMap(outputsOf) };
     for (const kind of ['inputs', 'outputs'] as const)
       for (const key of Object.keys(step.binding[kind] ?? {}))
         if (!signature[kind].some(({ id }) => id === key))
@@ -84,11 +84,17 @@ function* orphanInputs(scope: Scope): Iterable<Flagged> {
   );
   for (const { activity, step, technique } of steps) {
     for (const input of technique.inputs) {
-      if (isOptional(input) || scope.produced.has(input.id) || bound.has(`${technique.id} ${input.id}`)) continue;
+      if (input.default !== undefined || scope.produced.has(input.id) || bound.has(`${technique.id} ${input.id}`))
+        continue;
       const name = technique.home === activity.home ? technique.path.join('::') : technique.id;
       yield {
         ...at(step.site, `${step.id} needs the input ${lacking(input.id, scope.workflow)}`),
-        alias: { kind: 'orphan-input', site: `${activity.home} :: ${name}`, name: input.id },
+        alias: {
+          kind: 'orphan-input',
+          site: `${activity.home} :: ${name}`,
+          name: input.id,
+          isExcused: isOptional(input),
+        },
       };
     }
   }

@@ -6,7 +6,7 @@ import { Library, workflowIdOf } from '../../definitions/library.js';
 import { readJsonFile, readLibrary } from '../read-library.js';
 import { filesAtBase } from './base-files.js';
 import { Corpus } from './corpus.js';
-import { type Finding, type Found, beyond, shown } from './finding.js';
+import { type Finding, type Found, beyond, isFinding, shown } from './finding.js';
 import { GUARDS, HOUSE_STYLE } from './guards.js';
 import { readLedgers } from './ledger.js';
 import { type Triaged, triage } from './triage.js';
@@ -36,14 +36,15 @@ const Settings = z.strictObject({ enable: z.array(z.string()).default([]) });
 export async function check({ root, base, ledger, ...choice }: CheckRequest): Promise<CheckReport> {
   const guards = chosenGuards(root, choice);
   const library = await readLibrary(root);
-  const found = runGuards(library, guards);
+  const flagged = runGuards(library, guards);
+  const found = flagged.filter(isFinding);
   const { entries, notes } = readLedgers(root, ledger);
-  const triaged = triage(found, entries, guards, new Set([...library.files.keys()].map(workflowIdOf)));
+  const triaged = triage(flagged, entries, guards, new Set([...library.files.keys()].map(workflowIdOf)));
   const scope = { notes, workflows: library.ids, guards };
   if (base === undefined) return { clean: triaged.findings.length + triaged.stale.length === 0, ...triaged, ...scope };
 
   const { commit, files } = filesAtBase(root, base);
-  const before = runGuards(new Library(files), guards);
+  const before = runGuards(new Library(files), guards).filter(isFinding);
   const findings = beyond(triaged.findings, before);
   return {
     clean: findings.length === 0,

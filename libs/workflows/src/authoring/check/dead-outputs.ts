@@ -23,7 +23,7 @@ export function* deadOutputs(corpus: Corpus): Iterable<Flagged> {
     const canRead = (other: string): boolean =>
       other !== file && ([META, workflowIdOf(other)].includes(home) || links.has(`${home} ${workflowIdOf(other)}`));
     for (const { id, artifact, audience } of outputs) {
-      if (artifact !== undefined || audience === 'human' || !/^\w+$/.test(id) || inFileNames.has(id)) continue;
+      if (artifact !== undefined || !/^\w+$/.test(id) || inFileNames.has(id)) continue;
       if ([...(readers.get(id) ?? [])].some(canRead)) continue;
       const detail =
         (mentions.get(id)?.size ?? 0) > 1
@@ -31,7 +31,7 @@ export function* deadOutputs(corpus: Corpus): Iterable<Flagged> {
           : `no other definition names the output ${id}`;
       yield {
         ...at(entrySite(technique, 'outputs', id), detail),
-        alias: { kind: 'dead-output', site: file, name: id },
+        alias: { kind: 'dead-output', site: file, name: id, isExcused: audience === 'human' },
       };
     }
   }

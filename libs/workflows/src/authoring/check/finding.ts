@@ -16,6 +16,8 @@ export interface Alias {
   site: string;
   /** The variable, key or technique at fault. */
   name: string;
+  /** Only workflow-server objects to it. It is no finding here, and an entry about it is not stale. */
+  isExcused?: boolean;
 }
 
 export interface Finding {
@@ -27,6 +29,10 @@ export interface Finding {
 }
 
 export type Found = Finding & { alias?: Alias };
+
+export function isFinding({ alias }: Found): boolean {
+  return !alias?.isExcused;
+}
 
 export function shown({ check, alias, site, detail }: Found): Finding {
   return { check, ...(alias && { kind: alias.kind }), site, detail };

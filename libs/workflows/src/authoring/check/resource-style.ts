@@ -11,7 +11,7 @@ const TEMPLATE_TITLE = /(artifact|format|skeleton|structure|template)$/i;
 /** A shorter lead has room to say what the resource is, and hardly for a rule. */
 const MIN_LEAD_CHARS = 100;
 
-const isResource = (file: string): boolean => /\/resources\/.+\.md$/.test(file) && !/\/README\.md$/i.test(file);
+const isResource = (file: string): boolean => /\/resources\/.+\.md$/.test(file) && !file.endsWith('/README.md');
 
 export function* artifactGuides(corpus: Corpus): Iterable<Problem> {
   const { files } = corpus.library;
@@ -68,14 +68,18 @@ export function* sectionFraming({ library: { files }, outline }: Corpus): Iterab
   for (const [file, text] of files)
     for (const [, path = ''] of text.matchAll(/\]\(([\w./-]+\.md)#[^\s()]+\)/g))
       if (linkedFile(file, path) !== file) cited.add(linkedFile(file, path));
-  for (const file of [...files.keys()].filter((name) => isResource(name) && cited.has(name))) {
+  // workflow-server goes by a file's name alone, whichever workflow has it.
+  const names = new Set([...cited].map((file) => posix.basename(file).toLowerCase()));
+  for (const file of [...files.keys()].filter(
+    (path) => isResource(path) && names.has(posix.basename(path).toLowerCase()),
+  )) {
     const markdown = outline(file);
     const lead = markdown.lines.slice(markdown.body.start, leadEnd(markdown)).filter((line) => !line.startsWith('# '));
     if (lead.join('\n').trim().length < MIN_LEAD_CHARS) continue;
     yield {
       ...{ file, line: markdown.body.start + 1 },
       detail: 'links to its sections leave out the text above the first "##"; move any rule there into a section',
-      alias: { kind: 'framing-outside-any-section', site: file, name: '' },
+      alias: { kind: 'framing-outside-any-section', site: file, name: '', isExcused: !cited.has(file) },
     };
   }
 }

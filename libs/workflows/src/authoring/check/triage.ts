@@ -1,5 +1,5 @@
 import { workflowIdOf } from '../../definitions/library.js';
-import { type Alias, type Finding, type Found, identityOf, shown } from './finding.js';
+import { type Alias, type Finding, type Found, identityOf, isFinding, shown } from './finding.js';
 import { GUARDS } from './guards.js';
 import { type Entry, aliasOf, guardOf } from './ledger.js';
 
@@ -20,7 +20,7 @@ export function triage(found: Found[], entries: Entry[], guards: string[], workf
   // Where entries disagree about one finding, the gravest stands.
   const gravity = ({ verdict }: Entry): number => ['harmless', 'fix-later', 'live-bug'].indexOf(verdict);
   const byKey = new Map(entries.toSorted((a, b) => gravity(a) - gravity(b)).map((entry) => [keyOf(entry), entry]));
-  const judged = found.map((finding) => {
+  const judged = found.filter(isFinding).map((finding) => {
     const [entry] = keysOf(finding)
       .flatMap((key) => byKey.get(key) ?? [])
       .sort((a, b) => gravity(b) - gravity(a));
