@@ -4,8 +4,9 @@ import { join } from 'node:path';
 import { folder, repository, writeFiles } from '../../support/folders.js';
 import { runFarhand } from '../../support/processes.js';
 import { PRESS, activity, checkpoint, is, option, technique, use, workflow } from './press.js';
+import { DONE, SURVEY } from './survey.js';
 
-const { check, GUARDS } = await loadAuthoring();
+const { check, GUARDS, HOUSE_STYLE } = await loadAuthoring();
 
 async function farhand(...args: string[]) {
   const { code, stdout } = await runFarhand(['workflow', ...args, '--json']);
@@ -25,7 +26,36 @@ describe('check', () => {
   });
   const go = (sections: string) => ({ 'demo/techniques/go.md': technique('Go.', sections) });
   const asks = { message: 'c?', options: [option('o')] };
+  const says = (message) => ({ kind: 'action', id: 'say', actions: [{ action: 'message', message }] });
+  const writes = (fields = {}) => ({
+    variables: { writes: [{ name: 'a_b', type: 'string', ...fields }] },
+    steps: [set('a_b', 'x')],
+  });
+  const reads = (path = 'a_b') => ({ variables: { reads: [path.split('.')[0]] }, steps: [says(`{${path}}`)] });
+  const either = (when?: string) => ({
+    exits: [
+      { id: 'on', when },
+      { id: 'done', isDefault: true },
+    ],
+  });
+  const graphed = (graph: object, activities: Record<string, object>) => ({
+    'demo/workflow.yaml': workflow('demo', { initialActivity: 'a', graph }),
+    ...Object.fromEntries(
+      Object.entries(activities).map(([id, fields]) => [`demo/activities/1-${id}.yaml`, activity(id, fields)]),
+    ),
+  });
+  const fanned = (meeting: object) =>
+    graphed(
+      { a: { done: ['b', 'c'] }, b: { done: 'd' }, c: { done: 'd' } },
+      { a: DONE, b: { ...writes(), steps: [set('a_b', 'x'), says('{a_b}')], ...DONE }, c: DONE, d: meeting },
+    );
   const CASES = [
+    [
+      'workflow-yaml',
+      /workflow.yaml:4 grpah is not a known key/,
+      { 'demo/workflow.yaml': workflow('demo', { grpah: {} }) },
+    ],
+    ['workflow-yaml', /rules.worker is not a known key/, demo([], { rules: { worker: [] } })],
     ['workflow-yaml', /workflow.yaml:3 version: use three numbers/, demo([], { version: '1' })],
     ['workflow-yaml', /no activity nowhere/, demo([], { initialActivity: 'nowhere' })],
     ['workflow-yaml', /no activity has a checkpoint typo/, demo([], { personCheckpoints: ['typo'] })],
@@ -43,6 +73,12 @@ describe('check', () => {
     ],
     ['activities', /2-b.yaml:2 /, demo([], {}, { 'demo/activities/2-b.yaml': 'id: b\nid: c\n' })],
     ['activities', /nested more than 64/, demo([], {}, { 'demo/activities/2-b.yaml': 'steps: &s [{steps: *s}]\n' })],
+    ['activities', /effect.exitt is not a known key/, demo([checkpoint('c', [option('o', { exitt: 'x' })])])],
+    [
+      'activities',
+      /deep\/demo\/routines\/r.yaml:1 steps: required/,
+      { 'deep/demo/workflow.yaml': workflow('demo'), 'deep/demo/routines/r.yaml': activity('r') },
+    ],
     ['activities', /its name says b/, demo([], {}, { 'demo/activities/2-b.yaml': activity('c') })],
     ['activities', /no activity gone/, demo([], {}, {}, { transitions: [{ to: 'gone' }] })],
     [
@@ -67,6 +103,11 @@ describe('check', () => {
       }),
     ],
     ['when-expression', /does not parse/, demo([use('go', { when: 'is_on ==' })])],
+    [
+      'when-expression',
+      /the exit on does not parse/,
+      graphed({ a: { on: 'a', done: '__terminal__' } }, { a: either('&&') }),
+    ],
     ['when-expression', /mixes/, demo([use('go', { when: 'is_on && is_on || is_on' })])],
     [
       'resource-anchors',
@@ -74,10 +115,54 @@ describe('check', () => {
       demo([], {}, { ...go('## Protocol\n[x](../resources/r.md#b)'), 'demo/resources/r.md': '# A' }),
     ],
     ['resource-anchors', /no resource/, demo([], {}, go('## Protocol\n[x](../resources/r.md)'))],
+    [
+      'resource-anchors',
+      /r.md:2 this code fence is never closed/,
+      demo([], {}, { 'demo/resources/r.md': '# A\n````md\n```\n## B\n' }),
+    ],
     ['variable-model', /always exists/, demo([use('go', { condition: is('is_on', undefined, 'exists') })])],
     ['variable-model', /never equals "yes"/, demo([use('go', { when: 'is_on == yes' })])],
     ['variable-model', /does not declare/, demo([checkpoint('c', [option('o', { setVariable: { is_off: true } })])])],
     ['variable-model', /no session_evidence.tests_pass;/, demo([use('go', { when: 'session_evidence.tests_pass' })])],
+    [
+      'variable-model',
+      /sets a_b to "x", which is not among/,
+      graphed({ a: { done: 'b' } }, { a: { ...writes({ values: ['y'] }), ...DONE }, b: reads() }),
+    ],
+    [
+      'activity-variables',
+      /undeclared-use: b reads a_b/,
+      graphed({ a: { done: 'b' } }, { a: { ...writes(), ...DONE }, b: { steps: reads().steps } }),
+    ],
+    [
+      'activity-variables',
+      /unused-declaration: b has a_b in variables.reads/,
+      graphed({ a: { done: 'b' } }, { a: { ...writes(), ...DONE }, b: { ...reads(), steps: [] } }),
+    ],
+    ['activity-variables', /unread-write: a writes a_b/, graphed({}, { a: writes() })],
+    ['activity-variables', /unwritten-read: d reads a_b/, fanned(reads())],
+    [
+      'activity-variables',
+      /unwritten-read: d reads b_outputs.a_b; a branch's results are at/,
+      fanned(reads('b_outputs.a_b')),
+    ],
+    ['activity-variables', /unwritten-read: .* b does not write c_d/, fanned(reads('b_outputs.0.result.c_d'))],
+    [
+      'activity-variables',
+      /unreachable-read: c reads a_b on a path/,
+      graphed(
+        { a: { on: 'b', done: 'c' }, b: { done: 'c' } },
+        { a: either(), b: { ...writes(), ...DONE }, c: reads() },
+      ),
+    ],
+    [
+      'activity-variables',
+      /unreachable-read: b chooses its exit by a_b on a cycle/,
+      graphed(
+        { a: { done: 'b' }, b: { on: 'b', done: '__terminal__' } },
+        { a: { ...writes(), ...DONE }, b: { ...reads(), ...either('a_b') } },
+      ),
+    ],
     ['binding-fidelity', /binds other_text/, demo([use({ name: 'go', inputs: { other_text: 1 } })])],
     ['binding-fidelity', /reads is_off/, demo([use('go', { when: 'is_off' })])],
     ['binding-fidelity', /needs the input some_text/, demo([use('go')], {}, go('## Inputs\n### some_text\nText.\n'))],
@@ -107,6 +192,13 @@ describe('check', () => {
         },
       ),
     ],
+    [
+      'review-mode-gating',
+      /checkpoint c, whose default o has an effect/,
+      demo([checkpoint('c', [option('o', { setVariable: { is_review_mode: false } })], { defaultOption: 'o' })], {
+        variables: [{ name: 'is_review_mode', type: 'boolean' }],
+      }),
+    ],
   ];
 
   test.each(CASES)('%s finds %s, and no other guard objects', async (guard, detail, files) => {
@@ -117,8 +209,18 @@ describe('check', () => {
   });
 
   test('every guard has a case, and sound definitions have no findings', async () => {
-    expect([...new Set(CASES.map(([guard]) => guard))]).toEqual(Object.keys(GUARDS));
+    expect([...new Set(CASES.map(([guard]) => guard))]).toEqual(
+      Object.keys(GUARDS).filter((name) => !HOUSE_STYLE[name]),
+    );
     for (const root of [folder(PRESS), 'workflows']) expect((await check({ root })).findings).toEqual([]);
+  });
+
+  test('a meeting point that can be reached past its fan is all that is wrong with the survey', async () => {
+    expect((await check({ root: folder(SURVEY) })).findings.map(({ site, detail }) => `${site} ${detail}`)).toEqual(
+      ['lint', 'probe'].map((id) =>
+        expect.stringMatching(`^field/survey/activities/4-report.yaml:1 unreachable-read: .* ${id}_outputs`),
+      ),
+    );
   });
 
   test('exits with 0, 1 or 2', async () => {
@@ -193,9 +295,29 @@ describe('walk', () => {
     expect(fresh.redispatch.by_reference).toBeLessThan(fresh.redispatch.fresh / 2);
     expect([one.activities, one.contexts, ungated.code]).toEqual([['draft', 'proof'], 1, 2]);
 
-    expect(await walk('--mode', 'fresh', '--gate')).toMatchObject({ code: 0, gate: { change_percent: 0 } });
+    expect(await walk('--mode', 'fresh', '--gate', '--label=same')).toMatchObject({
+      ...{ code: 0, label: 'same', gate: { change_percent: 0 } },
+      vsReference: { deliveryCostIndex: { current: fresh.characters, reference: fresh.characters, relative: 100 } },
+    });
     writeFiles(root, { 'press/resources/style.md': PRESS['press/resources/style.md'] + 'More words. '.repeat(20) });
-    expect(await walk('--mode', 'fresh', '--gate')).toMatchObject({ code: 3, gate: { passed: false } });
+    const [grown, uncompared, saving] = await Promise.all([
+      walk('--mode', 'fresh', '--gate'),
+      walk('--mode', 'fresh', '--no-compare', '--min-saving-pct=100'),
+      walk('--gate', '--min-saving-pct=50'),
+    ]);
+    expect(grown).toMatchObject({ code: 3, gate: { passed: false } });
+    expect(grown.vsReference.deliveryCostIndex.relative).toBeGreaterThan(101);
+    expect([uncompared.code, uncompared.vsReference, uncompared.saving_gate.passed]).toEqual([3, undefined, false]);
+    expect(saving).toMatchObject({ code: 0, saving_gate: { minimum: 50, passed: true } });
+  });
+
+  test('gives each branch a worker, and makes up the lists and results that lead on', async () => {
+    const walked = await farhand('walk', 'survey', '--root', folder(SURVEY), '--mode', 'fresh');
+    expect(walked).toMatchObject({
+      completed: true,
+      activities: ['plan', 'lint', 'probe', 'probe', 'report'],
+      contexts: 6,
+    });
   });
 
   test('finds the results that lead out of a cycle, and says so when there are none', async () => {

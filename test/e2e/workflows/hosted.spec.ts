@@ -12,16 +12,36 @@ import { ADMIN_TOKEN, connect } from '../../support/product.js';
 import { api } from '../../support/team.js';
 import { FIX, brokenShop } from '../coding/shop.js';
 import { PRESS, activity, checkpoint, is, option, technique, use, workflow } from './press.js';
+import { DONE, SURVEY } from './survey.js';
 import { finished } from '../validation/workbench.js';
 
 let app, url, admin, dir, project, people: WorkflowConsole;
 const users = {};
 
+const SPLIT = {
+  'split/workflow.yaml': workflow('split', {
+    initialActivity: 'plan',
+    variables: [{ name: 'all_parts', type: 'array', defaultValue: ['cart', 'docs'] }],
+    graph: { plan: { done: { activity: 'edit', over: 'all_parts', variable: 'one_part' } }, edit: { done: 'meet' } },
+  }),
+  'split/activities/1-plan.yaml': activity('plan', DONE),
+  'split/activities/2-edit.yaml': activity('edit', {
+    worktree: true,
+    steps: [{ kind: 'action', id: 'change' }],
+    ...DONE,
+  }),
+  'split/activities/3-meet.yaml': activity('meet', {
+    steps: [
+      { kind: 'action', id: 'merge', actions: [{ action: 'validate', target: 'session_evidence.branches_ready' }] },
+    ],
+  }),
+};
+
 // The server runs in this process, so that the tests can act as the console does.
 beforeAll(async () => {
   Logger.overrideLogger(['error']);
   const team = workflow('team', { activities: ['farhand/08-prove.yaml'] });
-  const settings = { TOKEN: ADMIN_TOKEN, WORKFLOWS_DIR: folder({ ...PRESS, 'team.yaml': team }) };
+  const settings = { TOKEN: ADMIN_TOKEN, WORKFLOWS_DIR: folder({ ...PRESS, ...SURVEY, ...SPLIT, 'team.yaml': team }) };
   app = await createServer({ settings: readSettings((name) => settings[name]), dataDir: folder() });
   await app.listen(0, '127.0.0.1');
   url = await app.getUrl();
@@ -130,6 +150,10 @@ describe('a coding session', () => {
       'protected_variable',
     );
     writeFiles(dir, { 'cart.js': proven });
+    expect(await session.ok('finish_coding_task')).toMatchObject({
+      acceptance: { state: 'needs_evidence', reason_codes: ['workflow_unfinished'] },
+      suggested_next_actions: [{ arguments: { tool: 'workflow_step' } }],
+    });
     expect((await step({ done: ['report'] })).status).toBe('completed');
     expect(await session.ok('finish_coding_task')).toMatchObject({
       acceptance: { state: 'ready_for_review' },
@@ -280,6 +304,84 @@ describe('a coding session', () => {
 
     const edited = await users.owner.caller.session(project, { workflow: 'ours' });
     expect((await edited.ok('workflow_step')).status).toBe('completed');
+  });
+});
+
+describe('a fan', () => {
+  test('in a coding session hands out its branches in turn, each with its own variables', async () => {
+    const { step, refused } = await follow('survey');
+    await step();
+    const listed = { done: ['list-sites'], variables: { survey_sites: ['a', 'b'] } };
+    expect((await refused({ ...listed, variables: { survey_depth: 'wide' } })).legal_values).toEqual(['deep', 'skim']);
+    await step(listed);
+    await step({ option: 'all' });
+    expect(await step({ option: 'ok' })).toMatchObject({ activity: 'lint', steps_due: ['lint'] });
+    expect((await step({ done: ['lint'], variables: { is_clean: true } })).steps_text).toMatch(/values: {one_site: a}/);
+    const measured = (site_size) => step({ done: ['sizing.until-known.measure'], variables: { site_size } });
+    expect((await measured(-1)).activity).toBe('probe#0');
+    expect((await measured(1)).activity).toBe('probe#1');
+    expect((await measured(2)).steps_text).toMatch(/Found .*"id":"a","result":{"site_size":1}.*"site_size":2/);
+    expect((await step({ done: ['tell'] })).status).toBe('completed');
+  });
+
+  test('gives an editing branch a worktree and a session, whose verdict the meeting point reads as it is then', async () => {
+    const { caller } = users.owner;
+    const { step, refused, runId } = await follow('split');
+    const { worktrees } = await step();
+    const open = async ({ open: { tool, arguments: args } }) =>
+      caller.with({ session_id: (await caller.ok(tool, args)).session_id });
+    const { arguments: first } = worktrees[0].open;
+    expect((await caller.fails('work_on_project', { ...first, mode: 'checkout' })).error).toMatch(/in a worktree/);
+    await users.viewer.caller.fails('work_on_project', first);
+    const [cart, docs] = [await open(worktrees[0]), await open(worktrees[1])];
+    expect((await caller.fails('work_on_project', first)).error).toMatch(/has its worktree already/);
+    expect((await refused({ done: ['merge'] })).outstanding).toEqual(['edit#0', 'edit#1']);
+
+    expect((await cart.ok('workflow_step')).steps_text).toMatch(/one_part: cart/);
+    await docs.ok('workflow_step');
+    await cart.ok('edit_project_files', FIX);
+    expect((await docs.ok('finish_coding_task')).acceptance.reason_codes).toEqual(['workflow_unfinished']);
+    const [met] = await Promise.all([
+      step({ wait: true }),
+      ...[cart, docs].map((branch) => branch.ok('workflow_step', { done: ['change'] })),
+    ]);
+    expect((met.steps_due ? met : await step()).steps_due).toEqual(['merge']);
+    expect((await people.describe(users.owner.person, runId)).path).toEqual(['plan', 'edit', 'edit', 'meet']);
+    expect((await step({ variable: 'edit_outputs' })).fetched_text).toMatch(
+      /git_branch: .*cart[^]*verdict: needs_evidence[^]*verdict: not_applicable/,
+    );
+    expect((await refused({ done: ['merge'] })).error_kind).toBe('evidence_missing');
+
+    expect((await finished(cart, { action: 'test' })).success).toBe(true);
+    expect((await cart.ok('finish_coding_task')).acceptance.state).toBe('ready_for_review');
+    await step();
+    await docs.ok('write_project_file', { path: 'late.js', content: 'throw 1;\n' });
+    expect((await refused({ done: ['merge'] })).error_kind).toBe('evidence_missing');
+    await docs.ok('undo_session_changes');
+    expect((await step({ done: ['merge'] })).status).toBe('completed');
+    expect(readFileSync(join(dir, 'cart.js'), 'utf8')).toMatch(/price - tax/);
+  });
+
+  test("with workflow-server's tools, a branch that needs a worktree cannot return without one", async () => {
+    const { caller, flows } = users.owner;
+    const session = await caller.session(project);
+    const { session_index } = await flows.ok('start_session', {
+      workflow_id: 'split',
+      session_id: session.opened.session_id,
+    });
+    const run = flows.with({ session_index });
+    await run.ok('next_activity', { activity_id: 'plan' });
+    await run.ok('next_activity', { activity_id: 'edit', variables_changed: { all_parts: ['only'] } });
+    expect((await session.ok('finish_coding_task')).acceptance.reason_codes).toContain('workflow_unfinished');
+    const back = { activity_id: 'meet', from_activity: 'edit#0' };
+    const [{ tool, arguments: args }] = (await run.fails('next_activity', back)).suggested_next_actions;
+    const gone = await caller.ok(tool, args);
+    await caller.ok('remove_worktree', { project: gone.resolved_project });
+    expect((await run.fails('next_activity', back)).error).toMatch(/has none/);
+    const { resolved_project } = await caller.ok(tool, args);
+    expect((await run.ok('next_activity', back)).barrier.met).toBe(true);
+    await caller.ok('remove_worktree', { project: resolved_project });
+    expect((await run.ok('next_activity', { activity_id: '__terminal__' })).status).toBe('completed');
   });
 });
 

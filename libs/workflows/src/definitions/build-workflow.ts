@@ -108,7 +108,7 @@ export function buildWorkflow(library: Shelf, head: WorkflowHead): Workflow {
 }
 
 /** Adds to `unknownKeys`. */
-function readActivity(library: Shelf, borrower: WorkflowHead, file: string, unknownKeys: Problem[]): Activity {
+export function readActivity(library: Shelf, borrower: WorkflowHead, file: string, unknownKeys: Problem[]): Activity {
   const yaml = new YamlFile(file, library.files.get(file) ?? '');
   const definition = yaml.read(ActivityFile);
   unknownKeys.push(...yaml.unknownKeys(definition));
