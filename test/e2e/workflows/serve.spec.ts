@@ -483,13 +483,13 @@ describe('reports', () => {
     await run.ok('record_usage', { activity: 'proof', usage, basis: 'delta', agent_id: 'w1' });
     const running = { activity: 'proof', usage: { input_tokens: 50 }, basis: 'cumulative' };
     expect(await run.ok('record_usage', running)).toMatchObject({ activity: 'proof', usage_events: 2 });
-    const { session_index: sessionIndex } = await run.ok('dispatch_child', { workflow_id: 'shop' });
+    const { session_index: sessionIndex } = await run.ok('dispatch_child', { workflow_id: 'meta' });
     expect(await run.ok('inspect_session', { view: 'usage' })).toMatchObject({
       rows: [{ activity: 'proof', usage, basis: 'delta', agentId: 'w1' }, running],
       totals: { input_tokens: 7 },
       cumulative_latest_by_agent: { unattributed: { input_tokens: 50 } },
       activities_without_usage: ['draft'],
-      children_outside_totals: [{ index: 0, sessionIndex, workflowId: 'shop', cost_known: false }],
+      children_outside_totals: [{ index: 0, sessionIndex, workflowId: 'meta', cost_known: false }],
       total: { input_tokens: 57, 'cache_creation.ephemeral_5m_input_tokens': 3 },
     });
     await run.ok('record_usage', { ...running, activity: 'draft' });

@@ -102,13 +102,13 @@ class Contracts {
       ['reads', declaredReads(activity), new Set([...use.reads].map(rootOf))],
       ['writes', declaredWrites(activity), use.writes],
     ] as const;
-    const lists = this.listsOf(activity);
+    const optional = [...this.listsOf(activity), ...use.tested];
     for (const [side, declared, actual] of sides) {
       for (const name of actual)
         if (this.named.has(name) && !declared.includes(name))
           yield ['undeclared-use', `${side} ${name}, which is not in its variables.${side}`];
       for (const name of declared)
-        if (!actual.has(name) && !(side === 'reads' && lists.includes(name)))
+        if (!actual.has(name) && !(side === 'reads' && optional.includes(name)))
           yield ['unused-declaration', `has ${name} in variables.${side}, and no step or exit ${side} it`];
     }
   }

@@ -3,6 +3,7 @@ import { parseWhen } from '../../conditions/parse-when.js';
 import { placeholdersOf } from '../../conditions/templates.js';
 import { type Activity, effectWrites } from '../../definitions/model.js';
 import { type Composed, Techniques, inputsOf, isOptional, outputsOf } from '../../definitions/techniques.js';
+import { writesOf } from '../../engine/gates.js';
 import { toExpression } from '../../format/condition.schema.js';
 
 /** What an activity's steps and exits really do with variables. */
@@ -11,13 +12,21 @@ export interface VariableUse {
   reads: Set<string>;
   /** The names of all that it looks at, its own results and its optional inputs included. */
   consumed: Set<string>;
+  /** A loop tests these, and its own passes set them. A contract may count them among its reads or not. */
+  tested: Set<string>;
   writes: Set<string>;
   /** Those of its writes that are kept as files. */
   artifacts: Set<string>;
 }
 
 export function variableUseOf(activity: Activity, techniques: Techniques): VariableUse {
-  const use: VariableUse = { reads: new Set(), consumed: new Set(), writes: new Set(), artifacts: new Set() };
+  const use: VariableUse = {
+    reads: new Set(),
+    consumed: new Set(),
+    tested: new Set(),
+    writes: new Set(),
+    artifacts: new Set(),
+  };
   const read = (paths: string[]): void => {
     for (const path of paths) {
       use.consumed.add(rootOf(path));
@@ -28,9 +37,16 @@ export function variableUseOf(activity: Activity, techniques: Techniques): Varia
     for (const path of paths) use.writes.add(rootOf(path));
   };
   for (const step of activity.allSteps) {
-    read(pathsOf(step.gate));
+    // The gate of a `while` includes its test.
+    const retested = step.kind === 'loop' ? pathsOf(step.continues) : [];
+    read(pathsOf(step.gate).filter((path) => !retested.includes(path)));
     if (step.kind === 'loop') {
-      read([...pathsOf(step.continues), ...pathsOf(step.breaks), ...(step.over ? [step.over] : [])]);
+      const [tests, set] = [[step.continues, step.breaks].flatMap(pathsOf), writesOf([step])];
+      read([...tests.filter((path) => !set.has(rootOf(path))), ...(step.over ? [step.over] : [])]);
+      for (const name of tests.map(rootOf).filter((tested) => set.has(tested))) {
+        use.tested.add(name);
+        use.consumed.add(name);
+      }
       write(step.writes);
     } else if (step.kind === 'checkpoint') {
       const assigned = step.options.flatMap(({ effect }) => Object.values(effect?.setVariable ?? {}));
