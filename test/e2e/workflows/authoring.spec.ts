@@ -55,6 +55,11 @@ describe('check', () => {
       /workflow.yaml:4 grpah is not a known key/,
       { 'demo/workflow.yaml': workflow('demo', { grpah: {} }) },
     ],
+    [
+      'workflow-yaml',
+      /graph.b has no effect/,
+      demo([], { activities: ['lib/2-b.yaml'], graph: { b: { done: 'a' } } }, { 'lib/activities/2-b.yaml': activity('b') }),
+    ],
     ['workflow-yaml', /rules.worker is not a known key/, demo([], { rules: { worker: [] } })],
     ['workflow-yaml', /workflow.yaml:3 version: use three numbers/, demo([], { version: '1' })],
     ['workflow-yaml', /no activity nowhere/, demo([], { initialActivity: 'nowhere' })],

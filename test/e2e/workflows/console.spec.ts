@@ -106,6 +106,7 @@ describeInBrowser('a run in the console', () => {
     expect(await current.locator('text').allTextContents()).toEqual(['lint', 'probe 1/3']);
     const [left, right] = [await current.first().boundingBox(), await current.last().boundingBox()];
     expect([left.y === right.y, left.x + left.width < right.x]).toEqual([true, true]);
+    expect(await page.locator('.node text').allTextContents()).toEqual(['plan', 'lint', 'probe 1/3', 'report', 'End']);
     expect(await page.getByRole('region', { name: 'Branches' }).getByText('In flight').count()).toBe(3);
     expect((await page.locator('.edge.taken').allTextContents()).sort()).toEqual([
       'plan to lint: planned',

@@ -201,7 +201,7 @@ describe('a coding session', () => {
     ]);
     expect(seen.graph.transitions).toEqual(
       expect.arrayContaining([
-        { from: 'build', to: 'prove', taken: true },
+        { from: 'build', to: 'prove', label: 'built', taken: true },
         { from: 'sign-off', to: 'change', label: 'Send it back', taken: false },
       ]),
     );
@@ -281,6 +281,8 @@ describe('a coding session', () => {
       'press',
       'Review a change',
       'shop',
+      'split',
+      'survey',
       'team',
     ]);
     expect(
@@ -352,7 +354,7 @@ describe('a fan', () => {
     );
     expect((await refused({ done: ['merge'] })).error_kind).toBe('evidence_missing');
 
-    expect((await finished(cart, { action: 'test' })).success).toBe(true);
+    expect(await finished(cart, { action: 'test' })).toMatchObject({ success: true, error: undefined });
     expect((await cart.ok('finish_coding_task')).acceptance.state).toBe('ready_for_review');
     await step();
     await docs.ok('write_project_file', { path: 'late.js', content: 'throw 1;\n' });
@@ -546,11 +548,9 @@ describe('/mcp/workflows', () => {
       'protected_variable',
     );
     expect(await kindOf('next_activity', { activity_id: 'draft' })).toBe('checkpoint_unanswered');
-    await run.ok('yield_checkpoint', {
-      checkpoint_id: 'approve',
-      message: 'Mine now',
-      options: [option('yes'), option('no')],
-    });
+    const own = { message: 'Mine now', options: [option('yes'), option('no')] };
+    expect(await kindOf('yield_checkpoint', { checkpoint_id: 'approve', ...own })).toBe('invalid_arguments');
+    await run.ok('yield_checkpoint', { checkpoint_id: 'approve' });
     for (const way of [{ option_id: 'yes' }, { auto_advance: true }, { condition_not_met: true }])
       expect(await kindOf('respond_checkpoint', way)).toBe('person_required');
 

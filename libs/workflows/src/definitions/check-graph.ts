@@ -37,7 +37,8 @@ export function* checkGraph(
   for (const [from, bindings] of Object.entries(graph ?? {})) {
     if (!exists(from)) yield { ...yaml.site('graph', from), detail: `graph: there is no activity ${from}` };
     const source = activities.get(from);
-    if (!source) continue;
+    // The lender may still write its ways out as transitions, which hold in place of these bindings.
+    if (!source || (source.home !== id && !source.definition.exits)) continue;
     const destinations = new Map(source.definition.exits && source.exits.map((exit) => [exit.id, exit.to]));
     for (const name of Object.keys(bindings)) {
       const to = destinations.get(name);

@@ -41,11 +41,7 @@ export function graphOf({ state }: WorkflowRun, workflow?: Workflow): RunGraph {
     if (returned && !open.some((other) => other.activity === activity))
       add(activity, state.fan?.meetsAt ?? '', undefined, true);
   const transitions = [...edges.values()];
-  // Nearest to the start first. A set's loop also visits what is added during it.
-  const ids = new Set([...path, ...activities.map(({ id }) => id)].slice(0, 1));
-  for (const id of ids) for (const { from, to } of transitions) if (from === id) ids.add(to);
-  for (const id of [...activities.map(({ id }) => id), ...transitions.map(({ to }) => to)]) ids.add(id);
-  ids.delete(TERMINAL);
+  const ids = inOrder([...path, ...activities.map(({ id }) => id)], transitions).filter((id) => id !== TERMINAL);
   const rows = rowsOf([...ids, TERMINAL], workflow ? fansOf(workflow).map(activitiesOf) : stages);
   const nameOf = (id: string): string =>
     workflow?.activities.get(id)?.definition.name ?? (id === TERMINAL ? 'End' : id);
@@ -59,6 +55,23 @@ export function graphOf({ state }: WorkflowRun, workflow?: Workflow): RunGraph {
     ),
     transitions,
   };
+}
+
+/** Each comes after all that lead to it, except by a way back. So a meeting point is below its branches. */
+function inOrder(starts: string[], edges: RunGraph['transitions']): string[] {
+  const seen = new Set<string>();
+  const finishing = (id: string): string[] => {
+    if (seen.has(id)) return [];
+    seen.add(id);
+    return [
+      ...edges
+        .filter(({ from }) => from === id)
+        .toReversed()
+        .flatMap(({ to }) => finishing(to)),
+      id,
+    ];
+  };
+  return starts.flatMap((id) => finishing(id).toReversed());
 }
 
 /** The activities of a fan stand side by side, in the place of the first of them. */

@@ -9,7 +9,7 @@ import type { Circumstances, Turn } from '../engine/turn.js';
 import { withdrawLastWords, withdrawLostExit } from '../engine/withdrawal.js';
 import { hearFromChildren } from './child-reports.js';
 import { Definitions } from './definitions.js';
-import { RunHost, WorkflowOptions } from './run-host.js';
+import { type Evidence, RunHost, WorkflowOptions } from './run-host.js';
 import type { ChildReport } from './run-state.js';
 import { RunStore, type Work } from './run-store.js';
 import type { WorkflowRun } from './run.entity.js';
@@ -106,12 +106,13 @@ export class Runs {
     const sessions = (apart ? [apart] : branches.filter(({ returned }) => returned)).flatMap(
       ({ session }) => session ?? [],
     );
-    const [evidence, ofBranches] = await Promise.all([
-      workflow && !apart && (asksPeople(workflow) || needsEvidence(workflow)) ? place.evidence?.() : undefined,
-      Promise.all(sessions.map(async ({ id }) => [id, await place.evidenceOf?.(id)] as const)),
-    ]);
+    const isJudged = workflow && !apart && (asksPeople(workflow) || needsEvidence(workflow));
+    const evidence = isJudged ? await place.evidence?.() : undefined;
+    // One after another, since each has the runner look through a whole folder.
+    const branchEvidence = new Map<string, Evidence | undefined>();
+    for (const { id } of sessions) branchEvidence.set(id, await place.evidenceOf?.(id));
     return {
-      ...{ library, evidence, agentId, branchEvidence: new Map(ofBranches), projectId: place.projectId },
+      ...{ library, evidence, agentId, branchEvidence, projectId: place.projectId },
       ...{ enforce: this.options.enforce, howToAsk: this.host.howToAsk(call, run.id) },
     };
   }

@@ -15,6 +15,11 @@ export function* workflowYaml({ failures, heads, workflows }: Corpus): Iterable<
     if (definition.id !== id) yield at(yaml.site('id'), `its id is ${definition.id}, and it is found as ${id}`);
     const { initialActivity: first } = definition;
     const workflow = workflows.find((loaded) => loaded.id === id);
+    for (const [name, bindings] of Object.entries(definition.graph ?? {})) {
+      const activity = workflow?.activities.get(name);
+      if (activity && !activity.definition.exits && Object.keys(bindings).length > 0)
+        yield at(yaml.site('graph', name), `graph.${name} has no effect, since ${activity.site.file} has no exits`);
+    }
     if (first !== undefined && workflow?.dropped.length === 0 && !workflow.activities.has(first))
       yield at(yaml.site('initialActivity'), `there is no activity ${first}`);
   }

@@ -24,15 +24,6 @@ function Run(run: RunDetail): JSX.Element {
       {request && <p>{request}</p>}
       {problem && <Notice tone="warn">{problem}</Notice>}
       {checkpoint && <Checkpoint key={checkpoint.ticket} runId={id} {...checkpoint} />}
-      {branches.length > 0 && (
-        <Card title="Branches">
-          <ul class="list">
-            {branches.map((branch) => (
-              <Branch key={branch.id} name={names.get(branch.activity)} {...branch} />
-            ))}
-          </ul>
-        </Card>
-      )}
       <div class="split">
         <Card title="Graph">
           <Graph {...graph} branches={branches} />
@@ -49,6 +40,15 @@ function Run(run: RunDetail): JSX.Element {
           </ol>
         </Card>
       </div>
+      {branches.length > 0 && (
+        <Card title="Branches">
+          <ul class="list">
+            {branches.map((branch) => (
+              <Branch key={branch.id} name={names.get(branch.activity)} {...branch} />
+            ))}
+          </ul>
+        </Card>
+      )}
     </>
   );
 }
