@@ -422,7 +422,13 @@ describe.each(readdirSync(RECORDINGS))('%s', (format) => {
       });
       const accept = [`POST workflows/${waiting.id}/answer`, { ticket: run.checkpoint.ticket, option: 'accept' }];
       expect((await (await signIn('lead')).fails(...accept))[2]).toContain('second person');
-      await reviewer.ok(...accept);
+      // The stored question names an activity, and the workflow that is shipped now has exits.
+      await reviewer.ok(accept[0], { ...accept[1], option: 'rework' });
+      expect((await session.ok('workflow_step')).steps_due).toEqual(['rework']);
+      await session.ok('workflow_step', { done: ['rework'] });
+      await session.ok('workflow_step', { done: ['run-checks', 'read-diff'] });
+      const { ticket } = (await reviewer.ok(`GET workflows/${waiting.id}`)).checkpoint;
+      await reviewer.ok(accept[0], { ticket, option: 'accept' });
       expect((await session.ok('workflow_step')).status).toBe('completed');
     });
 
@@ -446,10 +452,11 @@ describe.each(readdirSync(RECORDINGS))('%s', (format) => {
       expect(await run.text('present_checkpoint')).toContain('Release 2.0?');
       await run.ok('respond_checkpoint', { option_id: 'yes' });
       const { events } = await run.ok('get_trace', { trace_tokens: [trace_token] });
-      expect(events.map(({ tool }) => tool)).toEqual(['get_activity', 'next_activity']);
+      expect(events.map(({ name }) => name)).toEqual(['get_activity', 'next_activity']);
       expect((await run.fails('next_activity', { activity_id: 'prepare' })).legal_activities).toEqual(['publish']);
       await run.ok('next_activity', { activity_id: 'publish' });
       expect(await run.ok('get_workflow_status')).toMatchObject({ current_activity: 'publish' });
+      expect((await run.ok('next_activity', { activity_id: '__terminal__' })).status).toBe('completed');
     });
 
     test('the settings in runner.toml hold', async () => {

@@ -8,6 +8,7 @@ import { runFarhand } from '../../support/processes.js';
 import { startTeam } from '../../support/team.js';
 import { PASSWORD, signedIn } from '../../support/visitor.js';
 import { activity, checkpoint, is, option, workflow } from './press.js';
+import { SURVEY } from './survey.js';
 
 const MARKUP = '<img src=x onerror=alert(1)>';
 const RELEASE = {
@@ -43,7 +44,7 @@ let team, project, session, token, page;
 
 describeInBrowser('a run in the console', () => {
   beforeAll(async () => {
-    team = await startTeam({ FARHAND_WORKFLOWS_DIR: folder(RELEASE) });
+    team = await startTeam({ FARHAND_WORKFLOWS_DIR: folder({ ...RELEASE, ...SURVEY }) });
     await team.admin.ok('POST users', { username: 'lead' });
     await signedIn(team, 'lead');
     ({ token } = await team.token('lead'));
@@ -122,5 +123,35 @@ describeInBrowser('a run in the console', () => {
     expect(await page.locator('.list .badge').allInnerTexts()).toEqual(['Session closed', 'Stopped', 'Completed']);
     await page.getByRole('link', { name: 'Inbox' }).click();
     await shows(page, 'Nothing waits for you');
+  });
+
+  test('the branches of a fan stand side by side, and those in flight are marked', async () => {
+    const flows = new Caller(team.url, token).at('/mcp/workflows');
+    const { session_index } = await flows.ok('start_session', { workflow_id: 'survey' });
+    const run = flows.with({ session_index });
+    await run.ok('next_activity', { activity_id: 'plan' });
+    for (const [checkpoint_id, option_id] of Object.entries({ scope: 'all', notice: 'ok' })) {
+      await run.ok('yield_checkpoint', { checkpoint_id });
+      await run.ok('respond_checkpoint', { option_id });
+    }
+    await run.ok('next_activity', {
+      activity_id: ['lint', 'probe'],
+      variables_changed: { survey_sites: ['docs', MARKUP, 'src'] },
+    });
+    await run.ok('next_activity', { activity_id: 'report', from_activity: 'probe#0' });
+    await page.goto(`${team.url}/console/workflows/${session_index}`);
+    await shows(page, MARKUP);
+    const current = page.locator('[aria-current=step]');
+    expect(await current.locator('text').allTextContents()).toEqual(['lint', 'probe 1/3']);
+    const [left, right] = [await current.first().boundingBox(), await current.last().boundingBox()];
+    expect([left.y === right.y, left.x + left.width < right.x]).toEqual([true, true]);
+    expect(await page.locator('.node text').allTextContents()).toEqual(['plan', 'lint', 'probe 1/3', 'report', 'End']);
+    expect(await page.getByRole('region', { name: 'Branches' }).getByText('In flight').count()).toBe(3);
+    expect((await page.locator('.edge.taken').allTextContents()).sort()).toEqual([
+      'plan to lint: planned',
+      'plan to probe: planned',
+    ]);
+    await page.shot('fan');
+    expect(page.problems).toEqual([]);
   });
 });

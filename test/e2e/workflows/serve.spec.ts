@@ -6,6 +6,7 @@ import { folder, writeFiles } from '../../support/folders.js';
 import { runFarhand } from '../../support/processes.js';
 import { serve } from './client.js';
 import { PRESS, PRESS_FILE, activity, checkpoint, option, technique, use, workflow } from './press.js';
+import { SURVEY } from './survey.js';
 
 let root, workspace, data, server;
 const WINDOW = { context_tokens: 200_000 };
@@ -38,7 +39,7 @@ describe('the surface', () => {
     );
     expect(tools.filter(({ description }) => description.length > 300)).toEqual([]);
     const [all, ...each] = (await server.client.listResources()).resources;
-    expect([all.uri, each.length]).toEqual(['workflow-server://schemas', 5]);
+    expect([all.uri, each.length]).toEqual(['workflow-server://schemas', 6]);
     for (const { uri, name } of each) {
       const { contents } = await server.client.readResource({ uri });
       // If this fails, run `npm run schemas`.
@@ -258,10 +259,18 @@ describe('enforcement', () => {
     await run.fails('next_activity', { activity_id: 'complete' });
     const { trace_token } = await run.go('proof');
     const { events } = await run.ok('get_trace', { trace_tokens: [trace_token] });
-    expect(events.map(({ tool, error_kind }) => [tool, error_kind])).toEqual([
-      ['next_activity', 'illegal_transition'],
-      ['next_activity', undefined],
+    const traceId = run.started.session_index;
+    const call = { traceId, name: 'next_activity', wf: 'press', aid: 'orchestrator', ms: expect.any(Number) };
+    expect(events).toMatchObject([
+      { ...call, s: 'error', act: 'draft', err: expect.stringMatching(/^complete may not follow draft/) },
+      { ...call, s: 'ok', act: 'proof', vw: [expect.stringMatching(/^No step_manifest was given for draft/)] },
     ]);
+    expect(Math.abs(events[0].ts - Date.now() / 1000)).toBeLessThan(3600);
+    expect(await run.ok('get_trace', { agent_id: 'orchestrator' })).toMatchObject({
+      traceId,
+      source: 'memory',
+      event_count: 3,
+    });
     const [payload, signature] = trace_token.split('.');
     const widened = Buffer.from(
       JSON.stringify({ ...JSON.parse(Buffer.from(payload, 'base64url').toString()), from: 0 }),
@@ -274,6 +283,217 @@ describe('enforcement', () => {
       '',
     ])
       expect(await run.fails('get_trace', { trace_tokens: [trace_token, forged] })).toMatch(/invalid_trace_token/);
+  });
+});
+
+describe('exits and fans', () => {
+  beforeAll(() => writeFiles(root, SURVEY));
+  const FAN = { activity_id: ['lint', 'probe'], from_activity: 'plan', exit: 'planned' };
+
+  async function planned(scope = 'all') {
+    const run = await server.start('survey');
+    await run.go('plan');
+    const answer = await run.answer('scope', scope);
+    if (scope === 'all') await run.answer('notice', 'ok');
+    return { ...run, answer };
+  }
+
+  test('a wrong exit, or a value outside its set, is refused with what is legal', async () => {
+    const run = await planned();
+    expect(parts(await run.text('get_workflow'))[1]).toMatchObject({
+      graph: { lint: { done: 'report' } },
+      variables: { survey_depth: 'deep | skim = "deep"' },
+    });
+    expect(parts(await run.text('get_activity', WINDOW))[1].exit_destinations).toEqual({
+      ...{ planned: ['lint', 'probe'], skimmed: 'report', dropped: '__terminal__' },
+    });
+    for (const wrong of [
+      { activity_id: 'lint' },
+      { activity_id: 'report' },
+      { ...FAN, exit: 'skimmed' },
+      { ...FAN, exit: 'typo' },
+    ])
+      expect(await run.fails('next_activity', wrong)).toContain('Legal now: ["lint","probe"] (exit planned).');
+    const skim = (survey_depth) => ({ activity_id: 'report', exit: 'skimmed', variables_changed: { survey_depth } });
+    expect(await run.fails('next_activity', skim('Skim'))).toMatch(/cannot be "Skim". Give one of: deep, skim/);
+    expect((await run.ok('next_activity', skim('skim'))).name).toBe('report');
+  });
+
+  test("an option's exit ends the remaining steps only if it is immediate", async () => {
+    const [later, now] = [await planned('little'), await planned('none')];
+    expect(later.answer.exit).toEqual({ id: 'skimmed', next_activity: 'report' });
+    expect(await later.fails('next_activity', { activity_id: 'report' })).toMatch(/no answer: notice/);
+    expect(now.answer.exit).toEqual({ id: 'dropped', next_activity: '__terminal__', ends_activity: true });
+    expect((await now.go('__terminal__')).status).toBe('completed');
+  });
+
+  test('a fan over a list that is missing, empty, repeated or too wide is refused', async () => {
+    const run = await planned();
+    for (const [survey_sites, cause] of [
+      ['docs', /not a list/],
+      [[], /is empty/],
+      [['a', { id: 'a' }], /has "a" twice/],
+      [[...'abcd'], /would open 4 branches, and the most is 3/],
+    ])
+      expect(await run.fails('next_activity', { ...FAN, variables_changed: { survey_sites } })).toMatch(cause);
+    const uncapped = Object.entries(SURVEY).map(([file, text]) => [
+      file,
+      text.replace('maxInstances: 3', 'maxInstances: 99'),
+    ]);
+    writeFiles(root, Object.fromEntries(uncapped));
+    const survey_sites = Array.from({ length: 32 }, (_, at) => at);
+    expect(await run.fails('next_activity', { ...FAN, variables_changed: { survey_sites } })).toMatch(
+      /33 branches, and the most is 32/,
+    );
+    writeFiles(root, SURVEY);
+  });
+
+  test('each branch has its own element and slot, and the last to return enters the meeting point, once', async () => {
+    const run = await planned();
+    const { session_index } = run.started;
+    const outstanding = ['lint', 'probe#0', 'probe#1', 'probe#2'];
+    const opened = await run.raw('next_activity', {
+      ...FAN,
+      variables_changed: { survey_sites: ['a', 'b', { id: 'c' }] },
+    });
+    expect(JSON.parse(opened.content[0].text).outstanding).toEqual(outstanding);
+    expect(opened._meta).toMatchObject({
+      fan: [{ branches: ['lint'] }, { activity: 'probe', variable: 'one_site', branches: outstanding.slice(1) }],
+      barrier: { destination: 'report', pending: outstanding, met: false },
+    });
+    expect(parts(await run.text('get_activity', { ...WINDOW, activity_id: 'probe#1' }))[1]).toMatchObject({
+      fan_instance: { variable: 'one_site', instance: 1, value: 'b' },
+      steps: [{ id: 'sizing.until-known', continueWhile: 'site_size < 0' }],
+    });
+    for (const [tool, args] of [
+      ['next_activity', { activity_id: 'report' }],
+      ['get_activity', WINDOW],
+      ['yield_checkpoint', { checkpoint_id: 'notice' }],
+      ['dispatch_child', { workflow_id: 'shop' }],
+    ])
+      expect(await run.fails(tool, args)).toContain(
+        'report is entered when these branches have returned: lint, probe#0',
+      );
+    const back = (from_activity, variables_changed = {}) => ({
+      activity_id: 'report',
+      from_activity,
+      variables_changed,
+    });
+    expect(await run.fails('next_activity', back('probe'))).toMatch(/not in probe/);
+    expect(await run.fails('next_activity', { ...back('lint'), activity_id: 'plan' })).toMatch(/Legal now: report/);
+    for (const forged of [{ one_site: 'z' }, { 'lint_outputs.0.result.is_clean': true }])
+      expect(await run.fails('next_activity', back('probe#0', forged))).toMatch(/protected_variable/);
+    expect((await run.ok('next_activity', back('lint', { is_clean: false }))).outstanding).toEqual(
+      outstanding.slice(1),
+    );
+    expect(await run.ok('get_workflow_status')).toMatchObject({
+      in_flight: outstanding.slice(1),
+      completed_activities: ['plan', 'lint'],
+    });
+
+    // A process that has just started returns the same branches as the first, at the same time.
+    const restarted = await serve('--root', root, '--workspace', workspace, '--data', data);
+    const returns = [run, restarted.run(session_index)].flatMap((caller) =>
+      [2, 0, 1].map((slot) => caller.raw('next_activity', back(`probe#${slot}`, { site_size: slot * 10 }))),
+    );
+    const results = await Promise.all(returns).finally(() => restarted.client.close());
+    expect(results.filter(({ _meta }) => _meta?.barrier.met)).toHaveLength(1);
+    expect(results.filter(({ content }) => content[0].text.includes('has returned already'))).toHaveLength(3);
+    const { history } = await run.ok('inspect_session', { view: 'history' });
+    expect(history.filter(({ type }) => type === 'activity_entered').map(({ activity }) => activity)).toEqual([
+      'plan',
+      ...outstanding,
+      'report',
+    ]);
+    const { variables } = await run.ok('get_workflow_status');
+    expect([variables.site_size, variables.lint_outputs, variables.probe_outputs]).toEqual([
+      undefined,
+      [{ id: 'lint', result: { is_clean: false } }],
+      ['a', 'b', 'c'].map((id, slot) => ({ id, result: { site_size: slot * 10 } })),
+    ]);
+    expect(await run.fails('next_activity', { activity_id: '__terminal__' })).toMatch(/Legal now: plan \(exit dirty\)/);
+  });
+
+  test('an answer outlives the rewriting of its transition as an exit, and is asked again if the exit is gone', async () => {
+    const define = (effect: object, ways: object, graph?: object) =>
+      writeFiles(root, {
+        'move/workflow.yaml': workflow('move', { initialActivity: 'a', graph }),
+        'move/activities/1-a.yaml': activity('a', {
+          steps: [checkpoint('way', [option('on'), option('off', effect)])],
+          ...ways,
+        }),
+        'move/activities/2-b.yaml': activity('b'),
+      });
+    const exits = [{ id: 'done', isDefault: true }, { id: 'stop' }];
+    define({ transitionTo: '__terminal__' }, { transitions: [{ to: 'b' }] });
+    const run = await server.start('move');
+    await run.go('a');
+    expect((await run.answer('way', 'off')).effect.transitionTo).toBe('__terminal__');
+    define({ exit: 'stop' }, { exits }, { a: { done: 'b', stop: '__terminal__' } });
+    expect(await run.fails('next_activity', { activity_id: 'b' })).toMatch(/Legal now: __terminal__ \(exit stop\)/);
+    define({ exit: 'stop' }, { exits }, { a: { done: 'b', stop: 'a' } });
+    expect(await run.fails('next_activity', { activity_id: 'b' })).toMatch(/no answer: way/);
+  });
+});
+
+describe('reports', () => {
+  test('outcomes are kept for the activities that they name, and a progress mark for the one entered', async () => {
+    const run = await server.start('press');
+    await run.ok('next_activity', { activity_id: 'draft', progress_published: true });
+    const drafted = { activity_id: 'draft', outcome: 'Two pages', transition_condition: 'default' };
+    await run.ok('next_activity', { activity_id: 'proof', progress_published: false });
+    await run.ok('next_activity', { activity_id: 'proof', activity_manifest: [drafted] });
+    const activity_manifest = [drafted, { activity_id: 'proof', outcome: 'No typos' }];
+    await run.ok('next_activity', { activity_id: 'print', activity_manifest, variables_changed: { edits_kept: true } });
+    expect(await run.ok('inspect_session', { view: 'activities' })).toMatchObject({
+      outcomes: [
+        { activity: 'draft', outcome: 'Two pages', transitionCondition: 'default' },
+        { activity: 'proof', outcome: 'No typos' },
+      ],
+      ...{ progress_mark_unpublished: ['proof'], progress_mark_unreported: ['print'] },
+    });
+  });
+
+  test.each([
+    ['(edits_kept == true)', []],
+    ['edits_kept == false', [expect.stringMatching(/the definition's is: edits_kept == true/)]],
+    ['default', [expect.stringMatching(/^transition_condition says "default"/)]],
+  ])('transition_condition %s is held against the definition', async (transition_condition, warnings) => {
+    const run = await at('draft');
+    await run.go('proof');
+    const move = { activity_id: 'print', variables_changed: { edits_kept: true }, step_manifest: [] };
+    expect((await run.ok('next_activity', { ...move, transition_condition })).validation?.warnings ?? []).toEqual(
+      warnings,
+    );
+  });
+
+  test('a message for a declared checkpoint is refused, and not replaced', async () => {
+    const run = await at('proof');
+    for (const own of [{ message: 'Mine?' }, { message: 'Mine?', options: [option('y'), option('n')] }])
+      expect(await run.fails('yield_checkpoint', { checkpoint_id: 'accept', ...own })).toMatch(/with its own message/);
+  });
+
+  test("usage may be nested, and its view has workflow-server's fields", async () => {
+    const run = await at('proof');
+    const usage = {
+      input_tokens: 7,
+      cache_creation: { ephemeral_5m_input_tokens: 3 },
+      iterations: [{ input_tokens: 7 }],
+    };
+    await run.ok('record_usage', { activity: 'proof', usage, basis: 'delta', agent_id: 'w1' });
+    const running = { activity: 'proof', usage: { input_tokens: 50 }, basis: 'cumulative' };
+    expect(await run.ok('record_usage', running)).toMatchObject({ activity: 'proof', usage_events: 2 });
+    const { session_index: sessionIndex } = await run.ok('dispatch_child', { workflow_id: 'meta' });
+    expect(await run.ok('inspect_session', { view: 'usage' })).toMatchObject({
+      rows: [{ activity: 'proof', usage, basis: 'delta', agentId: 'w1' }, running],
+      totals: { input_tokens: 7 },
+      cumulative_latest_by_agent: { unattributed: { input_tokens: 50 } },
+      activities_without_usage: ['draft'],
+      children_outside_totals: [{ index: 0, sessionIndex, workflowId: 'meta', cost_known: false }],
+      total: { input_tokens: 57, 'cache_creation.ephemeral_5m_input_tokens': 3 },
+    });
+    await run.ok('record_usage', { ...running, activity: 'draft' });
+    expect((await run.ok('inspect_session', { view: 'usage' })).rows[2].wall_clock_ms).toEqual(expect.any(Number));
   });
 });
 
@@ -297,6 +517,10 @@ describe('runs', () => {
       paper_size: 'A5',
       page_count: 2,
       user_request: 'A catalogue',
+    });
+    expect((await server.start('shop', { planning_folder })).started).toMatchObject({
+      ...{ session_index: started.session_index, workflow: { id: 'press' } },
+      validation: { warnings: [expect.stringMatching(/is of press, and was resumed/)] },
     });
     expect(await server.fails('start_session', { planning_folder: '/a/..' })).toMatch(/usable name/);
   });
@@ -344,11 +568,13 @@ describe('runs', () => {
   test('census counts those in flight, children too, while the server runs', async () => {
     const census = async (...flags) =>
       JSON.parse((await runFarhand(['workflow', 'census', '--data', data, '--json', ...flags])).stdout);
-    const [shop, done, old] = await Promise.all([
+    const [shop, done, old, running] = await Promise.all([
       census('--workflow', 'shop'),
       census('--workflow', 'shop', '--status', 'completed', '--list'),
       census('--workflow', 'old', '--root', root),
+      census('--status', 'running'),
     ]);
+    expect(new Set(running.groups.map(({ status }) => status))).toEqual(new Set(['active', 'blocked']));
     expect([shop.total, done.runs]).toEqual([0, [expect.objectContaining({ parent: expect.any(String) })]]);
     expect(old.groups).toEqual([
       {

@@ -21,6 +21,7 @@ import { Screenshots1798200000021 } from './0021-screenshots.js';
 import { ReviewedVersions1798200000022 } from './0022-reviewed-versions.js';
 import { Expiry1798200000024 } from './0024-expiry.js';
 import { AuditActions1798200000025 } from './0025-audit-actions.js';
+import { WorkflowExits1798200000026 } from './0026-workflow-exits.js';
 
 /** TypeORM orders these by the number that ends each name. Never edit one that has been released: add another. */
 export const MIGRATIONS = [
@@ -47,4 +48,5 @@ export const MIGRATIONS = [
   ReviewedVersions1798200000022,
   Expiry1798200000024,
   AuditActions1798200000025,
+  WorkflowExits1798200000026,
 ];

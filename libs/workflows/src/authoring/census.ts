@@ -4,12 +4,13 @@ import { existsSync } from 'node:fs';
 import { DataSource, In } from 'typeorm';
 import type { Library } from '../definitions/library.js';
 import { DefinitionError } from '../definitions/problems.js';
+import { inFlight } from '../runs/position.js';
 import { RUN_STATUSES, WorkflowRun } from '../runs/run.entity.js';
 
 interface CensusRequest extends Location {
   workflow?: string;
-  /** Default: those in flight. */
-  status?: string;
+  /** `running`, the default, is all those in flight. */
+  status?: string[];
   /** To say which runs these definitions would change under. */
   library?: Library;
 }
@@ -29,9 +30,16 @@ interface Census {
 }
 
 /** Counts every owner's runs, children included. It changes nothing, so a server may be using the folder. */
-export async function takeCensus({ dataDir, url, workflow, status, library }: CensusRequest): Promise<Census> {
+export async function takeCensus({
+  dataDir,
+  url,
+  workflow,
+  status = ['running'],
+  library,
+}: CensusRequest): Promise<Census> {
   const statuses = RUN_STATUSES.filter(
-    (known) => status === 'all' || (status ? known === status : known !== 'completed'),
+    (known) =>
+      status.includes('all') || status.includes(known) || (status.includes('running') && known !== 'completed'),
   );
   const options = connectionOptions({ dataDir, url });
   if (!url && !existsSync(String(options.database)))
@@ -52,7 +60,7 @@ export async function takeCensus({ dataDir, url, workflow, status, library }: Ce
     const place = {
       workflow: workflowId,
       status: run.status,
-      activity: state.ended ? '' : (state.visit?.activity ?? ''),
+      activity: inFlight(state).join(', '),
     };
     const key = JSON.stringify([place, version]);
     groups.set(key, {

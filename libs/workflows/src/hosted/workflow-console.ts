@@ -10,11 +10,12 @@ import { TERMINAL, type Workflow } from '../definitions/model.js';
 import { answer, openCheckpoint } from '../engine/checkpoints.js';
 import { decidingAnswer } from '../engine/routing.js';
 import { Definitions } from '../runs/definitions.js';
+import { stagesOf } from '../runs/position.js';
 import { WorkflowOptions } from '../runs/run-host.js';
 import type { OpenCheckpoint } from '../runs/run-state.js';
 import { RunStore } from '../runs/run-store.js';
 import type { WorkflowRun } from '../runs/run.entity.js';
-import { graphOf, summarise } from './run-views.js';
+import { branchesOf, graphOf, summarise } from './run-views.js';
 import { RunWork } from './run-work.js';
 
 interface Listing {
@@ -67,13 +68,15 @@ export class WorkflowConsole {
 
   async describe(user: Principal, runId: string): Promise<RunDetail> {
     const run = await this.find(user, runId);
-    const { waiting, path, children } = run.state;
+    const { waiting, children } = run.state;
+    const path = stagesOf(run.state).flat();
     const { workflow, problem } = await this.workflowOf(run);
     const [summary] = (await this.summaries([run])) as [RunSummary];
     return {
       ...summary,
       ...{ title: workflow?.definition.title ?? run.workflowId, version: run.version, problem, path },
       graph: graphOf(run, workflow),
+      branches: branchesOf(run),
       children: children.map(({ index }) => index),
       checkpoint: waiting && {
         ...{ ticket: ticketOf(waiting), id: waiting.id, message: waiting.message, askedAt: waiting.askedAt },

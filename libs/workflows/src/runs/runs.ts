@@ -1,14 +1,15 @@
 import { DomainError, clip, unlessEmpty } from '@farhand/protocol';
 import type { ToolCall } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
+import { asksPeople } from '../definitions/model.js';
 import { requireNoCheckpoint } from '../engine/checkpoints.js';
+import { readVerdicts, turnTo } from '../engine/fans.js';
 import { needsEvidence } from '../engine/gates.js';
 import type { Circumstances, Turn } from '../engine/turn.js';
-import { withdrawLastWords } from '../engine/withdrawal.js';
-import { asksPeople } from '../definitions/model.js';
+import { withdrawLastWords, withdrawLostExit } from '../engine/withdrawal.js';
 import { hearFromChildren } from './child-reports.js';
 import { Definitions } from './definitions.js';
-import { RunHost, WorkflowOptions } from './run-host.js';
+import { type Evidence, RunHost, WorkflowOptions } from './run-host.js';
 import type { ChildReport } from './run-state.js';
 import { RunStore, type Work } from './run-store.js';
 import type { WorkflowRun } from './run.entity.js';
@@ -16,6 +17,8 @@ import type { WorkflowRun } from './run.entity.js';
 interface Act {
   tool: string;
   agentId?: string;
+  /** The activity or branch that the caller says it is in. */
+  within?: string;
   /** It is refused while a checkpoint is open. */
   locked?: boolean;
   /** It moves the run or reads its gates, and so needs the session's evidence. */
@@ -73,7 +76,12 @@ export class Runs {
     const remarked: Work<Result & Remarks> = async (turn, manager) => {
       await hearFromChildren(turn, manager);
       if (act.locked) requireNoCheckpoint(turn);
-      if (act.drives && !run.stepped) withdrawLastWords(turn);
+      if (act.drives) readVerdicts(turn);
+      if (act.drives && !run.stepped) {
+        withdrawLostExit(turn);
+        withdrawLastWords(turn);
+      }
+      turnTo(turn, act.within);
       const version = act.drives ? turn.workflow.definition.version : run.version;
       if (version !== run.version)
         turn.warnings.push(
@@ -84,13 +92,29 @@ export class Runs {
     return this.store.change(run.id, circumstances, remarked, act.tool);
   }
 
-  private async circumstancesOf(call: ToolCall, run: WorkflowRun, { drives, agentId }: Act): Promise<Circumstances> {
+  private async circumstancesOf(
+    call: ToolCall,
+    run: WorkflowRun,
+    { drives, agentId, within }: Act,
+  ): Promise<Circumstances> {
     const place = await this.host.placeOfRun(run, call);
     const library = await this.definitions.libraryOfRun(run);
     const workflow = drives && !run.state.ended ? library.workflow(run.workflowId) : undefined;
-    const evidence =
-      workflow && (asksPeople(workflow) || needsEvidence(workflow)) ? await place.evidence?.() : undefined;
-    return { library, evidence, agentId, enforce: this.options.enforce, howToAsk: this.host.howToAsk(call, run.id) };
+    const branches = workflow ? (run.state.fan?.branches ?? []) : [];
+    // A branch with a worktree is judged on its own session alone.
+    const apart = branches.find(({ id, worktree, returned }) => id === within && worktree && !returned);
+    const sessions = (apart ? [apart] : branches.filter(({ returned }) => returned)).flatMap(
+      ({ session }) => session ?? [],
+    );
+    const isJudged = workflow && !apart && (asksPeople(workflow) || needsEvidence(workflow));
+    const evidence = isJudged ? await place.evidence?.() : undefined;
+    // One after another, since each has the runner look through a whole folder.
+    const branchEvidence = new Map<string, Evidence | undefined>();
+    for (const { id } of sessions) branchEvidence.set(id, await place.evidenceOf?.(id));
+    return {
+      ...{ library, evidence, agentId, branchEvidence, projectId: place.projectId },
+      ...{ enforce: this.options.enforce, howToAsk: this.host.howToAsk(call, run.id) },
+    };
   }
 }
 

@@ -2,9 +2,10 @@ import { DomainError } from '@farhand/protocol';
 import { type Input, type Output, Tool, type ToolCall, defineTool } from '@farhand/tooling';
 import { z } from 'zod';
 import { lookUp } from '../conditions/expression.js';
-import { CHILD_RUN, EVIDENCE, type Workflow } from '../definitions/model.js';
+import type { Workflow } from '../definitions/model.js';
+import { requireNoBranches } from '../engine/fans.js';
 import type { Turn } from '../engine/turn.js';
-import { decidedByPeople } from '../engine/variables.js';
+import { decidedByPeople, keptByServer } from '../engine/variables.js';
 import { Definitions } from '../runs/definitions.js';
 import { RunHost } from '../runs/run-host.js';
 import { RunStarter } from '../runs/run-starter.js';
@@ -36,6 +37,7 @@ export class DispatchChild {
   async run(input: Input<typeof dispatchChild>, call: ToolCall): Promise<Output<typeof dispatchChild>> {
     const { workflow_id: workflowId, planning_slug } = input;
     const parent = await this.runs.own(call, input.session_index);
+    requireNoBranches(parent.state);
     if (parent.state.children.length >= MAX_CHILDREN)
       throw new DomainError('too_large', `A run has at most ${MAX_CHILDREN} children.`, 'Start another run.');
     const place = await this.host.placeOfRun(parent, call);
@@ -58,7 +60,7 @@ export class DispatchChild {
     const workflowOf = (id: string): Workflow => offered.libraryOf(id).workflow(id);
     const triggers = workflowOf(parent.workflowId).activities.get(visit?.activity ?? '')?.definition.triggers ?? [];
     // What a person decides in the child cannot be decided for them by passing it in.
-    const kept = new Set([...decidedByPeople(workflowOf(workflowId)), EVIDENCE, CHILD_RUN]);
+    const kept = new Set([...decidedByPeople(workflowOf(workflowId)), ...keptByServer(workflowOf(workflowId))]);
     const names = triggers
       .filter(({ workflow }) => workflow === workflowId)
       .flatMap(({ passContext = [] }) => passContext);

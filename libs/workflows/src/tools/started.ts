@@ -1,5 +1,7 @@
 import { z } from 'zod';
+import { unlessEmpty } from '@farhand/protocol';
 import type { Turn } from '../engine/turn.js';
+import { branchesInFlight } from '../runs/position.js';
 import { RUN_STATUSES } from '../runs/run.entity.js';
 import { remarksOf } from '../runs/runs.js';
 import { Remarked } from './declaration.js';
@@ -19,6 +21,7 @@ export const Started = Remarked.extend({
   resumed: z.literal(true).optional(),
   status: z.enum(RUN_STATUSES).optional(),
   current_activity: z.string().optional(),
+  outstanding: z.array(z.string()).optional(),
   note: z.string().optional(),
 });
 
@@ -32,7 +35,8 @@ export function describeStart(turn: Turn, resumed: boolean): z.input<typeof Star
     planning_folder_path: state.planningFolder,
     repo: state.repo,
     repo_unbound: state.repo === undefined || undefined,
-    ...(resumed && { resumed, status: run.status, current_activity: state.visit?.activity }),
+    ...(resumed && { resumed, status: run.status, current_activity: turn.visit?.activity }),
+    outstanding: unlessEmpty(branchesInFlight(state).map(({ id }) => id)),
     note: isHomeless ? 'This run has no planning folder. For one, give start_session a project.' : undefined,
     ...remarksOf(turn),
   };

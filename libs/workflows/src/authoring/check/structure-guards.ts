@@ -1,21 +1,25 @@
 import { parseWhen } from '../../conditions/parse-when.js';
-import { Markdown } from '../../definitions/markdown.js';
-import { memo } from '../../definitions/memo.js';
 import { TERMINAL, checkpointsOf } from '../../definitions/model.js';
 import { DefinitionError, type Problem } from '../../definitions/problems.js';
 import { linkedFile } from '../../definitions/resource-links.js';
 import { isOptional } from '../../definitions/techniques.js';
 import { proofsOf } from '../../engine/gates.js';
-import { type Corpus, at } from './corpus.js';
+import { type Corpus, type Flagged, at, entrySite } from './corpus.js';
 
 const isWorkflowFile = ({ file }: Problem): boolean => /^[^/]+(\/workflow)?\.ya?ml$/.test(file);
 
 export function* workflowYaml({ failures, heads, workflows }: Corpus): Iterable<Problem> {
   yield* failures.filter((problem) => isWorkflowFile(problem) && !problem.ofFragment);
   for (const { id, definition, yaml } of heads) {
+    yield* yaml.unknownKeys(definition);
     if (definition.id !== id) yield at(yaml.site('id'), `its id is ${definition.id}, and it is found as ${id}`);
     const { initialActivity: first } = definition;
     const workflow = workflows.find((loaded) => loaded.id === id);
+    for (const [name, bindings] of Object.entries(definition.graph ?? {})) {
+      const activity = workflow?.activities.get(name);
+      if (activity && !activity.definition.exits && Object.keys(bindings).length > 0)
+        yield at(yaml.site('graph', name), `graph.${name} has no effect, since ${activity.site.file} has no exits`);
+    }
     if (first !== undefined && workflow?.dropped.length === 0 && !workflow.activities.has(first))
       yield at(yaml.site('initialActivity'), `there is no activity ${first}`);
   }
@@ -23,6 +27,10 @@ export function* workflowYaml({ failures, heads, workflows }: Corpus): Iterable<
 
 export function* activities(corpus: Corpus): Iterable<Problem> {
   yield* corpus.failures.filter((problem) => !isWorkflowFile(problem) && !problem.ofFragment);
+  yield* corpus.workflows.flatMap(({ unknownKeys }) => unknownKeys).filter((problem) => !isWorkflowFile(problem));
+  const { routines } = corpus.library;
+  for (const routine of routines.allFiles().map(routines.read))
+    yield* routine instanceof DefinitionError ? routine.problems : routine.yaml.unknownKeys(routine.definition);
   for (const { workflow, activity } of corpus.activities) {
     const checkpoints = checkpointsOf(activity);
     for (const { id, site, defaultOption, options } of checkpoints) {
@@ -32,17 +40,15 @@ export function* activities(corpus: Corpus): Iterable<Problem> {
     // A borrower may have no use for some of a borrowed activity's ways out.
     if (workflow.dropped.length > 0 || activity.home !== workflow.id) continue;
     const effects = checkpoints.flatMap(({ options, site }) =>
-      options.flatMap(({ effect }) =>
-        [effect?.transitionTo, ...(effect?.skipActivities ?? [])].map((to) => ({ to, site })),
-      ),
+      options.flatMap(({ effect }) => (effect?.skipActivities ?? []).map((to) => ({ to, site }))),
     );
-    for (const { to, site } of [...activity.decisions.flat(), ...activity.transitions, ...effects])
-      if (to !== undefined && to !== TERMINAL && !workflow.activities.has(to))
+    for (const { to, site } of [...activity.exits, ...effects])
+      if (typeof to === 'string' && to !== TERMINAL && !workflow.activities.has(to))
         yield at(site, `${workflow.id} has no activity ${to}`);
   }
 }
 
-export function* refs(corpus: Corpus): Iterable<Problem> {
+export function* refs(corpus: Corpus): Iterable<Flagged> {
   const { techniques } = corpus.library;
   for (const file of techniques.allFiles()) {
     const read = techniques.read(file);
@@ -59,7 +65,11 @@ export function* refs(corpus: Corpus): Iterable<Problem> {
     for (const { ref, site } of listed)
       if (!techniques.findListed(ref, home)) yield at(site, techniques.explainMiss(ref, home));
   for (const { activity, item: step } of corpus.steps('technique'))
-    if (!step.technique) yield at(step.site, techniques.explainMiss(step.binding.name, activity.home, activity.id));
+    if (!step.technique)
+      yield {
+        ...at(step.site, techniques.explainMiss(step.binding.name, activity.home, activity.id)),
+        alias: { kind: 'binding-resolution', site: step.site.file, name: step.binding.name },
+      };
 }
 
 export function* fragments(corpus: Corpus): Iterable<Problem> {
@@ -96,6 +106,14 @@ export function* fragments(corpus: Corpus): Iterable<Problem> {
 }
 
 export function* whenExpression(corpus: Corpus): Iterable<Problem> {
+  for (const { activity } of corpus.activities) {
+    for (const { id, when } of activity.definition.exits ?? []) {
+      const { problem, mixesOperators } = parseWhen(when ?? 'true');
+      const { site } = activity.exits.find((exit) => exit.id === id) ?? activity;
+      if (problem) yield at(site, `the exit ${id} does not parse, and so is closed: ${problem}`);
+      if (mixesOperators) yield at(site, `the exit ${id} mixes && and || without parentheses`);
+    }
+  }
   for (const { item: step } of corpus.steps()) {
     for (const text of [
       ...(step.when === undefined ? [] : [step.when]),
@@ -109,8 +127,13 @@ export function* whenExpression(corpus: Corpus): Iterable<Problem> {
 }
 
 /** Links in resources are left out unless they have an anchor: a template links to files that its reader will write. */
-export function* resourceAnchors({ library: { files, resources } }: Corpus): Iterable<Problem> {
-  const outline = memo((file) => new Markdown(files.get(file) ?? ''));
+export function* resourceAnchors({ library: { files, resources }, outline }: Corpus): Iterable<Problem> {
+  for (const file of [...files.keys()].filter((name) => name.endsWith('.md')))
+    for (const line of outline(file).unclosedFences())
+      yield at(
+        { file, line: line + 1 },
+        'this code fence is never closed, so it hides the headings and links after it',
+      );
   const roots = new Set([...files.keys()].map((file) => file.split('/', 1)[0]));
   for (const file of [...files.keys()].filter(
     (name) => /^[^/]+\/(techniques|resources)\/.+\.md$/.test(name) && !/\/README\.md$/i.test(name),
@@ -156,8 +179,10 @@ export function* inheritedInputs({ techniques, library }: Corpus): Iterable<Prob
           !ancestor.inputs.some((inherited) => inherited.id === input.id && !isOptional(inherited))
         )
           continue;
-        const site = { file: technique.file, line: technique.lines.get(`inputs.${input.id}`) ?? 1 };
-        yield at(site, `the input ${input.id} is already inherited from ${ancestor.file}`);
+        yield at(
+          entrySite(technique, 'inputs', input.id),
+          `the input ${input.id} is already inherited from ${ancestor.file}`,
+        );
       }
     }
   }

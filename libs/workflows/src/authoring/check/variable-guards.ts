@@ -2,11 +2,10 @@ import { readsOf, rootOf, testsOf } from '../../conditions/expression.js';
 import { placeholdersOf } from '../../conditions/templates.js';
 import { EVIDENCE, type Step, type Workflow, effectWrites, targetsOf } from '../../definitions/model.js';
 import type { Problem } from '../../definitions/problems.js';
-import { isOptional, inputsOf, outputsOf } from '../../definitions/techniques.js';
 import { proofsOf, writesOf } from '../../engine/gates.js';
 import { NO_EVIDENCE } from '../../format/evidence.js';
-import { hasType } from '../../format/workflow.schema.js';
-import { type Corpus, at, gateReads, producedIn, templateReads } from './corpus.js';
+import { admits, hasType } from '../../format/variable.schema.js';
+import { type Corpus, at, producedIn, templateReads } from './corpus.js';
 
 export function* variableModel(corpus: Corpus): Iterable<Problem> {
   for (const { definition, yaml } of corpus.heads) {
@@ -19,7 +18,10 @@ export function* variableModel(corpus: Corpus): Iterable<Problem> {
     }
   }
   for (const { workflow, activity } of corpus.activities) {
-    const declared = new Map(workflow.definition.variables?.map((variable) => [variable.name, variable]));
+    const declared = workflow.variables;
+    for (const { name, type, defaultValue } of activity.definition.variables?.writes ?? [])
+      if (defaultValue !== undefined && !hasType(defaultValue, type))
+        yield at(activity.site, `the default of ${name} is no ${type}`);
     const gates = [
       ...activity.allSteps.flatMap((step) =>
         [step.gate, ...proofsOf(step).map(({ expression }) => expression)].map((condition) => ({
@@ -27,12 +29,11 @@ export function* variableModel(corpus: Corpus): Iterable<Problem> {
           site: step.site,
         })),
       ),
-      ...activity.decisions.flat(),
-      ...activity.transitions,
+      ...activity.exits.map(({ when, site }) => ({ condition: when, site })),
     ];
     for (const { condition, site } of gates) {
       for (const test of testsOf(condition)) {
-        const { type, defaultValue = null } = declared.get(test.path) ?? {};
+        const { type, values, defaultValue = null } = declared.get(test.path) ?? {};
         if (test.kind === 'exists' && defaultValue !== null)
           yield at(site, `${test.path} has a default in ${workflow.id}, so it always exists`);
         if (
@@ -43,6 +44,8 @@ export function* variableModel(corpus: Corpus): Iterable<Problem> {
           !hasType(test.value, type)
         )
           yield at(site, `${test.path} is a ${type} in ${workflow.id}, and never equals ${JSON.stringify(test.value)}`);
+        else if (test.kind === 'compare' && /^[=!]=$/.test(test.operator) && !admits({ values }, test.value))
+          yield at(site, `${JSON.stringify(test.value)} is not among the values of ${test.path} in ${workflow.id}`);
         if (rootOf(test.path) === EVIDENCE && !Object.hasOwn(NO_EVIDENCE, test.path.slice(EVIDENCE.length + 1)))
           yield at(site, `there is no ${test.path}; ${EVIDENCE} has ${Object.keys(NO_EVIDENCE).join(', ')}`);
       }
@@ -54,65 +57,17 @@ export function* variableModel(corpus: Corpus): Iterable<Problem> {
           : [];
       for (const [name, value] of assignments) {
         const type = declared.get(name)?.type;
-        if (!declared.has(rootOf(name)))
+        if (!declared.has(rootOf(name)) && !activity.internals.has(rootOf(name)))
           yield at(step.site, `${step.id} sets ${name}, which ${workflow.id} does not declare`);
         if (type && placeholdersOf(value).length === 0 && !hasType(value, type))
           yield at(step.site, `${step.id} sets the ${type} ${name} to ${JSON.stringify(value)}`);
       }
-    }
-  }
-}
-
-export function* bindingFidelity(corpus: Corpus): Iterable<Problem> {
-  const { techniques, files } = corpus.library;
-  // A workflow with an activity missing is missing that one's producers too.
-  for (const workflow of corpus.workflows.filter(({ dropped }) => dropped.length === 0)) {
-    const produced = producedIn(workflow);
-    const unproduced = (names: string[]): string[] => [...new Set(names)].filter((name) => !produced.has(name));
-    const lacking = (name: string): string => `${name}, which nothing in ${workflow.id} declares or produces`;
-    for (const activity of workflow.activities.values()) {
-      for (const { condition, site } of [...activity.decisions.flat(), ...activity.transitions])
-        for (const name of unproduced(readsOf(condition)))
-          yield at(site, `a way out of ${activity.id} reads ${lacking(name)}`);
-      for (const step of activity.allSteps) {
-        for (const name of unproduced([...gateReads(step), ...templateReads(step)]))
-          yield at(step.site, `${step.id} reads ${lacking(name)}`);
-        if (step.kind !== 'technique' || !step.technique) continue;
-        const { technique, binding } = step;
-        const composed = techniques.compose(technique, activity.home);
-        for (const [kind, signature] of [
-          ['inputs', inputsOf(composed)],
-          ['outputs', outputsOf(composed)],
-        ] as const)
-          for (const key of Object.keys(binding[kind] ?? {}))
-            if (!signature.some(({ id }) => id === key))
-              yield at(step.site, `${step.id} binds ${key}, which is not among the ${kind} of ${technique.id}`);
-        const unbound = technique.inputs.filter(
-          (input) => !isOptional(input) && binding.inputs?.[input.id] === undefined,
-        );
-        for (const name of unproduced(unbound.map(({ id }) => id)))
-          yield at(step.site, `${step.id} needs the input ${lacking(name)}`);
-      }
-    }
-  }
-
-  // Prose may consume an output, so any other definition that names it counts.
-  const wordsIn = [...files]
-    .filter(([file]) => !/(^|\/)README\.md$/i.test(file))
-    .map(([file, text]) => ({ file, words: new Set(text.match(/\w+/g)) }));
-  for (const technique of new Set(corpus.steps('technique').flatMap(({ item }) => item.technique ?? []))) {
-    for (const { id, artifact, audience } of technique.outputs) {
-      if (
-        artifact !== undefined ||
-        audience === 'human' ||
-        !/^\w+$/.test(id) ||
-        wordsIn.some(({ file, words }) => file !== technique.file && words.has(id))
-      )
-        continue;
-      yield at(
-        { file: technique.file, line: technique.lines.get(`outputs.${id}`) ?? 1 },
-        `no other definition names the output ${id}`,
+      const set = step.actions.flatMap(({ action, target = '', value }) =>
+        action === 'set' ? [[target, value] as const] : [],
       );
+      for (const [name, value] of [...assignments, ...set])
+        if (placeholdersOf(value).length === 0 && !admits(declared.get(name) ?? {}, value))
+          yield at(step.site, `${step.id} sets ${name} to ${JSON.stringify(value)}, which is not among its values`);
     }
   }
 }
