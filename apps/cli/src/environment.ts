@@ -1,6 +1,6 @@
 import { DomainError, errorMessage } from '@farhand/protocol';
 import { readFileSync } from 'node:fs';
-import { parseEnv } from 'node:util';
+import { TextDecoder, parseEnv } from 'node:util';
 
 type Variables = Record<string, string | undefined>;
 
@@ -12,6 +12,16 @@ export class Environment {
   /** By its name without the prefix. */
   get(name: string): string | undefined {
     return lookUp(process.env, name) ?? lookUp(this.fromFile, name);
+  }
+
+  /** What is set under WebCodex's prefix, by the names without it. */
+  get webcodexSettings(): Map<string, string> {
+    const settings = new Map<string, string>();
+    for (const [key, value = ''] of [this.fromFile, process.env].flatMap((variables) => Object.entries(variables))) {
+      const name = /^WEBCODEX_(.+)/.exec(key)?.[1];
+      if (name && value.trim()) settings.set(name, value.trim());
+    }
+    return settings;
   }
 
   get credentials(): string[] {

@@ -1,5 +1,5 @@
 import { Database, Lookups } from '@farhand/database';
-import { Policies } from '@farhand/policies';
+import { Authority, Policies } from '@farhand/policies';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from '@jest/globals';
 import { DataSource } from 'typeorm';
 import { ProjectPolicy } from '../../policies/src/project-policy.entity.js';
@@ -23,9 +23,10 @@ beforeAll(async () => {
   const lookups = new Lookups(source);
   const activity = { touch() {} };
   database = new Database(source, lookups);
-  policies = new Policies(database, lookups, undefined, activity);
+  const authority = new Authority('trusted_agent');
+  policies = new Policies(database, lookups, undefined, activity, authority);
   approvals = new Approvals(source.getRepository(Approval), database, activity);
-  gate = new PolicyGate(policies, approvals);
+  gate = new PolicyGate(policies, approvals, authority);
 });
 beforeEach(() =>
   database.write((manager) => Promise.all([Approval, ProjectPolicy].map((one) => manager.deleteAll(one)))),
@@ -109,6 +110,15 @@ describe('the gate', () => {
         follow_up_kind: 'mechanically_followable',
       },
     });
+  });
+
+  test('under restricted authority, lets through neither an approved call nor one that reaches no project', async () => {
+    const restricted = new PolicyGate(policies, approvals, new Authority('restricted'));
+    const admitted = (projects, call) => restricted.admit({ spec: { effect: 'command' }, call, projects });
+    const refusal = { kind: 'permission_denied' };
+    await expect(admitted([], { principal: AGENT })).rejects.toMatchObject(refusal);
+    await expect(admitted([app], { principal: AGENT, approvedFor: ['app'] })).rejects.toMatchObject(refusal);
+    await expect(admitted([app], { principal: { ...AGENT, isPerson: true } })).resolves.toBeUndefined();
   });
 
   test('tells a denied agent what is denied, and where', async () => {

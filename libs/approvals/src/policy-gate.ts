@@ -1,4 +1,4 @@
-import { Policies } from '@farhand/policies';
+import { Authority, Policies } from '@farhand/policies';
 import { DomainError, continuation } from '@farhand/protocol';
 import type { CallGate, GuardedCall, ProjectHandle } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
@@ -11,11 +11,14 @@ export class PolicyGate implements CallGate {
   constructor(
     private readonly policies: Policies,
     private readonly approvals: Approvals,
+    private readonly authority: Authority,
   ) {}
 
   async admit(guarded: GuardedCall): Promise<void> {
     const { spec, call, projects, command = { argv: [spec.name] } } = guarded;
     if (call.principal.isPerson) return;
+    // Some calls reach no project, and so meet no policy.
+    this.authority.requireUnrestricted();
     const act = spec.effect === 'command' ? command : 'edits';
     const asking: ProjectHandle[] = [];
     for (const project of projects) {

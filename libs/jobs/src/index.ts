@@ -1,4 +1,4 @@
-export { CommandResults } from './command-results.js';
+export { CommandResult, CommandResults } from './command-results.js';
 export { Job } from './job.entity.js';
 export { JobAccess } from './job-access.js';
 export { JobWatch } from './job-watch.js';

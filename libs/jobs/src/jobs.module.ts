@@ -4,6 +4,7 @@ import { ToolingModule } from '@farhand/tooling';
 import { Module } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
 import { CommandResults } from './command-results.js';
+import { ReadJobTail } from './compat/read-job-tail.tool.js';
 import { FreeFormCommands } from './free-form-commands.js';
 import { JobAccess } from './job-access.js';
 import { JobExpiry } from './job-expiry.js';
@@ -30,6 +31,7 @@ const TOOLS = [
   ListJobs,
   ObserveJobs,
   ReadJobLog,
+  ReadJobTail,
   RunJob,
   RunProcess,
   RunScript,

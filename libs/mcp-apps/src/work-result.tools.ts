@@ -1,15 +1,7 @@
 import { DomainError } from '@farhand/protocol';
 import { WorkResults } from '@farhand/session-lifecycle';
 import { Sessions } from '@farhand/sessions';
-import {
-  type Input,
-  type Output,
-  type ProjectCall,
-  ProjectPath,
-  type SessionCall,
-  Tool,
-  defineTool,
-} from '@farhand/tooling';
+import { type Input, type Output, type ProjectCall, ProjectPath, Tool, defineTool, rare } from '@farhand/tooling';
 import type { DiffView, WorkResult } from '@farhand/view-models';
 import { z } from 'zod';
 import { WORK_RESULT_URI } from './app-resources.js';
@@ -50,13 +42,15 @@ export class PresentWorkResult {
 
 const state = defineTool({
   name: 'get_work_result_state',
+  aliases: ['work_result_state'],
   description: "For the Work Result card: a session's standing, or one file's diff.",
   category: 'apps',
   listing: 'app',
   scopes: ['runtime:read', 'project:read'],
   effect: 'read',
-  target: 'session',
+  target: 'project',
   input: z.strictObject({
+    automatic: rare(z.boolean().optional().describe('No effect: every answer is fresh')),
     diff_of: z
       .strictObject({
         path: ProjectPath,
@@ -65,7 +59,10 @@ const state = defineTool({
       })
       .optional(),
   }),
-  output: z.object({ work_result: z.custom<WorkResult>().optional(), diff: z.custom<DiffView>().optional() }),
+  output: z.object({
+    work_result: z.custom<WorkResult | Pick<WorkResult, 'project' | 'acceptance'>>().optional(),
+    diff: z.custom<DiffView>().optional(),
+  }),
 });
 
 @Tool(state)
@@ -75,7 +72,13 @@ export class GetWorkResultState {
     private readonly sessions: Sessions,
   ) {}
 
-  async run({ diff_of }: Input<typeof state>, call: SessionCall): Promise<Output<typeof state>> {
+  async run({ diff_of }: Input<typeof state>, given: ProjectCall): Promise<Output<typeof state>> {
+    const { project, session } = given;
+    if (!session) {
+      if (diff_of) throw new DomainError('invalid_arguments', 'A diff belongs to a session.', 'Add session_id.');
+      return { work_result: { project: project.id, acceptance: { state: 'not_applicable', reason_codes: [] } } };
+    }
+    const call = { ...given, session };
     if (!diff_of)
       return { work_result: await this.results.of(call, await this.sessions.resolve(call.principal, call.session.id)) };
     const { path, sealed_id, fingerprint } = diff_of;

@@ -1,5 +1,6 @@
 import { RunnersModule } from '@farhand/runners';
 import { Module } from '@nestjs/common';
+import { ReadCallHierarchy } from './tools/call-hierarchy.tool.js';
 import { DocumentDiagnostics } from './tools/document-diagnostics.tool.js';
 import { DocumentSymbols } from './tools/document-symbols.tool.js';
 import { FindReferences } from './tools/find-references.tool.js';
@@ -17,6 +18,7 @@ import { WorkspaceSymbols } from './tools/workspace-symbols.tool.js';
     WorkspaceSymbols,
     GotoDefinition,
     FindReferences,
+    ReadCallHierarchy,
     Hover,
     DocumentDiagnostics,
     RenameSymbol,

@@ -1,6 +1,7 @@
 import { Database, Lookups } from '@farhand/database';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from '@jest/globals';
 import { DataSource } from 'typeorm';
+import { Authority } from './authority.js';
 import { Policies } from './policies.js';
 import { ProjectPolicy } from './project-policy.entity.js';
 
@@ -25,7 +26,13 @@ beforeAll(async () => {
   await source.initialize();
   const lookups = new Lookups(source);
   database = new Database(source, lookups);
-  policies = new Policies(database, lookups, { rootOf: async (key) => PROJECTS[key].root }, { touch() {} });
+  policies = new Policies(
+    database,
+    lookups,
+    { rootOf: async (key) => PROJECTS[key].root },
+    { touch() {} },
+    new Authority('trusted_agent'),
+  );
 });
 beforeEach(() => database.write((manager) => manager.deleteAll(ProjectPolicy)));
 afterAll(() => source.destroy());

@@ -3,6 +3,7 @@ import { ProjectCatalogue, overlap } from '@farhand/projects';
 import { type Command, DomainError } from '@farhand/protocol';
 import { Activity, type ProjectHandle } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
+import { Authority } from './authority.js';
 import { ruleFor, strictestRuling, wordsOfPrefix } from './command-rules.js';
 import { type Policy, type Prefixes, ProjectPolicy, type Rule, strictestOf } from './project-policy.entity.js';
 
@@ -16,6 +17,7 @@ export class Policies {
     private readonly lookups: Lookups,
     private readonly catalogue: ProjectCatalogue,
     private readonly activity: Activity,
+    private readonly authority: Authority,
   ) {}
 
   /** As its maintainers set it. */
@@ -24,11 +26,13 @@ export class Policies {
   }
 
   async inForce(project: Governed): Promise<Policy> {
-    return strictest(await this.binding(project));
+    const policy = strictest(await this.binding(project));
+    return this.authority.isRestricted ? { ...policy, edits: 'deny', commands: 'deny' } : policy;
   }
 
   /** The rule for an agent's edit, or for its command. Rejects if that is `deny`. */
   async requireAllowed(project: Governed, act: 'edits' | Command): Promise<Exclude<Rule, 'deny'>> {
+    this.authority.requireUnrestricted();
     const rulings = (await this.binding(project)).map((policy) =>
       act === 'edits' ? { rule: policy.edits } : ruleFor(act, policy),
     );

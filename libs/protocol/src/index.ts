@@ -21,6 +21,7 @@ export * from './operations/diff-page.js';
 export * from './operations/diffs.js';
 export * from './operations/edits.js';
 export * from './operations/files.js';
+export * from './operations/git-paths.js';
 export * from './operations/git.js';
 export * from './operations/history.js';
 export * from './operations/jobs.js';

@@ -1,5 +1,6 @@
 import { AuditModule } from '@farhand/audit';
 import { IdentityModule } from '@farhand/identity';
+import { JobsModule } from '@farhand/jobs';
 import { PoliciesModule } from '@farhand/policies';
 import { ProjectsModule } from '@farhand/projects';
 import { RunnersModule } from '@farhand/runners';
@@ -10,6 +11,7 @@ import { Module } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
 import { Comments } from './comments/comments.js';
 import { ReviewComment } from './comments/review-comment.entity.js';
+import { ReadChangedFileDiff } from './compat/read-changed-file-diff.tool.js';
 import { Acceptance } from './decisions/acceptance.js';
 import { Decision } from './decisions/decision.entity.js';
 import { Decisions } from './decisions/decisions.js';
@@ -23,6 +25,7 @@ import { Signer } from './delivery/signer.js';
 import { StatementKeyController } from './delivery/statement-key.controller.js';
 import { StatementKey } from './delivery/statement-key.entity.js';
 import { DiffReader } from './diff-reader.js';
+import { GitCommands } from './git-commands.js';
 import { ReviewEvidence } from './review-evidence.js';
 import { ReviewExpiry } from './review-expiry.js';
 import { RevisionReader } from './revisions/revision-reader.js';
@@ -35,9 +38,12 @@ import { Screenshots } from './revisions/screenshots.js';
 import { SealedPages } from './revisions/sealed-pages.js';
 import { SessionLeaks } from './session-leaks.js';
 import { SessionReview } from './session-review.entity.js';
+import { CommitGitPaths } from './tools/commit-git-paths.tool.js';
 import { GitDiffHunks } from './tools/git-diff-hunks.tool.js';
 import { GitStatus } from './tools/git-status.tool.js';
 import { ReadGitLog } from './tools/read-git-log.tool.js';
+import { ReadGitReviewSummary } from './tools/read-git-review-summary.tool.js';
+import { RestoreGitPaths } from './tools/restore-git-paths.tool.js';
 import { ReviewChanges } from './tools/review-changes.tool.js';
 import { ShowChanges } from './tools/show-changes.tool.js';
 import { WorkspaceHygieneCheck } from './tools/workspace-hygiene-check.tool.js';
@@ -57,6 +63,7 @@ import { WorkspaceHygieneCheck } from './tools/workspace-hygiene-check.tool.js';
     ]),
     AuditModule,
     IdentityModule,
+    JobsModule,
     PoliciesModule,
     ProjectsModule,
     RunnersModule,
@@ -89,6 +96,11 @@ import { WorkspaceHygieneCheck } from './tools/workspace-hygiene-check.tool.js';
     GitDiffHunks,
     ReviewChanges,
     WorkspaceHygieneCheck,
+    ReadGitReviewSummary,
+    ReadChangedFileDiff,
+    GitCommands,
+    CommitGitPaths,
+    RestoreGitPaths,
   ],
   exports: [
     DiffReader,

@@ -5,7 +5,7 @@ import { failedAsExpected, isFailure, unresolvedFailures } from './failures.js';
 
 const EventStatus = z.enum([...CheckOutcome.options, 'running', 'failed_as_expected']);
 
-const ValidationEvent = z.object({
+export const ValidationEvent = z.object({
   job_id: z.string(),
   /** Absent for a command that was only labelled as validation. */
   check: z.string().optional(),
@@ -52,6 +52,14 @@ export function summarise(runs: Evidence[], limit: number): ValidationSummary {
     events: events.map((run) => eventOf(run, unresolved)),
     events_omitted: runs.length - events.length || undefined,
   };
+}
+
+/** Unlike a summary's own status, this one does not forget a failure that a later pass resolved. */
+export function statusOfHistory(runs: Evidence[]): ValidationSummary['status'] {
+  if (runs.length === 0) return 'not_run';
+  const hasPassed = runs.some(({ outcome }) => outcome === 'passed');
+  if (runs.some(isFailure)) return hasPassed ? 'mixed' : 'failed';
+  return hasPassed ? 'passed' : 'unknown';
 }
 
 function overall(runs: Evidence[], unresolved: Set<Evidence>): ValidationSummary['status'] {

@@ -275,7 +275,7 @@ describe('an edit that is refused gives what the next attempt needs', () => {
     writeFiles(dir, { 'cart.js': `// Sums.\n${BROKEN}\n` });
     const refusal = await mend(before);
     expect(linesOf(refusal)).toEqual([
-      'Error: cart.js is not as it was read. Read it again.',
+      'Error: cart.js has changed. Read it again.',
       'error_kind=stale_file_revision state_changed=false recovery_kind=reobserve',
       'suggested_call: read_files {"session_id":"<ref>","items":[{"path":"cart.js"}]} (fallback_recovery)',
     ]);

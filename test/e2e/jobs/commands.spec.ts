@@ -29,7 +29,7 @@ beforeAll(async () => {
     PAGER: 'sleep 600',
     GIT_EDITOR: 'sleep 600 #',
     FARHAND_PRIVATE: 'own-setting',
-    WEBCODEX_PRIVATE: 'own-setting',
+    WEBCODEX_GOPLS: 'own-setting',
     SERVICE_TOKEN,
     DATABASE_URL: 'postgres://app:pw-8c1d2e77@localhost/app',
   };

@@ -115,7 +115,7 @@ needing([PROBES.typescript], 'a repository of several packages', () => {
       [{ new_name: 'a b' }, 'invalid_arguments', /space/],
       [{ new_name: 'total' }, 'rename_refused', /already called/],
       [{ column: 20 }, 'rename_refused', /No name is at 1:20/],
-      [{ expected_read_revision: 'r0' }, 'stale_file_revision', /not as it was read/],
+      [{ expected_read_revision: 'r0' }, 'stale_file_revision', /has changed/],
       [at('web/page.ts', 'cart'), 'rename_refused', /cart is not a symbol/],
       [{ new_name: 'größe' }, 'invalid_utf8', /legacy.ts/],
     ] as const;

@@ -16,6 +16,8 @@ export function addServerCommand(program: Command): void {
       runInForeground(async ({ environment, keep }) => {
         const { readSettings } = await import('../../../server/src/settings/server-settings.js');
         const { startServer } = await import('../../../server/src/start-server.js');
+        const { requireHonoured } = await import('../../../server/src/settings/webcodex-settings.js');
+        requireHonoured(environment.webcodexSettings);
         const settings = readSettings((name) => environment.get(name));
         const dataDir = serverData(options.data ?? settings.DATA);
         if (!settings.DATABASE_URL) {

@@ -28,11 +28,13 @@ export function addShareCommand(program: Command): void {
 
 async function share(dir: string, options: Options, foreground: Foreground): Promise<void> {
   const folder = describeFolder(dir);
-  const [{ newToken }, { readSettings }, { startServer }] = await Promise.all([
+  const [{ newToken }, { readSettings }, { requireHonoured }, { startServer }] = await Promise.all([
     import('@farhand/identity'),
     import('../../../server/src/settings/server-settings.js'),
+    import('../../../server/src/settings/webcodex-settings.js'),
     import('../../../server/src/start-server.js'),
   ]);
+  requireHonoured(foreground.environment.webcodexSettings);
   const places = runnerLocations(options.data, `share-${folder.projectId}-${digest(folder.path)}`);
   const dataDir = join(places.home, 'server');
   // Before the server starts, which would end the sign-ins of a share that is running.

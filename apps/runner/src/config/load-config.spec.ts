@@ -22,6 +22,11 @@ it.each([
   [`${HEAD}[secrets]\nallow = [" "]\n`, /allow\[0\]: is empty/],
   [`${HEAD}data_dir = ""\n`, /data_dir: is empty/],
   [`${HEAD}[policy]\nsandbx = "workspace"\n`, /policy: Unrecognized key: "sandbx"/],
+  [`${HEAD}[capabilities]\nshell = false\n`, /Unrecognized key: "capabilities"/],
+  [`${HEAD}temporary_projects_root = "/tmp"\n`, /Unrecognized key: "temporary_projects_root"/],
+  [`${HEAD}[shell]\nmax_persistent_shells = 1\n`, /shell: Unrecognized key: "max_persistent_shells"/],
+  [`${HEAD}[[projects]]\nid = "a"\npath = "a"\ndisabled = true\n`, /projects\[0\]: Unrecognized key: "disabled"/],
+  [`${HEAD}transport = "quic"\n`, /transport: /],
 ])('names what is wrong with %j', async (toml, cause) => {
   await expect(read(toml)).rejects.toThrow(cause);
 });

@@ -7,7 +7,7 @@ export function revisionOf(sha256: string): string {
 
 /** The current revision is not told, so that nobody can retry without seeing what changed. */
 export function staleRevision(path: string): DomainError {
-  return new DomainError('stale_file_revision', `${clip(path, 200)} is not as it was read.`, 'Read it again.', {
+  return new DomainError('stale_file_revision', `${clip(path, 200)} has changed.`, 'Read it again.', {
     details: { path },
   });
 }

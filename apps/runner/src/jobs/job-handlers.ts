@@ -1,5 +1,4 @@
 import {
-  DomainError,
   type InputOf,
   type JobState,
   type OutputOf,
@@ -27,6 +26,7 @@ import { JobQueue } from './job-queue.js';
 import { excerpt } from './logs/excerpt.js';
 import { readPage } from './logs/log-page.js';
 import { searchLog } from './logs/log-search.js';
+import { requireRawShell } from './raw-shell.js';
 import { portsIn, serversIn } from './servers.js';
 import { logsOf } from './supervisor/records.js';
 import { unknownJob } from './unknown-job.js';
@@ -49,14 +49,10 @@ export class JobHandlers {
 
   @Handles(startJob)
   async start(request: InputOf<typeof startJob> & { tty?: true }, { project }: ProjectRequest): Promise<JobState> {
-    if (!this.config.settings.policy.allow_raw_shell && !this.queue.state(request.jobId)) {
-      throw new DomainError(
-        'permission_denied',
-        "The runner's owner has turned free-form commands off (allow_raw_shell = false).",
-        'Use project_validate, or ask the user to run the command.',
-      );
+    if (!this.queue.state(request.jobId)) {
+      requireRawShell(this.config);
+      await this.guard.checkCommand(project, request);
     }
-    if (!this.queue.state(request.jobId)) await this.guard.checkCommand(project, request);
     const text = describeCommand(request.command);
     const shown = text.length > SUMMARISED_WHOLE || text.includes('\n') ? clip(text, MAX_SHOWN_LENGTH) : undefined;
     if (!request.proof) return this.launcher.start(project, { ...request, shown });

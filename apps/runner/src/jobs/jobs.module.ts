@@ -6,6 +6,7 @@ import { ProjectsModule } from '../projects/projects.module.js';
 import { SnapshotsModule } from '../snapshots/snapshots.module.js';
 import { TrackingModule } from '../tracking/tracking.module.js';
 import { CodingAgentsHandler } from './coding-agents.handler.js';
+import { GitPathsHandler } from './git-paths.handler.js';
 import { GrantsHandler } from './grants.handler.js';
 import { JobFiles } from './job-files.js';
 import { JobGrants } from './job-grants.js';
@@ -24,6 +25,7 @@ import { TranscriptHandler } from './transcript.handler.js';
   imports: [ConnectionModule, EditsModule, ProgramsModule, ProjectsModule, SnapshotsModule, TrackingModule],
   providers: [
     CodingAgentsHandler,
+    GitPathsHandler,
     GrantsHandler,
     JobFiles,
     JobGrants,

@@ -4,6 +4,7 @@ import { MasksModule } from '../programs/masks/masks.module.js';
 import { ProgramsModule } from '../programs/programs.module.js';
 import { ProjectsModule } from '../projects/projects.module.js';
 import { EditCheck } from './edit-check.js';
+import { CallHierarchyHandler } from './handlers/call-hierarchy.handler.js';
 import { DiagnosticsHandler } from './handlers/diagnostics.handler.js';
 import { PositionHandler } from './handlers/position.handler.js';
 import { Questions } from './handlers/questions.js';
@@ -23,6 +24,7 @@ import { ServerPool } from './server/server-pool.js';
     Questions,
     StatusHandler,
     PositionHandler,
+    CallHierarchyHandler,
     SymbolsHandler,
     DiagnosticsHandler,
     RenameHandler,

@@ -60,17 +60,20 @@ export class Project {
 
   /** Runs work that reads and then writes the project's files, with no other tool writing meanwhile. */
   async write<Result>(work: () => Promise<Result>): Promise<Result> {
-    if (!this.entry.allow_patch) {
-      throw new DomainError(
-        'permission_denied',
-        "The runner's owner made this project read-only (allow_patch = false).",
-        'Ask the user to change that.',
-      );
-    }
+    this.requireWritable();
     await this.untilWritable();
     return this.writeLock()
       .runExclusive(work)
       .finally(() => (this.lastWrittenAt = Date.now()));
+  }
+
+  requireWritable(): void {
+    if (this.entry.allow_patch) return;
+    throw new DomainError(
+      'permission_denied',
+      "The runner's owner made this project read-only (allow_patch = false).",
+      'Ask the user to change that.',
+    );
   }
 
   /** Makes edits and new commands wait, so that a snapshot being taken does not include their work. */

@@ -7,6 +7,7 @@ import { DeliveryHandler } from './delivery/delivery.handler.js';
 import { Remotes } from './delivery/remotes.js';
 import { Comparisons } from './diffs/comparisons.js';
 import { DiffHandler } from './diffs/diff.handler.js';
+import { OutlineHandler } from './diffs/outline.handler.js';
 import { HistoryHandler } from './history/history.handler.js';
 import { HygieneHandler } from './hygiene.handler.js';
 import { LeaksHandler } from './leaks/leaks.handler.js';
@@ -24,6 +25,7 @@ import { SummaryHandler } from './summary.handler.js';
     LeaksHandler,
     Comparisons,
     DiffHandler,
+    OutlineHandler,
     KeptRevisions,
     SealHandler,
     AcceptHandler,

@@ -3,11 +3,11 @@ import ignore from 'ignore';
 import { posix } from 'node:path';
 import type { ChecksFile } from './checks-file.js';
 import type { Role } from './comparing/roles.js';
-import { isTooling, needsNoCheck } from './file-kinds.js';
+import { isTooling, needsNoCheck } from '../files/file-kinds.js';
 import { PackageGraph } from './package-graph.js';
 import { ADAPTERS, type Package, type Packages, having, keep } from './packages.js';
 import type { Source } from './source.js';
-import { isNamedAsTest } from './test-paths.js';
+import { isNamedAsTest } from '../files/test-paths.js';
 
 /** Needed where the project has them, unless its checks file lists what is required. */
 const IMPLIED = ['check', 'lint'];

@@ -6,10 +6,10 @@ import { reachedBy } from './adapters/reached-by.js';
 import { CHECKS_FILE, commandLine, parseChecksFile, readChecksFile } from './checks-file.js';
 import type { Role } from './comparing/roles.js';
 import { type Version, coveringChecks, matcher } from './covering-checks.js';
-import { needsNoCheck } from './file-kinds.js';
+import { needsNoCheck } from '../files/file-kinds.js';
 import { ADAPTERS, Packages } from './packages.js';
 import type { Source } from './source.js';
-import { isTestPath } from './test-paths.js';
+import { isTestPath } from '../files/test-paths.js';
 
 export interface Need {
   check: CheckId;

@@ -1,4 +1,5 @@
 import { MIN_KEY_LENGTH } from '@farhand/identity';
+import { AUTHORITY_MODES, type AuthorityMode } from '@farhand/policies';
 import { DomainError } from '@farhand/protocol';
 import { PROFILES, type Profile } from '@farhand/tooling';
 import { applyDecorators } from '@nestjs/common';
@@ -24,6 +25,7 @@ import {
   AsList,
   AsNumber,
   AsPath,
+  AsWord,
   IsAddressOf,
   IsAddressRanges,
   IsBearerToken,
@@ -103,6 +105,10 @@ export class ServerSettings {
   @Min(1)
   @IsInt()
   AUDIT_RETENTION_DAYS?: number = undefined;
+
+  @AsWord
+  @IsIn(AUTHORITY_MODES)
+  AUTHORITY_MODE: AuthorityMode = 'trusted_agent';
 
   @IsSwitch
   SHARED_KEY_ENABLED = false;

@@ -19,6 +19,8 @@ export const AsList = Transform(({ value }: { value: string }) =>
     .split(/[\s,]+/)
     .filter(Boolean),
 );
+export const AsWord = Transform(({ value }: { value: string }) => value.toLowerCase());
+
 export const AsPath = Transform(({ value }: { value: string }) => fromHome(value));
 export const AsNumber = Type(() => Number);
 export const IsAddressRanges = ValidateBy(

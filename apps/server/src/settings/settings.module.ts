@@ -1,6 +1,7 @@
 import { IdentityOptions, PublicAddress } from '@farhand/identity';
 import { InstanceName } from '@farhand/mcp-apps';
 import { OAuthOptions } from '@farhand/oauth';
+import { Authority } from '@farhand/policies';
 import { installed } from '@farhand/protocol';
 import { RetentionOptions } from '@farhand/retention';
 import { LinkOptions } from '@farhand/runners';
@@ -18,6 +19,7 @@ export class SettingsModule {
     const providers = [
       value(ServerSettings, settings),
       value(InstanceName, { text: settings.INSTANCE_NAME }),
+      value(Authority, new Authority(settings.AUTHORITY_MODE)),
       value(IdentityOptions, identity),
       value(SignInOptions, signIn),
       value(OAuthOptions, oauth),

@@ -14,6 +14,7 @@ export type Power = 'read' | 'check' | 'edit';
 
 export interface CellKind {
   name: string;
+  aliases: string[];
   description: string;
   scopes: Scope[];
   powers: Power[];
@@ -22,12 +23,14 @@ export interface CellKind {
 export const CELL_KINDS: CellKind[] = [
   {
     name: 'execute_code_mode',
+    aliases: ['code_mode_exec'],
     description: `Run JavaScript that chains up to ${CELL_LIMITS.calls} reads of the session's project and returns only what you pass to text(value). await tools.read_files({items}) and the other read tools give {success, output, error}. No files, network, timers or jobs.`,
     scopes: ['project:read'],
     powers: ['read'],
   },
   {
     name: 'execute_effectful_code_mode',
+    aliases: ['code_mode_exec_effectful'],
     description:
       'As execute_code_mode, plus project_validate, cargo_check, cargo_test and go_test. A check that outlasts the cell goes on as a job.',
     scopes: ['project:read', 'job:run'],
@@ -35,6 +38,7 @@ export const CELL_KINDS: CellKind[] = [
   },
   {
     name: 'execute_mutating_code_mode',
+    aliases: ['code_mode_exec_mutating'],
     description:
       'As execute_effectful_code_mode, plus one edit_project_files before any check. A failure or a timeout rolls nothing back.',
     scopes: ['project:write', 'job:run'],

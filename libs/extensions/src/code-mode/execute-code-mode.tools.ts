@@ -14,9 +14,10 @@ import { CellResult, Cells } from './cells.js';
 
 export const CODE_MODE_TOOLS = CELL_KINDS.map(toolFor);
 
-function toolFor({ name, description, scopes, powers }: CellKind): Type {
+function toolFor({ name, aliases, description, scopes, powers }: CellKind): Type {
   const spec = defineTool({
     name,
+    aliases,
     description,
     category: 'extensions',
     listing: 'extended',

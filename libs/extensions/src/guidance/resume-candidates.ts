@@ -17,12 +17,17 @@ export class ResumeCandidates implements ContextProvider {
   async provide({ principal, project }: ToolCall): Promise<unknown> {
     requireScopes(principal, ['runtime:read']);
     const projects = project ? [project] : await this.projects.visibleTo(principal);
-    const candidates = (await this.sessions.lastActive(principal, projects, SHOWN)).map(async (session) => ({
-      session_ref: await this.sessions.refOf(principal, session),
-      project: projects.find(({ key }) => key === session.projectKey)?.id,
-      last_active_at: new Date(session.lastActiveAt).toISOString(),
-      title: session.title,
-    }));
+    const candidates = (await this.sessions.lastActive(principal, projects, SHOWN)).map(async (session) => {
+      const home = projects.find(({ key }) => key === session.projectKey);
+      return {
+        session_id: session.id,
+        session_ref: await this.sessions.refOf(principal, session),
+        project: home?.id,
+        project_ref: home && (await this.projects.refOf(principal, home)),
+        last_active_at: new Date(session.lastActiveAt).toISOString(),
+        title: session.title,
+      };
+    });
     return { sessions: await Promise.all(candidates) };
   }
 }

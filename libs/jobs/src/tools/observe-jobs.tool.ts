@@ -22,7 +22,7 @@ const Item = z
     'give job_id or observation_ref',
   );
 
-const Observed = z.object({
+export const Observed = z.object({
   job_id: z.string(),
   status: ShownStatus,
   terminal: z.boolean(),

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { OpaqueId } from '../ids.js';
 import { defineOperation } from '../operation.js';
-import { Baseline, ChangeList } from './snapshots.js';
+import { Baseline, ChangeList, ChangedFile } from './snapshots.js';
 
 /** A commit id, or any name that Git resolves to one. */
 export const CommitName = z.string().regex(/^[^\0-\x20-][^\0\n]{0,199}$/, 'expected a commit id or a branch name');
@@ -74,4 +74,36 @@ export const readDiff = defineOperation({
     foldsGenerated: z.enum(['all', 'unnamed']).optional(),
   }),
   output: DiffResult,
+});
+
+export const FileClass = z.enum(['production', 'test', 'docs', 'ci', 'generated', 'other']);
+export type FileClass = z.infer<typeof FileClass>;
+
+/** What a range changed, judged by names alone. All but `files` is of the whole range. */
+export const ChangeOutline = z.object({
+  stats: z.object({ files_changed: z.int(), insertions: z.int(), deletions: z.int(), binary_files: z.int() }),
+  file_classes: z.object({ counts_observed: z.partialRecord(FileClass, z.int()) }),
+  coverage: z.object({ production_changed: z.boolean(), tests_changed: z.boolean(), docs_changed: z.boolean() }),
+  /** The folders with the most changed files. */
+  subsystems: z.array(z.object({ name: z.string(), path_count_observed: z.int() })),
+  /** Where a reviewer may want to look, each with its first files. */
+  signals: z.array(z.object({ name: z.string(), paths: z.array(z.string()) })),
+  files: z.array(ChangedFile.extend({ classes: z.array(FileClass) })),
+});
+export type ChangeOutline = z.infer<typeof ChangeOutline>;
+
+/** What `head` has changed since it parted from `base`. The answer's commits are full ids. */
+export const outlineRange = defineOperation({
+  name: 'git.outlineRange',
+  scope: 'project',
+  effect: 'read',
+  input: z.object({ base: CommitName, head: CommitName }),
+  output: z.object({
+    base: z.string(),
+    head: z.string(),
+    mergeBase: z.string(),
+    commits: z.int(),
+    hidden: z.int(),
+    outline: ChangeOutline,
+  }),
 });

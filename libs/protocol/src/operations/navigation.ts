@@ -81,6 +81,39 @@ export const workspaceSymbols = defineOperation({
   output: Page.extend({ items: z.array(SourceSymbol) }),
 });
 
+export const CallDirection = z.enum(['incoming', 'outgoing']);
+export type CallDirection = z.infer<typeof CallDirection>;
+
+/** A function or the like, at its name. */
+export const Callable = z.object({ name: z.string(), kind: z.string(), ...inFile, ...point });
+export type Callable = z.infer<typeof Callable>;
+
+/** `from` calls `to`, at these places in the file of `from`. */
+export const CallEdge = z.object({
+  direction: CallDirection,
+  depth: z.int(),
+  from: Callable,
+  to: Callable,
+  call_sites: z.array(z.object(point)),
+  call_sites_omitted: z.int().optional(),
+});
+export type CallEdge = z.infer<typeof CallEdge>;
+
+export const callHierarchy = defineOperation({
+  name: 'lsp.callHierarchy',
+  scope: 'project',
+  effect: 'read',
+  input: z.object({
+    ...inFile,
+    ...SourcePlace.shape,
+    directions: z.array(CallDirection),
+    depth: z.int().min(1).max(2),
+    ...paging,
+    ...patience,
+  }),
+  output: Page.extend({ roots: z.array(Callable), items: z.array(CallEdge), word: z.string() }),
+});
+
 export const hoverAt = defineOperation({
   name: 'lsp.hover',
   scope: 'project',

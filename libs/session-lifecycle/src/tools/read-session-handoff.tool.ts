@@ -13,7 +13,12 @@ const included = rare(z.boolean().default(true));
 
 const spec = defineTool({
   name: 'read_session_handoff',
-  aliases: ['session_handoff_summary'],
+  aliases: [
+    'session_handoff_summary',
+    'read_session_handoff_summary',
+    'get_session_handoff_state',
+    'session_handoff_state',
+  ],
   description:
     "Pick up earlier work: a session's instruction, changes, jobs, checks, next steps and acceptance. Without session_id, gives that for your latest open sessions.",
   category: 'sessions',

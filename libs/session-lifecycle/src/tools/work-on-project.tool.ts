@@ -1,4 +1,5 @@
 import { ExtensionCatalogue, ExtensionsView } from '@farhand/extensions';
+import { Authority } from '@farhand/policies';
 import { ProjectCatalogue, ProjectDirectory, type UsableProject } from '@farhand/projects';
 import { DomainError, Provenance, createWorktree, projectAtPath } from '@farhand/protocol';
 import { RunnerDirectory, RunnerHub } from '@farhand/runners';
@@ -76,6 +77,7 @@ export class WorkOnProject implements OnModuleInit {
     private readonly setup: WorktreeSetup,
     private readonly extensions: ExtensionCatalogue,
     private readonly hub: RunnerHub,
+    private readonly authority: Authority,
     private readonly modules: ModuleRef,
   ) {}
 
@@ -153,12 +155,12 @@ export class WorkOnProject implements OnModuleInit {
 
   private async atPath(clientId: string, path: string, { principal, signal }: ToolCall): Promise<ProjectHandle> {
     const { key } = await this.runners.byClientId(principal, clientId);
-    const { id } = await this.hub.callRunner(
-      key,
-      projectAtPath,
-      { path, register: principal.scopes.includes('project:write') },
-      signal,
-    );
+    const register = principal.scopes.includes('project:write') && !this.authority.isRestricted;
+    const { id } = await this.hub.callRunner(key, projectAtPath, { path, register }, signal).catch((error: unknown) => {
+      // The runner knows only that it may not register the folder, and blames the token.
+      if (error instanceof DomainError && error.kind === 'insufficient_scope') this.authority.requireUnrestricted();
+      throw error;
+    });
     return this.projects.byKey(principal, (await this.catalogue.adopt(key, id)).key);
   }
 }

@@ -1,4 +1,5 @@
 import { Users } from '@farhand/identity';
+import { ProjectDirectory } from '@farhand/projects';
 import { type Input, type Output, type ProjectCall, Tool, clamped, defineTool } from '@farhand/tooling';
 import { z } from 'zod';
 import { Sessions } from '../sessions.js';
@@ -19,7 +20,9 @@ const spec = defineTool({
   output: z.object({
     sessions: z.array(
       z.object({
+        session_id: z.string(),
         session_ref: z.string(),
+        project_ref: z.string(),
         lifecycle: z.enum(['active', 'closed']),
         created_at: z.string(),
         /** Left out for the caller's own. */
@@ -28,6 +31,8 @@ const spec = defineTool({
       }),
     ),
     count: z.int(),
+    /** The same, under WebCodex's name. */
+    total: z.int(),
     next_offset: z.int().optional(),
   }),
 });
@@ -36,6 +41,7 @@ const spec = defineTool({
 export class ListSessions {
   constructor(
     private readonly sessions: Sessions,
+    private readonly projects: ProjectDirectory,
     private readonly users: Users,
   ) {}
 
@@ -46,8 +52,11 @@ export class ListSessions {
     const closed = lifecycle && lifecycle === 'closed';
     const [page, count] = await this.sessions.ofProject(project, { closed, skip: offset, take: limit });
     const nameOf = await this.users.namesOf(page.map(({ ownerId }) => ownerId));
+    const project_ref = await this.projects.refOf(principal, project);
     const sessions = page.map(async (session) => ({
+      session_id: session.id,
       session_ref: await this.sessions.refOf(principal, session),
+      project_ref,
       lifecycle: session.closed ? ('closed' as const) : ('active' as const),
       created_at: new Date(session.createdAt).toISOString(),
       owner: session.ownerId === principal.ownerId ? undefined : nameOf(session.ownerId),
@@ -56,6 +65,7 @@ export class ListSessions {
     return {
       sessions: await Promise.all(sessions),
       count,
+      total: count,
       next_offset: offset + limit < count ? offset + limit : undefined,
     };
   }

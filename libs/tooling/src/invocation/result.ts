@@ -15,6 +15,7 @@ export function failure(error: DomainError): ToolResult {
       error_kind: error.kind,
       state_changed: error.stateChanged,
       recovery_kind: error.recovery,
+      ...(error.kind === 'stale_file_revision' && { reread_required: true }),
       ...error.details,
     },
     error: error.explanation,

@@ -6,6 +6,7 @@ import { TypeOrmModule } from '@nestjs/typeorm';
 import { ArtifactLink } from './artifact-link.entity.js';
 import { ArtifactLinks } from './artifact-links.js';
 import { ArtifactStreams } from './artifact-streams.js';
+import { ReadProjectArtifactChunk } from './compat/read-project-artifact-chunk.tool.js';
 import { DownloadController } from './download.controller.js';
 import { AbortArtifactUpload } from './tools/abort-artifact-upload.tool.js';
 import { BeginArtifactUpload } from './tools/begin-artifact-upload.tool.js';
@@ -24,6 +25,7 @@ import { UploadArtifactChunk } from './tools/upload-artifact-chunk.tool.js';
     TransferProjectArtifact,
     SaveProjectArtifact,
     InspectProjectArtifact,
+    ReadProjectArtifactChunk,
     BeginArtifactUpload,
     UploadArtifactChunk,
     FinishArtifactUpload,

@@ -29,5 +29,6 @@ import { WriteProjectFile } from './tools/write-project-file.tool.js';
     ValidatePatch,
     ...singleEditTools,
   ],
+  exports: [ReadFiles],
 })
 export class FilesModule {}

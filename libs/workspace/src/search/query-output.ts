@@ -1,4 +1,4 @@
-import { type SearchFindings, type SearchHit, type Skipped, jsonBytes, plural } from '@farhand/protocol';
+import { DomainError, type SearchFindings, type SearchHit, type Skipped, jsonBytes, plural } from '@farhand/protocol';
 import { z } from 'zod';
 import { excerpts, linesOf, quoted, runsOn } from './excerpts.js';
 import { type Query, asGlobQuery } from './query.js';
@@ -26,6 +26,20 @@ export const QueryOutput = z.object({
   note: z.string().optional(),
 });
 export type QueryOutput = z.infer<typeof QueryOutput>;
+
+/** One query of a batch, which fails by itself. */
+export const QueryItem = z.object({
+  index: z.int(),
+  output: QueryOutput.optional(),
+  reason_code: z.string().optional(),
+  error: z.string().optional(),
+});
+
+export function asItem(result: QueryOutput | DomainError, index: number): z.infer<typeof QueryItem> {
+  return result instanceof DomainError
+    ? { index, reason_code: result.kind, error: result.explanation }
+    : { index, output: result };
+}
 
 export const GLOB_ADVICE = 'To find files by name, give the glob in include_globs, with no pattern.';
 

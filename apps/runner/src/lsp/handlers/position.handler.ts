@@ -89,8 +89,12 @@ async function references(
 }
 
 /** Where other servers find nothing, gopls fails. */
-function nothingThere(error: unknown): null {
-  if (error instanceof ServerRefusal && /^no (identifier|object) found/.test(error.message)) return null;
+export function nothingThere(error: unknown): null {
+  if (
+    error instanceof ServerRefusal &&
+    /^no (identifier|object) found|^identifier not found| is not a function$/.test(error.message)
+  )
+    return null;
   throw error;
 }
 

@@ -146,7 +146,7 @@ function flatSymbol(symbol: SymbolInformation): FoundSymbol {
   return { name: symbol.name, kind: kindOf(symbol), container: symbol.containerName, ...symbol.location };
 }
 
-function kindOf({ kind }: { kind: number }): string {
+export function kindOf({ kind }: { kind: number }): string {
   return KINDS[kind - 1] ?? 'symbol';
 }
 

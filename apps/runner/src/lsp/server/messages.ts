@@ -9,6 +9,9 @@ export interface Requests {
   'textDocument/documentSymbol': [lsp.DocumentSymbolParams, (lsp.DocumentSymbol | lsp.SymbolInformation)[] | null];
   'textDocument/diagnostic': [lsp.DocumentDiagnosticParams, Partial<lsp.FullDocumentDiagnosticReport>];
   'textDocument/rename': [lsp.RenameParams, lsp.WorkspaceEdit | null];
+  'textDocument/prepareCallHierarchy': [lsp.CallHierarchyPrepareParams, lsp.CallHierarchyItem[] | null];
+  'callHierarchy/incomingCalls': [lsp.CallHierarchyIncomingCallsParams, lsp.CallHierarchyIncomingCall[] | null];
+  'callHierarchy/outgoingCalls': [lsp.CallHierarchyOutgoingCallsParams, lsp.CallHierarchyOutgoingCall[] | null];
   'workspace/symbol': [lsp.WorkspaceSymbolParams, lsp.SymbolInformation[] | null];
   'workspace/executeCommand': [lsp.ExecuteCommandParams, unknown];
 }
@@ -44,6 +47,7 @@ export const CLIENT_CAPABILITIES: lsp.ClientCapabilities = {
       hierarchicalDocumentSymbolSupport: true,
       symbolKind: { valueSet: Array.from({ length: 26 }, (_, index) => (index + 1) as lsp.SymbolKind) },
     },
+    callHierarchy: {},
     publishDiagnostics: { versionSupport: true },
     diagnostic: { dynamicRegistration: true },
   },

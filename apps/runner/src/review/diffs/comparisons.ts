@@ -53,19 +53,22 @@ export class Comparisons {
     return { ...found, changes: visible, hidden: hidden + changes.length - visible.length };
   }
 
+  async repository(request: ProjectRequest): Promise<Repository> {
+    const repository = await findRepository(this.git(request));
+    if (repository.git) return repository;
+    const next = "Use show_changes with a session_id, which compares with the session's start.";
+    throw new DomainError(repository.refused ? 'git_unavailable' : 'not_a_repository', repository.reason, next);
+  }
+
   private async find(comparison: Comparison, request: ProjectRequest): Promise<Found> {
     if (comparison.kind === 'session') return this.session(comparison.sessionId, request);
-    const repository = await findRepository(this.git(request));
-    if (!repository.git) {
-      const next = "Use show_changes with a session_id, which compares with the session's start.";
-      throw new DomainError(repository.refused ? 'git_unavailable' : 'not_a_repository', repository.reason, next);
-    }
+    const repository = await this.repository(request);
     if (comparison.kind === 'workspace') return this.workspace(repository, request);
     const { git } = repository;
     const command =
       comparison.kind === 'staged'
         ? ['diff-index', '--cached', '--ita-invisible-in-index', await headOrNothing(git)]
-        : ['diff-tree', await commit(git, comparison.base), await commit(git, comparison.head)];
+        : ['diff-tree', await requireCommit(git, comparison.base), await requireCommit(git, comparison.head)];
     return { changes: await listChanges({ git, command, mount: '', endsAtWorkingFiles: false }) };
   }
 
@@ -132,7 +135,7 @@ async function headOrNothing(git: Git): Promise<string> {
   return (await findCommit(git, 'HEAD')) ?? git.text(['hash-object', '-t', 'tree', '--stdin']);
 }
 
-async function commit(git: Git, name: string): Promise<string> {
+export async function requireCommit(git: Git, name: string): Promise<string> {
   const id = await findCommit(git, name);
   if (id !== undefined) return id;
   throw new DomainError(

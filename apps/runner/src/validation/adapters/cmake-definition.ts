@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { isTestPath } from '../test-paths.js';
+import { isTestPath } from '../../files/test-paths.js';
 import type { Command } from './cmake-lists.js';
 
 /** A new test brings new parts of this kind. */

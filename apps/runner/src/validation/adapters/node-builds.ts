@@ -2,7 +2,7 @@ import { access } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import type { Build } from '../driver/plan.js';
 import { SCRIPT_FILE } from '../../syntax/script-tokens.js';
-import { isTestPath } from '../test-paths.js';
+import { isTestPath } from '../../files/test-paths.js';
 import type { Place, StepRequest } from './adapter.js';
 import { scriptRun } from './node-manager.js';
 import { manifestOf } from './node-manifest.js';

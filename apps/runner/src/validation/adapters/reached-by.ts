@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { isTestPath } from '../test-paths.js';
+import { isTestPath } from '../../files/test-paths.js';
 import type { Place } from './adapter.js';
 
 const WORD = /[^\s"'`;&|()=<>]+/g;

@@ -1,9 +1,9 @@
 import { type CheckId, isAction } from '@farhand/protocol';
 import { createHash } from 'node:crypto';
 import type { Step } from '../driver/plan.js';
-import { isCode } from '../file-kinds.js';
+import { isCode } from '../../files/file-kinds.js';
 import type { Need } from '../needs.js';
-import { isNamedAsTest } from '../test-paths.js';
+import { isNamedAsTest } from '../../files/test-paths.js';
 import type { Scope } from './scope.js';
 
 const MAX_PARSED = 2000;

@@ -1,4 +1,4 @@
-import { isNamedAsTest } from '../test-paths.js';
+import { isNamedAsTest } from '../../files/test-paths.js';
 import { countTestsIn } from './inline-tests.js';
 import { type Inquiry, isVoid, unproven } from './inquiry.js';
 import { listed } from './names.js';

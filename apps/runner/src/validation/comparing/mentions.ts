@@ -1,6 +1,6 @@
 import { BY_MAGIC, shown } from '../../git/raw-path.js';
 import type { ObjectStore } from '../../snapshots/object-store.js';
-import { CODE_EXTENSIONS } from '../file-kinds.js';
+import { CODE_EXTENSIONS } from '../../files/file-kinds.js';
 
 export const IN_CODE = CODE_EXTENSIONS.map((extension) => `*.${extension}`);
 

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
-import { isCode, looksLikeProse, needsNoCheck } from '../file-kinds.js';
+import { isCode, looksLikeProse, needsNoCheck } from '../../files/file-kinds.js';
 import { ADAPTERS } from '../packages.js';
-import { isNamedAsTest, isTestPath } from '../test-paths.js';
+import { isNamedAsTest, isTestPath } from '../../files/test-paths.js';
 import { codeIn, testsIn } from './inline-tests.js';
 
 /** `fixture`: only tests name it, though it may be the product's own data. `mixed`: code whose inner tests changed. */

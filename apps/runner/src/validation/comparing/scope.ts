@@ -1,12 +1,13 @@
 import { type CheckId, Recent } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
 import { posix } from 'node:path';
+import { TextDecoder } from 'node:util';
+import { isCode } from '../../files/file-kinds.js';
 import { ABSENT, listChanges } from '../../git/changes.js';
 import { shown } from '../../git/raw-path.js';
 import type { Project } from '../../projects/project.js';
 import type { ObjectStore, TreeEntry } from '../../snapshots/object-store.js';
 import { SnapshotStore } from '../../snapshots/snapshot-store.js';
-import { isCode } from '../file-kinds.js';
 import { type Needs, findNeeds } from '../needs.js';
 import { SnapshotSource, type Source } from '../source.js';
 import { findIgnoredImports } from './ignored-imports.js';

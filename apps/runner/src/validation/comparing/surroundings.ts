@@ -10,7 +10,7 @@ import type { Project } from '../../projects/project.js';
 import { compareInstallations } from '../../snapshots/installations.js';
 import { SnapshotStore } from '../../snapshots/snapshot-store.js';
 import { lstat } from '../../snapshots/survey.js';
-import { isCode } from '../file-kinds.js';
+import { isCode } from '../../files/file-kinds.js';
 import { findAltered } from './edited-dependencies.js';
 import { type Touched, changedAt, surveyIgnored } from './ignored-files.js';
 import type { Circumstances } from './run.js';

@@ -17,6 +17,7 @@ const FRAME_BYTES = 1024;
 
 const spec = defineTool({
   name: 'list_skills',
+  aliases: ['skill_list'],
   description:
     "List the skills that a project can use: written procedures from its skills folders (.agents, .claude, .cursor, .github) and from the runner's owner. query filters by words. load_skill reads one.",
   category: 'extensions',

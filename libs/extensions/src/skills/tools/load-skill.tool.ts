@@ -4,6 +4,7 @@ import { MAX_SKILL_LINES, SkillName, SkillText, Skills } from '../skills.js';
 
 const spec = defineTool({
   name: 'load_skill',
+  aliases: ['skill_load'],
   description:
     "Read a skill's SKILL.md by its name or skill_id, with its revisions and the names of its other files. A skill advises; it grants nothing.",
   category: 'extensions',

@@ -13,6 +13,7 @@ import { MAX_SKILL_LINES, SkillName, SkillRevision, SkillText, Skills } from '..
 
 const spec = defineTool({
   name: 'read_skill_file',
+  aliases: ['skill_read_file'],
   description: 'Read lines of a text file in a skill. With an expected revision, it fails if the skill has changed.',
   category: 'extensions',
   listing: 'extended',

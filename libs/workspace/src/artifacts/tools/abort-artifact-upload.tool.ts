@@ -6,6 +6,7 @@ import { uploadName } from '../arguments.js';
 
 const spec = defineTool({
   name: 'abort_artifact_upload',
+  aliases: ['artifact_upload_abort'],
   description: 'Drop an unfinished upload. `aborted` is false if no such upload was open.',
   category: 'artifacts',
   listing: 'extended',

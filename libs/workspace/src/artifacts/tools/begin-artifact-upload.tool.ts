@@ -7,6 +7,7 @@ import { MimeTypeHint, Overwrite } from '../arguments.js';
 
 const spec = defineTool({
   name: 'begin_artifact_upload',
+  aliases: ['artifact_upload_begin'],
   description:
     'Start uploading a file of up to 256 MiB. Send it with upload_artifact_chunk; it appears in the project at finish_artifact_upload.',
   category: 'artifacts',

@@ -6,6 +6,7 @@ import { Written, uploadName, written } from '../arguments.js';
 
 const spec = defineTool({
   name: 'finish_artifact_upload',
+  aliases: ['artifact_upload_finish'],
   description: "Check an upload's size and hash, and put the file in the project. Safe to repeat.",
   category: 'artifacts',
   listing: 'extended',

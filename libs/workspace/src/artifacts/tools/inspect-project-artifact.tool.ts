@@ -13,6 +13,7 @@ const DEFAULT_PAGE_BYTES = 16_384;
 
 const spec = defineTool({
   name: 'inspect_project_artifact',
+  aliases: ['project_artifact'],
   description:
     'Look at a file of any type. metadata: size, SHA-256, MIME type. inspect: a range of bytes as base64. image: see a PNG, JPEG, GIF or WebP. export: a download link for the user, good for 10 minutes.',
   category: 'artifacts',

@@ -6,6 +6,7 @@ import { decodeBase64, uploadName } from '../arguments.js';
 
 const spec = defineTool({
   name: 'upload_artifact_chunk',
+  aliases: ['artifact_upload_chunk'],
   description:
     'Add up to 1 MiB to an upload at a byte offset. Safe to repeat; an empty chunk at offset 0 tells where to resume.',
   category: 'artifacts',

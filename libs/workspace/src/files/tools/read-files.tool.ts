@@ -18,6 +18,8 @@ const ItemResult = z.object({
   output: z.union([DocumentRange, Picture]).optional(),
 });
 
+export const FilesRead = z.object({ items: z.array(ItemResult), suggested_call: FollowUp.optional() });
+
 const spec = defineTool({
   name: 'read_files',
   description:
@@ -28,10 +30,7 @@ const spec = defineTool({
   effect: 'read',
   target: 'project',
   input: z.strictObject({ items: z.array(Item).min(1).max(8), ...readFormatShape }),
-  output: z.object({
-    items: z.array(ItemResult),
-    suggested_call: FollowUp.optional(),
-  }),
+  output: FilesRead,
   subject: ({ items }) => items.map(({ path }) => path).join(', '),
 });
 

@@ -1,7 +1,7 @@
-import { DomainError, FollowUp } from '@farhand/protocol';
+import { FollowUp } from '@farhand/protocol';
 import { type Input, type Output, type ProjectCall, Tool, clamped, defineTool, rare } from '@farhand/tooling';
 import { z } from 'zod';
-import { QueryOutput } from '../query-output.js';
+import { QueryItem, asItem } from '../query-output.js';
 import { Query, subjectOf } from '../query.js';
 import { Searcher } from '../searcher.js';
 
@@ -19,14 +19,7 @@ const spec = defineTool({
     max_result_bytes: rare(clamped(1024, 524_288).optional()),
   }),
   output: z.object({
-    items: z.array(
-      z.object({
-        index: z.int(),
-        output: QueryOutput.optional(),
-        reason_code: z.string().optional(),
-        error: z.string().optional(),
-      }),
-    ),
+    items: z.array(QueryItem),
     suggested_call: FollowUp.optional(),
   }),
   subject: ({ queries }) => queries.map(subjectOf).join(', '),
@@ -40,13 +33,6 @@ export class SearchProjectTexts {
     const { results, texts, suggestedCall } = await this.searcher.search(queries, call, max_result_bytes);
     const numbered = Object.fromEntries(texts.map((text, index) => [`query_${index}`, text]));
     call.report({ inText: { ...(texts.length === 1 ? texts[0] : numbered), items: undefined } });
-    return {
-      items: results.map((result, index) =>
-        result instanceof DomainError
-          ? { index, reason_code: result.kind, error: result.explanation }
-          : { index, output: result },
-      ),
-      suggested_call: suggestedCall,
-    };
+    return { items: results.map(asItem), suggested_call: suggestedCall };
   }
 }

@@ -1,6 +1,6 @@
 import { readFile, readdir } from 'node:fs/promises';
 import { basename, dirname, join, relative } from 'node:path';
-import { isTestPath } from '../../../test-paths.js';
+import { isTestPath } from '../../../../files/test-paths.js';
 import type { StepFindings } from '../../findings.js';
 import { reportEarlyEnd } from './failures.js';
 import type { Companion, Tool } from './tool.js';

@@ -3,7 +3,7 @@ import { readFile, readdir } from 'node:fs/promises';
 import { SourceMap, type SourceMapPayload, type SourceMapping } from 'node:module';
 import { join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { isTestPath } from '../../../test-paths.js';
+import { isTestPath } from '../../../../files/test-paths.js';
 import { type StepContext, readReport } from '../format.js';
 import type { Coverage } from './coverage.js';
 
