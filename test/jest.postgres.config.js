@@ -35,7 +35,7 @@ const RUNNER_WORK = {
   git: ['checkpoints', 'odd-changes', 'safety', 'states'],
   jobs: ['commands', 'policy', 'terminal'],
   navigation: ['languages', 'project-code', 'projects', 'servers'],
-  review: ['diffs', 'history'],
+  review: ['diffs', 'git-paths', 'history'],
   sandbox: ['files', 'git', 'network', 'unavailable'],
   search: ['folders', 'search'],
   secrets: ['leaks', 'masks'],

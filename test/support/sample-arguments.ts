@@ -7,9 +7,13 @@ const extrasFor = ({ job_id }: Ids): Record<string, object> => ({
   control_browser: { action: 'reload' },
   edit_project_files: { changes: [{ kind: 'create', path: 'new.txt', content: 'a' }] },
   observe_jobs: { items: [{ job_id }] },
+  search_file_context: { query: { pattern: 'a' } },
   respond_checkpoint: { option_id: 'a' },
   ...Object.fromEntries(
-    ['hover', 'goto_definition', 'find_references', 'rename_symbol'].map((tool) => [tool, { column: 1 }]),
+    ['hover', 'goto_definition', 'find_references', 'read_call_hierarchy', 'rename_symbol'].map((tool) => [
+      tool,
+      { column: 1 },
+    ]),
   ),
 });
 

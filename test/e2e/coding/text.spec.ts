@@ -276,7 +276,7 @@ describe('an edit that is refused gives what the next attempt needs', () => {
     const refusal = await mend(before);
     expect(linesOf(refusal)).toEqual([
       'Error: cart.js has changed. Read it again.',
-      'error_kind=stale_file_revision state_changed=false recovery_kind=reobserve',
+      'error_kind=stale_file_revision state_changed=false recovery_kind=reobserve reread_required=true',
       'suggested_call: read_files {"session_id":"<ref>","items":[{"path":"cart.js"}]} (fallback_recovery)',
     ]);
     await mend(await follow(refusal, 'read_files'));

@@ -96,6 +96,15 @@ describe('server', () => {
     );
   });
 
+  test('does not start, nor does share, with a WebCodex restriction that it would ignore', async () => {
+    const file = join(folder({ settings: 'WEBCODEX_PERMISSION_MODE=require_approval\r\n' }), 'settings');
+    const env = { WEBCODEX_ENV_FILE: file, WEBCODEX_MCP_TOOL_EXPOSURE: '{}', WEBCODEX_ACTIVITY_MAX_ROWS: ' ' };
+    for (const command of [['server'], ['share', folder()]]) {
+      const stderr = await refusal([...command, '--port', '0', '--data', folder()], env);
+      expect(stderr.match(/WEBCODEX_\w+/g)).toEqual(['WEBCODEX_PERMISSION_MODE', 'WEBCODEX_MCP_TOOL_EXPOSURE']);
+    }
+  });
+
   test('names every bad setting, and repeats no password', async () => {
     const bad = {
       FARHAND_PUBLIC_URL: 'example.com',

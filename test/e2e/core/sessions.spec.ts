@@ -94,7 +94,7 @@ describe('work_on_project', () => {
     expect((await caller.fails('work_on_project', resume)).error_kind).toBe('session_closed');
     expect((await caller.ok('list_sessions', { project: 'app' })).count).toBe(before);
     expect((await caller.ok('list_sessions', { project: 'app', lifecycle: 'closed' })).sessions).toEqual([
-      expect.objectContaining({ session_ref }),
+      expect.objectContaining({ session_id, session_ref, project_ref: expect.stringMatching(/^~p\d+$/) }),
     ]);
   });
 

@@ -53,7 +53,12 @@ describe('advice', () => {
     await older.ok('git_status');
     const { context } = await product.caller.ok('list_projects', { _wc: { context: ['workflow.resume'] } });
     expect(context['workflow.resume'].sessions.slice(0, 2)).toMatchObject(
-      [older, newer].map(({ opened }) => ({ session_ref: opened.session_ref, project: product.project })),
+      [older, newer].map(({ opened: { session_id, session_ref, project_ref } }) => ({
+        session_id,
+        session_ref,
+        project_ref,
+        project: product.project,
+      })),
     );
   });
 

@@ -21,6 +21,10 @@ const LANGUAGES = {
       'src/odd.ts': windows("/* 😀 */ import { total } from './cart';\n\nexport const odd = ['𝒳😀', total(2)];\n"),
     },
     late: { path: 'src/deep/late.ts', text: "import { total } from '../cart';\nexport const late = total(3);\n" },
+    chain: {
+      path: 'src/chain.ts',
+      text: "import { total } from './cart';\nexport function inner() { return ['😀', total(1), total(2), parseInt('1')]; }\nexport function outer() { return inner(); }\n",
+    },
     library: 'parseInt',
     parameter: ['net: number', 'net: number, rate: number'],
   },
@@ -34,6 +38,10 @@ const LANGUAGES = {
       'odd.py': windows('"😀"; from cart import total\n\nodd = ["𝒳😀", total(2)]\n'),
     },
     late: { path: 'deep/late.py', text: 'from cart import total\nlate = total(3)\n' },
+    chain: {
+      path: 'chain.py',
+      text: 'from cart import total\ndef inner(): return ["😀", total(1), total(2), len("1")]\ndef outer(): return inner()\n',
+    },
     library: 'len',
     parameter: ['net: int', 'net: int, rate: int'],
   },
@@ -51,6 +59,10 @@ const LANGUAGES = {
       'src/odd.rs': windows('/* 😀 */ use crate::cart::total;\n\npub fn odd() { let _ = ("𝒳😀", total(2)); }\n'),
     },
     late: { path: 'src/deep/late.rs', text: 'pub fn late() -> u32 { crate::cart::total(3) }\n' },
+    chain: {
+      path: 'src/deep/late.rs',
+      text: 'pub fn inner() -> usize { "😀".len() + (crate::cart::total(1) + crate::cart::total(2)) as usize }\npub fn outer() -> usize { inner() }\n',
+    },
     library: 'Some',
     parameter: ['net: u32', 'net: u32, rate: u32'],
   },
@@ -65,12 +77,16 @@ const LANGUAGES = {
       'odd.go': windows('package shop; var First = []any{"😀", total(4)}\n\nvar Odd = []any{"𝒳😀", total(2)}\n'),
     },
     late: { path: 'late.go', text: 'package shop\n\nvar Late = total(3)\n' },
+    chain: {
+      path: 'chain.go',
+      text: 'package shop\n\nfunc inner() []any { return []any{"😀", total(1), total(2)} }\nfunc outer() []any { return inner() }\n',
+    },
     library: 'len',
     parameter: ['net int', 'net int, rate int'],
   },
 };
 
-for (const [language, { declares, uses, odd, files, late, library, parameter }] of Object.entries(LANGUAGES)) {
+for (const [language, { declares, uses, odd, files, late, chain, library, parameter }] of Object.entries(LANGUAGES)) {
   needing([PROBES[language]], language, () => {
     let dir, work, declaration, use;
     const everyPlace = (...paths) => paths.sort().flatMap((path) => placesOf(dir, path, 'total'));
@@ -126,6 +142,33 @@ for (const [language, { declares, uses, odd, files, late, library, parameter }] 
         { ...symbol, end_line: point.line + 3 },
       ]);
       expect((await ask(work, 'workspace_symbols', { query: 'tot' })).symbols).toMatchObject([{ path, ...symbol }]);
+    });
+
+    it('follows calls in and out, two steps deep', async () => {
+      writeFiles(dir, { [chain.path]: chain.text });
+      try {
+        const [inner, outer] = ['inner', 'outer'].map((name) => ({ name, ...placesOf(dir, chain.path, name)[0] }));
+        const total = { name: 'total', ...declaration };
+        const sites = (name: string) => placesOf(dir, chain.path, name).map(({ line, column }) => ({ line, column }));
+        const callsTotal = { from: inner, to: total, call_sites: sites('total').slice(-2) };
+        const callsInner = { from: outer, to: inner, call_sites: sites('inner').slice(-1) };
+        const edges = async ({ name, ...place }, args) => {
+          const found = await ask(work, 'read_call_hierarchy', { ...place, ...args });
+          expect(found.roots).toMatchObject([{ name, kind: 'function', ...place }]);
+          return found.edges.filter(({ from }) => from.path === chain.path);
+        };
+        expect(await edges(total, { direction: 'incoming', depth: 2 })).toMatchObject([
+          { direction: 'incoming', depth: 1, ...callsTotal },
+          { direction: 'incoming', depth: 2, ...callsInner },
+        ]);
+        expect(await edges(inner, {})).toMatchObject([
+          { direction: 'incoming', depth: 1, ...callsInner },
+          { direction: 'outgoing', depth: 1, ...callsTotal },
+        ]);
+        expect(await ask(work, 'call_hierarchy', { path: odd, line: 2, column: 1 })).toMatchObject({ edges: [] });
+      } finally {
+        rmSync(join(dir, chain.path));
+      }
     });
 
     it('sees files that were made, changed and deleted behind its back', async () => {

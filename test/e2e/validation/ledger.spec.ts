@@ -33,8 +33,17 @@ test('the summary follows failures to their resolution, and the server keeps no 
   writeFiles(dir, { 'answer.js': 'module.exports = "private" + "-value";' });
   expect((await finished(work, { action: 'test' })).first_failure).toContain('private-value');
   await finished(work, { action: 'test', test: { filter: 'waits' } });
-  expect(await summary(work)).toMatchObject({
-    status: 'failed',
+  const seen = await summary(work);
+  expect(seen.events[1].diagnostics).toMatchObject({
+    available: true,
+    failed_test_details: [{ name: 'answers', failure_kind: 'assertion', file: 'a.test.js', line: 2 }],
+    failed_test_details_truncated: false,
+    diagnostics: [],
+    diagnostics_truncated: false,
+  });
+  expect(JSON.stringify(seen)).not.toContain('private-value');
+  expect(seen).toMatchObject({
+    status: 'mixed',
     latest_status: 'passed',
     unresolved_failures: 1,
     events: [
@@ -46,12 +55,14 @@ test('the summary follows failures to their resolution, and the server keeps no 
   writeFiles(dir, { 'answer.js': 'module.exports = 42;' });
   await finished(work, { action: 'test' });
   expect((await work.ok('read_validation_summary', { limit: 1 })).validation).toMatchObject({
-    status: 'passed',
+    status: 'mixed',
     historical_failures: 1,
     resolved_failures: 1,
     events: [{ status: 'passed', tests_passed: 2, source: expect.stringMatching(/^[0-9a-f]{10}$/) }],
     events_omitted: 2,
   });
+  const counts = [0, -1, 1000].map(async (limit) => (await summary(work, { limit })).events.length);
+  expect(await Promise.all(counts)).toEqual([1, 1, 3]);
   const bytes = await stored(server);
   expect(bytes).toContain('npm run test');
   expect(bytes).not.toContain('private-value');
@@ -74,8 +85,8 @@ test('a command labelled as validation is evidence under its own name', async ()
   });
   expect((await run('exit 2', { assertion_name: 'sums' })).status).toBe('failed');
   expect((await run('true')).status).toBe('mixed');
-  const { status, events } = await run('exit 0', { assertion_name: 'sums' });
-  expect(status).toBe('passed');
+  const { events, ...totals } = await run('exit 0', { assertion_name: 'sums' });
+  expect(totals).toEqual({ status: 'mixed', latest_status: 'passed', historical_failures: 1, resolved_failures: 1 });
   expect(events.map(({ command, check }) => check ?? command)).toEqual(['exit 0', 'true', 'exit 2', 'exit 1']);
 });
 
@@ -101,6 +112,10 @@ test('a long check hands off, and is recorded unwatched across a restart of both
 
   await runner.stop();
   expect(await summary(work)).toMatchObject(recorded);
+  expect((await summary(work)).events[0].diagnostics).toMatchObject({
+    available: false,
+    reason: expect.stringContaining('offline'),
+  });
   await runner.start();
 });
 
