@@ -93,7 +93,7 @@ describe("WebCodex's names", () => {
         const { name, input_schema: schema } = manifest;
         const [least] = sampleArguments({ name, schema, target: 'none' }, ids, project);
         if (name === 'read_webcodex_resource')
-          least.uri = (await caller.ok('search_webcodex_resources', { kind: 'project' })).items[0].uri;
+          least.uri = (await caller.ok('search_webcodex_resources', { kind: 'project' })).resources[0].uri;
         const args = { ...least, ...('session_id' in schema.properties && { session_id: ids.session_id }) };
         for (const alias of names) {
           const { success, output } = await caller.call(alias, { ...args, ...ARGUMENTS[name] });

@@ -163,13 +163,28 @@ for (const [language, { declares, uses, odd, files, late, chain, library, parame
         ]);
         expect(await edges(inner, {})).toMatchObject([
           { direction: 'incoming', depth: 1, ...callsInner },
-          { direction: 'outgoing', depth: 1, ...callsTotal },
+          // Here rust-analyzer gives the column at which a qualified name starts.
+          {
+            direction: 'outgoing',
+            depth: 1,
+            ...callsTotal,
+            call_sites: callsTotal.call_sites.map(({ line }) => ({ line })),
+          },
         ]);
         expect(await ask(work, 'call_hierarchy', { path: odd, line: 2, column: 1 })).toMatchObject({ edges: [] });
       } finally {
         rmSync(join(dir, chain.path));
       }
     });
+
+    if (language === 'typescript')
+      it('names a caller outside the tsconfig.json, of which the server reports no call', async () => {
+        const path = 'test/cart.test.ts';
+        expect((await ask(work, 'read_call_hierarchy', declaration)).status).toBeUndefined();
+        writeFiles(dir, { [path]: "import { total } from '../src/cart';\ntotal(1);\n" });
+        const found = await ask(work, 'read_call_hierarchy', declaration).finally(() => rmSync(join(dir, path)));
+        expect(found).toMatchObject({ status: 'incomplete', note: expect.stringContaining(`in: ${path}`) });
+      });
 
     it('sees files that were made, changed and deleted behind its back', async () => {
       const references = async () => places(await ask(work, 'find_references', declaration));

@@ -6,7 +6,7 @@ import { Masks } from '../../masking/masks.js';
 import { isDependency } from '../disk-scan.js';
 import { Inquiry, positionIn } from '../inquiry.js';
 import { offsetOfPlace } from '../place.js';
-import { pageOf } from './placing.js';
+import { inProject, pageOf } from './placing.js';
 import { nothingThere } from './position.handler.js';
 import { Questions } from './questions.js';
 import { kindOf } from './symbols.handler.js';
@@ -39,6 +39,10 @@ export class CallHierarchyHandler {
       const graph = new CallGraph(inquiry, masks);
       const roots = (await Promise.all((prepared ?? []).map((item) => graph.nodeOf(item)))).filter((node) => !!node);
       for (const direction of input.directions) await graph.explore(roots, direction, input.depth);
+      if (graph.unexplained.size > 0) {
+        const files = [...graph.unexplained].join(', ');
+        inquiry.doubt(`find_references shows more uses, for which the server reports no call, in: ${files}`);
+      }
       const edges = graph.edges.toSorted((a, b) => a.depth - b.depth);
       return {
         roots: roots.map(({ callable }) => callable),
@@ -56,6 +60,8 @@ class CallGraph {
   readonly edges: CallEdge[] = [];
   /** How often a function was met that is a library's, or in a secret file. */
   outside = 0;
+  /** Files that use a function, and in which the server reports no call to it. */
+  readonly unexplained = new Set<string>();
 
   constructor(
     private readonly inquiry: Inquiry,
@@ -120,8 +126,17 @@ class CallGraph {
       return (calls ?? []).map(({ to, fromRanges }) => [to, fromRanges]);
     }
     await inquiry.cover(item.name, 'word');
-    const calls = await inquiry.request('callHierarchy/incomingCalls', { item }).catch(nothingThere);
-    return (calls ?? []).map(({ from, fromRanges }) => [from, fromRanges]);
+    const calls = (await inquiry.request('callHierarchy/incomingCalls', { item }).catch(nothingThere)) ?? [];
+    await this.noteOtherUses(item, new Set([item.uri, ...calls.map(({ from }) => from.uri)]));
+    return calls.map(({ from, fromRanges }) => [from, fromRanges]);
+  }
+
+  /** TypeScript finds references in every project, but callers only in the function's own, which often lacks the tests. */
+  private async noteOtherUses({ uri, selectionRange }: CallHierarchyItem, callers: Set<string>): Promise<void> {
+    const at = { textDocument: { uri }, position: selectionRange.start, context: { includeDeclaration: false } };
+    const uses = (await this.inquiry.request('textDocument/references', at).catch(nothingThere)) ?? [];
+    const elsewhere = uses.filter((use) => !callers.has(use.uri));
+    for (const { path } of (await inProject(this.inquiry, elsewhere)).inside) this.unexplained.add(path);
   }
 
   private async callSites(
