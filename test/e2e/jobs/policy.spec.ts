@@ -19,13 +19,15 @@ async function runnerWith(client_id, settings) {
   return { dir, runner, work: server.caller.with({ project: runner.projects[0] }) };
 }
 
-it('refuses all four run tools when free-form commands are off', async () => {
+it('refuses all four run tools, and committing and restoring, when free-form commands are off', async () => {
   const { dir, work } = await runnerWith('strict', { policy: { allow_raw_shell: false } });
   const calls = {
     run_shell: { command: 'touch ran' },
     run_job: { command: 'touch ran' },
     run_script: { language: 'sh', script: 'touch ran' },
     run_process: { executable: 'touch', args: ['ran'] },
+    commit_git_paths: { paths: ['a'], message: 'a', expected_head: 'a'.repeat(40) },
+    restore_git_paths: { paths: ['a'] },
   };
   for (const [tool, args] of Object.entries(calls)) {
     expect(await work.fails(tool, args)).toMatchObject({
