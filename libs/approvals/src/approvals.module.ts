@@ -16,7 +16,7 @@ import { ApprovedCalls } from './approved-calls.js';
 import { PolicyGate } from './policy-gate.js';
 import { WaitForApproval } from './wait-for-approval.tool.js';
 import { Announcements } from './webhooks/announcements.js';
-import { Courier } from './webhooks/courier.js';
+import { WebhookSender } from './webhooks/webhook-sender.js';
 import { Delivery } from './webhooks/delivery.entity.js';
 import { Webhook } from './webhooks/webhook.entity.js';
 import { Webhooks } from './webhooks/webhooks.js';
@@ -38,7 +38,7 @@ const SERVICES = [AccessRequests, Approvals, ApprovedCalls, Webhooks];
   providers: [
     ...SERVICES,
     Announcements,
-    Courier,
+    WebhookSender,
     RequestAccess,
     WaitForApproval,
     { provide: CallGate, useClass: PolicyGate },

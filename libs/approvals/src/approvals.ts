@@ -2,7 +2,7 @@ import { Database, type Reader } from '@farhand/database';
 import { DomainError, type EditPreview, jsonBytes, clip, newId, redact } from '@farhand/protocol';
 import { Expires, type ExpiryHook, type Sweep } from '@farhand/retention';
 import {
-  Activity,
+  ActivityFeed,
   type Background,
   type GuardedCall,
   type Principal,
@@ -51,7 +51,7 @@ export class Approvals implements ExpiryHook {
   constructor(
     @InjectRepository(Approval) private readonly approvals: Reader<Approval>,
     private readonly database: Database,
-    private readonly activity: Activity,
+    private readonly activity: ActivityFeed,
   ) {}
 
   /** A call that is sent again while it waits is still one call. */

@@ -1,6 +1,6 @@
 import { DomainError, clip, isErrorKind } from '@farhand/protocol';
 import {
-  Activity,
+  ActivityFeed,
   type Input,
   type Output,
   ProjectAccess,
@@ -36,7 +36,7 @@ export class WaitForApproval {
     private readonly approvals: Approvals,
     private readonly projects: ProjectAccess,
     private readonly registry: ToolRegistry,
-    private readonly activity: Activity,
+    private readonly activity: ActivityFeed,
   ) {}
 
   async run({ approval_id: id, wait_secs }: Input<typeof spec>, call: ToolCall): Promise<Output<typeof spec>> {

@@ -1,6 +1,6 @@
 import { ProjectDirectory } from '@farhand/projects';
 import { RunnerHub } from '@farhand/runners';
-import { Activity, type CallListener, CallObserver, type FinishedCall, type ToolCall } from '@farhand/tooling';
+import { ActivityFeed, type CallListener, CallObserver, type FinishedCall, type ToolCall } from '@farhand/tooling';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 
 /** Longer than a page waits between two questions. */
@@ -14,7 +14,7 @@ export class Changes implements CallListener, OnModuleInit {
   private readonly touchedAt = new Map<string, number>();
 
   constructor(
-    private readonly activity: Activity,
+    private readonly activity: ActivityFeed,
     private readonly projects: ProjectDirectory,
     private readonly hub: RunnerHub,
   ) {}

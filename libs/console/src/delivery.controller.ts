@@ -1,6 +1,6 @@
 import { IsLine, MayBeLeftOut, Operation, Operations } from '@farhand/admin';
 import { DomainError, clip, findDestination, slug } from '@farhand/protocol';
-import { Courier, Decisions, Deliveries } from '@farhand/review';
+import { DeliveryWorker, Decisions, Deliveries } from '@farhand/review';
 import { RunnerHub } from '@farhand/runners';
 import type { DestinationView } from '@farhand/view-models';
 import { StreamableFile } from '@nestjs/common';
@@ -26,7 +26,7 @@ export class DeliveryController {
     private readonly calls: PersonCalls,
     private readonly decisions: Decisions,
     private readonly deliveries: Deliveries,
-    private readonly courier: Courier,
+    private readonly worker: DeliveryWorker,
     private readonly hub: RunnerHub,
   ) {}
 
@@ -71,7 +71,7 @@ export class DeliveryController {
     const { branch, message, push_to: pushTo } = request.input;
     const wish = { branch: branch.trim(), message: message.replaceAll('\r\n', '\n').trim(), pushTo };
     request.subject.detail = clip(`revision ${revision.number} as ${wish.branch}${pushTo ? ` to ${pushTo}` : ''}`, 500);
-    await this.courier.carry(await this.deliveries.order(call, revision, wish));
+    await this.worker.carry(await this.deliveries.order(call, revision, wish));
   }
 
   @Operation({
@@ -84,6 +84,6 @@ export class DeliveryController {
     const [call, revision] = await this.calls.onRevision(request);
     const { leave_out: leavesOut, anyway: acceptsWeaker } = request.input;
     if (acceptsWeaker) request.subject.detail = `revision ${revision.number}, in spite of its commit's evidence`;
-    await this.courier.carry(await this.deliveries.goOn(call, revision, { leavesOut, acceptsWeaker }));
+    await this.worker.carry(await this.deliveries.goOn(call, revision, { leavesOut, acceptsWeaker }));
   }
 }

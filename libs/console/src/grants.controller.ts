@@ -3,7 +3,7 @@ import { describeAccess } from '@farhand/approvals';
 import { ProjectDirectory } from '@farhand/projects';
 import { DomainError, type Grant, listGrants, withdrawGrant } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
-import { Activity, requireRole } from '@farhand/tooling';
+import { ActivityFeed, requireRole } from '@farhand/tooling';
 import type { GrantList, GrantRow } from '@farhand/view-models';
 import { view } from './view.js';
 
@@ -16,7 +16,7 @@ export class GrantsController {
   constructor(
     private readonly projects: ProjectDirectory,
     private readonly hub: RunnerHub,
-    private readonly activity: Activity,
+    private readonly activity: ActivityFeed,
   ) {}
 
   @Operation({

@@ -3,7 +3,7 @@ import { DomainError } from '@farhand/protocol';
 import { requireReviewer, viewRevision } from '@farhand/review';
 import { OutputReceipts, RevisionMaker, Standings, WorkResults } from '@farhand/session-lifecycle';
 import { Messages } from '@farhand/sessions';
-import { Activity, isAtLeast } from '@farhand/tooling';
+import { ActivityFeed, isAtLeast } from '@farhand/tooling';
 import type { DiffView, LiveWork, RevisionRow, Undone } from '@farhand/view-models';
 import { ArrayMaxSize, ArrayNotEmpty, IsArray, IsString, Matches, MaxLength } from 'class-validator';
 import { PersonCalls } from './person-calls.js';
@@ -31,7 +31,7 @@ export class LiveWorkController {
     private readonly receipts: OutputReceipts,
     private readonly maker: RevisionMaker,
     private readonly messages: Messages,
-    private readonly activity: Activity,
+    private readonly activity: ActivityFeed,
   ) {}
 
   @Operation({

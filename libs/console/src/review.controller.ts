@@ -1,7 +1,7 @@
 import { type Call, IsWholeNumber, MayBeLeftOut, Operation, Operations } from '@farhand/admin';
 import { plural } from '@farhand/protocol';
 import { Acceptance, Comments, Decisions } from '@farhand/review';
-import { Activity } from '@farhand/tooling';
+import { ActivityFeed } from '@farhand/tooling';
 import {
   ArrayMaxSize,
   ArrayNotEmpty,
@@ -47,7 +47,7 @@ export class ReviewController {
     private readonly acceptance: Acceptance,
     private readonly comments: Comments,
     private readonly decisions: Decisions,
-    private readonly activity: Activity,
+    private readonly activity: ActivityFeed,
   ) {}
 
   @Operation({

@@ -10,7 +10,7 @@ import {
   jobPrinted,
 } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
-import { Activity } from '@farhand/tooling';
+import { ActivityFeed } from '@farhand/tooling';
 import { Injectable, Logger, type OnModuleInit } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { Subject } from 'rxjs';
@@ -30,7 +30,17 @@ const RETRY_MS = 2000;
 /** As many as one runner can have had under way. */
 const MAX_GIVEN_UP = 1000;
 
-/** Keeps the jobs table in step with the runners: by their events, and by asking whenever one connects. */
+/**
+ * Keeps the jobs table in step with the runners, which alone know how a job stands.
+ *
+ * A row is written before its job is sent, and becomes `accepted` when the runner first speaks of it. Events then move
+ * it forward only, so a late or repeated one does no harm. A runner sends each event once, so whenever one connects,
+ * or a write fails, `catchUp` asks it about every job that is not known to have ended.
+ *
+ * If the runner does not know such a job, an accepted one is `lost`, since it may have run, and any other is
+ * `cancelled`, since it never arrived. The exception is a job that may still be on its way: one that this replica is
+ * sending is left alone, and in a cluster an unaccepted one is asked about once more before it is given up.
+ */
 @Injectable()
 export class JobTracker implements OnModuleInit {
   /** Each job whose row this replica has just changed. */
@@ -43,7 +53,7 @@ export class JobTracker implements OnModuleInit {
     @InjectRepository(Job) private readonly jobs: Reader<Job>,
     private readonly database: Database,
     private readonly hub: RunnerHub,
-    private readonly activity: Activity,
+    private readonly activity: ActivityFeed,
     private readonly bus: Bus,
   ) {}
 

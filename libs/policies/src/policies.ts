@@ -1,7 +1,7 @@
 import { Database, Lookups } from '@farhand/database';
 import { ProjectCatalogue, overlap } from '@farhand/projects';
 import { type Command, DomainError } from '@farhand/protocol';
-import { Activity, type ProjectHandle } from '@farhand/tooling';
+import { ActivityFeed, type ProjectHandle } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { Authority } from './authority.js';
 import { ruleFor, strictestRuling, wordsOfPrefix } from './command-rules.js';
@@ -16,7 +16,7 @@ export class Policies {
     private readonly database: Database,
     private readonly lookups: Lookups,
     private readonly catalogue: ProjectCatalogue,
-    private readonly activity: Activity,
+    private readonly activity: ActivityFeed,
     private readonly authority: Authority,
   ) {}
 

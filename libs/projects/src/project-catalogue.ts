@@ -1,7 +1,7 @@
 import { Database, type Page, type Paging, type Reader, pageOf } from '@farhand/database';
 import { DomainError, clip, listProjects, newId, qualifiedProjectId, unregisterProject } from '@farhand/protocol';
 import { RunnerDirectory, RunnerHub } from '@farhand/runners';
-import { Activity } from '@farhand/tooling';
+import { ActivityFeed } from '@farhand/tooling';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { isDeepStrictEqual } from 'node:util';
@@ -18,7 +18,7 @@ export class ProjectCatalogue implements OnModuleInit {
     private readonly database: Database,
     private readonly runners: RunnerDirectory,
     private readonly hub: RunnerHub,
-    private readonly activity: Activity,
+    private readonly activity: ActivityFeed,
   ) {}
 
   onModuleInit(): void {

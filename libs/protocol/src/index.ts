@@ -38,7 +38,7 @@ export * from './operations/undo.js';
 export * from './operations/validation.js';
 export * from './operations/comparisons.js';
 export * from './operations/workflows.js';
-export * from './recent.js';
+export * from './lru-cache.js';
 export * from './redact.js';
 export * from './text.js';
 export * from './workflow-folders.js';

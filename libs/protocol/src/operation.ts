@@ -9,7 +9,7 @@ export type OperationEffect = 'read' | 'repeatable' | 'once';
 export type OperationScope = 'project' | 'runner';
 
 /** Something that a server asks of a runner. Each end checks what the other sent against these schemas. */
-export interface Operation<
+export interface RunnerOperation<
   Scope extends OperationScope = OperationScope,
   In extends z.ZodType = z.ZodType,
   Out extends z.ZodType = z.ZodType,
@@ -21,12 +21,12 @@ export interface Operation<
   output: Out;
 }
 
-export type InputOf<Op extends Operation> = z.output<Op['input']>;
-export type OutputOf<Op extends Operation> = z.output<Op['output']>;
+export type InputOf<Op extends RunnerOperation> = z.output<Op['input']>;
+export type OutputOf<Op extends RunnerOperation> = z.output<Op['output']>;
 
 export function defineOperation<Scope extends OperationScope, In extends z.ZodType, Out extends z.ZodType>(
-  operation: Operation<Scope, In, Out>,
-): Operation<Scope, In, Out> {
+  operation: RunnerOperation<Scope, In, Out>,
+): RunnerOperation<Scope, In, Out> {
   return operation;
 }
 

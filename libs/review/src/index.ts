@@ -2,7 +2,7 @@ export { Comments } from './comments/comments.js';
 export { Acceptance } from './decisions/acceptance.js';
 export { Decisions, viewDecision } from './decisions/decisions.js';
 export { Reviewers, type Work, requireReviewer, workOf } from './decisions/reviewers.js';
-export { Courier } from './delivery/courier.js';
+export { DeliveryWorker } from './delivery/delivery-worker.js';
 export { Deliveries, viewDelivery } from './delivery/deliveries.js';
 export { type ReviewAssessment, ReviewEvidence } from './review-evidence.js';
 export { ReviewModule } from './review.module.js';

@@ -18,7 +18,7 @@ import { Decisions } from './decisions/decisions.js';
 import { ReviewRequest } from './decisions/review-request.entity.js';
 import { Reviewers } from './decisions/reviewers.js';
 import { CommitEvidence } from './delivery/commit-evidence.js';
-import { Courier } from './delivery/courier.js';
+import { DeliveryWorker } from './delivery/delivery-worker.js';
 import { Deliveries } from './delivery/deliveries.js';
 import { Delivery } from './delivery/delivery.entity.js';
 import { Signer } from './delivery/signer.js';
@@ -87,7 +87,7 @@ import { WorkspaceHygieneCheck } from './tools/workspace-hygiene-check.tool.js';
     Comments,
     Deliveries,
     CommitEvidence,
-    Courier,
+    DeliveryWorker,
     Signer,
     DiffReader,
     GitStatus,
@@ -116,7 +116,7 @@ import { WorkspaceHygieneCheck } from './tools/workspace-hygiene-check.tool.js';
     SealedPages,
     Comments,
     Deliveries,
-    Courier,
+    DeliveryWorker,
   ],
 })
 export class ReviewModule {}

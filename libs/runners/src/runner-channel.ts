@@ -32,7 +32,16 @@ interface Pending {
   orphanTimer?: NodeJS.Timeout;
 }
 
-/** The requests to one runner, across all of its connections. */
+/**
+ * Holds the requests to one runner across its connections, so that a dropped socket does not fail a call.
+ *
+ * The channel is connected, offline or moving. Offline, it refuses a new request at once. Moving means that the replica
+ * which held the socket has gone, so a new request waits a few seconds for the runner to dial another.
+ *
+ * A request whose connection drops is an orphan, and is sent again if the runner is back within the grace period. The
+ * same process knows the request's id and does not run it twice. A restarted one does not, so a `once` request is not
+ * sent to it. A request that may have changed something and gets no answer ends as `outcome_unknown`.
+ */
 export class RunnerChannel {
   private current?: Link;
   private move?: { over: Promise<void>; end(): void };

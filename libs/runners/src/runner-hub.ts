@@ -2,7 +2,7 @@ import { Bus, busIsDown } from '@farhand/cluster';
 import {
   DomainError,
   type LinkRequest,
-  type Operation,
+  type RunnerOperation,
   type OutputOf,
   type RunnerEvent,
   type RunnerMessage,
@@ -41,7 +41,7 @@ export class RunnerHub implements OnModuleDestroy {
   constructor(private readonly bus: Bus) {}
 
   /** Asks a project's runner. Rejects with a `DomainError`, which is the runner's own when it refused. */
-  call<Op extends Operation<'project'>>(
+  call<Op extends RunnerOperation<'project'>>(
     { runnerKey, localId, root }: ProjectAddress,
     operation: Op,
     input: z.input<Op['input']>,
@@ -51,7 +51,7 @@ export class RunnerHub implements OnModuleDestroy {
   }
 
   /** As `call`, for an operation on the runner as a whole. */
-  callRunner<Op extends Operation<'runner'>>(
+  callRunner<Op extends RunnerOperation<'runner'>>(
     runnerKey: string,
     operation: Op,
     input: z.input<Op['input']>,
@@ -135,7 +135,7 @@ export class RunnerHub implements OnModuleDestroy {
     return this.bus.isUp ? offline() : busIsDown();
   }
 
-  private async send<Op extends Operation>(
+  private async send<Op extends RunnerOperation>(
     runnerKey: string,
     { name, effect, output }: Op,
     body: Pick<LinkRequest, 'project' | 'input'>,

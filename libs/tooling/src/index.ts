@@ -10,6 +10,6 @@ export * from './invocation/result.js';
 export * from './invocation/tool-invoker.js';
 export { checkGuards, requireRole, requireScopes, requireSessionControl, roleNeededFor } from './invocation/guards.js';
 export { BUDGET_MARGIN_MS, type Caller, callFrom, forError } from './invocation/caller.js';
-export { Activity } from './activity.js';
+export { ActivityFeed } from './activity-feed.js';
 export { ShortRefs, skipRefsSinceBackup } from './refs/short-refs.js';
 export { ToolingModule } from './tooling.module.js';

@@ -1,7 +1,7 @@
 import { Module } from '@nestjs/common';
 import { DiscoveryModule } from '@nestjs/core';
 import { TypeOrmModule } from '@nestjs/typeorm';
-import { Activity } from './activity.js';
+import { ActivityFeed } from './activity-feed.js';
 import { ToolRegistry } from './catalogue/tool-registry.js';
 import { CallExtensions } from './invocation/call-extensions.js';
 import { CallTargets } from './invocation/call-targets.js';
@@ -16,7 +16,7 @@ import { ReadToolManifest } from './tools/read-tool-manifest.tool.js';
 @Module({
   imports: [DiscoveryModule, TypeOrmModule.forFeature([IdempotencyRecord, ShortRef])],
   providers: [
-    Activity,
+    ActivityFeed,
     ToolRegistry,
     ToolInvoker,
     CallTargets,
@@ -26,6 +26,6 @@ import { ReadToolManifest } from './tools/read-tool-manifest.tool.js';
     CallRuntimeTool,
     ReadToolManifest,
   ],
-  exports: [Activity, ToolRegistry, ToolInvoker, ShortRefs],
+  exports: [ActivityFeed, ToolRegistry, ToolInvoker, ShortRefs],
 })
 export class ToolingModule {}

@@ -1,14 +1,14 @@
 import { NO_JUDGEMENT, checkLabel } from '@farhand/protocol';
 import { describe, expect, test } from '@jest/globals';
 import { assess } from './assessment.js';
-import type { Evidence } from './evidence.js';
+import type { ValidationRun } from './evidence.js';
 import { unresolvedFailures } from './failures.js';
 import { summarise } from './summary.js';
 
 const TEST = { action: 'test', adapter: 'node', dir: '.' } as const;
 let jobs = 0;
 
-function check(outcome: Evidence['outcome'], source: string, rest: Partial<Evidence> = {}): Evidence {
+function check(outcome: ValidationRun['outcome'], source: string, rest: Partial<ValidationRun> = {}): ValidationRun {
   const { check = TEST } = rest;
   const failureKind = outcome === 'failed' ? 'validation_failed' : undefined;
   const subject = checkLabel(check);
@@ -27,11 +27,11 @@ function check(outcome: Evidence['outcome'], source: string, rest: Partial<Evide
   };
 }
 
-function command(outcome: Evidence['outcome'], text: string, assertionName?: string): Evidence {
+function command(outcome: ValidationRun['outcome'], text: string, assertionName?: string): ValidationRun {
   return { ...check(outcome, 'A'), check: undefined, subject: text, command: text, expectation: { assertionName } };
 }
 
-function verdict(runs: Evidence[], judged = {}, rest = {}, cleared = new Map()) {
+function verdict(runs: ValidationRun[], judged = {}, rest = {}, cleared = new Map()) {
   const needed = [{ check: TEST, standing: 'not_run', isDue: true, ...judged }];
   const failures = unresolvedFailures(runs, 'A');
   const judgement = { ...NO_JUDGEMENT, needed, others: failures.map(() => 'resolved'), ...rest };

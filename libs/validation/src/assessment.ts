@@ -11,7 +11,7 @@ import {
   recovery,
 } from '@farhand/protocol';
 import { z } from 'zod';
-import type { Evidence } from './evidence.js';
+import type { ValidationRun } from './evidence.js';
 import { failedAsExpected } from './failures.js';
 
 const MAX_LISTED = 20;
@@ -64,9 +64,9 @@ export interface ValidationAssessment {
 
 export interface Facts {
   /** Oldest first. */
-  runs: Evidence[];
+  runs: ValidationRun[];
   /** The unresolved ones, in the order of `judgement.others`. */
-  failures: Evidence[];
+  failures: ValidationRun[];
   judgement: Judgement;
   current: string | undefined;
   /** From a departure's key to the person who cleared it. */
@@ -144,7 +144,7 @@ export function isDue({ needed, others }: Judgement): boolean {
 }
 
 /** The runner knows the runs on this source. Only the session's record shows that there were others. */
-function standingOf({ check: id, standing, jobId }: JudgedCheck, runs: Evidence[], current?: string): NeededCheck {
+function standingOf({ check: id, standing, jobId }: JudgedCheck, runs: ValidationRun[], current?: string): NeededCheck {
   const check = checkLabel(id);
   const whole = runs.filter(({ subject, selection }) => subject === check && !selection);
   const running = whole.findLast(({ outcome, source }) => outcome === 'running' && (source ?? current) === current);
@@ -157,7 +157,7 @@ function standingOf({ check: id, standing, jobId }: JudgedCheck, runs: Evidence[
 }
 
 /** A failure on this source counts against the session until a run shows that it is old. */
-function weighOthers({ failures, judgement, current }: Facts): { blockers: Evidence[]; stale: Evidence[] } {
+function weighOthers({ failures, judgement, current }: Facts): { blockers: ValidationRun[]; stale: ValidationRun[] } {
   const { others, isUnchanged } = judgement;
   if (isUnchanged) return { blockers: failures.filter(({ check, source }) => check && source === current), stale: [] };
   const standingAt = (at: number): string => others[at] ?? 'unknown';
@@ -169,7 +169,7 @@ function weighOthers({ failures, judgement, current }: Facts): { blockers: Evide
   };
 }
 
-function notesOn(judgement: Judgement, blockers: Evidence[], waiting: Departure[]): string[] {
+function notesOn(judgement: Judgement, blockers: ValidationRun[], waiting: Departure[]): string[] {
   const { needed, uncovered, unaccepted, doubt, hasMoreToTell, isUnchanged } = judgement;
   const list = (names: string[], count = names.length): string =>
     clip(names.slice(0, NAMED).join('; '), 400) + (count > NAMED ? `; and ${count - NAMED} more` : '');

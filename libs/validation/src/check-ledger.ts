@@ -8,7 +8,7 @@ import { InjectRepository } from '@nestjs/typeorm';
 import type { Subscription } from 'rxjs';
 import { IsNull } from 'typeorm';
 import { CheckRun } from './check-run.entity.js';
-import { type Evidence, checkEvidence, commandEvidence } from './evidence.js';
+import { type ValidationRun, checkEvidence, commandEvidence } from './evidence.js';
 
 /** The `tool` of every check's job, whichever front started it. */
 export const CHECK_TOOL = 'project_validate';
@@ -64,7 +64,7 @@ export class CheckLedger implements ExpiryHook, OnModuleInit, OnModuleDestroy {
   }
 
   /** Oldest first. */
-  async evidenceOf(sessionId: string): Promise<Evidence[]> {
+  async evidenceOf(sessionId: string): Promise<ValidationRun[]> {
     const jobs = (await this.jobs.ofSession(sessionId)).filter(({ purpose }) => purpose === 'validation');
     const read = async (): Promise<Map<string, CheckRun>> =>
       new Map((await this.runs.findBy({ sessionId })).map((run) => [run.jobId, run]));

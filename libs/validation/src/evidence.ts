@@ -4,7 +4,7 @@ import type { Expectation } from '@farhand/tooling';
 import type { CheckRun } from './check-run.entity.js';
 
 /** One run of one check on one package, or of one command labelled as validation. */
-export interface Evidence {
+export interface ValidationRun {
   jobId: string;
   /** Its place among its job's checks. */
   step: number;
@@ -31,11 +31,11 @@ export function isProven({ sourceBefore, sourceAfter }: Job): boolean {
   return sourceBefore !== null && sourceBefore === sourceAfter;
 }
 
-function circumstances(job: Job): Pick<Evidence, 'jobId' | 'source' | 'proven' | 'expectation'> {
+function circumstances(job: Job): Pick<ValidationRun, 'jobId' | 'source' | 'proven' | 'expectation'> {
   return { jobId: job.id, source: job.sourceBefore ?? undefined, proven: isProven(job), expectation: job.expectation };
 }
 
-export function commandEvidence(job: Job): Evidence {
+export function commandEvidence(job: Job): ValidationRun {
   const { failureKind } = job;
   const failed = failureKind === 'command_exit_nonzero' || failureKind === 'timeout';
   const ended = failed ? 'failed' : failureKind ? 'interrupted' : 'passed';
@@ -49,7 +49,7 @@ export function commandEvidence(job: Job): Evidence {
   };
 }
 
-export function checkEvidence(job: Job, { planned, results, failedTests }: CheckRun): Evidence[] {
+export function checkEvidence(job: Job, { planned, results, failedTests }: CheckRun): ValidationRun[] {
   const timedOut = job.status === 'timed_out';
   // A report that shows nothing wrong does not outweigh a job that did not end well.
   const credible =

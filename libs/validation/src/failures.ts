@@ -1,12 +1,12 @@
 import type { Selection } from '@farhand/protocol';
-import type { Evidence } from './evidence.js';
+import type { ValidationRun } from './evidence.js';
 
-export function failedAsExpected({ outcome, failureKind, expectation }: Evidence): boolean {
+export function failedAsExpected({ outcome, failureKind, expectation }: ValidationRun): boolean {
   const { expectedFailure, expectedFailureKind } = expectation;
   return outcome === 'failed' && (expectedFailureKind ? expectedFailureKind === failureKind : expectedFailure === true);
 }
 
-export function isFailure(run: Evidence): boolean {
+export function isFailure(run: ValidationRun): boolean {
   return run.outcome === 'failed' && !failedAsExpected(run);
 }
 
@@ -14,8 +14,8 @@ export function isFailure(run: Evidence): boolean {
  * The failures that still stand, given a session's runs from oldest to newest. A later pass resolves a failure.
  * Where the current fingerprint is known, what was seen on that very source outweighs what was seen on any other.
  */
-export function unresolvedFailures(runs: Evidence[], current?: string): Evidence[] {
-  const isCurrent = ({ source }: Evidence): boolean => current !== undefined && source === current;
+export function unresolvedFailures(runs: ValidationRun[], current?: string): ValidationRun[] {
+  const isCurrent = ({ source }: ValidationRun): boolean => current !== undefined && source === current;
   return runs.filter(
     (failure, failedAt) =>
       isFailure(failure) &&
@@ -28,7 +28,7 @@ export function unresolvedFailures(runs: Evidence[], current?: string): Evidence
 }
 
 /** Whether the pass shows that what failed now works. */
-function answers(pass: Evidence, failure: Evidence): boolean {
+function answers(pass: ValidationRun, failure: ValidationRun): boolean {
   const name = failure.expectation.assertionName;
   const linked = name !== undefined && name === pass.expectation.assertionName;
   if (!failure.check) return linked || pass.subject === failure.subject;
@@ -39,7 +39,7 @@ function answers(pass: Evidence, failure: Evidence): boolean {
 }
 
 /** Whether every test that `inner` selects is also selected by `outer`. Filters are parts of names. */
-function includes({ check, selection: outer = {} }: Evidence, { selection: inner = {} }: Evidence): boolean {
+function includes({ check, selection: outer = {} }: ValidationRun, { selection: inner = {} }: ValidationRun): boolean {
   const { targets, options } = outer;
   // Go matches each level of a filter against that level of a test's name.
   const levelsOf = ({ filter = '' }: Selection): string[] => (check?.adapter === 'go' ? filter.split('/') : [filter]);

@@ -1,6 +1,6 @@
 import { CheckOutcome, checkLabel, clip, redact } from '@farhand/protocol';
 import { z } from 'zod';
-import type { Evidence } from './evidence.js';
+import type { ValidationRun } from './evidence.js';
 import { failedAsExpected, isFailure, unresolvedFailures } from './failures.js';
 
 const EventStatus = z.enum([...CheckOutcome.options, 'running', 'failed_as_expected']);
@@ -37,7 +37,7 @@ export const ValidationSummary = z.object({
 });
 export type ValidationSummary = z.infer<typeof ValidationSummary>;
 
-export function summarise(runs: Evidence[], limit: number): ValidationSummary {
+export function summarise(runs: ValidationRun[], limit: number): ValidationSummary {
   const unresolved = new Set(unresolvedFailures(runs));
   const failures = runs.filter(isFailure).length;
   const latest = runs.at(-1);
@@ -55,14 +55,14 @@ export function summarise(runs: Evidence[], limit: number): ValidationSummary {
 }
 
 /** Unlike a summary's own status, this one does not forget a failure that a later pass resolved. */
-export function statusOfHistory(runs: Evidence[]): ValidationSummary['status'] {
+export function statusOfHistory(runs: ValidationRun[]): ValidationSummary['status'] {
   if (runs.length === 0) return 'not_run';
   const hasPassed = runs.some(({ outcome }) => outcome === 'passed');
   if (runs.some(isFailure)) return hasPassed ? 'mixed' : 'failed';
   return hasPassed ? 'passed' : 'unknown';
 }
 
-function overall(runs: Evidence[], unresolved: Set<Evidence>): ValidationSummary['status'] {
+function overall(runs: ValidationRun[], unresolved: Set<ValidationRun>): ValidationSummary['status'] {
   if (runs.length === 0) return 'not_run';
   const passes = runs.filter(({ outcome }) => outcome === 'passed');
   if (unresolved.size === 0) return passes.length > 0 ? 'passed' : 'unknown';
@@ -70,7 +70,7 @@ function overall(runs: Evidence[], unresolved: Set<Evidence>): ValidationSummary
   return passes.some(({ subject }) => !failing.has(subject)) ? 'mixed' : 'failed';
 }
 
-function mismatches(runs: Evidence[]): number {
+function mismatches(runs: ValidationRun[]): number {
   const met = new Set(runs.filter(failedAsExpected).map(({ jobId }) => jobId));
   const unmet = runs.filter(
     ({ jobId, outcome, expectation: { expectedFailure, expectedFailureKind } }) =>
@@ -79,11 +79,11 @@ function mismatches(runs: Evidence[]): number {
   return new Set(unmet.map(({ jobId }) => jobId)).size;
 }
 
-function statusOf(run: Evidence): ValidationEvent['status'] {
+function statusOf(run: ValidationRun): ValidationEvent['status'] {
   return failedAsExpected(run) ? 'failed_as_expected' : run.outcome;
 }
 
-function eventOf(run: Evidence, unresolved: Set<Evidence>): ValidationEvent {
+function eventOf(run: ValidationRun, unresolved: Set<ValidationRun>): ValidationEvent {
   const { check, selection, tests, source, proven } = run;
   const short = (text: string): string | undefined => clip(redact(text), 160) || undefined;
   return {

@@ -13,7 +13,7 @@ import { Injectable } from '@nestjs/common';
 import { type Facts, type ValidationAssessment, assess } from './assessment.js';
 import { CheckLedger } from './check-ledger.js';
 import { Clearances } from './clearances.js';
-import type { Evidence } from './evidence.js';
+import type { ValidationRun } from './evidence.js';
 import { unresolvedFailures } from './failures.js';
 import { type ValidationSummary, summarise } from './summary.js';
 
@@ -43,12 +43,13 @@ export class ValidationEvidence {
   ): Promise<Facts & { history: CheckHistory }> {
     const [runs, cleared] = await Promise.all([this.ledger.evidenceOf(sessionId), this.clearances.of(sessionId)]);
     // Of several runs of the same thing, the last says the most.
-    const keyOf = ({ subject, selection }: Evidence): string => JSON.stringify([subject, selection]);
+    const keyOf = ({ subject, selection }: ValidationRun): string => JSON.stringify([subject, selection]);
     const unresolved = unresolvedFailures(runs, current).toSorted(
       (a, b) => Number(a.source === current) - Number(b.source === current),
     );
     const failures = [...new Map(unresolved.map((run) => [keyOf(run), run])).values()];
-    const isWhole = ({ selection, proven, source }: Evidence): boolean => !selection && proven && source === current;
+    const isWhole = ({ selection, proven, source }: ValidationRun): boolean =>
+      !selection && proven && source === current;
     const history: CheckHistory = {
       sessionId,
       ran: [...new Map(runs.map(({ subject, check }) => [subject, check])).values()].filter((id) => id !== undefined),

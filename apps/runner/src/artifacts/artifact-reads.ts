@@ -5,7 +5,7 @@ import {
   type InputOf,
   MAX_ARTIFACT_BYTES,
   type OutputOf,
-  Recent,
+  LruCache,
   clip,
   describeFiles,
   openArtifact,
@@ -23,7 +23,7 @@ const REMEMBERED_DIGESTS = 64;
 @Injectable()
 export class ArtifactReads {
   /** By stamp. Paging through a large file would otherwise hash all of it for each page. */
-  private readonly digests = new Recent<Digest>(REMEMBERED_DIGESTS);
+  private readonly digests = new LruCache<Digest>(REMEMBERED_DIGESTS);
 
   @Handles(describeFiles)
   async describe({ paths }: InputOf<typeof describeFiles>, request: ProjectRequest): Promise<FileDescription[]> {

@@ -15,7 +15,7 @@ import { Handles, type ProjectRequest } from '../connection/handles.js';
 import type { Masks } from '../masking/masks.js';
 import type { Project } from '../projects/project.js';
 import { Browsers } from './browsers.js';
-import type { Sight } from './driver/messages.js';
+import type { PageState } from './driver/messages.js';
 import { explainFailure } from './failures.js';
 import { changesBetween, compactTree, entriesWithin, linesWithin } from './page-text.js';
 
@@ -107,7 +107,7 @@ export class BrowserHandler {
   }
 }
 
-function treeIn({ content }: Sight, masks: Masks): string[] | undefined {
+function treeIn({ content }: PageState, masks: Masks): string[] | undefined {
   return content === undefined ? undefined : compactTree(masks.apply(content));
 }
 
@@ -115,7 +115,7 @@ function shortened(text: string, masks: Masks): string {
   return clip(masks.apply(text), 300);
 }
 
-function reportOf({ url, title, console, network }: Sight, masks: Masks, listBytes: number): PageReport {
+function reportOf({ url, title, console, network }: PageState, masks: Masks, listBytes: number): PageReport {
   // An address on the page's own site needs only its path.
   const site = /^https?:\/\/[^/]+\//.exec(url)?.[0];
   const list = (entries: string[]): string[] =>

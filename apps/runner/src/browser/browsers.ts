@@ -8,7 +8,7 @@ import { ProjectMasks } from '../programs/masks/project-masks.js';
 import { ProgramLauncher } from '../programs/program-launcher.js';
 import type { Project } from '../projects/project.js';
 import { type Answer, DriverLink } from './driver-link.js';
-import type { Order, Sight } from './driver/messages.js';
+import type { Order, PageState } from './driver/messages.js';
 import { explainFailure, startFailureIn } from './failures.js';
 import { HOW_TO_INSTALL, findChromium } from './find-chromium.js';
 
@@ -27,7 +27,7 @@ interface Seat {
 /** A project's browser, for the time of one call. */
 export interface OpenBrowser {
   masks: Masks;
-  ask: (order: Order) => Promise<Sight>;
+  ask: (order: Order) => Promise<PageState>;
 }
 
 /** Starts a project's browser when a page is opened, and stops it once it is idle. */
@@ -69,7 +69,7 @@ export class Browsers implements OnModuleDestroy {
         const values = [...link.program.secrets, ...(await this.masks.inOutput(project)).values];
         // The accessibility tree is YAML, which doubles an apostrophe.
         const masks = new Masks([...new Set(values.flatMap((value) => [value, value.replaceAll("'", "''")]))]);
-        const ask = async (order: Order): Promise<Sight> => {
+        const ask = async (order: Order): Promise<PageState> => {
           const answer = await link.ask(visitor, order, deadline);
           if ('sight' in answer) return answer.sight;
           const { kind, message } = answer.trouble;

@@ -2,13 +2,13 @@ import { createInterface } from 'node:readline';
 import { within } from '../pacing/time-limits.js';
 import { asLine } from '../programs/line-socket.js';
 import type { Program, RunningProgram } from '../programs/program.js';
-import { type Order, Reply, type Request, type Sight, type Trouble } from './driver/messages.js';
+import { type Order, Reply, type Request, type PageState, type Trouble } from './driver/messages.js';
 
 /** The driver keeps to a request's deadline itself, unless it is stuck or still starting. */
 const OVERRUN_MS = 1500;
 const MAX_COMPLAINT_LENGTH = 20_000;
 
-export type Answer = { sight: Sight } | { trouble: Trouble | { kind: 'late' | 'ended'; message: string } };
+export type Answer = { sight: PageState } | { trouble: Trouble | { kind: 'late' | 'ended'; message: string } };
 
 /** One driver's process, and the requests that wait for it. */
 export class DriverLink {

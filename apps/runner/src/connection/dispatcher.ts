@@ -2,7 +2,7 @@ import {
   DomainError,
   type LinkRequest,
   MAX_MESSAGE_BYTES,
-  type Operation,
+  type RunnerOperation,
   type RunnerMessage,
   describeIssues,
   errorCode,
@@ -18,7 +18,7 @@ const REMEMBER_MS = 3 * 60 * 1000;
 const SAME_VERSION = 'Ask the user to run the same Farhand version on the server and the runner.';
 
 interface Route {
-  operation: Operation;
+  operation: RunnerOperation;
   handle: (input: unknown, request: object) => unknown;
 }
 

@@ -1,4 +1,4 @@
-import type { InputOf, Operation, OutputOf } from '@farhand/protocol';
+import type { InputOf, RunnerOperation, OutputOf } from '@farhand/protocol';
 import { DiscoveryService } from '@nestjs/core';
 import type { Project } from '../projects/project.js';
 
@@ -11,15 +11,15 @@ export interface ProjectRequest extends RunnerRequest {
   project: Project;
 }
 
-type Handler<Op extends Operation> = (
+type Handler<Op extends RunnerOperation> = (
   input: InputOf<Op>,
   request: Op['scope'] extends 'project' ? ProjectRequest : RunnerRequest,
 ) => Promise<OutputOf<Op>> | OutputOf<Op>;
 
-export const HandledOperation = DiscoveryService.createDecorator<Operation>();
+export const HandledOperation = DiscoveryService.createDecorator<RunnerOperation>();
 
 /** Makes a provider's method answer an operation. It does not compile unless the method fits the schemas. */
-export function Handles<Op extends Operation>(operation: Op) {
+export function Handles<Op extends RunnerOperation>(operation: Op) {
   return <Method extends Handler<Op>>(
     target: object,
     key: string,

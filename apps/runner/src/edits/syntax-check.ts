@@ -1,4 +1,4 @@
-import { Recent, type SourceProblem, clip, oneLine } from '@farhand/protocol';
+import { LruCache, type SourceProblem, clip, oneLine } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
 import { encodingOf } from '../files/encoding.js';
 import { textOf } from '../masking/masked-lines.js';
@@ -29,7 +29,7 @@ export interface SyntaxFindings {
 export class SyntaxCheck {
   private readonly thread = new SyntaxThread();
   /** The contents that were reported as broken, by SHA-256. Silence after a failed repair would pass for success. */
-  private readonly reported = new Recent<true>(REMEMBERED_FILES);
+  private readonly reported = new LruCache<true>(REMEMBERED_FILES);
 
   constructor(private readonly masks: ProjectMasks) {}
 

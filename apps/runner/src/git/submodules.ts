@@ -1,4 +1,4 @@
-import { Recent } from '@farhand/protocol';
+import { LruCache } from '@farhand/protocol';
 import { join } from 'node:path';
 import { ifMissing } from '../files/file-errors.js';
 import { isSettled, versionOf } from '../files/open-file.js';
@@ -8,7 +8,7 @@ import type { RawPath } from './raw-path.js';
 import { type Repository, findRepository, realFolder } from './repository.js';
 
 const REMEMBERED_INDEXES = 200;
-const submodulesByIndex = new Recent<RawPath[]>(REMEMBERED_INDEXES);
+const submodulesByIndex = new LruCache<RawPath[]>(REMEMBERED_INDEXES);
 
 /** The paths of the submodules in the output of `ls-files --stage -z`, with or without `-t`. */
 export function submodulePaths(staged: Buffer): RawPath[] {

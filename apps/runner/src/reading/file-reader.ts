@@ -4,7 +4,7 @@ import {
   type OutputOf,
   type ReadRequest,
   type ReadResult,
-  Recent,
+  LruCache,
   clip,
   errorCode,
   fairShare,
@@ -36,7 +36,7 @@ type Opened = Excerpt | DocumentExcerpt | ReadResult;
 @Injectable()
 export class FileReader {
   /** Of large files, so that paging through one hashes it once. */
-  private readonly surveys = new Recent<Survey>(KEPT_SURVEYS);
+  private readonly surveys = new LruCache<Survey>(KEPT_SURVEYS);
 
   constructor(private readonly masks: ProjectMasks) {}
 

@@ -1,4 +1,4 @@
-import { DomainError, Recent } from '@farhand/protocol';
+import { DomainError, LruCache } from '@farhand/protocol';
 import { randomUUID } from 'node:crypto';
 import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -45,8 +45,8 @@ export interface Difference {
 /** A Git directory of the runner's own, whose working tree is a project. It has no refs: `prune` is told what to keep. */
 export class ObjectStore {
   // A tree never changes, and one check asks the same of it many times.
-  private readonly listings = new Recent<readonly RawPath[]>(2);
-  private readonly comparisons = new Recent<readonly Difference[]>(4);
+  private readonly listings = new LruCache<readonly RawPath[]>(2);
+  private readonly comparisons = new LruCache<readonly Difference[]>(4);
 
   constructor(
     readonly dir: string,

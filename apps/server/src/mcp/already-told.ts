@@ -1,4 +1,4 @@
-import { Recent } from '@farhand/protocol';
+import { LruCache } from '@farhand/protocol';
 import type { Reply } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { hash } from 'node:crypto';
@@ -8,7 +8,7 @@ const SESSIONS = 2000;
 /** What each session's model has read. It is kept in memory, since forgetting it costs no more than a repeat. */
 @Injectable()
 export class AlreadyTold {
-  private readonly sessions = new Recent<Map<string, string>>(SESSIONS);
+  private readonly sessions = new LruCache<Map<string, string>>(SESSIONS);
 
   /** Names the repeated fields in `as_before`, so that their absence is not taken for good news. */
   withoutRepeats(reply: Reply): Reply {

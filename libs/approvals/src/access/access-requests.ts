@@ -4,7 +4,7 @@ import { ProjectDirectory, type UsableProject } from '@farhand/projects';
 import { Access, DomainError, clip, grantAccess } from '@farhand/protocol';
 import { requireReviewer } from '@farhand/review';
 import { RunnerHub } from '@farhand/runners';
-import { Activity, type Background, type Principal, failure, isAtLeast } from '@farhand/tooling';
+import { ActivityFeed, type Background, type Principal, failure, isAtLeast } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Approval } from '../approval.entity.js';
@@ -31,7 +31,7 @@ export class AccessRequests {
     private readonly users: Users,
     private readonly jobs: Jobs,
     private readonly hub: RunnerHub,
-    private readonly activity: Activity,
+    private readonly activity: ActivityFeed,
   ) {}
 
   async contentOf(approval: Approval): Promise<AccessRequest> {

@@ -3,7 +3,7 @@ import { DomainError, clip, newId } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { randomBytes } from 'node:crypto';
-import { Courier, SECRET_PREFIX } from './courier.js';
+import { WebhookSender, SECRET_PREFIX } from './webhook-sender.js';
 import { Delivery } from './delivery.entity.js';
 import { Webhook } from './webhook.entity.js';
 
@@ -12,7 +12,7 @@ export class Webhooks {
   constructor(
     @InjectRepository(Webhook) private readonly webhooks: Reader<Webhook>,
     private readonly database: Database,
-    private readonly courier: Courier,
+    private readonly sender: WebhookSender,
   ) {}
 
   list(paging: Paging): Promise<Page<Webhook>> {
@@ -46,6 +46,6 @@ export class Webhooks {
     const common = { body: JSON.stringify(event), attempts: 0, dueAt: Date.now() };
     const deliveries = webhooks.map(({ id }) => ({ ...common, id: newId('wc_event_'), webhookId: id }));
     await this.database.write((manager) => manager.insert(Delivery, deliveries));
-    this.courier.wake();
+    this.sender.wake();
   }
 }

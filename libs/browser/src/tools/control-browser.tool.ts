@@ -37,7 +37,7 @@ function requireFields(step: { action: string } & Record<string, unknown>, conte
     context.addIssue({ code: 'custom', path: ['operations'], message: 'only for action=batch' });
 }
 
-const Operation = z.strictObject({ action: BrowserAction, ...FIELDS }).superRefine(requireFields);
+const BatchedAction = z.strictObject({ action: BrowserAction, ...FIELDS }).superRefine(requireFields);
 
 const spec = defineTool({
   name: 'control_browser',
@@ -53,7 +53,7 @@ const spec = defineTool({
     .strictObject({
       action: z.enum([...BrowserAction.options, 'batch', 'close_browser']),
       ...FIELDS,
-      operations: z.array(Operation).min(1).max(32).optional(),
+      operations: z.array(BatchedAction).min(1).max(32).optional(),
     })
     .superRefine(requireFields),
   output: PageFields,

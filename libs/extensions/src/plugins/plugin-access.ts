@@ -1,5 +1,5 @@
 import { ProjectDirectory } from '@farhand/projects';
-import { DomainError, type Standing, clip } from '@farhand/protocol';
+import { DomainError, type PluginRights, clip } from '@farhand/protocol';
 import { RunnerDirectory } from '@farhand/runners';
 import { type Owner, type ProjectHandle, type Role, type ToolCall, isAtLeast } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
@@ -11,7 +11,7 @@ export const PLUGIN_ROLE: Role = 'developer';
 export interface PluginHost {
   key: string;
   clientId: string;
-  standing: Standing;
+  standing: PluginRights;
   /** All of the caller's on it, whatever their role. */
   projects: ProjectHandle[];
 }

@@ -28,12 +28,12 @@ export type PluginTrial = z.infer<typeof PluginTrial>;
 const ToolSummary = z.object({ name: z.string(), description: z.string() });
 
 /** The ids of the projects in which the caller is at least a developer, unless they own the runner. */
-const Standing = z.union([z.literal('owner'), z.array(z.string())]);
-export type Standing = z.infer<typeof Standing>;
+const PluginRights = z.union([z.literal('owner'), z.array(z.string())]);
+export type PluginRights = z.infer<typeof PluginRights>;
 
 /** How long the answer may wait for a plugin that is starting or working. */
 const waitMs = z.int().min(0);
-const asked = { standing: Standing, waitMs };
+const asked = { standing: PluginRights, waitMs };
 
 export const listPlugins = defineOperation({
   name: 'plugins.list',

@@ -1,10 +1,10 @@
 import { DomainError, clip } from '@farhand/protocol';
 import { Messages } from '@farhand/sessions';
-import { Activity } from '@farhand/tooling';
+import { ActivityFeed } from '@farhand/tooling';
 import { Clearances } from '@farhand/validation';
 import { Injectable } from '@nestjs/common';
 import { Comments } from '../comments/comments.js';
-import { Courier } from '../delivery/courier.js';
+import { DeliveryWorker } from '../delivery/delivery-worker.js';
 import { Deliveries } from '../delivery/deliveries.js';
 import type { ReviewCall } from '../review-call.js';
 import { Revision, pathsOf } from '../revisions/revision.entity.js';
@@ -27,11 +27,11 @@ export class Acceptance {
     private readonly reviewers: Reviewers,
     private readonly decisions: Decisions,
     private readonly deliveries: Deliveries,
-    private readonly courier: Courier,
+    private readonly worker: DeliveryWorker,
     private readonly comments: Comments,
     private readonly clearances: Clearances,
     private readonly messages: Messages,
-    private readonly activity: Activity,
+    private readonly activity: ActivityFeed,
   ) {}
 
   requireMayAccept({ principal, project, session }: ReviewCall): Promise<void> {
@@ -55,7 +55,7 @@ export class Acceptance {
     const id = await this.decisions.record(call, revision, { verdict: 'accepted', leftOut }, (manager, decisionId) =>
       this.deliveries.open(manager, decisionId, call, notSecret),
     );
-    await this.courier.carry(id);
+    await this.worker.carry(id);
   }
 
   async requestChanges(call: ReviewCall, revision: Revision, message = ''): Promise<void> {

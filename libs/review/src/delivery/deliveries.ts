@@ -13,7 +13,7 @@ import { Delivery, type Order, type Progress } from './delivery.entity.js';
 
 export type Wish = Pick<Order, 'branch' | 'message' | 'pushTo'>;
 
-/** The record of what people have asked to be done with accepted work. `Courier` does it. */
+/** The record of what people have asked to be done with accepted work. `DeliveryWorker` does it. */
 @Injectable()
 export class Deliveries {
   constructor(

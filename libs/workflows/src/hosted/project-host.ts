@@ -1,6 +1,12 @@
 import { Policies } from '@farhand/policies';
 import { ProjectDirectory } from '@farhand/projects';
-import { DomainError, PLANNING_FOLDERS, Recent, makePlanningFolder, readWorkflowDefinitions } from '@farhand/protocol';
+import {
+  DomainError,
+  PLANNING_FOLDERS,
+  LruCache,
+  makePlanningFolder,
+  readWorkflowDefinitions,
+} from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import { Standings, judge } from '@farhand/session-lifecycle';
 import { Sessions } from '@farhand/sessions';
@@ -18,7 +24,7 @@ const NOWHERE: Place = { key: '' };
 /** A run on a server: its files are a project's, reached through the runner, and its evidence is a session's. */
 @Injectable()
 export class ProjectHost implements RunHost {
-  private readonly folders = new Recent<{ stamp: string; files: Files }>(8);
+  private readonly folders = new LruCache<{ stamp: string; files: Files }>(8);
 
   constructor(
     private readonly projects: ProjectDirectory,

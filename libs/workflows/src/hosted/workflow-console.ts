@@ -1,7 +1,7 @@
 import { ProjectDirectory } from '@farhand/projects';
 import { DomainError, objectionTo } from '@farhand/protocol';
 import { Reviewers } from '@farhand/review';
-import { Activity, type Owner, type Principal } from '@farhand/tooling';
+import { ActivityFeed, type Owner, type Principal } from '@farhand/tooling';
 import type { RunDetail, RunSummary } from '@farhand/view-models';
 import { Injectable } from '@nestjs/common';
 import { In, IsNull } from 'typeorm';
@@ -32,7 +32,7 @@ export class WorkflowConsole {
     private readonly projects: ProjectDirectory,
     private readonly reviewers: Reviewers,
     private readonly work: RunWork,
-    private readonly activity: Activity,
+    private readonly activity: ActivityFeed,
     private readonly options: WorkflowOptions,
   ) {}
 

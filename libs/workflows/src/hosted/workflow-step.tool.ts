@@ -1,5 +1,5 @@
 import { DomainError } from '@farhand/protocol';
-import { Activity, type Input, type Output, type SessionCall, Tool, defineTool, rare } from '@farhand/tooling';
+import { ActivityFeed, type Input, type Output, type SessionCall, Tool, defineTool, rare } from '@farhand/tooling';
 import { z } from 'zod';
 import { lookUp } from '../conditions/expression.js';
 import type * as Delivery from '../delivery/index.js';
@@ -64,7 +64,7 @@ export class WorkflowStep {
     private readonly sessionRuns: SessionRuns,
     private readonly runs: Runs,
     private readonly store: RunStore,
-    private readonly activity: Activity,
+    private readonly activity: ActivityFeed,
   ) {}
 
   async run(input: Request, call: SessionCall): Promise<Result> {

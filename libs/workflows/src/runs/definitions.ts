@@ -1,5 +1,5 @@
 import type { Reader } from '@farhand/database';
-import { DomainError, Recent, readDefinitionFolder } from '@farhand/protocol';
+import { DomainError, LruCache, readDefinitionFolder } from '@farhand/protocol';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { createHash } from 'node:crypto';
@@ -37,7 +37,7 @@ export interface Offered extends Joined {
 @Injectable()
 export class Definitions implements OnModuleInit {
   private readonly folders = new Map<string, Layer>();
-  private readonly libraries = new Recent<Joined>(8);
+  private readonly libraries = new LruCache<Joined>(8);
 
   constructor(
     @InjectRepository(PinnedSource) private readonly sources: Reader<PinnedSource>,

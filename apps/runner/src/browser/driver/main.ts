@@ -4,12 +4,12 @@ import { createInterface } from 'node:readline';
 import { within } from '../../pacing/time-limits.js';
 import { asLine } from '../../programs/line-socket.js';
 import { newContext, startChromium } from './chromium.js';
-import type { Request, Seen, Trouble } from './messages.js';
+import type { Request, PageStateInput, Trouble } from './messages.js';
 import { Visit } from './visit.js';
 
 const MAX_VISITS = 8;
 
-type Answer = { sight: Seen } | { trouble: Trouble };
+type Answer = { sight: PageStateInput } | { trouble: Trouble };
 
 const [executable = '', confinement] = process.argv.slice(2);
 const started = startChromium(executable, confinement === 'confined');

@@ -18,7 +18,7 @@ export interface Request {
   order: Order;
 }
 
-export const Sight = z.object({
+export const PageState = z.object({
   url: z.string().default(''),
   title: z.string().default(''),
   /** The accessibility tree, or all the page's text, or a picture in base64. */
@@ -28,11 +28,14 @@ export const Sight = z.object({
   network: z.array(z.string()).default([]),
   failure: z.object({ step: z.int(), message: z.string() }).optional(),
 });
-export type Sight = z.infer<typeof Sight>;
-export type Seen = z.input<typeof Sight>;
+export type PageState = z.infer<typeof PageState>;
+export type PageStateInput = z.input<typeof PageState>;
 
 export const Trouble = z.object({ kind: z.enum(['no_start', 'no_page', 'hung', 'failed']), message: z.string() });
 export type Trouble = z.infer<typeof Trouble>;
 
-export const Reply = z.union([z.object({ id: z.int(), sight: Sight }), z.object({ id: z.int(), trouble: Trouble })]);
+export const Reply = z.union([
+  z.object({ id: z.int(), sight: PageState }),
+  z.object({ id: z.int(), trouble: Trouble }),
+]);
 export type Reply = z.infer<typeof Reply>;

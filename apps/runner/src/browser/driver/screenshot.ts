@@ -1,5 +1,5 @@
 import type { Frame, Locator, Page } from 'playwright-core';
-import type { Order, Seen } from './messages.js';
+import type { Order, PageStateInput } from './messages.js';
 import { locate } from './steps.js';
 
 /** Models refuse a much larger picture, or shrink it until nothing can be read. */
@@ -12,7 +12,7 @@ export async function textOf(page: Page): Promise<string> {
   return (await Promise.all(shownFrames(page).map((frame) => frame.evaluate(visibleText)))).join('\n');
 }
 
-export async function screenshot(page: Page, order: Extract<Order, { type: 'screenshot' }>): Promise<Seen> {
+export async function screenshot(page: Page, order: Extract<Order, { type: 'screenshot' }>): Promise<PageStateInput> {
   const { element, fullPage, hide, maxBytes } = order;
   const mask = (await Promise.all(shownFrames(page).map((frame) => holdersOf(frame, hide)))).flat();
   const target = element === undefined ? undefined : await locate(page, element);

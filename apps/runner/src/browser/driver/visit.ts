@@ -2,7 +2,7 @@ import type { BrowserStep, PageAspect } from '@farhand/protocol';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { BrowserContext, Page } from 'playwright-core';
 import { Journal } from './journal.js';
-import type { Order, Seen } from './messages.js';
+import type { Order, PageStateInput } from './messages.js';
 import { screenshot, textOf } from './screenshot.js';
 import { locate, takeStep } from './steps.js';
 
@@ -29,7 +29,7 @@ export class Visit {
     return this.context.pages().length > 0;
   }
 
-  async follow(order: Exclude<Order, { type: 'close' }>, deadline: number): Promise<Seen> {
+  async follow(order: Exclude<Order, { type: 'close' }>, deadline: number): Promise<PageStateInput> {
     this.context.setDefaultTimeout(Math.max(1, deadline - Date.now() - REPORT_MS / 2));
     switch (order.type) {
       case 'act':
@@ -51,8 +51,8 @@ export class Visit {
     return this.context.pages().at(-1) ?? this.context.newPage();
   }
 
-  private async act(steps: BrowserStep[], deadline: number): Promise<Seen> {
-    let failure: Seen['failure'];
+  private async act(steps: BrowserStep[], deadline: number): Promise<PageStateInput> {
+    let failure: PageStateInput['failure'];
     if (steps[0]?.action === 'navigate' || steps[0]?.action === 'reload') this.journal.clear();
     for (const [at, step] of steps.entries()) {
       try {
@@ -67,7 +67,7 @@ export class Visit {
     return { ...(await this.read('snapshot')), failure };
   }
 
-  private async read(aspect: PageAspect, element?: string): Promise<Seen> {
+  private async read(aspect: PageAspect, element?: string): Promise<PageStateInput> {
     const page = await this.page();
     const entries = (kind: 'console' | 'network'): string[] => {
       if (aspect === 'snapshot') return this.journal.read(kind, 'new problems');

@@ -1,4 +1,4 @@
-import { DomainError, type PluginState, type PluginTrial, type Standing, errorMessage } from '@farhand/protocol';
+import { DomainError, type PluginState, type PluginTrial, type PluginRights, errorMessage } from '@farhand/protocol';
 import { Logger } from '@nestjs/common';
 import { stat } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -52,7 +52,7 @@ export class Provider {
     return this.settings.projects.some((id) => id === '*' || id === projectId);
   }
 
-  admits(standing: Standing): boolean {
+  admits(standing: PluginRights): boolean {
     return standing === 'owner' || standing.some((id) => this.isSharedWith(id));
   }
 

@@ -4,7 +4,7 @@ import {
   type OutputOf,
   type PluginTool,
   type PluginTrial,
-  type Standing,
+  type PluginRights,
   checkPlugin,
   clip,
   oneLine,
@@ -49,12 +49,12 @@ export class Providers implements OnModuleInit, OnModuleDestroy {
     await Promise.all([...this.running].map((provider) => provider.stop()));
   }
 
-  openTo(standing: Standing): Provider[] {
+  openTo(standing: PluginRights): Provider[] {
     return this.serving.filter((provider) => provider.admits(standing));
   }
 
   /** One that the caller may not use is reported exactly as one that does not exist. */
-  named(id: string, standing: Standing): Provider {
+  named(id: string, standing: PluginRights): Provider {
     const open = this.openTo(standing);
     return (
       open.find(({ settings }) => settings.id === id) ??

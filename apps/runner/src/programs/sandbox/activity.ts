@@ -5,7 +5,7 @@ import { look } from '../../files/stamp.js';
 const UNSEEN_MS = 500;
 
 /** When a confined process last lived on this runner, which is the time of `file`. The keepers touch it too. */
-export class Activity {
+export class ProcessActivity {
   /** By job, the time by which it must have ended. */
   private readonly jobs = new Map<string, number>();
 

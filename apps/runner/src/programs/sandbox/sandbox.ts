@@ -10,7 +10,7 @@ import { removeTree } from '../../files/remove-tree.js';
 import { look } from '../../files/stamp.js';
 import { SecretsPolicy } from '../../projects/secrets-policy.js';
 import { type KnownSecrets, smallText } from '../../secrets/known-secrets.js';
-import type { Activity } from './activity.js';
+import type { ProcessActivity } from './activity.js';
 import { wordsToEnter } from './entry.js';
 import { topAround } from './git/checkouts.js';
 import { GitMounts } from './git/git-mounts.js';
@@ -103,7 +103,7 @@ export class Sandbox {
     private readonly backend: Backend,
     private readonly config: RunnerConfig,
     known: KnownSecrets,
-    private readonly activity: Activity,
+    private readonly activity: ProcessActivity,
   ) {
     const dir = (this.dir = join(site.stateDir, 'sandbox'));
     const policy = new SecretsPolicy('/', config.settings.secrets, []);

@@ -5,14 +5,14 @@ import { join } from 'node:path';
 import { Confinement } from '../../config/confinement.js';
 import { RunnerConfig } from '../../config/runner-config.js';
 import { KnownSecrets } from '../../secrets/known-secrets.js';
-import { Activity } from './activity.js';
+import { ProcessActivity } from './activity.js';
 import { Sandbox, type Site } from './sandbox.js';
 
 /** The runner's sandboxes, each made when its first program needs it. */
 @Injectable()
 export class Sandboxes implements OnModuleDestroy {
   private readonly sandboxes = new Map<string, Sandbox>();
-  private activity?: Activity;
+  private activity?: ProcessActivity;
 
   constructor(
     private readonly config: RunnerConfig,
@@ -35,7 +35,7 @@ export class Sandboxes implements OnModuleDestroy {
     // A worktree's state goes when it is removed, and another may come to lie in the same place.
     if (known && existsSync(known.dir)) return known;
     known?.close();
-    this.activity ??= new Activity(join(this.config.dataDir, 'last-confined'));
+    this.activity ??= new ProcessActivity(join(this.config.dataDir, 'last-confined'));
     const sandbox = new Sandbox(site, backend, this.config, this.known, this.activity);
     this.sandboxes.set(site.stateDir, sandbox);
     return sandbox;

@@ -1,4 +1,4 @@
-import { Recent } from '@farhand/protocol';
+import { LruCache } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
 import { Mutex } from 'async-mutex';
 import { createHash } from 'node:crypto';
@@ -17,7 +17,7 @@ const LIMITS = { files: 2000, bytes: 256 * 1024 * 1024 };
 /** The results of runs, kept by what ran and by the source on which it did. The oldest go when there are too many. */
 @Injectable()
 export class RunStore {
-  private readonly recent = new Recent<Run[]>(32);
+  private readonly recent = new LruCache<Run[]>(32);
   private readonly turn = new Mutex();
 
   /** Oldest first. */

@@ -1,4 +1,4 @@
-import { type CheckId, Recent } from '@farhand/protocol';
+import { type CheckId, LruCache } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
 import { posix } from 'node:path';
 import { TextDecoder } from 'node:util';
@@ -40,8 +40,8 @@ export interface Scope extends Needs {
 
 @Injectable()
 export class Scopes {
-  private readonly scopes = new Recent<Scope>(4);
-  private readonly sources = new Recent<Source>(8);
+  private readonly scopes = new LruCache<Scope>(4);
+  private readonly sources = new LruCache<Source>(8);
 
   constructor(private readonly store: SnapshotStore) {}
 

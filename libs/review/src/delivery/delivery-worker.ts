@@ -2,7 +2,7 @@ import { ProjectDirectory } from '@farhand/projects';
 import { DomainError, acceptRevision, clip, draftCommit, makeCommit, publishCommit } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import { Sessions } from '@farhand/sessions';
-import { Activity, type Principal, callFrom } from '@farhand/tooling';
+import { ActivityFeed, type Principal, callFrom } from '@farhand/tooling';
 import { Injectable, Logger, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Decision } from '../decisions/decision.entity.js';
@@ -37,8 +37,8 @@ interface Errand {
 
 /** Has the runner carry out deliveries: now, or when it next connects. Every step is safe to repeat. */
 @Injectable()
-export class Courier implements OnModuleInit, OnModuleDestroy {
-  private readonly logger = new Logger(Courier.name);
+export class DeliveryWorker implements OnModuleInit, OnModuleDestroy {
+  private readonly logger = new Logger(DeliveryWorker.name);
   private readonly underWay = new Map<string, Promise<void>>();
   private readonly closing = new AbortController();
   private sweeps?: NodeJS.Timeout;
@@ -52,7 +52,7 @@ export class Courier implements OnModuleInit, OnModuleDestroy {
     private readonly leaks: SessionLeaks,
     private readonly sessions: Sessions,
     private readonly projects: ProjectDirectory,
-    private readonly activity: Activity,
+    private readonly activity: ActivityFeed,
     private readonly hub: RunnerHub,
   ) {}
 

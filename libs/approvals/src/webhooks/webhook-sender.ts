@@ -15,8 +15,8 @@ const RETRY_SECS = [15, 60, 300, 1800, 7200];
 
 /** Sends queued announcements, signed as Standard Webhooks describes, at least once each until it gives up. */
 @Injectable()
-export class Courier implements OnModuleInit, OnModuleDestroy {
-  private readonly logger = new Logger(Courier.name);
+export class WebhookSender implements OnModuleInit, OnModuleDestroy {
+  private readonly logger = new Logger(WebhookSender.name);
   private readonly closing = new AbortController();
   private rounds?: NodeJS.Timeout;
 

@@ -1,8 +1,8 @@
 import { expect, test } from '@jest/globals';
-import { Recent } from './recent.js';
+import { LruCache } from './lru-cache.js';
 
 test('forgets only the value that was used longest ago', () => {
-  const cache = new Recent<number>(2);
+  const cache = new LruCache<number>(2);
   cache.set('a', 1);
   cache.set('b', 2);
   cache.get('a');

@@ -6,7 +6,7 @@ const TOUCHED = defineTopic<string[]>('activity');
 
 /** Says to every replica that something has changed, by the key of a project, an owner or an approval, and never what. */
 @Injectable()
-export class Activity {
+export class ActivityFeed {
   readonly touched: Observable<string>;
 
   constructor(

@@ -1,5 +1,5 @@
 /** A cache of the values that were last used. */
-export class Recent<Value> {
+export class LruCache<Value> {
   private readonly values = new Map<string, Value>();
 
   constructor(private readonly size: number) {}
