@@ -28,6 +28,16 @@ export class Environment {
     return lookUp(process.env, name) ?? lookUp(this.fromFile, name);
   }
 
+  /** What is set under WebCodex's prefix, by the names without it. */
+  get webcodexSettings(): Map<string, string> {
+    const settings = new Map<string, string>();
+    for (const [key, value = ''] of [this.fromFile, process.env].flatMap((variables) => Object.entries(variables))) {
+      const name = /^WEBCODEX_(.+)/.exec(key)?.[1];
+      if (name && value.trim()) settings.set(name, value.trim());
+    }
+    return settings;
+  }
+
   get credentials(): string[] {
     return ['TOKEN', 'KEY', 'OIDC_CLIENT_SECRET', 'METRICS_TOKEN', 'DATABASE_URL', 'NATS_URL']
       .map((name) => this.get(name))

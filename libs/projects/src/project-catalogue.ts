@@ -1,7 +1,7 @@
 import { Database, Lookups, type Page, type Paging, type Reader, pageOf } from '@farhand/database';
 import { DomainError, clip, listProjects, unregisterProject } from '@farhand/protocol';
 import { Runner, RunnerDirectory, RunnerHub } from '@farhand/runners';
-import { Activity } from '@farhand/tooling';
+import { ActivityFeed } from '@farhand/tooling';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { Semaphore } from 'async-mutex';
@@ -23,7 +23,7 @@ export class ProjectCatalogue implements OnModuleInit {
     private readonly lookups: Lookups,
     private readonly runners: RunnerDirectory,
     private readonly hub: RunnerHub,
-    private readonly activity: Activity,
+    private readonly activity: ActivityFeed,
   ) {}
 
   onModuleInit(): void {

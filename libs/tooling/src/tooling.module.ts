@@ -1,7 +1,7 @@
 import { Module } from '@nestjs/common';
 import { DiscoveryModule } from '@nestjs/core';
 import { TypeOrmModule } from '@nestjs/typeorm';
-import { Activity } from './activity.js';
+import { ActivityFeed } from './activity-feed.js';
 import { ToolRegistry } from './catalogue/tool-registry.js';
 import { CallExtensions } from './invocation/call-extensions.js';
 import { CallTargets } from './invocation/call-targets.js';
@@ -17,7 +17,7 @@ import { ReadToolManifest } from './tools/read-tool-manifest.tool.js';
 @Module({
   imports: [DiscoveryModule, TypeOrmModule.forFeature([IdempotencyRecord, ShortRef])],
   providers: [
-    Activity,
+    ActivityFeed,
     ToolRegistry,
     ToolInvoker,
     CallTargets,
@@ -28,6 +28,6 @@ import { ReadToolManifest } from './tools/read-tool-manifest.tool.js';
     CallRuntimeTool,
     ReadToolManifest,
   ],
-  exports: [Activity, ToolRegistry, ToolInvoker, ShortRefs, RefExpiry],
+  exports: [ActivityFeed, ToolRegistry, ToolInvoker, ShortRefs, RefExpiry],
 })
 export class ToolingModule {}

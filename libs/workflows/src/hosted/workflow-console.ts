@@ -2,7 +2,7 @@ import { ProjectDirectory } from '@farhand/projects';
 import { DomainError, objectionTo } from '@farhand/protocol';
 import { Reviewers } from '@farhand/review';
 import { Sessions } from '@farhand/sessions';
-import { Activity, type Owner, type Principal } from '@farhand/tooling';
+import { ActivityFeed, type Owner, type Principal } from '@farhand/tooling';
 import type { RunDetail, RunSummary } from '@farhand/view-models';
 import { Injectable } from '@nestjs/common';
 import { type FindManyOptions, type FindOptionsWhere, In, IsNull, Not } from 'typeorm';
@@ -36,7 +36,7 @@ export class WorkflowConsole {
     private readonly sessions: Sessions,
     private readonly reviewers: Reviewers,
     private readonly work: RunWork,
-    private readonly activity: Activity,
+    private readonly activity: ActivityFeed,
     private readonly options: WorkflowOptions,
   ) {}
 

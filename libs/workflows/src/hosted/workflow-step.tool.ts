@@ -1,4 +1,4 @@
-import { Activity, type Input, type Output, type SessionCall, Tool, defineTool, rare } from '@farhand/tooling';
+import { ActivityFeed, type Input, type Output, type SessionCall, Tool, defineTool, rare } from '@farhand/tooling';
 import { z } from 'zod';
 import { lookUp } from '../conditions/expression.js';
 import type * as Delivery from '../delivery/index.js';
@@ -75,7 +75,7 @@ export class WorkflowStep {
     private readonly branches: BranchSessions,
     private readonly runs: Runs,
     private readonly store: RunStore,
-    private readonly activity: Activity,
+    private readonly activity: ActivityFeed,
   ) {}
 
   async run(input: Request, call: SessionCall): Promise<Result> {

@@ -6,7 +6,7 @@ import { Confinement } from '../../config/confinement.js';
 import { RunnerConfig } from '../../config/runner-config.js';
 import { KnownSecrets } from '../../secrets/known-secrets.js';
 import { dial } from '../line-socket.js';
-import { Activity } from './activity.js';
+import { ProcessActivity } from './activity.js';
 import { SOCKET_NAME } from './keeper/messages.js';
 import { Sandbox, type Site } from './sandbox.js';
 
@@ -18,7 +18,7 @@ const PLANNED_MS = 15 * 60_000;
 export class Sandboxes implements OnModuleDestroy {
   private readonly sandboxes = new Map<string, Sandbox>();
   private readonly askedAt = new Map<string, number>();
-  private activity?: Activity;
+  private activity?: ProcessActivity;
 
   constructor(
     private readonly config: RunnerConfig,
@@ -42,7 +42,7 @@ export class Sandboxes implements OnModuleDestroy {
     // A worktree's state goes when it is removed, and another may come to lie in the same place.
     if (known && existsSync(known.dir)) return known;
     known?.close();
-    this.activity ??= new Activity(join(this.config.dataDir, 'last-confined'));
+    this.activity ??= new ProcessActivity(join(this.config.dataDir, 'last-confined'));
     const sandbox = new Sandbox(site, backend, this.config, this.known, this.activity);
     this.sandboxes.set(site.stateDir, sandbox);
     return sandbox;

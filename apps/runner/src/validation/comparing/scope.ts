@@ -1,12 +1,13 @@
-import { type CheckId, Recent } from '@farhand/protocol';
+import { type CheckId, LruCache } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
 import { posix } from 'node:path';
+import { TextDecoder } from 'node:util';
+import { isCode } from '../../files/file-kinds.js';
 import { ABSENT, listChanges } from '../../git/changes.js';
 import { shown } from '../../git/raw-path.js';
 import type { Project } from '../../projects/project.js';
 import type { ObjectStore, TreeEntry } from '../../snapshots/object-store.js';
 import { SnapshotStore } from '../../snapshots/snapshot-store.js';
-import { isCode } from '../file-kinds.js';
 import { type Needs, findNeeds } from '../needs.js';
 import { SnapshotSource, type Source } from '../source.js';
 import { findIgnoredImports } from './ignored-imports.js';
@@ -39,8 +40,8 @@ export interface Scope extends Needs {
 
 @Injectable()
 export class Scopes {
-  private readonly scopes = new Recent<Scope>(4);
-  private readonly sources = new Recent<Source>(8);
+  private readonly scopes = new LruCache<Scope>(4);
+  private readonly sources = new LruCache<Source>(8);
 
   constructor(private readonly store: SnapshotStore) {}
 
