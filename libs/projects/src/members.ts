@@ -1,6 +1,6 @@
 import { Database, Lookups, type Page, type Paging, type Reader, pageOf } from '@farhand/database';
 import { DomainError } from '@farhand/protocol';
-import { Activity, type Owner, type Role } from '@farhand/tooling';
+import { ActivityFeed, type Owner, type Role } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { Member } from './member.entity.js';
@@ -12,7 +12,7 @@ export class Members {
     @InjectRepository(Member) private readonly members: Reader<Member>,
     private readonly database: Database,
     private readonly lookups: Lookups,
-    private readonly activity: Activity,
+    private readonly activity: ActivityFeed,
   ) {}
 
   async roleOf({ ownerId }: Owner, project: Project): Promise<Role | undefined> {

@@ -55,10 +55,10 @@ export class Retention implements OnApplicationBootstrap, OnModuleDestroy {
   private async start(): Promise<number> {
     const known = await this.source.manager.findOneBy(RetentionStart, { id: 1 });
     if (known) return known.at;
-    const start = { id: 1, at: Date.now() };
-    await this.database.write((manager) =>
-      manager.createQueryBuilder().insert().into(RetentionStart).values(start).orIgnore().execute(),
-    );
-    return start.at;
+    const at = Date.now();
+    await this.database.inTurn(['retention start'], async (manager) => {
+      if (!(await manager.existsBy(RetentionStart, { id: 1 }))) await manager.insert(RetentionStart, { id: 1, at });
+    });
+    return at;
   }
 }

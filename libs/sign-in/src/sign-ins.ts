@@ -1,7 +1,7 @@
 import { Audit } from '@farhand/audit';
 import { Database, type Reader } from '@farhand/database';
 import { Revocations, type User, Users, hashToken, newToken } from '@farhand/identity';
-import { Activity } from '@farhand/tooling';
+import { ActivityFeed } from '@farhand/tooling';
 import { Injectable, Logger, type OnModuleInit } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import type { FastifyReply, FastifyRequest } from 'fastify';
@@ -25,7 +25,7 @@ export class SignIns implements OnModuleInit {
     private readonly revocations: Revocations,
     private readonly cookies: Cookies,
     private readonly audit: Audit,
-    private readonly activity: Activity,
+    private readonly activity: ActivityFeed,
     private readonly options: SignInOptions,
   ) {}
 

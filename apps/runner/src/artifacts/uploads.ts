@@ -120,7 +120,10 @@ export class Uploads {
           content: contentOf(entry, path),
           executable,
         };
-        await this.committer.commit(project, sessionId, { steps: [{ kind: 'write', ...write }], changes: draft.changes() });
+        await this.committer.commit(project, sessionId, {
+          steps: [{ kind: 'write', ...write }],
+          changes: draft.changes(),
+        });
         await rm(part);
         return receipt;
       });

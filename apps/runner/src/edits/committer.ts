@@ -21,7 +21,11 @@ export class Committer {
   constructor(private readonly transactions: FileTransactions) {}
 
   /** Call it inside `project.write`. Outside a session there is no log. */
-  async commit(project: Project, sessionId: string | undefined, { steps, changes, log, ...options }: Commit): Promise<void> {
+  async commit(
+    project: Project,
+    sessionId: string | undefined,
+    { steps, changes, log, ...options }: Commit,
+  ): Promise<void> {
     if (steps.length === 0 && !log) return;
     if (sessionId === undefined) return this.transactions.commit(project, steps, options);
     const makesPaths = !log && changes.some(({ to, before }) => to !== undefined || !before);

@@ -58,7 +58,7 @@ export async function read(fd: number, into: Buffer, position: number): Promise<
 }
 
 export async function write(fd: number, bytes: Uint8Array, position: number): Promise<void> {
-  for (let done = 0; done < bytes.length; )
+  for (let done = 0; done < bytes.length;)
     done += await writePart(fd, bytes.subarray(done, done + SMALL_BYTES), position + done);
 }
 

@@ -8,7 +8,7 @@ import { Injectable } from '@nestjs/common';
 import { type FindManyOptions, type FindOptionsWhere, In, IsNull, Not } from 'typeorm';
 import { TERMINAL, type Workflow } from '../definitions/model.js';
 import { answer, openCheckpoint } from '../engine/checkpoints.js';
-import { decidingAnswer } from '../engine/routing.js';
+import { decidingAnswer, exitOf } from '../engine/routing.js';
 import { Definitions } from '../runs/definitions.js';
 import { stagesOf } from '../runs/position.js';
 import { WorkflowOptions } from '../runs/run-host.js';
@@ -138,11 +138,11 @@ export class WorkflowConsole {
   /** An answer sent it to the end from an activity whose own ways out all lead to more work. */
   private async wasStopped(run: WorkflowRun): Promise<boolean> {
     const { visit } = run.state;
-    if (!visit || decidingAnswer(visit.answers)?.effect?.transitionTo !== TERMINAL) return false;
-    const activity = (await this.workflowOf(run)).workflow?.activities.get(visit.activity);
-    if (!activity) return true;
-    const targets = [...activity.decisions.flat(), ...activity.transitions].flatMap(({ to }) => to ?? []);
-    return targets.length > 0 && !targets.includes(TERMINAL);
+    const answer = visit && decidingAnswer(visit.answers);
+    const activity = answer && (await this.workflowOf(run)).workflow?.activities.get(visit.activity);
+    if (!activity || exitOf(activity, answer)?.to !== TERMINAL) return false;
+    const own = activity.exits.filter(({ takenBy }) => takenBy !== 'answer');
+    return own.length > 0 && own.every(({ to }) => to !== TERMINAL);
   }
 
   private async closedSessionsOf(runs: WorkflowRun[]): Promise<Set<string | null>> {

@@ -34,7 +34,13 @@ export function truncate({ path, at }: Pick<Addition, 'path' | 'at'>): Promise<v
 }
 
 /** `superseded` means that the log has since grown past it, been rewritten or been removed. */
-export async function fateOf({ path, head, at, size, sha256 }: AdditionNote): Promise<'last' | 'absent' | 'superseded'> {
+export async function fateOf({
+  path,
+  head,
+  at,
+  size,
+  sha256,
+}: AdditionNote): Promise<'last' | 'absent' | 'superseded'> {
   const fate = await withFile(path, path, async (file) => {
     if (file.stats.size > at + size || String(await file.read(0, head.length)) !== head) return undefined;
     return hashOf(await file.read(at, size)) === sha256 ? 'last' : 'absent';

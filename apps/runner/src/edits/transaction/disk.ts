@@ -3,7 +3,17 @@ import { createHash } from 'node:crypto';
 import { type BigIntStats, constants, createReadStream } from 'node:fs';
 import { open as openHandle, readlink, symlink, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { chmod, copyFile, fchmod, fchown, fsync, lstat, realpath, withDescriptor, write } from '../../files/quick-fs.js';
+import {
+  chmod,
+  copyFile,
+  fchmod,
+  fchown,
+  fsync,
+  lstat,
+  realpath,
+  withDescriptor,
+  write,
+} from '../../files/quick-fs.js';
 
 interface Attributes {
   mode: number;

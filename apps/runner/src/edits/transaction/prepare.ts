@@ -63,7 +63,8 @@ async function prepareChange(
     if (change.before) change.before.sha256 = step.replaces;
     const replaced = stats?.isFile() ? attributesOf(stats) : undefined;
     change.inPlace = replaced && (step.inPlace === true || (stats?.nlink === 1n && !canGiveTo(replaced)));
-    const held = stats?.nlink === 1n && replaced && !change.inPlace && typeof step.content !== 'function' && step.content;
+    const held =
+      stats?.nlink === 1n && replaced && !change.inPlace && typeof step.content !== 'function' && step.content;
     const sha256 = held ? hashOf(held) : await stage(step.content, work.staged(slot));
     const mode = step.mode ?? replaced?.mode ?? Number((await stat(work.staged(slot))).mode) & 0o777;
     change.after = { ...replaced, mode: withExecutable(mode, step.executable), sha256 };

@@ -66,7 +66,10 @@ async function revert(change: Change, work: WorkFolder): Promise<boolean> {
   return true;
 }
 
-export async function holdsOurWrite({ path, slot, after, inPlace, adopted }: Change, work: WorkFolder): Promise<boolean> {
+export async function holdsOurWrite(
+  { path, slot, after, inPlace, adopted }: Change,
+  work: WorkFolder,
+): Promise<boolean> {
   const stats = await statEntry(path);
   if (stats?.isSymbolicLink()) return (await readlink(path)) === after?.target;
   if (!stats?.isFile() || !after) return false;

@@ -111,7 +111,13 @@ export async function writeLog(path: string, state: LogState): Promise<LogFile> 
     });
     await rename(draft, path);
     await flush(dirname(path));
-    return { state: new LogState(log, places), head: first.toString('latin1', 0, HEADER_BYTES), ino, size, tornBytes: 0 };
+    return {
+      state: new LogState(log, places),
+      head: first.toString('latin1', 0, HEADER_BYTES),
+      ino,
+      size,
+      tornBytes: 0,
+    };
   } catch (error) {
     await unlink(draft).catch(() => undefined);
     throw error;

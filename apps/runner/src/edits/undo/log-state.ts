@@ -33,7 +33,11 @@ export class LogState {
     this.rest = rest;
     this.bytes = jsonBytes(log);
     this.count([...rest.undos.flat(), ...records.filter(({ job }) => job)], places, { ofEdits: false });
-    this.count(records.filter(({ job }) => !job), places, { ofEdits: true });
+    this.count(
+      records.filter(({ job }) => !job),
+      places,
+      { ofEdits: true },
+    );
   }
 
   /** About what its file would take if it were written anew. */

@@ -68,7 +68,9 @@ export class Reversal {
     return [...recordsOf(this.edits.changes(), earlier), ...ofCommands];
   }
 
-  async transaction(): Promise<{ steps: FileStep[]; changes: DraftChange[] } & Required<Pick<CommitOptions, 'modes' | 'prune'>>> {
+  async transaction(): Promise<
+    { steps: FileStep[]; changes: DraftChange[] } & Required<Pick<CommitOptions, 'modes' | 'prune'>>
+  > {
     const { steps, ...rest } = this.commands.transaction();
     return { steps: [...(await stepsOf(this.edits)), ...steps], changes: this.changes(), ...rest };
   }
