@@ -1,6 +1,7 @@
 import { beforeAll, expect, test } from '@jest/globals';
 import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { Caller } from '../../support/caller.js';
 import { eventually } from '../../support/eventually.js';
@@ -35,8 +36,11 @@ describeWithServers('a backup', (servers) => {
     let made = 0;
     let isBusy = true;
     const write = async () => {
-      while (isBusy && made < 5000)
+      while (isBusy && made < 900) {
         await caller.ok('create_goal', { title: 'a', objective: 'a', idempotency_key: `${made++}` });
+        // The load has to last until the backup ends, without starving it.
+        if (made > 220) await setTimeout(50);
+      }
     };
     const load = Promise.all([write(), write()]);
     await eventually(() => expect(made).toBeGreaterThan(220));
