@@ -33,5 +33,9 @@ export function idleRunner(url, token, clientId) {
     });
   };
   dial();
-  return Object.assign(runner, { stop: () => (isStopped = true) && socket.terminate() });
+  const stop = () => {
+    isStopped = true;
+    socket.terminate();
+  };
+  return Object.assign(runner, { stop });
 }

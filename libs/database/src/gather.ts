@@ -14,7 +14,7 @@ export function gather<Question, Answer>(
   const loader = new DataLoader(serve, {
     cache: false,
     maxBatchSize: MOST_AT_ONCE,
-    batchScheduleFn: (start) => void (windowMs > 0 ? setTimeout(start, windowMs) : setImmediate(start)),
+    batchScheduleFn: (start) => (windowMs > 0 ? setTimeout(start, windowMs) : setImmediate(start)),
   });
   return (question) => loader.load(question);
 }

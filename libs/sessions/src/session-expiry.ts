@@ -87,9 +87,10 @@ export class SessionExpiry implements ExpiryHook {
       const used = new Set(await sweep.sessionsUsedSince(idsOf(batch), idleSince));
       const idle = batch.filter(({ id }) => !used.has(id));
       // The message comes first, so that no crash leaves a session due without one.
-      for (const session of idle.filter(({ closed }) => !closed)) {
-        const text = `Unless it is used, this idle session closes on ${dateOf(warnedAt + NOTICE_MS)}, and its changes can then no longer be undone.${this.deletionOf({ ...session, warnedAt })} Any call in it keeps it open.`;
-        await this.messages.notify(session.id, text, { requiresAck: true });
+      for (const { id, lastActiveAt } of idle.filter(({ closed }) => !closed)) {
+        const deletion = this.deletionOf({ warnedAt, lastActiveAt, closed: false });
+        const text = `Unless it is used, this idle session closes on ${dateOf(warnedAt + NOTICE_MS)}, and its changes can then no longer be undone.${deletion} Any call in it keeps it open.`;
+        await this.messages.notify(id, text, { requiresAck: true });
       }
       if (idle.length > 0)
         await this.database.write((manager) =>

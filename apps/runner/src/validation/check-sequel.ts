@@ -64,7 +64,7 @@ export class CheckSequel {
 
   private async record(project: Project, order: JobOrder, ending: Ending, sessionId: string): Promise<void> {
     const { jobId, sourceBefore, stillness } = order;
-    const { place, steps, view, course } = order.stage?.notes as StageNotes;
+    const { place, steps, view, course } = notesOf(order.stage);
     const job = this.queue.underWayIn(project).find(({ id }) => id === jobId);
     if (!view && stillness && !job?.hadCompany)
       this.surroundings.noteCheck(project, stillness.since, ending.endedAt ?? 0);
@@ -97,7 +97,7 @@ export class CheckSequel {
   /** For each step that got to an end. A report that shows nothing wrong does not outweigh a job that did not end well. */
   private async resultsOf({ jobId, stage }: JobOrder, { status, exitCode }: Ending): Promise<RunResult[]> {
     const results = parseResults(await this.files.readScratch(jobId, DETAILS_FILE, MAX_DETAILS_BYTES, stage?.index));
-    const { steps, view, place, course } = stage?.notes as StageNotes;
+    const { steps, view, place, course } = notesOf(stage);
     if (status === 'timed_out') {
       const isPresent = !view || (view.tree === (course?.history.candidate?.tree ?? view.folder) && place === 'view');
       const hung = {
@@ -146,4 +146,9 @@ function parseResults(json = ''): RunResult[] {
   } catch {
     return [];
   }
+}
+
+/** The queue keeps them for whoever planned the stage, and does not read them. */
+function notesOf(stage: JobOrder['stage']): StageNotes {
+  return stage?.notes as StageNotes;
 }

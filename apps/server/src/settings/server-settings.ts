@@ -83,7 +83,10 @@ export class ServerSettings {
 
   @IsOptional()
   @ValidateBy(
-    { name: 'isOwn', validator: { validate: (token, field) => token !== (field?.object as ServerSettings).TOKEN } },
+    {
+      name: 'isOwn',
+      validator: { validate: (token, field) => token !== (field?.object as ServerSettings | undefined)?.TOKEN },
+    },
     { message: '$property must differ from FARHAND_TOKEN' },
   )
   @IsBearerToken

@@ -83,7 +83,7 @@ export class TeamProvider {
         {
           timeout: TIMEOUT_SECS,
           [client.customFetch]: (url, request) => outboundFetch(url, request as RequestInit),
-          // eslint-disable-next-line @typescript-eslint/no-deprecated -- the settings allow plain HTTP only on loopback
+          // oxlint-disable-next-line typescript/no-deprecated -- the settings allow plain HTTP only on loopback
           execute: issuer.startsWith('http:') ? [client.allowInsecureRequests] : [],
         },
       );

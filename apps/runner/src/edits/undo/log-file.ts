@@ -132,7 +132,7 @@ async function* contentsIn(path: string, places: ReadonlyMap<string, Place>): As
     contents.set(name, await readContent(path, at, size));
     if ((bytes += size) < MAX_FRAME_CONTENTS_BYTES) continue;
     yield contents;
-    [contents, bytes] = [new Map(), 0];
+    [contents, bytes] = [new Map<string, Buffer>(), 0];
   }
   if (contents.size > 0) yield contents;
 }

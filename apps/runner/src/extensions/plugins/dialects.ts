@@ -6,7 +6,7 @@ import {
   ToolListChangedNotificationSchema,
 } from '@modelcontextprotocol/sdk/types.js';
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv';
-import type { JsonSchemaType, JsonSchemaValidator } from '@modelcontextprotocol/sdk/validation';
+import type { JsonSchemaValidator } from '@modelcontextprotocol/sdk/validation';
 import type { PluginProcess } from './plugin-process.js';
 
 /** The callers' signals set the time limits, so the SDK's own must never come first. */
@@ -100,7 +100,7 @@ export class NativeDialect implements Dialect {
 
 function compile({ name, inputSchema }: PluginTool): JsonSchemaValidator<unknown> {
   try {
-    return new AjvJsonSchemaValidator().getValidator(inputSchema as JsonSchemaType);
+    return new AjvJsonSchemaValidator().getValidator(inputSchema);
   } catch {
     throw new DomainError(
       'plugin_unavailable',

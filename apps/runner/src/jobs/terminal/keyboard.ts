@@ -2,7 +2,7 @@ import { writeSync } from 'node:fs';
 
 const RETRY_MS = 10;
 const END_OF_INPUT = '\x04';
-// eslint-disable-next-line no-control-regex
+// oxlint-disable-next-line no-control-regex
 const CURSOR_KEY = /\x1b\[([A-DFH])/g;
 
 /** Types into a terminal, no faster than its program reads. A write that blocked would keep the echo from being read. */

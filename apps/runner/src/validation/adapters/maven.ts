@@ -154,7 +154,11 @@ function testSettings(pom: Pom): unknown {
     TEST_PROPERTY.test(name) || (plugins.includes(`\${${name}}`) && !/version/i.test(name));
   const settings = sections.flatMap((section) => {
     const properties = Object.entries(section.properties ?? {}).filter(([name]) => decides(name));
-    const own = [...pluginsOf(section), ...properties.sort(), ...strings([section.build?.testSourceDirectory])];
+    const own = [
+      ...pluginsOf(section),
+      ...properties.sort(([a], [b]) => (a < b ? -1 : 1)),
+      ...strings([section.build?.testSourceDirectory]),
+    ];
     return own.length > 0 ? [{ profile: section.id, activation: section.activation, own }] : [];
   });
   return { settings, buildsNothing: pom.packaging === 'pom' };

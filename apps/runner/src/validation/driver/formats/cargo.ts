@@ -37,7 +37,7 @@ export const cargo: Format = {
     const depFiles = new Set<string>();
     return {
       line(text) {
-        const json = jsonLine(text) as CargoMessage | undefined;
+        const json: CargoMessage | undefined = jsonLine(text);
         if (json?.reason === 'compiler-artifact') for (const file of depFilesOf(json)) depFiles.add(file);
         if (json && REASONS.test(json.reason ?? '')) return compilerMessage(json, found);
         const [, path, line] = /^Diff in (.+?)(?::| at line )(\d+):$/.exec(text) ?? [];

@@ -34,7 +34,7 @@ export const go: Format = {
     const runs = new Map<string, PackageRun>();
     return {
       line(text) {
-        const event = jsonLine(text) as GoEvent | undefined;
+        const event: GoEvent | undefined = jsonLine(text);
         if (!event?.Action) return compilerLine(text, found);
         const { Action: action, Package: owner = '', Test: name, Output: output } = event;
         if (action === 'build-output') return compilerLine(output?.trimEnd() ?? '', found);

@@ -48,12 +48,12 @@ export async function readTestCases(path: string): Promise<TestCase[] | undefine
     textNodeName: 'text',
     alwaysCreateTextNode: true,
     parseTagValue: false,
-    // eslint-disable-next-line @typescript-eslint/no-deprecated -- It decodes &#10;. Its successor is another package.
+    // oxlint-disable-next-line typescript/no-deprecated -- It decodes &#10;. Its successor is another package.
     htmlEntities: true,
     processEntities: { maxTotalExpansions: Infinity },
     isArray: (_name, _path, _isLeaf, isAttribute) => !isAttribute,
   });
-  // eslint-disable-next-line @typescript-eslint/no-deprecated -- Unvalidated, a report that was cut short would pass.
+  // oxlint-disable-next-line typescript/no-deprecated -- Unvalidated, a report that was cut short would pass.
   const document = parser.parse(xml, true) as Suite;
   return (document.testsuites ?? document.testsuite) ? casesOf(document) : undefined;
 }
