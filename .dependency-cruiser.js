@@ -138,7 +138,8 @@ export default {
     ),
     forbid(
       'programs-through-their-launcher',
-      { path: `^${runner}/`, pathNot: `^${runner}/programs/` },
+      // The two that sweep a sandbox's folders must know its layout, and start no program.
+      { path: `^${runner}/`, pathNot: `^${runner}/(programs/|storage/(sandbox-expiry|mount-points)\\.ts$)` },
       {
         path: `^${runner}/programs/(sandbox/|(program|environment|command-line)\\.ts$)`,
         dependencyTypesNot: ['type-only'],

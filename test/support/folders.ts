@@ -25,6 +25,8 @@ export function writeFiles(dir: string, files: Files) {
 
 const GIT_ENV = {
   GIT_CONFIG_GLOBAL: '/dev/null',
+  // Each commit would start a second process to see whether the repository needs it.
+  GIT_CONFIG_PARAMETERS: "'maintenance.auto=false'",
   GIT_AUTHOR_NAME: 'Farhand tests',
   GIT_AUTHOR_EMAIL: 'tests@farhand.invalid',
   GIT_COMMITTER_NAME: 'Farhand tests',
