@@ -10,7 +10,7 @@ const OWN_DATABASE = {
   git: ['snapshot-store'],
   hosting: ['backup', 'full-disk', 'migrations', 'node-24', 'replicas', 'stalled-database'],
   jobs: ['faults'],
-  workflows: ['authoring', 'guards', 'scripts', 'serve'],
+  workflows: ['scripts', 'serve', 'walk'],
 };
 
 /** The runner decides their results. hosting/node-24 tries each kind of its work on Node 24. */

@@ -74,7 +74,7 @@ describeInBrowser('a run in the console', () => {
     expect([401, 403]).toContain(byToken.status);
 
     const [after] = await Promise.all([session.ok('workflow_step', { wait: true }), press(page, 'yes')]);
-    expect(after.status).toBe('completed');
+    expect(after).toMatchObject({ status: 'completed', next: 'Call finish_coding_task.' });
     await shows(page, 'Completed');
     expect((await page.locator('.edge.taken').allTextContents()).sort()).toEqual([
       'publish to End',
@@ -110,7 +110,10 @@ describeInBrowser('a run in the console', () => {
     await page.route('**/api/console/workflows/*', (route) => clicked.then(() => route.continue()));
     expect(await doubleClick(page, page.getByRole('button', { name: 'stop' }))).toBe(1);
     clicks.emit('over');
-    await stopped.ok('workflow_step');
+    expect(await stopped.ok('workflow_step')).toMatchObject({
+      status: 'completed',
+      next: expect.stringMatching(/stopped the workflow/),
+    });
     await shows(page, 'Stopped');
 
     const { session_id } = (await start()).opened;

@@ -2,7 +2,7 @@ import { Users } from '@farhand/identity';
 import { WorkflowConsole } from '@farhand/workflows';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { Logger } from '@nestjs/common';
-import { existsSync, readFileSync, readdirSync, symlinkSync } from 'node:fs';
+import { existsSync, readFileSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { readSettings } from '../../../apps/server/src/settings/server-settings.js';
 import { createServer } from '../../../apps/server/src/start-server.js';
@@ -268,12 +268,12 @@ describe('a coding session', () => {
       '.farhand/workflows/shop/workflow.yaml': workflow('shop', { title: 'Replaced' }),
     });
     writeFiles(dir, files({ steps, transitions: [{ to: 'b' }, { to: '__terminal__' }] }));
-    symlinkSync(
-      join(folder({ 'outside/workflow.yaml': workflow('outside') }), 'outside'),
-      join(dir, '.farhand/workflows/outside'),
-    );
-    commitAll(dir);
+    const link = join(dir, '.farhand/workflows/outside');
+    symlinkSync(join(folder({ 'outside/workflow.yaml': workflow('outside') }), 'outside'), link);
     const { workflows } = await users.owner.flows.ok('list_workflows', { project });
+    // In the sandbox the link leads nowhere, and `node --test` would stop at it in later cases.
+    rmSync(link);
+    commitAll(dir);
     expect(workflows.map(({ title }) => title)).toEqual([
       'Build a feature',
       'Fix a bug',
@@ -354,7 +354,7 @@ describe('a fan', () => {
     );
     expect((await refused({ done: ['merge'] })).error_kind).toBe('evidence_missing');
 
-    expect(await finished(cart, { action: 'test' })).toMatchObject({ success: true, error: undefined });
+    expect(await finished(cart, { action: 'test' })).toMatchObject({ success: true, tests_passed: 1 });
     expect((await cart.ok('finish_coding_task')).acceptance.state).toBe('ready_for_review');
     await step();
     await docs.ok('write_project_file', { path: 'late.js', content: 'throw 1;\n' });

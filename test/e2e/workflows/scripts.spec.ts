@@ -104,19 +104,53 @@ describe('serve', () => {
   });
 });
 
-test('check reads WORKFLOWS_DIR, and what --emit-untriaged prints makes a ledger', async () => {
+test('check reads WORKFLOWS_DIR, exits with 0, 1 or 2, and what --emit-untriaged prints makes a ledger', async () => {
   const root = folder({
     'demo/workflow.yaml': workflow('demo'),
     'demo/activities/1-a.yaml': activity('a', { steps: [use('nowhere')] }),
   });
   const check = (...flags: string[]) => runFarhand(['workflow', 'check', ...flags], { WORKFLOWS_DIR: root });
+  const failing = [[], ['--root', folder()], ['--only', 'typo'], ['--typo']].map((flags) => check(...flags));
+  expect((await Promise.all(failing)).map(({ code }) => code)).toEqual([1, 2, 2, 2]);
   const { code, stdout } = await check('--emit-untriaged');
   const entries = JSON.parse(stdout).map((finding) => ({ ...finding, verdict: 'fix-later', rationale: 'Soon.' }));
   expect([code, entries.length]).toEqual([0, 1]);
   writeFiles(root, { 'triage.json': JSON.stringify({ entries }) });
-  expect(await check('--verbose', '--corpus-only')).toMatchObject({
+  expect(await check('--verbose', '--corpus-only', '--only', 'fragments,refs')).toMatchObject({
     code: 0,
     stdout: expect.stringMatching(/^refs +0 +1$[^]*^fix-later: .*there is no technique nowhere/m),
+  });
+});
+
+test('profile counts each response once, and parts the orchestrator from its workers', async () => {
+  const record = (requestId, second, output_tokens, content = []) =>
+    JSON.stringify({
+      type: 'assistant',
+      requestId,
+      timestamp: `2026-01-01T00:00:0${second}Z`,
+      message: { content, usage: { input_tokens: 10, cache_read_input_tokens: 100, output_tokens } },
+    });
+  const call = (id, tool, input = {}) => [{ type: 'tool_use', id, name: `mcp__flows__${tool}`, input }];
+  const root = folder({
+    'app/s1.jsonl': [
+      `\ufeff${record('r1', 1, 1)}`,
+      record('r1', 2, 7, call('t1', 'next_activity', { activity_id: 'draft' })),
+      '{"type":"user"}',
+      '',
+      record('r3', 5, 2),
+      '{"cut',
+    ].join('\r\n'),
+    'app/s1/subagents/agent-w.jsonl': [record('r2', 3, 5, call('t2', 'get_activity')), record('r2', 4, 3)].join('\n'),
+  });
+  const { stdout } = await runFarhand(['workflow', 'profile', 's1', '--root', root, '--json']);
+  expect(JSON.parse(stdout)).toMatchObject({
+    orchestrator: { responses: 2, input_tokens: 20, output_tokens: 9 },
+    by_worker: { 'agent-w': { responses: 1, total_tokens: 115 } },
+    timeline: [
+      { event: 'next_activity draft', orchestrator_tokens: 117, worker_tokens: 0 },
+      { event: 'get_activity', worker_tokens: 115 },
+    ],
+    unreadable_lines: 1,
   });
 });
 

@@ -319,6 +319,20 @@ describe('exits and fans', () => {
     expect((await run.ok('next_activity', skim('skim'))).name).toBe('report');
   });
 
+  test('a value outside its set is not passed to a child either', async () => {
+    const triggers = [{ workflow: 'survey', passContext: ['survey_depth'] }];
+    writeFiles(root, {
+      'lead/workflow.yaml': workflow('lead'),
+      'lead/activities/1-a.yaml': activity('a', { triggers }),
+    });
+    const run = await server.start('lead');
+    await run.go('a', { survey_depth: 'wide' });
+    expect(await run.fails('dispatch_child', { workflow_id: 'survey' })).toMatch(/Give one of: deep, skim/);
+    await run.go('a', { survey_depth: 'skim' });
+    const child = server.run((await run.ok('dispatch_child', { workflow_id: 'survey' })).session_index);
+    expect((await child.ok('get_workflow_status')).variables.survey_depth).toBe('skim');
+  });
+
   test("an option's exit ends the remaining steps only if it is immediate", async () => {
     const [later, now] = [await planned('little'), await planned('none')];
     expect(later.answer.exit).toEqual({ id: 'skimmed', next_activity: 'report' });

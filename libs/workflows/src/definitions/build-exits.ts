@@ -29,7 +29,9 @@ export function buildExits(source: ExitSource, checkpoints: CheckpointStep[]): E
 
 function declaredExits({ definition, siteOf, destinationOf }: ExitSource, checkpoints: CheckpointStep[]): Exit[] {
   const { exits = [] } = definition;
-  const answered = new Map(checkpoints.flatMap(({ options }) => options.map(({ effect, label }) => [effect?.exit, label] as const)));
+  const answered = new Map(
+    checkpoints.flatMap(({ options }) => options.map(({ effect, label }) => [effect?.exit, label] as const)),
+  );
   return exits
     .flatMap(({ id, label = answered.get(id), when, isDefault, immediate = false }, at): Exit[] => {
       const exit = { id, label, immediate, to: toDestination(destinationOf(id) ?? id), site: siteOf('exits', at) };

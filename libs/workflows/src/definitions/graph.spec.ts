@@ -1,6 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { describe as spell } from '../conditions/expression.js';
 import { openWays } from '../engine/routing.js';
+import { wasStopped } from '../engine/stopping.js';
 import { Library } from './library.js';
 import { checkpointsOf } from './model.js';
 
@@ -131,6 +132,29 @@ describe('the ways out', () => {
     expect(load({ activities: ['lib/1-a.yaml'] }, { z: {} }, {}, lent).activities.get('a').exits).toMatchObject([
       { to: 'z' },
     ]);
+  });
+});
+
+describe('a run that an answer ended', () => {
+  const a = {
+    steps: [asks({ exit: 'out' })],
+    exits: [{ id: 'done', isDefault: true }, { id: 'out' }],
+  };
+  const end = '__terminal__';
+  test.each<[string, boolean, string, string, string?]>([
+    ['was stopped if work and another end lay ahead', true, 'b', end],
+    ['also past a rework that leads on', true, 'b', 'c'],
+    ['was not if the default ends it too', false, end, end],
+    ['nor if the only other way is to do it again', false, 'a', end],
+    ['or to rework it and be asked again', false, 'b', 'a'],
+    ['or back through work that is done', false, 'first', end],
+    ['nor if the answer took the default', false, 'b', end, 'done'],
+  ])('%s', (_, expected, fromA, fromB, exit = 'out') => {
+    const graph = { first: { done: end }, a: { done: fromA, out: end }, b: { done: fromB } };
+    const workflow = load({ graph }, { first: done, a, b: done, c: {} });
+    const visit = { activity: 'a', answers: [{ checkpoint: 'c', effect: { exit } }] };
+    expect(wasStopped(workflow, { ended: true, path: ['first', 'a'], visit })).toBe(expected);
+    expect(wasStopped(workflow, { ended: false, path: ['first', 'a'], visit })).toBe(false);
   });
 });
 

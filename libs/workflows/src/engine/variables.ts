@@ -58,6 +58,12 @@ export function reportVariables(turn: Turn, reported: Bag = {}): void {
   setVariables(turn, Object.fromEntries(taken));
 }
 
+/** For the variables that a run begins with, which a parent may have passed. */
+export function firstOutsideValues({ variables }: Workflow, given: Bag): DomainError | undefined {
+  const wrong = [...variables.values()].find((variable) => !admits(variable, lookUp(given, variable.name)));
+  return wrong && outsideValues(wrong.name, given[wrong.name], wrong.values);
+}
+
 function outsideValues(name: string, value: unknown, values: string[] = []): DomainError {
   const cause = `${name} cannot be ${clip(JSON.stringify(value), 80)}.`;
   return new DomainError('invalid_arguments', cause, `Give one of: ${values.join(', ')}.`, {

@@ -6,9 +6,10 @@ import { ActivityFeed, type Owner, type Principal } from '@farhand/tooling';
 import type { RunDetail, RunSummary } from '@farhand/view-models';
 import { Injectable } from '@nestjs/common';
 import { type FindManyOptions, type FindOptionsWhere, In, IsNull, Not } from 'typeorm';
-import { TERMINAL, type Workflow } from '../definitions/model.js';
+import type { Workflow } from '../definitions/model.js';
 import { answer, openCheckpoint } from '../engine/checkpoints.js';
-import { decidingAnswer, exitOf } from '../engine/routing.js';
+import { decidingAnswer } from '../engine/routing.js';
+import { wasStopped } from '../engine/stopping.js';
 import { Definitions } from '../runs/definitions.js';
 import { stagesOf } from '../runs/position.js';
 import { WorkflowOptions } from '../runs/run-host.js';
@@ -130,19 +131,11 @@ export class WorkflowConsole {
       const summary = summarise(run);
       if (run.status !== 'completed')
         return closed.has(run.sessionId) ? { ...summary, status: 'abandoned', waitsForPerson: false } : summary;
-      return (await this.wasStopped(run)) ? { ...summary, status: 'stopped' } : summary;
+      // Most runs end with no such answer, and their definitions need not be loaded.
+      const { workflow } = decidingAnswer(run.state.visit?.answers ?? []) ? await this.workflowOf(run) : {};
+      return workflow && wasStopped(workflow, run.state) ? { ...summary, status: 'stopped' } : summary;
     };
     return Promise.all(runs.map(summaryOf));
-  }
-
-  /** An answer sent it to the end from an activity whose own ways out all lead to more work. */
-  private async wasStopped(run: WorkflowRun): Promise<boolean> {
-    const { visit } = run.state;
-    const answer = visit && decidingAnswer(visit.answers);
-    const activity = answer && (await this.workflowOf(run)).workflow?.activities.get(visit.activity);
-    if (!activity || exitOf(activity, answer)?.to !== TERMINAL) return false;
-    const own = activity.exits.filter(({ takenBy }) => takenBy !== 'answer');
-    return own.length > 0 && own.every(({ to }) => to !== TERMINAL);
   }
 
   private async closedSessionsOf(runs: WorkflowRun[]): Promise<Set<string | null>> {

@@ -7,6 +7,7 @@ import { DomainError, FollowUp, unlessEmpty } from '@farhand/protocol';
 import { answer, checkpointForAgent } from '../engine/checkpoints.js';
 import { worktreeCall } from '../engine/fans.js';
 import { advance, finishSteps, sharedBranchDue } from '../engine/stepping.js';
+import { wasStopped } from '../engine/stopping.js';
 import type { Turn } from '../engine/turn.js';
 import { reportVariables } from '../engine/variables.js';
 import { branchesInFlight } from '../runs/position.js';
@@ -193,6 +194,8 @@ function whatIsDue(
     return {
       next: 'Open each of the worktrees, and follow workflow_step in its session, yourself or by a subagent. Then call workflow_step here; wait: true waits for them.',
     };
+  if (wasStopped(turn.workflow, turn.state))
+    return { next: 'The answer stopped the workflow before its end. Tell the user so, and call finish_coding_task.' };
   if (!waiting) return { next: 'Call finish_coding_task.' };
   const next = waiting.forPerson
     ? `Only a person can answer. ${turn.circumstances.howToAsk ?? ''} workflow_step with wait: true waits for it.`

@@ -7,7 +7,7 @@ import type { Library } from '../definitions/library.js';
 import { type Workflow, asksPeople } from '../definitions/model.js';
 import { needsEvidence } from '../engine/gates.js';
 import type { Turn } from '../engine/turn.js';
-import { defaultsOf } from '../engine/variables.js';
+import { defaultsOf, firstOutsideValues } from '../engine/variables.js';
 import { AgentContext } from './agent-context.entity.js';
 import { hearFromChildren } from './child-reports.js';
 import { Definitions, type Offered } from './definitions.js';
@@ -52,8 +52,11 @@ export class RunStarter {
     const { place, offered, workflowId, parent, request } = start;
     const library = offered.libraryOf(workflowId);
     const workflow = library.workflow(workflowId);
-    const lacksEvidence = needsEvidence(workflow) && !place.evidence && noEvidence(workflowId);
-    if (lacksEvidence && this.options.enforce) throw lacksEvidence;
+    const objections = [
+      needsEvidence(workflow) && !place.evidence ? noEvidence(workflowId) : undefined,
+      firstOutsideValues(workflow, start.passed ?? {}),
+    ].filter((objection) => objection !== undefined);
+    if (objections[0] && this.options.enforce) throw objections[0];
 
     const id = await this.unusedIndex();
     const now = Date.now();
@@ -105,7 +108,7 @@ export class RunStarter {
     return this.store.create(run, this.circumstances(library), async (turn, manager) => {
       await offered.pin(manager);
       turn.record('started', { version: run.version });
-      if (lacksEvidence) turn.object(lacksEvidence);
+      for (const objection of objections) turn.object(objection);
       return turn;
     });
   }

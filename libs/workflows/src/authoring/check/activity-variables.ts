@@ -102,7 +102,7 @@ class Contracts {
       ['reads', declaredReads(activity), new Set([...use.reads].map(rootOf))],
       ['writes', declaredWrites(activity), use.writes],
     ] as const;
-    const optional = [...this.listsOf(activity), ...use.tested];
+    const optional = [...this.listsOf(activity), ...use.optional];
     for (const [side, declared, actual] of sides) {
       for (const name of actual)
         if (this.named.has(name) && !declared.includes(name))

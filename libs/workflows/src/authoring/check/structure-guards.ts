@@ -1,5 +1,5 @@
 import { parseWhen } from '../../conditions/parse-when.js';
-import { TERMINAL, checkpointsOf } from '../../definitions/model.js';
+import { TERMINAL, activitiesOf, checkpointsOf, fansOf } from '../../definitions/model.js';
 import { DefinitionError, type Problem } from '../../definitions/problems.js';
 import { linkedFile } from '../../definitions/resource-links.js';
 import { isOptional } from '../../definitions/techniques.js';
@@ -39,6 +39,8 @@ export function* activities(corpus: Corpus): Iterable<Problem> {
     }
     // A borrower may have no use for some of a borrowed activity's ways out.
     if (workflow.dropped.length > 0 || activity.home !== workflow.id) continue;
+    if (activity.definition.worktree && !fansOf(workflow).flatMap(activitiesOf).includes(activity.id))
+      yield at(activity.site, `worktree has no effect, since ${activity.id} is not a branch of a fan`);
     const effects = checkpoints.flatMap(({ options, site }) =>
       options.flatMap(({ effect }) => (effect?.skipActivities ?? []).map((to) => ({ to, site }))),
     );

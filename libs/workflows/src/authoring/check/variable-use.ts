@@ -12,8 +12,8 @@ export interface VariableUse {
   reads: Set<string>;
   /** The names of all that it looks at, its own results and its optional inputs included. */
   consumed: Set<string>;
-  /** A loop tests these, and its own passes set them. A contract may count them among its reads or not. */
-  tested: Set<string>;
+  /** A contract may count these among its reads or not: optional inputs, and what a loop both tests and sets. */
+  optional: Set<string>;
   writes: Set<string>;
   /** Those of its writes that are kept as files. */
   artifacts: Set<string>;
@@ -23,7 +23,7 @@ export function variableUseOf(activity: Activity, techniques: Techniques): Varia
   const use: VariableUse = {
     reads: new Set(),
     consumed: new Set(),
-    tested: new Set(),
+    optional: new Set(),
     writes: new Set(),
     artifacts: new Set(),
   };
@@ -31,6 +31,12 @@ export function variableUseOf(activity: Activity, techniques: Techniques): Varia
     for (const path of paths) {
       use.consumed.add(rootOf(path));
       if (!use.writes.has(rootOf(path))) use.reads.add(path);
+    }
+  };
+  const mayRead = (names: string[]): void => {
+    for (const name of names) {
+      use.consumed.add(name);
+      use.optional.add(name);
     }
   };
   const write = (paths: string[]): void => {
@@ -43,10 +49,7 @@ export function variableUseOf(activity: Activity, techniques: Techniques): Varia
     if (step.kind === 'loop') {
       const [tests, set] = [[step.continues, step.breaks].flatMap(pathsOf), writesOf([step])];
       read([...tests.filter((path) => !set.has(rootOf(path))), ...(step.over ? [step.over] : [])]);
-      for (const name of tests.map(rootOf).filter((tested) => set.has(tested))) {
-        use.tested.add(name);
-        use.consumed.add(name);
-      }
+      mayRead(tests.map(rootOf).filter((name) => set.has(name)));
       write(step.writes);
     } else if (step.kind === 'checkpoint') {
       const assigned = step.options.flatMap(({ effect }) => Object.values(effect?.setVariable ?? {}));
@@ -58,7 +61,7 @@ export function variableUseOf(activity: Activity, techniques: Techniques): Varia
       const given = Object.values(inputs).filter((value) => typeof value === 'string');
       read(given.flatMap((value) => (/^[\w.]+$/.test(value) ? value : placeholdersOf(value))));
       for (const input of composed ? inputsOf(composed).filter(({ id }) => !Object.hasOwn(inputs, id)) : [])
-        if (isOptional(input)) use.consumed.add(input.id);
+        if (isOptional(input)) mayRead([input.id]);
         else read([input.id]);
       read(composed ? proseReads(composed) : []);
       write(Object.values(outputs));

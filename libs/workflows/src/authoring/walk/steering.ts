@@ -7,7 +7,14 @@ import {
   testsOf,
   withValue,
 } from '../../conditions/expression.js';
-import { type Activity, type Destination, TERMINAL, type Workflow, activitiesOf, targetsOf } from '../../definitions/model.js';
+import {
+  type Activity,
+  type Destination,
+  TERMINAL,
+  type Workflow,
+  activitiesOf,
+  targetsOf,
+} from '../../definitions/model.js';
 
 const MAX_OUTCOMES = 50_000;
 

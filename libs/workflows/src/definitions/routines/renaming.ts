@@ -1,4 +1,12 @@
-import { type Bag, type Expression, type Scalar, describe, holds, readsOf, rootOf } from '../../conditions/expression.js';
+import {
+  type Bag,
+  type Expression,
+  type Scalar,
+  describe,
+  holds,
+  readsOf,
+  rootOf,
+} from '../../conditions/expression.js';
 import { parseWhen } from '../../conditions/parse-when.js';
 import { PLACEHOLDER } from '../../conditions/templates.js';
 import { type Action, type Binding, CheckpointOption, StepFile } from '../../format/activity.schema.js';
