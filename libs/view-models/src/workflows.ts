@@ -61,8 +61,8 @@ export interface RunDetail extends RunSummary {
   branches: RunBranch[];
   /** Why the graph holds only the path, if the definition no longer loads. */
   problem?: string;
-  /** The activities entered, in order. */
-  path: string[];
+  /** The activities entered, in order. A fan is a list, with the activity of each branch. */
+  path: (string | string[])[];
   checkpoint?: WaitingCheckpoint;
   children: string[];
 }

@@ -154,6 +154,7 @@ describeInBrowser('a run in the console', () => {
       'plan to lint: planned',
       'plan to probe: planned',
     ]);
+    expect(await page.locator('ol .grow').allTextContents()).toEqual(['plan', 'lint, probe (3 branches)']);
     await page.shot('fan');
     expect(page.problems).toEqual([]);
   });

@@ -348,7 +348,7 @@ describe('a fan', () => {
       ...[cart, docs].map((branch) => branch.ok('workflow_step', { done: ['change'] })),
     ]);
     expect((met.steps_due ? met : await step()).steps_due).toEqual(['merge']);
-    expect((await people.describe(users.owner.person, runId)).path).toEqual(['plan', 'edit', 'edit', 'meet']);
+    expect((await people.describe(users.owner.person, runId)).path).toEqual(['plan', ['edit', 'edit'], 'meet']);
     expect((await step({ variable: 'edit_outputs' })).fetched_text).toMatch(
       /git_branch: .*cart[^]*verdict: needs_evidence[^]*verdict: not_applicable/,
     );

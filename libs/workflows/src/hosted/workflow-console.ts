@@ -6,12 +6,11 @@ import { ActivityFeed, type Owner, type Principal } from '@farhand/tooling';
 import type { RunDetail, RunSummary } from '@farhand/view-models';
 import { Injectable } from '@nestjs/common';
 import { type FindManyOptions, type FindOptionsWhere, In, IsNull, Not } from 'typeorm';
-import type { Workflow } from '../definitions/model.js';
+import { type Workflow, baseId } from '../definitions/model.js';
 import { answer, openCheckpoint } from '../engine/checkpoints.js';
 import { decidingAnswer } from '../engine/routing.js';
 import { wasStopped } from '../engine/stopping.js';
 import { Definitions } from '../runs/definitions.js';
-import { stagesOf } from '../runs/position.js';
 import { WorkflowOptions } from '../runs/run-host.js';
 import type { OpenCheckpoint } from '../runs/run-state.js';
 import { RunStore } from '../runs/run-store.js';
@@ -70,7 +69,7 @@ export class WorkflowConsole {
   async describe(user: Principal, runId: string): Promise<RunDetail> {
     const run = await this.find(user, runId);
     const { waiting, children } = run.state;
-    const path = stagesOf(run.state).flat();
+    const path = run.state.path.map((stage) => (typeof stage === 'string' ? stage : stage.map(baseId)));
     const { workflow, problem } = await this.workflowOf(run);
     const [summary] = (await this.summaries([run])) as [RunSummary];
     return {

@@ -7,6 +7,8 @@ const GAP = 14;
 const ROW = 70;
 const LANE = 16;
 const CHARACTER = 8.5;
+/** On a narrow screen it shrinks this far, and then scrolls, so that the names can still be read. */
+const MIN_SCALE = 0.7;
 
 type Transition = RunGraph['transitions'][number];
 
@@ -57,7 +59,12 @@ export function Graph({ activities, transitions, branches }: RunGraph & { branch
   ].sort(([a], [b]) => Number(a.taken) - Number(b.taken));
   return (
     <div class="pad graph">
-      <svg width={2 * reach} height={height} viewBox={`${-reach} -2 ${2 * reach} ${height}`}>
+      <svg
+        width={2 * reach}
+        height={height}
+        viewBox={`${-reach} -2 ${2 * reach} ${height}`}
+        style={{ minWidth: `${2 * reach * MIN_SCALE}px` }}
+      >
         {['open', 'taken'].map((id) => (
           <marker
             id={id}

@@ -31,10 +31,10 @@ function Run(run: RunDetail): JSX.Element {
         <Card title="Path taken">
           {path.length === 0 && <Empty title="No activity has begun" />}
           <ol class="list">
-            {path.map((activity, at) => (
+            {path.map((stage, at) => (
               <li>
                 <span class="quiet">{at + 1}</span>
-                <span class="grow">{names.get(activity)}</span>
+                <span class="grow">{describeStage([stage].flat(), names)}</span>
               </li>
             ))}
           </ol>
@@ -51,6 +51,15 @@ function Run(run: RunDetail): JSX.Element {
       )}
     </>
   );
+}
+
+/** A fan's branches run side by side, so they share one line. */
+function describeStage(activities: string[], names: Map<string, string>): string {
+  const counted = [...new Set(activities)].map((id) => {
+    const count = activities.filter((other) => other === id).length;
+    return (names.get(id) ?? id) + (count > 1 ? ` (${count} branches)` : '');
+  });
+  return counted.join(', ');
 }
 
 function Branch({ name, subject, returned, worktree, sessionId, verdict }: RunBranch & { name?: string }): JSX.Element {
