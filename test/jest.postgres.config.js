@@ -65,7 +65,7 @@ const SURFACES = {
   apps: ['apps'],
   coding: ['loop', 'text'],
   console: ['browser', 'review-page'],
-  core: ['cli', 'contract', 'cors', 'forgiving', 'install', 'older-runner', 'package', 'plain-calls', 'runner-link'],
+  core: ['cli', 'contract', 'cors', 'forgiving', 'getting-started', 'install', 'older-runner', 'package', 'plain-calls', 'runner-link'],
   extensions: ['code-mode', 'guidance'],
   hosting: ['slow-clients'],
   oauth: ['browser', 'client-documents', 'tunnel'],

@@ -39,21 +39,26 @@ export function localForge(path = process.env.PATH) {
       PATH: [bin, path].join(delimiter),
     },
     calls: (): string[][] => state().calls,
-    /** Gives a repository an origin that has its main branch. */
-    host(dir: string, host = 'forge.test') {
+    /** Makes an empty repository, which Git finds at `address`. */
+    create(host = 'forge.test') {
       const name = `acme/shop${++count}`;
       const bare = join(root, `${name}.git`);
       git(root, 'init', '--quiet', '--bare', '--initial-branch=main', bare);
-      git(dir, 'push', '--quiet', '--no-verify', bare, 'main');
-      git(dir, 'remote', 'add', 'origin', `https://${host}/${name}.git`);
-      git(dir, 'update-ref', 'refs/remotes/origin/main', 'main');
       const requests = () => state().requests.filter(({ repo }) => repo === `${host}/${name}`);
       const addToRequest = (words: string) => {
         const all = state();
         all.requests.find(({ url }) => url === requests()[0].url).body += words;
         writeFiles(bin, { 'state.json': JSON.stringify(all) });
       };
-      return { bare, name, url: `file://${bare}`, requests, addToRequest };
+      return { bare, name, address: `https://${host}/${name}.git`, url: `file://${bare}`, requests, addToRequest };
+    },
+    /** Gives a repository an origin that has its main branch. */
+    host(dir: string, host?: string) {
+      const remote = this.create(host);
+      git(dir, 'push', '--quiet', '--no-verify', remote.bare, 'main');
+      git(dir, 'remote', 'add', 'origin', remote.address);
+      git(dir, 'update-ref', 'refs/remotes/origin/main', 'main');
+      return remote;
     },
   };
 }
