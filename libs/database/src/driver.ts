@@ -19,7 +19,11 @@ export function sqliteFile(dataDir: string): string {
   return join(dataDir, 'farhand.sqlite');
 }
 
-/** The only place that names a driver. docs/architecture.md has the way to better-sqlite3. */
+/**
+ * The only place that names a driver. `sqlite3` is no longer maintained, and TypeORM 1 drops its driver. To move on,
+ * install `better-sqlite3`, replace apps/cli/src/sqlite, and here set `type: 'better-sqlite3'`, drop `driver`, and
+ * rename `busyTimeout` to `timeout`. The data file stays as it is.
+ */
 export function connectionOptions(
   { dataDir, url, connections }: Location,
   { isServing = false } = {},
