@@ -1,7 +1,7 @@
 const MINUTE = 60;
 const DAY = 24 * 60 * MINUTE;
 
-/** In seconds. docs/oauth.md lists them. */
+/** In seconds. docs/teams.md#chatgpt-and-other-oauth-clients lists them. */
 export const LIFETIME = {
   consentPage: 15 * MINUTE,
   code: MINUTE,

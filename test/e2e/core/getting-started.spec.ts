@@ -31,7 +31,7 @@ const steps = PAGE.split(/^## \d\. .*$/m)
   .map((text) => {
     const fences = new MarkdownIt().parse(text, {}).filter(({ type }) => type === 'fence');
     const inLanguage = (name: string) => fences.flatMap(({ info, content }) => (info === name ? content : [])).join('');
-    return { text, commands: inLanguage('sh'), output: inLanguage('text') };
+    return { text: text.replace(/\s+/g, ' '), commands: inLanguage('sh'), output: inLanguage('text') };
   });
 
 /** A line that is only `…` stands for lines that the page leaves out. */

@@ -21,7 +21,7 @@ const ServerSettings = z.strictObject({
 });
 export type ServerSettings = z.infer<typeof ServerSettings>;
 
-/** The `[lsp]` table. docs/navigation.md explains each key. */
+/** The `[lsp]` table. docs/files.md#navigation explains each key. */
 export const LspSettings = z.strictObject({
   enabled: z.boolean().default(true),
   run_project_code: z.boolean().default(false),

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 
-/** The `[snapshots]` table. docs/snapshots.md explains each key. */
+/** The `[snapshots]` table. docs/sessions.md#snapshots explains each key. */
 export const SnapshotSettings = z.strictObject({
   max_store_mb: z.number().positive().default(2048),
   max_file_mb: z.number().positive().max(64).default(16),

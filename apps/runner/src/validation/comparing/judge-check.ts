@@ -8,7 +8,7 @@ import type { Run } from './run.js';
 import { bentTests } from './test-changes.js';
 import { describeTest, tableOf } from './test-table.js';
 
-/** Applies the table in docs/validation.md to the runs of one needed check, and asks for the first that is missing. */
+/** Applies the table in docs/checks.md to the runs of one needed check, and asks for the first that is missing. */
 export async function judgeCheck(need: Need, known: Known): Promise<CheckFinding> {
   const { scope, sessionId, parsed } = known;
   const runs = (await known.runsOn(scope.present)).filter(
