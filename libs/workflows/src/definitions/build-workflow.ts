@@ -1,6 +1,5 @@
 import { posix } from 'node:path';
 import { ActivityFile, type CheckpointBody } from '../format/activity.schema.js';
-import type { WorkflowFile } from '../format/workflow.schema.js';
 import { type ActivitySource, buildActivity } from './build-activity.js';
 import { bindingIn, checkGraph } from './check-graph.js';
 import { Layout, workflowIdOf } from './layout.js';
@@ -9,16 +8,10 @@ import { type Activity, type Files, type SitedRef, type Workflow, baseId, checkp
 import { DefinitionError, type Problem, attempt } from './problems.js';
 import { Routines } from './routines/routines.js';
 import type { Techniques } from './techniques.js';
+import type { WorkflowHead } from './workflow-head.js';
 import { YamlFile } from './yaml-file.js';
 
 const ACTIVITY_NAME = /^(\d+)-(.+)\.ya?ml$/;
-
-/** A `workflow.yaml` on its own. */
-export interface WorkflowHead {
-  id: string;
-  yaml: YamlFile;
-  definition: WorkflowFile;
-}
 
 export interface Fragments {
   rules: string | string[];

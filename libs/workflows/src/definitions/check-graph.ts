@@ -2,7 +2,6 @@ import { rootOf } from '../conditions/expression.js';
 import { parseWhen } from '../conditions/parse-when.js';
 import { VariableName } from '../format/variable.schema.js';
 import { type DestinationFile, WorkflowFile } from '../format/workflow.schema.js';
-import type { WorkflowHead } from './build-workflow.js';
 import {
   type Activity,
   EVIDENCE,
@@ -16,6 +15,7 @@ import {
   slotsName,
 } from './model.js';
 import type { Problem } from './problems.js';
+import type { WorkflowHead } from './workflow-head.js';
 
 type Graph = NonNullable<WorkflowFile['graph']>;
 

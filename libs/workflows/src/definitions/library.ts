@@ -1,6 +1,6 @@
 import { DomainError, clip } from '@farhand/protocol';
 import { WorkflowFile } from '../format/workflow.schema.js';
-import { type Fragments, type Shelf, type WorkflowHead, buildWorkflow } from './build-workflow.js';
+import { type Fragments, type Shelf, buildWorkflow } from './build-workflow.js';
 import { Layout, workflowIdOf } from './layout.js';
 import { memo } from './memo.js';
 import { type Files, META, type Workflow } from './model.js';
@@ -8,6 +8,7 @@ import { DefinitionError, attempt } from './problems.js';
 import { Resources } from './resources.js';
 import { Routines } from './routines/routines.js';
 import { Techniques } from './techniques.js';
+import type { WorkflowHead } from './workflow-head.js';
 import { YamlFile } from './yaml-file.js';
 
 /** The definitions in one unchanging set of files. Each is parsed when it is first asked for. */

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Variable, admits } from '../format/variable.schema.js';
-import type { WorkflowHead } from './build-workflow.js';
 import type { Activity } from './model.js';
 import type { Problem } from './problems.js';
+import type { WorkflowHead } from './workflow-head.js';
 
 const TERMS = ['type', 'defaultValue', 'values'] as const;
 

@@ -1,12 +1,13 @@
 import { readsOf, rootOf } from '../../conditions/expression.js';
 import { placeholdersOf } from '../../conditions/templates.js';
-import { type WorkflowHead, readActivity } from '../../definitions/build-workflow.js';
+import { readActivity } from '../../definitions/build-workflow.js';
 import { workflowIdOf } from '../../definitions/layout.js';
 import type { Library } from '../../definitions/library.js';
 import { Markdown } from '../../definitions/markdown.js';
 import { memo } from '../../definitions/memo.js';
 import { type Activity, type Step, type Technique, type Workflow, fansOf } from '../../definitions/model.js';
 import { DefinitionError, type Problem, type Site, attempt } from '../../definitions/problems.js';
+import type { WorkflowHead } from '../../definitions/workflow-head.js';
 import { writesOf } from '../../engine/gates.js';
 import { keptByServer } from '../../engine/variables.js';
 import type { Alias } from './finding.js';
