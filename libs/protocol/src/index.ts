@@ -1,6 +1,6 @@
 export * from './data-folder.js';
 export * from './errors/domain-error.js';
-export { type ErrorKind, isErrorKind } from './errors/error-kinds.js';
+export { type ErrorKind, RECOVERY, isErrorKind } from './errors/error-kinds.js';
 export * from './errors/describe-issues.js';
 export * from './errors/for-person.js';
 export * from './errors/system-errors.js';

@@ -1,3 +1,4 @@
+import { RECOVERY } from '@farhand/protocol';
 import { CATEGORIES, type JsonSchema, type RegisteredTool, toJsonSchema } from '@farhand/tooling';
 
 const INTRODUCTION = `# Tools
@@ -25,7 +26,17 @@ export function toolReference(tools: readonly RegisteredTool[], workflowTools: r
     `## ${category.replace(/^./, (letter) => letter.toUpperCase())}`,
     ...tools.filter(({ spec }) => spec.category === category).flatMap(describeTool),
   ]);
-  return `${[INTRODUCTION, ...sections, WORKFLOW_SUITE, ...workflowTools.flatMap(describeTool)].join('\n\n')}\n`;
+  const workflowSuite = [WORKFLOW_SUITE, ...workflowTools.flatMap(describeTool)];
+  return `${[INTRODUCTION, ...sections, ...workflowSuite, '## Error kinds', errorTable()].join('\n\n')}\n`;
+}
+
+function errorTable(): string {
+  const kinds = Object.entries(RECOVERY);
+  const rows = [...new Set(Object.values(RECOVERY))].sort().map((recovery) => {
+    const named = kinds.filter(([, its]) => its === recovery).map(([kind]) => kind);
+    return `| \`${recovery}\` | ${codeList(named.sort())} |`;
+  });
+  return ['| `recovery_kind` | `error_kind` |', '|---|---|', ...rows].join('\n');
 }
 
 function describeTool({ spec }: RegisteredTool): string[] {
