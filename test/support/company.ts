@@ -37,11 +37,12 @@ export async function startCompany(hosts: Record<string, string> = {}) {
     server
       .on('connect', (request, socket: Socket) => {
         const status = statusOf(request, request.url);
-        socket
-          .on('error', () => undefined)
-          .write(`HTTP/1.1 ${status} Proxy\r\nProxy-Authenticate: Basic realm="staff"\r\n\r\n`);
-        if (status === 200) splice(socket, connect(routes.get(request.url), '127.0.0.1'));
-        else socket.end();
+        socket.on('error', () => undefined).write(`HTTP/1.1 ${status} Proxy\r\n`);
+        // Git first asks with no login, and would send it on this connection unless told of its end.
+        if (status !== 200)
+          return void socket.end('Proxy-Authenticate: Basic realm="staff"\r\nConnection: close\r\n\r\n');
+        socket.write('\r\n');
+        splice(socket, connect(routes.get(request.url), '127.0.0.1'));
       })
       .on('request', (request, response) => {
         const { hostname, pathname: path } = new URL(request.url);
