@@ -1,4 +1,4 @@
-// Thirteen weeks of a team's use of one real server and runner, which fails unless the disk and the database end level.
+// Fifteen weeks of a team's use of one real server and runner, which fails unless the disk and the database end level.
 // Time is compressed: both processes run on a clock that starts in the past and jumps a day each night, their hourly
 // sweeps are fired once a night, and the files that the runner wrote that day are dated by the same clock.
 import { execFileSync } from 'node:child_process';
@@ -14,7 +14,8 @@ import { ADMIN, Team, commit, repository } from './growth-work.mjs';
 import { folder, start } from './product.mjs';
 
 const DAY_MS = 86_400_000;
-const DAYS = 91;
+/** A worktree's copy for undo lasts 30 days, and lists the worktrees of the 60 days before, so it levels out at 90. */
+const DAYS = 105;
 /** The last three weeks may add this share of what the first three did. */
 const [SPAN, TOLERANCE] = [3, 0.1];
 /** A sandbox's keeper leaves two seconds after its runner. */

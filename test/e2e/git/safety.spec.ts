@@ -167,10 +167,12 @@ describe('secret files', () => {
     expect((await work.fails('git_diff_hunks', { paths: ['.ENV'] })).error_kind).toBe('sensitive_path');
     commitAll(dirs.secrets);
     expect(pathsOf(await work.ok('git_diff_hunks', { base_commit: 'HEAD~' }))).toEqual(['.env.example']);
-    for (const project of readdirSync(at.stores)) {
-      const store = join(at.stores, project, 'snapshots/store-v1');
-      expect(git(store, '--git-dir=.', 'cat-file', '--batch-all-objects', '--batch')).not.toContain('hunter');
-    }
+    const stores = readdirSync(at.stores).map((project) => join(at.stores, project, 'snapshots/store-v1'));
+    const stored = stores
+      .filter((store) => existsSync(store))
+      .map((store) => git(store, '--git-dir=.', 'cat-file', '--batch-all-objects', '--batch'));
+    expect(stored.join()).toContain('.env.example');
+    expect(stored.join()).not.toContain('hunter');
   });
 
   it('stay hidden through a rename, either way', async () => {
