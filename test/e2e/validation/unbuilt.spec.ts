@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { projects } from './endings.js';
 import { CMAKE, PROBES } from './samples.js';
-import { needing } from './workbench.js';
+import { finished, manifest, needing } from './workbench.js';
 
 const project = projects();
 
@@ -13,6 +13,40 @@ async function expectUnproven(files: object, changes: object, leftOut: string) {
     `${leftOut} (not compiled)`,
   ]);
 }
+
+test('a dependent that cannot load the unbuilt package is not proven until that is built', async () => {
+  const suite = (body: string) => `require('node:test')('weighs', () => require('node:assert').ok(${body}));\n`;
+  const [core, till] = ['packages/core', 'packages/till'];
+  const build = 'mkdir -p build && cp unit.js build/index.js';
+  const { work, write, end } = await project(
+    {
+      'package.json': manifest({}, { workspaces: ['packages/*'] }),
+      [`${core}/package.json`]: manifest({ build, test: 'node --test' }, { name: 'core', main: 'build/index.js' }),
+      [`${core}/unit.js`]: 'exports.unit = "kg";\n',
+      [`${core}/index.test.js`]: suite("require('./unit.js')"),
+      [`${till}/package.json`]: manifest({ test: 'node --test' }, { name: 'till', dependencies: { core: '*' } }),
+      [`${till}/alone.test.js`]: suite('true'),
+      [`${till}/index.test.js`]: `const { unit } = require('core');\n${suite('unit')}`,
+    },
+    { setUp: 'mkdir node_modules && ln -s ../packages/core node_modules/core' },
+  );
+  expect(await end({ [`${core}/unit.js`]: 'exports.rate = 5;\n' })).toMatchObject({
+    is: 'needs_evidence source_unproven',
+    said: expect.stringMatching(/packages\/till.* cannot load \S*core\/build\/index\.js\. Build or install/),
+  });
+
+  const buildAndEnd = async () => {
+    await work.ok('run_shell', { command: `cd ${core} && ${build}` });
+    await finished(work, {});
+    return end();
+  };
+  expect(await buildAndEnd()).toMatchObject({
+    is: 'failed validation_failed',
+    new_failures: [`weighs (${till}/index.test.js)`],
+  });
+  write({ [`${core}/unit.js`]: 'exports.unit = "lb";\n' });
+  expect((await buildAndEnd()).is).toBe('ready_for_review');
+});
 
 needing(PROBES.cmake, 'CMake', () => {
   const withPart = (commands: string) => ({

@@ -15,6 +15,8 @@ export interface Need {
   check: CheckId;
   /** Nobody asked for it, so it is needed only as far as it worked before. */
   isImplied: boolean;
+  /** Its package depends on one that changed. */
+  isDependent?: boolean;
   /** The changed files that it covers itself. */
   paths: string[];
 }
@@ -49,7 +51,8 @@ export async function findNeeds(
     for (const { check, isImplied, isDependent } of covers) {
       const need = wanted.get(checkLabel(check)) ?? { check, isImplied, paths: [] };
       need.isImplied &&= isImplied;
-      if (!isDependent && need.paths.at(-1) !== path) need.paths.push(path);
+      if (isDependent) need.isDependent = true;
+      else if (need.paths.at(-1) !== path) need.paths.push(path);
       wanted.set(checkLabel(check), need);
     }
   }

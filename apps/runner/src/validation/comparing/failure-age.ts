@@ -1,6 +1,9 @@
+import type { Need } from '../needs.js';
 import { listed } from './names.js';
 import type { Run } from './run.js';
 import { type Renames, describeError, describeTest, errorsBeyond, tableOf, without } from './test-table.js';
+
+const BUILD_OUTPUT = /(^|\/)(dist|build|out)(\/|$)/;
 
 /** Whether a run's failures are the session's doing. `unknown` has the reason instead of names. */
 export type FailureAge = { age: 'new' | 'old'; names: string[] } | { age: 'unknown'; reason: string };
@@ -48,4 +51,12 @@ export function doubtOfOldFailures(now: Run, before: Run, { runsTests }: { runsT
     return 'a server of this session was up, and its tests may have reached that. Stop it, and validate again';
   if (now.obstructed) return 'the sandbox kept something from it';
   return now.counts?.passed === 0 || (!now.counts && now.tests.length === 0) ? 'none of its tests passes' : undefined;
+}
+
+/**
+ * The missing modules that may have kept a check from the changed code. A dependent reaches that code only through its imports,
+ * so any counts there. A package's own tests may long have lacked an optional one, so only build output does.
+ */
+export function missingOnTheWay({ missing = [] }: Run, { isDependent }: Need): string[] {
+  return isDependent ? missing : missing.filter((name) => BUILD_OUTPUT.test(name));
 }

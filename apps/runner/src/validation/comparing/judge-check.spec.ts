@@ -128,13 +128,41 @@ describe('a failure', () => {
     });
   });
 
-  test('of a dependent that fails in another way is not excused', async () => {
-    const need = { isImplied: true };
-    expect(await judge({ need, now: 'b!x', before: 'b!y' })).toMatchObject({ standing: 'unproven' });
-    expect(await judge({ need, now: 'E:x', before: 'E:x' })).toMatchObject({
-      standing: 'passed',
-      failingBefore: ['E:x'],
+  describe('in a dependent', () => {
+    const need = { isImplied: true, isDependent: true };
+    const opaque = { outcome: 'failed', partial: true, counts: undefined };
+    test.each([
+      ['that fails in another way', () => ({ now: 'b!x', before: 'b!y' }), 'another way'],
+      ['whose tests do not load', () => ({ now: 'E:x', before: 'E:x' }), 'Get its tests to run'],
+      ['whose tests all fail', () => ({ now: 'b!x', before: 'b!x' }), 'none of its tests passes'],
+      ['that lists nothing', () => ({ now: run('', opaque), before: run('', opaque) }), 'does not list'],
+      ['where some lack a module', () => ({ now: run('a E:x', { missing: ['core'] }), before: 'a E:x' }), 'load core'],
+      [
+        'whose type check lacks a module',
+        () => ({
+          need: { ...need, check: { action: 'check' } },
+          now: run('E:x', { missing: ['core'] }),
+          before: 'E:x',
+        }),
+        'load core',
+      ],
+    ])('%s is unproven', async (_, given, note) => {
+      expect(await judge({ need, ...given() })).toMatchObject({
+        standing: 'unproven',
+        note: expect.stringContaining(note),
+      });
     });
+
+    test('is old where other tests pass and all that they import is there', async () => {
+      expect(await judge({ need, now: 'a b!x', before: 'a b!x' })).toMatchObject({ standing: 'passed' });
+    });
+  });
+
+  test.each([
+    ['../dist/index.js', 'unproven'],
+    ['optional-driver', 'passed'],
+  ])("of a package's own test that cannot load %s leaves it %s", async (name, standing) => {
+    expect(await judge({ now: run('a E:x', { missing: [name] }), before: 'a E:x' })).toMatchObject({ standing });
   });
 
   test('of a lint that nobody asked for blocks only if it is new', async () => {

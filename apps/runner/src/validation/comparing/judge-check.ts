@@ -1,6 +1,6 @@
 import type { CheckHistory } from '@farhand/protocol';
 import type { Need } from '../needs.js';
-import { ageOfFailures, doubtOfOldFailures } from './failure-age.js';
+import { ageOfFailures, doubtOfOldFailures, missingOnTheWay } from './failure-age.js';
 import { type CheckFinding, Inquiry, type Known, Settled, unproven } from './inquiry.js';
 import { weighNewTests, weighTestChanges } from './judge-tests.js';
 import { listed } from './names.js';
@@ -101,17 +101,21 @@ async function weighFailures(inquiry: Inquiry): Promise<void> {
   const opening = await inquiry.opening();
   const found = ageOfFailures(present, opening, scope.renames);
   if (found.age === 'new') throw new Settled({ newFailures: found.names });
+  const missing = missingOnTheWay(present, need);
+  if (missing.length > 0)
+    throw unproven(
+      `${label} shows nothing about this change where it cannot load ${listed(missing)}. Build or install that, and validate again. If you cannot, tell the user.`,
+    );
   const doubt = found.age === 'unknown' ? found.reason : doubtOfOldFailures(present, opening, inquiry);
   const old = {
     standing: 'passed',
     failingBefore: found.age === 'old' && found.names.length > 0 ? found.names : [label],
   } as const;
   if (doubt === undefined) return void Object.assign(finding, old);
-  // What nobody asked for, and did not work before, cannot be asked of the session. An upgrade can break types, though.
-  const isOpaque = present.partial === true || opening.partial === true || opening.outcome === 'unavailable';
-  const didNotWork = !inquiry.runsTests || (!opening.counts?.passed && (found.age === 'old' || isOpaque));
+  // A lint or type check that nobody asked for, and that did not work before, cannot be asked of the session. An upgrade can
+  // break types, though. Tests have no such excuse, since a dependent would then pass untested.
   const isTainted = opening.around.thinned || (opening.around.reinstalled && need.check.action !== 'lint');
-  if (need.isImplied && didNotWork && opening.doubt === undefined && !isTainted) throw new Settled(old);
+  if (need.isImplied && !inquiry.runsTests && opening.doubt === undefined && !isTainted) throw new Settled(old);
 
   // The machine may have changed since an earlier job's run.
   const trial = inquiry.trial('opening', scope.base);
@@ -121,7 +125,8 @@ async function weighFailures(inquiry: Inquiry): Promise<void> {
       ? !present.partial
       : (opening.around.serving && !present.around.serving) || (opening.around.thinned && !present.around.thinned);
   if (!isFresh && couldDiffer) throw await inquiry.ask(trial);
-  throw unproven(`${label} fails, and that cannot be put down to the opening source: ${doubt}.`);
+  const next = inquiry.runsTests && !present.counts?.passed ? ' Get its tests to run, or tell the user.' : '';
+  throw unproven(`${label} fails, and that cannot be put down to the opening source: ${doubt}.${next}`);
 }
 
 /** Whether the present source would also pass in a clean checkout. */

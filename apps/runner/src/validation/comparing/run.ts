@@ -28,6 +28,7 @@ export const RunResult = z.object({
   doubt: z.string().optional(),
   unrun: z.record(z.string(), z.array(z.int())).optional(),
   unbuilt: z.array(z.string()).optional(),
+  missing: z.array(z.string()).optional(),
 });
 export type RunResult = z.infer<typeof RunResult>;
 

@@ -33,6 +33,8 @@ export interface StepDetails {
   unrun?: Record<string, number[]>;
   /** The measured files that were not even compiled. */
   unbuilt?: string[];
+  /** The first modules that failures name as not found. */
+  missing?: string[];
 }
 
 /** What the driver leaves for each step that it began. */
@@ -70,4 +72,12 @@ export function signatureOf(explanation: string, root: string): string {
     .slice(0, SIGNED_LINES)
     .map((line) => line.trim().replace(VOLATILE, ''));
   return createHash('sha256').update(lines.join('\n')).digest('base64url').slice(0, 12);
+}
+
+const NOT_FOUND =
+  /(?:Cannot find (?:module|package)|Failed to (?:resolve (?:entry for package|import)|load url)|No module named) ['"]?([^'"\s]{1,300})/;
+
+/** The module that a failure could not find, as Node, its test runners, TypeScript and Python word that. */
+export function missingModuleIn(explanation: string): string | undefined {
+  return NOT_FOUND.exec(explanation)?.[1];
 }

@@ -1,7 +1,7 @@
 import type { Diagnostic, FailedTest, LISTED_FINDINGS, TestCounts } from '@farhand/protocol';
 import { createHash } from 'node:crypto';
 import { isAbsolute, relative, resolve } from 'node:path';
-import { type StepDetails, type TestRecord, signatureOf } from './details.js';
+import { type StepDetails, type TestRecord, missingModuleIn, signatureOf } from './details.js';
 
 // The driver imports only types from the protocol, whose schemas would double its start-up time.
 const LISTED: typeof LISTED_FINDINGS = 20;
@@ -103,6 +103,7 @@ export class StepFindings {
       outcome: 'failed',
       signature: signatureOf(kept(cause ?? explanation) ?? '', this.root),
     });
+    this.noteMissing(cause ?? explanation);
     this.all.addFailedTest({ name: kept(name) ?? '', kind, ...place });
     this.all.offerExcerpt(explanation);
   }
@@ -138,6 +139,7 @@ export class StepFindings {
     if (severity === 'error') {
       this.errors++;
       this.recordError(diagnostic);
+      this.noteMissing(message);
       this.all.offerExcerpt(explanation);
     }
     return `${[located, line, column].filter(Boolean).join(':')}: ${severity}: ${message}${code ? ` [${code}]` : ''}`;
@@ -148,6 +150,12 @@ export class StepFindings {
     this.count({ [result.outcome]: 1 });
     const own = (kept(name) ?? '').replaceAll(`${this.root}/`, '').slice(0, NAME_LENGTH);
     if (tests.length < REMEMBERED) tests.push({ name: own, path: this.locate(path), ...result });
+  }
+
+  private noteMissing(explanation: string | undefined): void {
+    const name = missingModuleIn(kept(explanation) ?? '')?.replace(`${this.root}/`, '');
+    const { missing = [] } = this.details;
+    if (name && missing.length < LISTED && !missing.includes(name)) this.details.missing = [...missing, name];
   }
 
   /** A compiler repeats an error for each target that holds the file. */
