@@ -91,6 +91,7 @@ beforeAll(async () => {
   });
   await caller.ok('run_shell', { project: 'shed', command: 'mkdir /tmp/old /tmp/fresh ~/notes; chmod 500 /tmp/old' });
   await caller.ok('run_script', { project: 'shed', language: 'sh', script: 'true' });
+  // As if it had just been unpacked or moved there.
   utimesSync(kept(/tmp\/old$/)[0], new Date(Date.now() - 40 * DAY), new Date(Date.now() - 40 * DAY));
 
   const goal = async (key: string) =>
@@ -124,7 +125,7 @@ test('a sandbox past its bound loses its caches, and its home only after the mod
     kept(/built$|large$|tmp\/(old|fresh)$/)
       .map((path) => path.split('/').at(-1))
       .sort(),
-  ).toEqual(['fresh', 'large']);
+  ).toEqual(['fresh', 'large', 'old']);
   expect(mountPoints()).toEqual([]);
   const warning = `On ${dateIn(9)} the runner empties the home folder and /tmp of shop's sandbox`;
   expect((await storage()).warnings).toContainEqual(expect.stringContaining('the runner deletes rescued/t1-0'));
@@ -143,7 +144,8 @@ test('an idle session is warned of a week ahead, however late the sweep, and a c
   await goTo(40);
   expect(await listed(forgotten)).toMatchObject({ lifecycle: 'active', closes_on: dateIn(47), deleted_on: dateIn(77) });
   expect(of(forgotten, 'baselines')).toHaveLength(1);
-  expect(kept(/large$/)).toEqual([]);
+  expect(kept(/large$|tmp\/(old|fresh)$/)).toEqual([]);
+  expect(kept(/notes$/)).toHaveLength(1);
 
   const resumed = await resume();
   expect(resumed.inbox).toMatchObject([

@@ -5,7 +5,7 @@ import { inTurns } from '../pacing/turns.js';
 export interface Measure {
   /** On the disk. A file with several names counts in equal parts under each. */
   bytes: number;
-  /** The latest time at which anything in it was written, or 0. */
+  /** The latest time at which anything in it was written or put there, or 0. */
   changedAt: number;
   /** The deadline came first. */
   isPartial: boolean;
@@ -25,7 +25,8 @@ export async function measure(path: string, deadline = Infinity): Promise<Measur
   }
   await inTurns(walk(), (stats) => {
     total.bytes += Math.round((stats.blocks * 512) / (stats.isFile() ? stats.nlink : 1));
-    total.changedAt = Math.max(total.changedAt, stats.mtimeMs);
+    // `mv`, `tar` and `cp -p` bring a file's old time of writing along.
+    total.changedAt = Math.max(total.changedAt, stats.mtimeMs, stats.ctimeMs);
   });
   return total;
 }
