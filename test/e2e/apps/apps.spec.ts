@@ -48,6 +48,16 @@ describe('listing', () => {
     expect(await caller.text('read_tool_manifest')).not.toContain('get_work_result_state');
   });
 
+  test('a tool that the Workbench shares with models gives each reader a step that they can take', async () => {
+    const [name, args] = ['search_webcodex_resources', { kind: 'file', project: 'absent', query: 'a' }];
+    const errorOf = async (params: object) =>
+      (await caller.rpc('tools/call', { ...params, ...withApps })).body.result.structuredContent.error;
+    expect(await errorOf({ name, arguments: args })).toContain('Look for it under Projects');
+    expect(await errorOf({ name: 'call_runtime_tool', arguments: { tool: name, arguments: args } })).toContain(
+      'list_projects',
+    );
+  });
+
   test('the setting turns them off', async () => {
     const { caller: plain } = await startServer({ FARHAND_MCP_APPS_ENABLED: 'false' });
     expect(uiOf((await plain.rpc('tools/list', withApps)).body.result.tools)).toEqual({});

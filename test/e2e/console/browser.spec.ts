@@ -60,6 +60,15 @@ describeInBrowser('the console', () => {
     expect(await page.getByRole('log').textContent()).toBe(`first\n${MARKUP}\n`);
     const [download] = await Promise.all([page.waitForEvent('download'), follow('Download stdout')]);
     expect(readFileSync(await download.path(), 'utf8')).toBe(`first\n${MARKUP}\n`);
+
+    const link = `${team.url}/api/console/jobs/wc_job_none/log?stream=stdout`;
+    await page.goto(link);
+    await shows(page.getByRole('main'), 'Look for it under Projects');
+    await page.goBack();
+    const stranger = await newPage();
+    await stranger.goto(link);
+    await stranger.getByRole('link', { name: 'Go to the sign-in page' }).click();
+    await stranger.getByLabel('Password').waitFor();
   });
 
   test('a maintainer asks to be asked, and approves a parked command after reading exactly what it is', async () => {
@@ -281,10 +290,26 @@ describeInBrowser('the console', () => {
     }
     expect(await theirs.content()).not.toContain('confidential');
     await theirs.shot('withheld');
+    await team.grant(project, 'colleague', 'viewer');
+    await loses(`projects/${key}`, dir, `PATCH projects/${project}`, { disabled: true });
+    await team.admin.ok(`PATCH projects/${project}`, { disabled: false });
     await team.admin.ok('PATCH users/colleague', { role: 'admin' });
     await loses('admin/users', 'newcomer', 'PATCH users/colleague', { role: 'user' });
     await loses('account', 'can act as colleague', 'PATCH users/colleague', { disabled: true });
     await theirs.getByLabel('Password').waitFor();
+  });
+
+  test('signing out in one tab empties the others', async () => {
+    const { cookie } = await signedIn(team, 'leaver');
+    const [left, other] = [
+      await newPage({ extraHTTPHeaders: { cookie } }),
+      await newPage({ extraHTTPHeaders: { cookie } }),
+    ];
+    await Promise.all([other.waitForRequest(/changes\?since=[1-9]/), other.goto(`${team.url}/console/account`)]);
+    await shows(other, 'can act as leaver');
+    await left.goto(`${team.url}/console`);
+    await press(left, 'Sign out');
+    await other.getByLabel('Password').waitFor({ timeout: 15_000 });
   });
 
   test("a project's page names the prefixes that an overlapping project holds back, and what to do for its runner", async () => {

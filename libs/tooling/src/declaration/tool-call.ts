@@ -93,6 +93,8 @@ export interface ToolCall {
   readonly requestId?: string;
   /** The host shows MCP Apps. */
   readonly hasApps?: boolean;
+  /** A person reads its failure, in the console or an App. */
+  readonly isForPerson?: boolean;
   /** The keys of the projects for which a person has approved exactly this call. */
   readonly approvedFor?: readonly string[];
   /** The caller's own `project` and `session_id` arguments, to spread into a follow-up. */

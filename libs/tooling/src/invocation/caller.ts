@@ -18,7 +18,7 @@ export function forError<Call extends ToolCall>(call: Call): Call {
 /** What a gateway knows of a request. */
 export interface Caller extends Pick<
   ToolCall,
-  'principal' | 'profile' | 'publicUrl' | 'requestId' | 'hasApps' | 'inCell' | 'approvedFor'
+  'principal' | 'profile' | 'publicUrl' | 'requestId' | 'hasApps' | 'isForPerson' | 'inCell' | 'approvedFor'
 > {
   /** How long the host waits for an answer. */
   budgetSecs: number;
@@ -37,6 +37,7 @@ export function callFrom(
     publicUrl,
     requestId,
     hasApps,
+    isForPerson,
     inCell,
     approvedFor,
     budgetSecs,
@@ -52,6 +53,7 @@ export function callFrom(
     publicUrl,
     requestId,
     hasApps,
+    isForPerson,
     inCell,
     approvedFor,
     selector: {},

@@ -53,18 +53,21 @@ export class ToolInvoker implements OnModuleInit {
   async invoke(name: string, args: Record<string, unknown>, caller: Caller): Promise<Reply> {
     let tool: RegisteredTool | undefined;
     let isForApp = false;
+    let isForPerson = caller.principal.isPerson === true;
     try {
       const outer = this.registry.get(name, caller.suite);
       const inner = name === GATEWAY_TOOL ? unwrapGatewayCall(outer.parse(outer.understand(args))) : { name, args };
       tool = this.registry.get(inner.name, caller.suite);
       isForApp = name !== GATEWAY_TOOL && servesApp(tool.spec, caller.hasApps);
+      // An App shows its failures to a person, but the tool that opens it is called by the model.
+      isForPerson ||= isForApp && !tool.spec.opensApp && !caller.inCell;
       const meant = tool.understand(inner.args);
       requireScopes(caller.principal, tool.spec.scopesOf?.(meant) ?? tool.spec.scopes);
-      return { ...(await this.perform(tool, meant, caller)), isForApp };
+      return { ...(await this.perform(tool, meant, { ...caller, isForPerson })), isForApp };
     } catch (error) {
       if (tool && error instanceof DomainError)
         await this.extensions.announceRefusal({ spec: tool.spec, principal: caller.principal, error });
-      return { result: this.failed(error, false, caller, tool?.spec), attachments: [], isForApp };
+      return { result: this.failed(error, false, { ...caller, isForPerson }), attachments: [], isForApp };
     }
   }
 
@@ -103,7 +106,7 @@ export class ToolInvoker implements OnModuleInit {
 
     try {
       const result = await this.runGuarded(spec, tool.handler, { input, common, args }, call).catch((error: unknown) =>
-        this.failed(error, common.idempotency_key === undefined ? false : null, call, spec),
+        this.failed(error, common.idempotency_key === undefined ? false : null, call),
       );
       const reported: ReportedCall = { ...call, ...report };
       const additions = await this.extensions.announce({
@@ -151,7 +154,7 @@ export class ToolInvoker implements OnModuleInit {
         const output = spec.output.parse(await handler.run(input, call));
         return { success: true, output: output as Record<string, unknown> };
       } catch (error) {
-        return this.failed(error, spec.effect === 'read' ? false : null, call, spec);
+        return this.failed(error, spec.effect === 'read' ? false : null, call);
       }
     };
     const key = common.idempotency_key;
@@ -163,15 +166,13 @@ export class ToolInvoker implements OnModuleInit {
     );
   }
 
-  /** The failures of the console's calls and of an App's own tools are read by a person. */
   private failed(
     error: unknown,
     stateChanged: false | null,
-    { requestId, principal }: Pick<Caller, 'requestId' | 'principal'>,
-    spec: ToolSpec | undefined,
+    { requestId, isForPerson }: Pick<Caller, 'requestId' | 'isForPerson'>,
   ): ToolResult {
     const named = this.named(error, stateChanged, requestId);
-    return failure(principal.isPerson || spec?.listing === 'app' ? forPerson(named) : named);
+    return failure(isForPerson ? forPerson(named) : named);
   }
 
   /** An unexpected error's text may hold paths or data, so the caller gets only a number to find it by. */
