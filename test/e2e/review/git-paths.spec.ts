@@ -169,7 +169,7 @@ test('read_git_review_summary outlines a branch from where it parted, and names 
   git(dir, 'checkout', '--quiet', '--force', '-b', 'topic');
   rmSync(join(dir, 'draft.txt'));
   rmSync(join(dir, '.git/hooks/pre-commit'));
-  writeFiles(dir, { 'src/a.js': 'new\nnewer\n', 'docs/a.md': 'a\n', 'conf/.env': 'KEY=new\n' });
+  writeFiles(dir, { 'src/a.js': 'function a() {\n}\n', 'docs/a.md': 'a\n', 'conf/.env': 'KEY=new\n' });
   const head = commitAll(dir);
   git(dir, 'checkout', '--quiet', 'main');
   writeFiles(dir, { 'later.txt': 'on main\n' });
@@ -182,7 +182,7 @@ test('read_git_review_summary outlines a branch from where it parted, and names 
     signals: [{ name: 'production_without_tests', paths: ['src/a.js'] }],
     files: [
       { path: 'docs/a.md', classes: ['docs'] },
-      { path: 'src/a.js', classes: ['production'] },
+      { path: 'src/a.js', classes: ['production'], symbols: ['old', 'function a()'] },
     ],
     secret_files_hidden: 1,
     truncated: false,

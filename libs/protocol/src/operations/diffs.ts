@@ -88,7 +88,8 @@ export const ChangeOutline = z.object({
   subsystems: z.array(z.object({ name: z.string(), path_count_observed: z.int() })),
   /** Where a reviewer may want to look, each with its first files. */
   signals: z.array(z.object({ name: z.string(), paths: z.array(z.string()) })),
-  files: z.array(ChangedFile.extend({ classes: z.array(FileClass) })),
+  /** `symbols` are the first lines of the top-level definitions in which a file of code changed. */
+  files: z.array(ChangedFile.extend({ classes: z.array(FileClass), symbols: z.array(z.string()).optional() })),
 });
 export type ChangeOutline = z.infer<typeof ChangeOutline>;
 

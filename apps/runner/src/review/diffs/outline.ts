@@ -2,7 +2,7 @@ import { ChangeOutline, ChangedFile, FileClass, isGenerated, totalsOf } from '@f
 import { isCode, looksLikeProse } from '../../files/file-kinds.js';
 import { isTestPath } from '../../files/test-paths.js';
 
-const MAX_FILES = 200;
+export const MAX_OUTLINED_FILES = 200;
 const MAX_SUBSYSTEMS = 20;
 const MAX_SIGNAL_PATHS = 5;
 
@@ -44,7 +44,7 @@ export function outlineOf(changed: ChangedFile[]): ChangeOutline {
     signals: Object.entries(signals)
       .filter(([, found]) => found.length > 0)
       .map(([name, found]) => ({ name, paths: found.slice(0, MAX_SIGNAL_PATHS).map(({ path }) => path) })),
-    files: files.slice(0, MAX_FILES),
+    files: files.slice(0, MAX_OUTLINED_FILES),
   };
 }
 
