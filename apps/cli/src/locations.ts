@@ -1,5 +1,4 @@
-import { DomainError, fromHome, slug } from '@farhand/protocol';
-import { createHash } from 'node:crypto';
+import { DomainError, fromHome, sha256Hex, slug } from '@farhand/protocol';
 import { realpathSync, statSync } from 'node:fs';
 import { homedir, hostname } from 'node:os';
 import { basename, isAbsolute, join, resolve } from 'node:path';
@@ -68,5 +67,5 @@ export function describeFolder(dir: string): Folder {
 }
 
 export function digest(text: string, length = 8): string {
-  return createHash('sha256').update(text).digest('hex').slice(0, length);
+  return sha256Hex(text).slice(0, length);
 }

@@ -1,5 +1,5 @@
 import { Database, type Reader } from '@farhand/database';
-import { DomainError, type EditPreview, jsonBytes, clip, newId, redact } from '@farhand/protocol';
+import { DomainError, type EditPreview, jsonBytes, clip, newId, redact, sha256Url } from '@farhand/protocol';
 import { Expires, type ExpiryHook, type Sweep } from '@farhand/retention';
 import {
   ActivityFeed,
@@ -11,7 +11,6 @@ import {
 } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
-import { createHash } from 'node:crypto';
 import { Subject } from 'rxjs';
 import { type FindOptionsWhere, In, LessThan, MoreThan } from 'typeorm';
 import { Approval } from './approval.entity.js';
@@ -70,9 +69,7 @@ export class Approvals implements ExpiryHook {
     const projectKeys = asking.map(({ key }) => key);
     const { _wc, ...own } = args;
     const inOrder = Object.entries(own).sort(([a], [b]) => (a < b ? -1 : 1));
-    const digest = createHash('sha256')
-      .update(JSON.stringify([spec.name, principal.credentialId, projectKeys, session?.id, inOrder]))
-      .digest('base64url');
+    const digest = sha256Url(JSON.stringify([spec.name, principal.credentialId, projectKeys, session?.id, inOrder]));
     await this.database.write((manager) =>
       manager.delete(Approval, { expiresAt: LessThan(Date.now() - RETENTION_MS) }),
     );

@@ -1,9 +1,8 @@
 import { webFile } from '@farhand/mcp-apps';
-import { DomainError } from '@farhand/protocol';
+import { DomainError, sha256Url } from '@farhand/protocol';
 import { Links, PageController, SignIns, html } from '@farhand/sign-in';
 import { Get, Param, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { createHash } from 'node:crypto';
 
 const ASSET_TYPES = new Map([
   ['console.js', 'text/javascript; charset=utf-8'],
@@ -39,7 +38,7 @@ export class PagesController {
     const type = ASSET_TYPES.get(name);
     if (!type) throw new DomainError('not_found', 'There is no such file.', 'Reload the console.');
     const content = await webFile(name);
-    const etag = `"${createHash('sha256').update(content).digest('base64url').slice(0, 16)}"`;
+    const etag = `"${sha256Url(content, 16)}"`;
     void reply.headers({ ...HEADERS, etag, 'cache-control': 'no-cache' });
     void (reply.request.headers['if-none-match'] === etag ? reply.status(304).send() : reply.type(type).send(content));
   }

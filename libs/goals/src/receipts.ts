@@ -1,8 +1,7 @@
 import { Database } from '@farhand/database';
-import { DomainError } from '@farhand/protocol';
+import { DomainError, sha256Url } from '@farhand/protocol';
 import type { Owner } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
-import { createHash } from 'node:crypto';
 import type { EntityManager } from 'typeorm';
 import { Receipt } from './receipt.entity.js';
 import { workKey } from './work-key.js';
@@ -18,7 +17,7 @@ export class Receipts {
     { idempotency_key: key, ...request }: { idempotency_key: string },
     write: (manager: EntityManager) => Promise<Result>,
   ): Promise<Result & { replayed: boolean }> {
-    const digest = createHash('sha256').update(JSON.stringify(request)).digest('base64url');
+    const digest = sha256Url(JSON.stringify(request));
     return this.database.transaction([workKey({ ownerId })], async (manager) => {
       const earlier = await manager.findOneBy(Receipt, { ownerId, tool, key });
       if (earlier?.digest === digest) return { ...(JSON.parse(earlier.result) as Result), replayed: true };

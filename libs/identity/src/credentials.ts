@@ -1,5 +1,6 @@
+import { sha256Hex } from '@farhand/protocol';
 import { type Principal, SCOPES } from '@farhand/tooling';
-import { createHash, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 
 export const MIN_KEY_LENGTH = 16;
 
@@ -23,5 +24,5 @@ export function newToken(prefix: string): string {
 
 /** Tokens are random and long, so a fast hash is enough. */
 export function hashToken(token: string): string {
-  return createHash('sha256').update(token).digest('hex');
+  return sha256Hex(token);
 }

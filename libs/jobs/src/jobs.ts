@@ -7,12 +7,12 @@ import {
   type JobStatus,
   recovery,
   redactedLine,
+  sha256Url,
 } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import type { ProjectCall, ToolCall } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
-import { createHash } from 'node:crypto';
 import { type Observable, filter } from 'rxjs';
 import { In, Raw } from 'typeorm';
 import { JobTracker } from './job-tracker.js';
@@ -157,7 +157,7 @@ export class Jobs {
             sessionId: call.evidenceSession?.id ?? null,
             tool,
             summary: redactedLine(summary, SUMMARY_LENGTH),
-            commandDigest: createHash('sha256').update(JSON.stringify(command)).digest('base64url').slice(0, 22),
+            commandDigest: sha256Url(JSON.stringify(command), 22),
             purpose,
             expectation: call.expectation,
             accepted: false,

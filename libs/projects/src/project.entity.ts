@@ -1,5 +1,4 @@
-import type { Provenance } from '@farhand/protocol';
-import { createHash } from 'node:crypto';
+import { type Provenance, sha256Hex } from '@farhand/protocol';
 import { Column, Entity, Index, PrimaryColumn } from 'typeorm';
 
 /** An admin's word on a project. Only an `active` one can be used. */
@@ -36,6 +35,6 @@ export class Project {
   /** Changes whenever the registration does. */
   get revision(): string {
     const registration = JSON.stringify([this.key, this.name, this.description, this.allowPatch]);
-    return createHash('sha256').update(registration).digest('hex').slice(0, 10);
+    return sha256Hex(registration).slice(0, 10);
   }
 }

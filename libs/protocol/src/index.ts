@@ -5,6 +5,7 @@ export * from './errors/describe-issues.js';
 export * from './errors/for-person.js';
 export * from './errors/system-errors.js';
 export * from './follow-up.js';
+export * from './hashes.js';
 export * from './ids.js';
 export * from './images.js';
 export * from './installation.js';

@@ -1,6 +1,5 @@
+import { type Fields, isFields } from './fields.js';
 import type { ToolResult } from './invocation/result.js';
-
-type Fields = Record<string, unknown>;
 
 /** Fields that hold a file's or a program's own text, which is shown raw even when it is one line. */
 const RAW_FIELD = /(^|_)(text|diff|tail|excerpt|stdout|stderr)$/;
@@ -108,10 +107,6 @@ function fence(key: string, text: string): string {
 /** Fenced text keeps its own indentation exactly. */
 function indent(line: string): string {
   return line.includes('\n') ? line : ` ${line}`;
-}
-
-function isFields(value: unknown): value is Fields {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 function isFollowUp(fields: Fields): boolean {

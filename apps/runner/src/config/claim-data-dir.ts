@@ -1,5 +1,4 @@
-import { DomainError, errorCode, makeDataFolder } from '@farhand/protocol';
-import { createHash } from 'node:crypto';
+import { DomainError, errorCode, makeDataFolder, sha256Hex } from '@farhand/protocol';
 import { once } from 'node:events';
 import { realpath, rm } from 'node:fs/promises';
 import { type Server, connect, createServer } from 'node:net';
@@ -10,9 +9,7 @@ import { type Server, connect, createServer } from 'node:net';
  */
 export async function claimDataDir(dataDir: string, holder: 'runner' | 'server' = 'runner'): Promise<Server> {
   makeDataFolder(dataDir);
-  const digest = createHash('sha256')
-    .update(await realpath(dataDir))
-    .digest('hex');
+  const digest = sha256Hex(await realpath(dataDir));
   const name = `farhand-${holder === 'server' ? 'server-' : ''}${digest.slice(0, 24)}`;
   // Linux has sockets with no file. Elsewhere a killed runner leaves its file behind, which nothing answers on.
   const address = process.platform === 'linux' ? `\0${name}` : `/tmp/${name}.lock`;

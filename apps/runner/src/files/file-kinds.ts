@@ -1,6 +1,8 @@
 const CODE =
-  'js jsx cjs mjs ts tsx cts mts vue svelte py pyi go rs c h cc cpp cxx hpp java kt scala groovy rb php cs swift sh';
+  'js jsx cjs mjs ts tsx cts mts vue svelte py pyi go rs c h cc hh cpp cxx hpp hxx java kt scala groovy rb php cs swift sh';
 export const CODE_EXTENSIONS = CODE.split(' ');
+/** A source or a header of C or C++. */
+export const C_FILE = /\.([ch]|cc|hh|[ch]pp|[ch]xx)$/;
 
 const DOCUMENT = /\.(md|markdown|rst|adoc|asciidoc|org|rdoc)$/i;
 const NOTICE =

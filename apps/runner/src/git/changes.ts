@@ -1,5 +1,4 @@
-import type { ChangedFile } from '@farhand/protocol';
-import { createHash } from 'node:crypto';
+import { type ChangedFile, sha256Url } from '@farhand/protocol';
 import type { Git } from './git.js';
 import { BY_MAGIC, type RawPath, fields, pathspecs, shown } from './raw-path.js';
 
@@ -86,8 +85,5 @@ export async function listChanges(source: DiffSource, paths: RawPath[] = []): Pr
 
 /** Names a change from a session's start by where it ends. */
 export function outcomeKey({ before, after }: Pick<Change, 'before' | 'after'>): string {
-  return createHash('sha256')
-    .update([before.path, after.path, after.mode, after.id].join('\0'))
-    .digest('base64url')
-    .slice(0, 12);
+  return sha256Url([before.path, after.path, after.mode, after.id].join('\0'), 12);
 }

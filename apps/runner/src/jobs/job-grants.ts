@@ -1,6 +1,5 @@
-import { type Access, joinAccess, jsonBytes } from '@farhand/protocol';
+import { type Access, joinAccess, jsonBytes, sha256Url } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
-import { createHash } from 'node:crypto';
 import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ProgramCommand } from '../programs/command-line.js';
@@ -75,7 +74,7 @@ export class JobGrants {
       ...(input !== undefined && { 'Its input': input }),
       ...(stdin === 'interactive' && { 'Its input is open': 'The agent can type anything into it while it runs.' }),
     };
-    const digest = createHash('sha256').update(identity).digest('base64url');
+    const digest = sha256Url(identity);
     return { root, digest, texts: jsonBytes(texts) > MAX_SHOWN_BYTES ? undefined : texts, once: {} };
   }
 }

@@ -4,10 +4,10 @@ import {
   type LogPosition,
   type OutputOf,
   isTerminal,
+  sha256Url,
   writeJobInput,
 } from '@farhand/protocol';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { createHash } from 'node:crypto';
 import { closeSync, constants, openSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { filter, firstValueFrom, map, of, timeout } from 'rxjs';
@@ -54,9 +54,7 @@ export class JobInput implements OnModuleInit {
     const status = this.queue.state(jobId)?.status;
     if (!status) throw unknownJob();
     const writes = this.ledger(jobId).read() ?? [];
-    const digest = createHash('sha256')
-      .update(JSON.stringify([data, close]))
-      .digest('base64url');
+    const digest = sha256Url(JSON.stringify([data, close]));
     const earlier = writes.find((write) => write.inputId === inputId);
     if (earlier && earlier.digest !== digest) {
       throw new DomainError('job_input_conflict', 'That input_id was used for other data.', 'Use a new input_id.');

@@ -1,5 +1,4 @@
-import { DomainError } from '@farhand/protocol';
-import { createHash } from 'node:crypto';
+import { DomainError, sha256Hex } from '@farhand/protocol';
 import { type Dirent, readFileSync, statSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -114,7 +113,7 @@ function stampOf(file: string, earlier: Stamp | undefined): Stamp | undefined {
     const version = versionOf(stats);
     if (!stats.isFile()) return stats.isDirectory() ? { version } : undefined;
     if (stats.size > MAX_HASHED_BYTES || (isSettled(stats) && !earlier?.hash)) return { version };
-    const hash = createHash('sha256').update(readFileSync(file)).digest('hex');
+    const hash = sha256Hex(readFileSync(file));
     if (!isSettled(stats) || hash !== earlier?.hash) return { version, hash };
     // It is as it was and has settled, so from now on its version speaks for it.
     delete earlier.hash;

@@ -1,6 +1,5 @@
-import { DomainError } from '@farhand/protocol';
+import { DomainError, sha256Hex } from '@farhand/protocol';
 import { Mutex } from 'async-mutex';
-import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import type { RunnerConfig } from '../config/runner-config.js';
 import type { ProjectEntry } from '../config/runner-settings.js';
@@ -71,5 +70,5 @@ export class ProjectRegistry {
 }
 
 export function stateDirOf(dataDir: string, root: string): string {
-  return join(dataDir, 'projects', createHash('sha256').update(root).digest('hex').slice(0, 16));
+  return join(dataDir, 'projects', sha256Hex(root).slice(0, 16));
 }

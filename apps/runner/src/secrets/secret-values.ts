@@ -36,7 +36,7 @@ export function isPlain(text: string): boolean {
 }
 
 /** A value of the same length and alphabet, since programs check those before they start. */
-export function placeholderFor(secret: string): string {
+function placeholderFor(secret: string): string {
   if (/^[\da-f-]{16,}$/i.test(secret)) return secret.replace(/[^-]/g, '0');
   const [, prefix = '', body = '', padding = ''] = /^(base64:)?([^]*?)(={0,2})$/.exec(secret) ?? [];
   return prefix + 'standin'.padEnd(body.length, 'x') + padding;

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { sha256Hex } from '@farhand/protocol';
 import { posix } from 'node:path';
 import { gitPartOf } from '../edits/undo/undo-log.js';
 import { UndoStore } from '../edits/undo/undo-store.js';
@@ -72,7 +72,7 @@ async function leftBy(
   const isAsWritten = async ({ path, mode, id }: TreeEntry): Promise<boolean> => {
     if (mode === ABSENT) return written.get(path) === undefined;
     const content = (await objects.read([id])).get(id) ?? '';
-    return written.get(path) === createHash('sha256').update(content).digest('hex');
+    return written.get(path) === sha256Hex(content);
   };
 
   const left: TreeEntry[] = [];

@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { existsSync, lstatSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { Outbox } from '../connection/outbox.js';
-import { UndoStore } from '../edits/undo/undo-store.js';
+import { sessionsOpenIn, undoFolder } from '../edits/undo/undo-folders.js';
 import { entriesOf } from '../files/measure.js';
 import type { Project } from '../projects/project.js';
 import { SnapshotStore } from '../snapshots/snapshot-store.js';
@@ -26,8 +26,8 @@ export class HistoryExpiry {
 
   async expire(project: Project): Promise<void> {
     const { stateDir } = project;
-    const open = await UndoStore.openIn(project);
-    const closed = entriesOf(join(stateDir, 'undo')).filter((path) => !open.includes(basename(path)));
+    const open = await sessionsOpenIn(project);
+    const closed = entriesOf(undoFolder(project)).filter((path) => !open.includes(basename(path)));
     await this.dropOlder(project, closed, CLOSED_UNDO_KEPT_MS);
     await this.dropOlder(project, entriesOf(join(stateDir, 'check-runs')), CHECK_RUNS_KEPT_MS);
     // A delivery removes its own folder, unless the runner is killed.
@@ -56,7 +56,7 @@ export class HistoryExpiry {
     const { baselines } = this.snapshots.of(project);
     const sessions: { id: string; idleMs: number }[] = [];
     for (const id of new Set([...withUndo, ...(await baselines.ids())])) {
-      const idleMs = Date.now() - Math.max(changedAt(join(project.stateDir, 'undo', id)), await baselines.timeOf(id));
+      const idleMs = Date.now() - Math.max(changedAt(undoFolder(project, id)), await baselines.timeOf(id));
       if (idleMs > DAY_MS && OpaqueId.safeParse(id).success) sessions.push({ id, idleMs });
     }
     while (sessions.length > 0)

@@ -6,6 +6,7 @@ import { RunnerConfig } from '../config/runner-config.js';
 import { Handles, type ProjectRequest } from '../connection/handles.js';
 import { FileTransactions } from '../edits/file-transactions.js';
 import { type UndoLog, gitPartOf } from '../edits/undo/undo-log.js';
+import { sessionsOpenIn } from '../edits/undo/undo-folders.js';
 import { UndoStore } from '../edits/undo/undo-store.js';
 import { Undoer } from '../edits/undo/undoer.js';
 import { fileError } from '../files/file-errors.js';
@@ -178,7 +179,7 @@ export class CommandTracker implements OnModuleDestroy {
     const { project, roomBytes } = watch;
     const { jobId, sessionId } = command;
     const isOpen = sessionId !== undefined && (await this.snapshots.of(project).baselines.get(sessionId)) !== undefined;
-    const isLoose = !isOpen && (sessionId === undefined || !(await UndoStore.openIn(project)).includes(sessionId));
+    const isLoose = !isOpen && (sessionId === undefined || !(await sessionsOpenIn(project)).includes(sessionId));
     // Outside a session nobody would ask for anything else back, and a log for each command would crowd out the others.
     if (isLoose && !tellLosses(await findLosses(project.root, changes, contents), changes, jobId, true))
       return undefined;
@@ -198,7 +199,7 @@ export class CommandTracker implements OnModuleDestroy {
     if (vanished.length === 0) return;
     try {
       await project.write(async () => {
-        for (const sessionId of await UndoStore.openIn(project)) {
+        for (const sessionId of await sessionsOpenIn(project)) {
           const store = new UndoStore(project, sessionId);
           const log = await store.load();
           const known = new Set(log.records.filter(({ after }) => !after).map(({ path }) => path));

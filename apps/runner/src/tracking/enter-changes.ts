@@ -1,6 +1,7 @@
 import { sameContent, sameEntry } from '../edits/entry.js';
 import { type KeptEntry, type State, type UndoRecord, interleave, isFolder } from '../edits/undo/undo-log.js';
-import { type UndoStore, isAsLinked } from '../edits/undo/undo-store.js';
+import { isAsLinked } from '../edits/undo/kept-contents.js';
+import { type UndoStore } from '../edits/undo/undo-store.js';
 import type { Change } from './mirror/changes.js';
 import type { Contents } from './mirror/contents.js';
 import { ALWAYS_KEPT_BYTES, NO_ROOM } from './tracked-command.js';

@@ -7,11 +7,11 @@ import {
   clip,
   isSelected,
   listingFor,
+  sha256Url,
   totalsOf,
 } from '@farhand/protocol';
 import type { ProjectHandle } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
-import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import { RevisionTexts } from './revision-texts.js';
 import { Revisions } from './revisions.js';
@@ -27,10 +27,7 @@ export class SealedPages {
   async page(project: ProjectHandle, id: string, request: DiffRequest): Promise<DiffResult> {
     const { sessionId, changes } = await this.revisions.withId(project, id);
     const paths = request.paths.map((path) => posix.normalize(path).replace(/\/$/, ''));
-    const snapshot = createHash('sha256')
-      .update(JSON.stringify([id, paths]))
-      .digest('base64url')
-      .slice(0, 12);
+    const snapshot = sha256Url(JSON.stringify([id, paths]), 12);
     if (request.from && request.from.snapshot !== snapshot)
       throw new DomainError(
         'snapshot_changed',

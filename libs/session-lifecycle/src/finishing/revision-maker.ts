@@ -1,9 +1,8 @@
-import { SideBySide } from '@farhand/protocol';
+import { SideBySide, sha256Url } from '@farhand/protocol';
 import { Decisions, Revision, Revisions } from '@farhand/review';
 import type { SessionCall } from '@farhand/tooling';
 import { ValidationEvidence } from '@farhand/validation';
 import { Injectable } from '@nestjs/common';
-import { createHash } from 'node:crypto';
 import { RUNS_CONSIDERED, viewEvidence } from './evidence-view.js';
 import type { Standing } from './standing.js';
 
@@ -31,7 +30,7 @@ export class RevisionMaker {
       departure.side_keys = [];
       for (const path of departure.paths.slice(0, Math.max(1, SIDES_KEPT - sides.size))) {
         const file = await this.validation.sideBySide(call, fingerprint, path);
-        const key = createHash('sha256').update(JSON.stringify(file)).digest('base64url');
+        const key = sha256Url(JSON.stringify(file));
         sides.set(key, file);
         departure.side_keys.push(key);
       }

@@ -1,5 +1,4 @@
-import { DomainError, clip } from '@farhand/protocol';
-import { createHash } from 'node:crypto';
+import { DomainError, clip, sha256Url } from '@farhand/protocol';
 import { awaitsAck } from './message-view.js';
 import type { MessageKind, Priority, SessionMessage } from './session-message.entity.js';
 
@@ -71,5 +70,5 @@ export function leastNeeded(all: SessionMessage[]): SessionMessage {
 }
 
 export function digestOf(value: unknown): string {
-  return createHash('sha256').update(JSON.stringify(value)).digest('base64url').slice(0, 16);
+  return sha256Url(JSON.stringify(value), 16);
 }

@@ -1,6 +1,5 @@
-import { DomainError, clip, errorMessage, outboundFetch } from '@farhand/protocol';
+import { DomainError, clip, errorMessage, outboundFetch, sha256Url } from '@farhand/protocol';
 import { Injectable, Logger } from '@nestjs/common';
-import { createHash } from 'node:crypto';
 import type { Configuration } from 'openid-client';
 import { Links } from '../links.js';
 import { type OidcOptions, SignInOptions } from '../options.js';
@@ -102,5 +101,5 @@ export class TeamProvider {
 }
 
 function derived(secret: string, use: string): string {
-  return createHash('sha256').update(`${use}:${secret}`).digest('base64url');
+  return sha256Url(`${use}:${secret}`);
 }

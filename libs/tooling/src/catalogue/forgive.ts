@@ -3,7 +3,8 @@
 // a workflow's own data stays as it is.
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
-import { type Fields, translate } from './synonyms.js';
+import { type Fields, isFields } from '../fields.js';
+import { translate } from './synonyms.js';
 
 /** Empty is something to write or to send here. */
 const MAY_BE_EMPTY = /^(content|new_text|text|data|stdin)$|_base64$/;
@@ -124,8 +125,4 @@ function coreOf(schema: z.ZodType): z.ZodType {
 
 function isOptional(schema: z.ZodType | undefined): schema is z.ZodOptional | z.ZodDefault | z.ZodPrefault {
   return schema instanceof z.ZodOptional || schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault;
-}
-
-function isFields(value: unknown): value is Fields {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

@@ -4,7 +4,7 @@ import type { ToolHandler, ToolSpec } from '../declaration/tool.js';
 import { type CommonArguments, FLAT_WRAPPER_KEYS, commonArgumentsOf } from '../invocation/common-arguments.js';
 import { type Leniency, forgive } from './forgive.js';
 import { type ObjectSchema, toJsonSchema } from './json-schema.js';
-import type { Fields } from './synonyms.js';
+import type { Fields } from '../fields.js';
 
 const MAX_DEPTH = 100;
 const MAX_VALUES = 50_000;

@@ -1,4 +1,4 @@
-export type Fields = Record<string, unknown>;
+import type { Fields } from '../fields.js';
 
 /** What other coding tools call our arguments. A name counts only where the tool has no argument of that name itself. */
 const SYNONYMS: Record<string, string[]> = {

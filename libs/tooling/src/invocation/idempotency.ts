@@ -1,8 +1,7 @@
 import { Bus } from '@farhand/cluster';
 import { Database, databaseFault } from '@farhand/database';
-import { DomainError, newId } from '@farhand/protocol';
+import { DomainError, newId, sha256Url } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
-import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LessThan } from 'typeorm';
 import { IdempotencyRecord } from './idempotency-record.entity.js';
@@ -47,7 +46,7 @@ export class Idempotency {
   }
 
   private async replayOrRun({ ownerId, key, request, resumable, waitUntil }: KeyedCall, run: Run): Promise<ToolResult> {
-    const requestHash = createHash('sha256').update(JSON.stringify(request)).digest('base64url');
+    const requestHash = sha256Url(JSON.stringify(request));
     const { earlier, effectId } = await this.claim({ ownerId, key, requestHash }, resumable, waitUntil);
     if (earlier && earlier.requestHash !== requestHash) {
       throw new DomainError(

@@ -1,5 +1,5 @@
 import { relativeTo } from '@farhand/protocol';
-import type { Fields } from '../catalogue/synonyms.js';
+import type { Fields } from '../fields.js';
 
 const HOLDS_PATHS = /^(paths?|to_path|cwd|default_cwd|files|outputs|(in|ex)clude_globs)$/;
 /** Lists whose items are ours. Any other object may be a plugin's or a workflow's own data. */

@@ -10,11 +10,11 @@ import {
   beginUpload,
   finishUpload,
   readArtifact,
+  sha256Hex,
 } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
 import type { ProjectHandle, ToolCall } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
-import { createHash } from 'node:crypto';
 
 const INTERRUPTIONS: ErrorKind[] = ['timeout', 'agent_offline', 'outcome_unknown'];
 
@@ -50,10 +50,7 @@ export class ArtifactStreams {
   ): Promise<UploadReceipt> {
     // A transfer's session may be on its source, and can undo nothing in another project.
     const sessionId = evidenceSession?.projectKey === project.key ? evidenceSession.id : undefined;
-    const uploadId = createHash('sha256')
-      .update(JSON.stringify([project.key, target]))
-      .digest('hex')
-      .slice(0, 32);
+    const uploadId = sha256Hex(JSON.stringify([project.key, target])).slice(0, 32);
     const name = { uploadId, path: target.path };
     let offset = 0;
     let isSent = false;

@@ -1,6 +1,6 @@
 import type { NumberedLine, SearchHit } from '@farhand/protocol';
 
-export const CUT = '[cut]';
+const CUT = '[cut]';
 
 /** The lines of a match that the runner sent. */
 export function linesOf({ match, rest }: SearchHit): NumberedLine[] {

@@ -4,7 +4,7 @@ import { MASK } from '../../masking/sighting.js';
 /** With this much beside its masks, a line is unlikely to turn up inside another by chance. */
 const TELLING_LENGTH = 8;
 
-export function countMasks(text: string): number {
+function countMasks(text: string): number {
   return text.split(MASK).length - 1;
 }
 

@@ -1,5 +1,4 @@
-import type { LineEdit } from '@farhand/protocol';
-import { createHash } from 'node:crypto';
+import { type LineEdit, sha256Hex } from '@farhand/protocol';
 import { withLf, withoutEnding } from './lines.js';
 import { refusal } from './refusals.js';
 import type { Splice } from './splice.js';
@@ -27,9 +26,7 @@ function requireGuards(file: TextFile, edit: LineEdit, label: string): void {
   const raw = file.encoding.decode(file.raw(file.lineStart(start), file.lineStart(next)));
   // The caller may have hashed the lines as the disk has them or as a read shows them, with or without the last ending.
   const forms = [raw, withLf(raw)].flatMap((text) => [text, withoutEnding(text)]);
-  const hashFits =
-    expectedSha256 === undefined ||
-    forms.some((text) => createHash('sha256').update(text).digest('hex') === expectedSha256);
+  const hashFits = expectedSha256 === undefined || forms.some((text) => sha256Hex(text) === expectedSha256);
   if (hashFits && withLf(raw).startsWith(withLf(expectedPrefix))) return;
   throw refusal(
     'stale_file_revision',

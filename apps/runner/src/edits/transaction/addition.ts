@@ -1,9 +1,9 @@
+import { sha256Hex } from '@farhand/protocol';
 import { z } from 'zod';
 import { ifMissing } from '../../files/file-errors.js';
 import { flushData } from '../../files/flush.js';
 import { withFile } from '../../files/open-file.js';
 import { ftruncate, withDescriptor, write } from '../../files/quick-fs.js';
-import { hashOf } from './disk.js';
 import type { Addition } from './steps.js';
 
 /** What a journal holds of an addition: enough to know it again. */
@@ -17,7 +17,7 @@ export const AdditionNote = z.object({
 type AdditionNote = z.infer<typeof AdditionNote>;
 
 export function noteOf({ path, head, at, content }: Addition): AdditionNote {
-  return { path, head, at, size: content.length, sha256: hashOf(content) };
+  return { path, head, at, size: content.length, sha256: sha256Hex(content) };
 }
 
 /** Makes an addition, durably. */
@@ -43,7 +43,7 @@ export async function fateOf({
 }: AdditionNote): Promise<'last' | 'absent' | 'superseded'> {
   const fate = await withFile(path, path, async (file) => {
     if (file.stats.size > at + size || String(await file.read(0, head.length)) !== head) return undefined;
-    return hashOf(await file.read(at, size)) === sha256 ? 'last' : 'absent';
+    return sha256Hex(await file.read(at, size)) === sha256 ? 'last' : 'absent';
   }).catch(ifMissing);
   return fate ?? 'superseded';
 }

@@ -37,10 +37,6 @@ export async function hasRealParent(path: string): Promise<boolean> {
   return (await realpath(dirname(path)).catch(ifAbsent)) === dirname(path);
 }
 
-export function hashOf(content: string | Uint8Array): string {
-  return createHash('sha256').update(content).digest('hex');
-}
-
 /** Of the whole file, or of its first `size` bytes. */
 export async function sha256Of(path: string, size = Infinity): Promise<string> {
   const hash = createHash('sha256');

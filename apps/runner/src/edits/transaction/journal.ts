@@ -13,6 +13,7 @@
 // that someone else has changed since. The exception is an edit of one file, which `replacement.ts` describes.
 //
 // Making a folder and a file durable costs more than the rest of an edit, so both serve one transaction after another.
+import { sha256Hex } from '@farhand/protocol';
 import { basename, dirname, join } from 'node:path';
 import { z } from 'zod';
 import { ifMissing } from '../../files/file-errors.js';
@@ -20,7 +21,7 @@ import { flush, flushData } from '../../files/flush.js';
 import { mkdir, readRecord, readdir, rmdir, unlink, withDescriptor, write } from '../../files/quick-fs.js';
 import { together } from '../../pacing/batches.js';
 import { AdditionNote } from './addition.js';
-import { hashOf, statEntry } from './disk.js';
+import { statEntry } from './disk.js';
 
 const JOURNAL = 'journal.json';
 /** A journal is the file's first line, and its hash the second. What follows is left from a longer one. */
@@ -102,7 +103,7 @@ export class WorkFolder {
   /** From here on a kill can be taken back. */
   begin(journal: Journal): Promise<void> {
     const text = JSON.stringify(journal);
-    return withDescriptor(this.journal, 'r+', (fd) => write(fd, Buffer.from(`${text}\n${hashOf(text)}\n`), 0));
+    return withDescriptor(this.journal, 'r+', (fd) => write(fd, Buffer.from(`${text}\n${sha256Hex(text)}\n`), 0));
   }
 
   /** From here on a power cut can be, too. A replacement needs no backup for that. */
@@ -132,8 +133,8 @@ export class WorkFolder {
   async unfinished(): Promise<Journal | undefined> {
     try {
       // Format 1 wrote no hash.
-      const [text = '', hash = hashOf(text)] = (await readRecord(this.journal)).split('\n', 2);
-      return hash === hashOf(text) ? Journal.parse(JSON.parse(text)) : undefined;
+      const [text = '', hash = sha256Hex(text)] = (await readRecord(this.journal)).split('\n', 2);
+      return hash === sha256Hex(text) ? Journal.parse(JSON.parse(text)) : undefined;
     } catch (error) {
       // A journal that is cut short was never secured, so nothing that it names has changed.
       if (!(error instanceof SyntaxError)) ifMissing(error);

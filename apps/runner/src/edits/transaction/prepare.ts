@@ -1,3 +1,4 @@
+import { sha256Hex } from '@farhand/protocol';
 import type { BigIntStats } from 'node:fs';
 import { writeFile as writeStream, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -8,7 +9,7 @@ import { chmod, link, stat, writeFile } from '../../files/quick-fs.js';
 import { inBatches } from '../../pacing/batches.js';
 import type { Project } from '../../projects/project.js';
 import { noteOf } from './addition.js';
-import { attributesOf, duplicate, hashOf, sha256Of } from './disk.js';
+import { attributesOf, duplicate, sha256Of } from './disk.js';
 import type { Change, Journal, WorkFolder } from './journal.js';
 import { layOut } from './layout.js';
 import { redoOf } from './replacement.js';
@@ -65,7 +66,7 @@ async function prepareChange(
     change.inPlace = replaced && (step.inPlace === true || (stats?.nlink === 1n && !canGiveTo(replaced)));
     const held =
       stats?.nlink === 1n && replaced && !change.inPlace && typeof step.content !== 'function' && step.content;
-    const sha256 = held ? hashOf(held) : await stage(step.content, work.staged(slot));
+    const sha256 = held ? sha256Hex(held) : await stage(step.content, work.staged(slot));
     const mode = step.mode ?? replaced?.mode ?? Number((await stat(work.staged(slot))).mode) & 0o777;
     change.after = { ...replaced, mode: withExecutable(mode, step.executable), sha256 };
     if (held) work.held.set(slot, held);
@@ -85,7 +86,7 @@ async function prepareChange(
 async function stage(content: Content, path: string): Promise<string> {
   if (typeof content === 'function') return writeStream(path, await content()).then(() => sha256Of(path));
   await writeFile(path, content);
-  return hashOf(content);
+  return sha256Hex(content);
 }
 
 /** Whether a file that the runner makes can be given this owner and group. */

@@ -3,12 +3,11 @@
 // would cost each of them two flushes. The JSON has an `edit` of the log so far, or a whole `log` that replaces it.
 // A crash can leave the last frame cut short, and then it does not count. Once over half of the file is no longer
 // needed, it is written anew, which costs no more than the frames that made it so.
-import { DomainError, newId } from '@farhand/protocol';
+import { DomainError, newId, sha256Hex } from '@farhand/protocol';
 import { dirname } from 'node:path';
 import { flush, flushData } from '../../files/flush.js';
 import { type OpenFile, withFile } from '../../files/open-file.js';
 import { fstat, rename, unlink, withDescriptor, write } from '../../files/quick-fs.js';
-import { hashOf } from '../transaction/disk.js';
 import { type Edit, LogState, type Place } from './log-state.js';
 import { RecordList } from './record-list.js';
 import { type UndoLog, emptyLog } from './undo-log.js';
@@ -53,7 +52,7 @@ export function frameOf(
   const sizes = [...contents].map(([name, { length }]): [string, number] => [name, length]);
   const json = Buffer.from(`${JSON.stringify({ ...body, contents: sizes })}\n`);
   const lengths = [json.length, sizes.reduce((sum, [, size]) => sum + size, 0)];
-  const header = `${lengths.map((length) => String(length).padStart(10, '0')).join(' ')} ${hashOf(json)}\n`;
+  const header = `${lengths.map((length) => String(length).padStart(10, '0')).join(' ')} ${sha256Hex(json)}\n`;
   return {
     bytes: Buffer.concat([Buffer.from(header), json, ...contents.values()]),
     places: placesOf(sizes, at + HEADER_BYTES + json.length),
@@ -145,7 +144,7 @@ async function frameAt(file: OpenFile, at: number): Promise<Frame | undefined> {
   if (hash === undefined || end > file.stats.size) return undefined;
   const json = await file.read(at + HEADER_BYTES, Number(jsonBytes));
   const isLast = end === Number(file.stats.size);
-  if (hashOf(json) !== hash) {
+  if (sha256Hex(json) !== hash) {
     if (isLast) return undefined;
     throw damaged();
   }
@@ -153,7 +152,7 @@ async function frameAt(file: OpenFile, at: number): Promise<Frame | undefined> {
   const places = placesOf(body.contents, contentsAt);
   // A power cut can keep a file's new size, and lose some of its new blocks.
   for (const [name, place] of isLast ? places : [])
-    if (hashOf(await file.read(place.at, place.size)) !== name) return undefined;
+    if (sha256Hex(await file.read(place.at, place.size)) !== name) return undefined;
   return { body, places, end };
 }
 

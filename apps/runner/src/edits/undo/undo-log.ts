@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { sha256Hex } from '@farhand/protocol';
 import type { Stats } from 'node:fs';
 import { z } from 'zod';
 import { type GitPart, partOf } from '../../git/git-folder.js';
@@ -24,9 +24,7 @@ export const FOLDER = '0'.repeat(64);
 
 /** Stands for the content of a file that is not read. Git touches objects that it uses, so their time says nothing. */
 export function unreadId({ ino, size, mtimeMs }: Pick<Stats, 'ino' | 'size' | 'mtimeMs'>, isObject: boolean): string {
-  return createHash('sha256')
-    .update(`unread ${ino} ${size} ${isObject ? 0 : mtimeMs}`)
-    .digest('hex');
+  return sha256Hex(`unread ${ino} ${size} ${isObject ? 0 : mtimeMs}`);
 }
 
 /** A run of one session's changes to a file, with nobody else's in between. */

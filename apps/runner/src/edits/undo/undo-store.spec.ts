@@ -15,7 +15,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { entryOf } from '../entry.js';
 import { append } from '../transaction/addition.js';
+import { KeptContents } from './kept-contents.js';
 import { recordsOf } from './record-list.js';
+import { sessionsActiveSince } from './undo-folders.js';
 import { UndoStore } from './undo-store.js';
 
 let stateDir: string;
@@ -80,6 +82,20 @@ it('refuses one file too many, and still takes changes to those that it has', as
   await expect(record('s', 'd', undefined, 'x')).rejects.toThrow('at most 3 changed files');
   await record('s', 'a', 'x', 'y');
   expect((await open('s').load()).records.map(({ path }) => path)).toEqual([...'abc']);
+});
+
+it('leaves nothing under the name of a content until its copy is whole', async () => {
+  const { sha256 } = content('a');
+  const contents = new KeptContents(stateDir);
+  mkdirSync(contents.dir);
+  async function* cutShort() {
+    yield Buffer.from('a');
+    throw new Error('killed');
+  }
+  await expect(contents.keep({ sha256, bytes: cutShort() })).rejects.toThrow();
+  expect((await contents.places()).has(sha256)).toBe(false);
+  await contents.keep(content('a'));
+  expect([...(await contents.places())]).toEqual([[sha256, { size: 100 }]]);
 });
 
 it('does not restore from a content that is damaged', async () => {
@@ -173,7 +189,7 @@ it('opens a log that was kept as one JSON text, and keeps all of it through the 
   writeFileSync(join(stateDir, 'undo/s/log.json'), JSON.stringify(log));
   for (const fill of 'ab') writeFileSync(join(stateDir, 'undo/s/contents', content(fill).sha256), content(fill).bytes);
   expect(await open('s').load()).toEqual(log);
-  expect(await UndoStore.activeSince({ stateDir }, 1)).toEqual(['s']);
+  expect(await sessionsActiveSince({ stateDir }, 1)).toEqual(['s']);
   await record('s', 'f', 'b', 'c');
   const { name, store } = reopened('s');
   const continued = { ...records[0], after: { sha256: content('c').sha256 } };

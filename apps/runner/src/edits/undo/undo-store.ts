@@ -1,19 +1,18 @@
-import { DomainError } from '@farhand/protocol';
-import { type BigIntStats, statSync } from 'node:fs';
-import { constants, copyFile, readFile, rm } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { DomainError, sha256Hex } from '@farhand/protocol';
+import { readFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import { fileError, ifMissing } from '../../files/file-errors.js';
 import { flush } from '../../files/flush.js';
-import { link, mkdir, readRecord, readdir, stat, unlink, writeFile } from '../../files/quick-fs.js';
+import { mkdir, readRecord, stat, unlink } from '../../files/quick-fs.js';
 import { inBatches } from '../../pacing/batches.js';
 import type { Project } from '../../projects/project.js';
 import type { DraftChange } from '../draft.js';
 import { sizeOf } from '../entry.js';
 import { MAX_TEXT_BYTES } from '../text/edit-text.js';
 import { append, truncate } from '../transaction/addition.js';
-import { hashOf, sha256Of } from '../transaction/disk.js';
-import { withRealFile } from '../transaction/real-file.js';
+import { sha256Of } from '../transaction/disk.js';
 import type { Addition } from '../transaction/steps.js';
+import { KeptContents, isAsLinked } from './kept-contents.js';
 import {
   type LogFile,
   MAX_FRAME_CONTENTS_BYTES,
@@ -23,8 +22,9 @@ import {
   readLog,
   writeLog,
 } from './log-file.js';
-import { LogState, type Place } from './log-state.js';
-import { type KeptEntry, UndoLog, contentsOf, emptyLog, unreadId } from './undo-log.js';
+import { LogState } from './log-state.js';
+import { closeFolder, logIn, olderLogIn, statLog, undoFolder } from './undo-folders.js';
+import { type KeptEntry, UndoLog, contentsOf, emptyLog } from './undo-log.js';
 
 const MIB = 1024 * 1024;
 const LIMITS = { sessionBytes: 1024 * MIB, sessionRecords: 20_000, closedBytes: 512 * MIB, closedSessions: 500 };
@@ -44,6 +44,7 @@ export type Update = { madeFolders: string[] } | { log: UndoLog };
  */
 export class UndoStore {
   private readonly folder: string;
+  private readonly contents: KeptContents;
   private file?: LogFile;
   private older?: LogState;
 
@@ -52,21 +53,8 @@ export class UndoStore {
     sessionId: string,
     private readonly limits = LIMITS,
   ) {
-    this.folder = join(project.stateDir, 'undo', sessionId);
-  }
-
-  /** The sessions of a project that have a log and are open. */
-  static async openIn({ stateDir }: Pick<Project, 'stateDir'>): Promise<string[]> {
-    const names = (await readdir(join(stateDir, 'undo')).catch(ifMissing)) ?? [];
-    const marks = await inBatches(names, (name) => stat(markIn(join(stateDir, 'undo', name))).catch(ifMissing));
-    return names.filter((_, at) => !marks[at]);
-  }
-
-  /** The sessions of a project, open or closed, that have entered a change from this time on. */
-  static async activeSince({ stateDir }: Pick<Project, 'stateDir'>, time: number): Promise<string[]> {
-    const names = (await readdir(join(stateDir, 'undo')).catch(ifMissing)) ?? [];
-    const logs = await inBatches(names, (name) => statLog(join(stateDir, 'undo', name)));
-    return names.filter((_, at) => (logs[at]?.mtimeMs ?? 0) >= time);
+    this.folder = undoFolder(project, sessionId);
+    this.contents = new KeptContents(this.folder);
   }
 
   async exists(): Promise<boolean> {
@@ -84,23 +72,23 @@ export class UndoStore {
 
   /** For a merge. A content too large to hold counts as absent. */
   async content(sha256: string): Promise<Buffer | undefined> {
-    const path = join(contentsIn(this.folder), sha256);
+    const path = this.contents.pathOf(sha256);
     const stats = await stat(path).catch(ifMissing);
     const bytes =
       (await this.inline(sha256)) ?? (stats && stats.size <= MAX_TEXT_BYTES ? await readFile(path) : undefined);
-    return bytes && hashOf(bytes) === sha256 ? bytes : undefined;
+    return bytes && sha256Hex(bytes) === sha256 ? bytes : undefined;
   }
 
   /** The entry with its content, if that is here and whole. A file's stays on the disk, as an undo may restore many. */
   async restorable(state: KeptEntry): Promise<KeptEntry | undefined> {
     if (state.link) return this.content(state.sha256).then((bytes) => bytes && { ...state, bytes });
-    const path = join(contentsIn(this.folder), state.sha256);
+    const path = this.contents.pathOf(state.sha256);
     const bytes = await this.inline(state.sha256);
     // The next sweep removes this copy.
-    if (bytes) await this.keep({ sha256: state.sha256, bytes }).catch(failedToKeep);
+    if (bytes) await this.contents.keep({ sha256: state.sha256, bytes }).catch(failedToKeep);
     const isWhole = state.unread
       ? isAsLinked(path, state.sha256)
-      : (bytes ? hashOf(bytes) : await sha256Of(path).catch(ifMissing)) === state.sha256;
+      : (bytes ? sha256Hex(bytes) : await sha256Of(path).catch(ifMissing)) === state.sha256;
     if (!isWhole) return undefined;
     return { ...state, file: { path, size: Number((await stat(path)).size) } };
   }
@@ -124,20 +112,20 @@ export class UndoStore {
 
     const inline = inlineOf(fresh);
     const apart = [...fresh.values()].filter(({ sha256 }) => !inline.has(sha256));
-    const kept = await inBatches(apart, (entry) => this.keep(entry)).catch(async (error: unknown) => {
-      await this.sweep(state);
+    const kept = await inBatches(apart, (entry) => this.contents.keep(entry)).catch(async (error: unknown) => {
+      await this.contents.sweep(state.places);
       return failedToKeep(error);
     });
     const { bytes, places } = frameOf(body, inline, file.size);
     for (const entry of apart) places.set(entry.sha256, { size: sizeOf(entry) });
-    const unflushed = apart.length > 0 ? [...kept.flat(), contentsIn(this.folder)] : [];
+    const unflushed = apart.length > 0 ? [...kept.flat(), this.contents.dir] : [];
     await commit({ path: logIn(this.folder), head: file.head, at: file.size, content: bytes, unflushed });
 
     file.size += bytes.length;
     if (body.log) file.state = new LogState(body.log, new Map([...state.places, ...places]));
     const unused = body.edit ? state.apply(body.edit, places) : [];
     const wasInUse = this.markInUse(file);
-    await (body.edit && wasInUse ? this.drop(unused) : this.sweep(file.state));
+    await (body.edit && wasInUse ? this.contents.drop(unused) : this.contents.sweep(file.state.places));
   }
 
   /** Writes a log for changes that have already been made. */
@@ -148,23 +136,9 @@ export class UndoStore {
     });
   }
 
-  /** Marks the session as closed, and drops those that were closed longest ago once there are too many. */
-  async close(): Promise<void> {
-    await writeFile(markIn(this.folder), '').catch(ifMissing);
-    const home = dirname(this.folder);
-    const closed = await inBatches((await readdir(home).catch(ifMissing)) ?? [], async (name) => {
-      const mark = await stat(markIn(join(home, name))).catch(ifMissing);
-      return mark ? [{ folder: join(home, name), at: Number(mark.mtimeMs) }] : [];
-    });
-    let used = 0;
-    for (const [rank, { folder }] of closed
-      .flat()
-      .sort((a, b) => b.at - a.at)
-      .entries()) {
-      used += sum((await contentSizes(folder)).values()) + Number((await statLog(folder))?.size ?? 0);
-      if (rank >= this.limits.closedSessions || (rank > 0 && used > this.limits.closedBytes))
-        await rm(folder, { recursive: true, force: true });
-    }
+  /** Its log then counts among those of closed sessions, of which the oldest go. */
+  close(): Promise<void> {
+    return closeFolder(this.folder, this.limits);
   }
 
   /** The file as it is now, if there is one. It is read only if it is not as it was last seen. */
@@ -174,7 +148,7 @@ export class UndoStore {
     const known = [inUse.get(this.folder)?.file, this.file].find(
       (file) => file?.ino === stats.ino && file.size + file.tornBytes === Number(stats.size),
     );
-    return (this.file = known ?? (await readLog(logIn(this.folder), await placesApart(this.folder))));
+    return (this.file = known ?? (await readLog(logIn(this.folder), await this.contents.places())));
   }
 
   private async state(): Promise<LogState> {
@@ -191,7 +165,7 @@ export class UndoStore {
     if (file && !isMostlyUnused(file)) return file;
     // On a disk too full for a second copy, the first can still grow.
     if (file) return writeLog(logIn(this.folder), file.state).catch(async () => (await this.current()) ?? file);
-    await mkdir(contentsIn(this.folder), { recursive: true, mode: 0o700 });
+    await mkdir(this.contents.dir, { recursive: true, mode: 0o700 });
     const made = await writeLog(logIn(this.folder), await this.state());
     await flush(dirname(this.folder));
     await unlink(olderLogIn(this.folder)).catch(ifMissing);
@@ -211,17 +185,6 @@ export class UndoStore {
     return at === undefined ? undefined : readContent(logIn(this.folder), at, size);
   }
 
-  /** Drops every file that a committed log does not need, such as what a crash left. */
-  private async sweep({ places }: LogState): Promise<void> {
-    const names = await readdir(contentsIn(this.folder)).catch(() => []);
-    await this.drop(names.filter((name) => !places.has(name) || places.get(name)?.at !== undefined));
-  }
-
-  /** It never fails: the next sweep gets what it left. */
-  private async drop(names: string[]): Promise<void> {
-    await inBatches(names, (name) => unlink(join(contentsIn(this.folder), name)).catch(() => undefined));
-  }
-
   private requireRoom({ bytes, records }: { bytes: number; records: number }): void {
     const { sessionBytes, sessionRecords } = this.limits;
     if (bytes <= sessionBytes && records <= sessionRecords) return;
@@ -232,26 +195,6 @@ export class UndoStore {
       'Make it in a new session or, if it is too large for any, ask the user.',
     );
   }
-
-  /** Returns the path if it has yet to be flushed. */
-  private async keep({ sha256, bytes, file, place, unread }: KeptEntry): Promise<string[]> {
-    const path = join(contentsIn(this.folder), sha256);
-    const copy = (source: string): Promise<void> => copyFile(source, path, constants.COPYFILE_FICLONE);
-    // A leftover may be read-only, since a copy has the mode of its source.
-    await unlink(path).catch(ifMissing);
-    if (!file || bytes) await writeFile(path, bytes ?? '');
-    else if (place === 'runner' || unread) {
-      await link(file.path, path).catch(() => (unread ? undefined : copy(file.path)));
-      return [];
-    } else await (place === 'project' ? withRealFile(file.path, ({ source }) => copy(source)) : copy(file.path));
-    return [path];
-  }
-}
-
-/** Whether a second name of a file still holds what it did when it was made. */
-export function isAsLinked(path: string, id: string): boolean {
-  const stats = statSync(path, { throwIfNoEntry: false });
-  return stats !== undefined && [true, false].some((isObject) => unreadId(stats, isObject) === id);
 }
 
 /** The entries of these changes whose contents the records need. */
@@ -285,43 +228,8 @@ function forgetLater(folder: string): NodeJS.Timeout {
 /** Format 1 kept a log as one JSON text, and every content in a file of its own. The next change converts it. */
 async function olderState(folder: string): Promise<LogState> {
   const text = await readRecord(olderLogIn(folder)).catch(ifMissing);
-  return new LogState(text === undefined ? emptyLog() : UndoLog.parse(JSON.parse(text)), await placesApart(folder));
-}
-
-async function placesApart(folder: string): Promise<Map<string, Place>> {
-  return new Map([...(await contentSizes(folder))].map(([name, size]) => [name, { size }]));
-}
-
-async function statLog(folder: string): Promise<BigIntStats | undefined> {
-  return (await stat(logIn(folder)).catch(ifMissing)) ?? stat(olderLogIn(folder)).catch(ifMissing);
-}
-
-function logIn(folder: string): string {
-  return join(folder, 'log');
-}
-
-function olderLogIn(folder: string): string {
-  return join(folder, 'log.json');
-}
-
-function markIn(folder: string): string {
-  return join(folder, 'closed');
-}
-
-function contentsIn(folder: string): string {
-  return join(folder, 'contents');
-}
-
-async function contentSizes(folder: string): Promise<Map<string, number>> {
-  const names = (await readdir(contentsIn(folder)).catch(ifMissing)) ?? [];
-  // A reader holds no lock, so a sweep may take a file from under it.
-  const sizes = await inBatches(names, async (name): Promise<[string, number][]> => {
-    const stats = await stat(join(contentsIn(folder), name)).catch(ifMissing);
-    return stats ? [[name, Number(stats.size)]] : [];
-  });
-  return new Map(sizes.flat());
-}
-
-function sum(numbers: Iterable<number>): number {
-  return [...numbers].reduce((total, number) => total + number, 0);
+  return new LogState(
+    text === undefined ? emptyLog() : UndoLog.parse(JSON.parse(text)),
+    await new KeptContents(folder).places(),
+  );
 }

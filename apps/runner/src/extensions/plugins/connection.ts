@@ -1,6 +1,14 @@
-import { DomainError, PluginTool, clip, describeIssues, errorMessage, jsonBytes, newId } from '@farhand/protocol';
+import {
+  DomainError,
+  PluginTool,
+  clip,
+  describeIssues,
+  errorMessage,
+  jsonBytes,
+  newId,
+  sha256Url,
+} from '@farhand/protocol';
 import { Semaphore } from 'async-mutex';
-import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import type { ProviderSettings } from '../../config/extension-settings.js';
 import type { Program } from '../../programs/program.js';
@@ -77,7 +85,7 @@ export class Connection {
   /** It is derived, so nothing need remember it. */
   revisionOf({ name, inputSchema, outputSchema }: PluginTool): string {
     const identity = JSON.stringify([this.instance, name, inputSchema, outputSchema]);
-    return createHash('sha256').update(identity).digest('base64url').slice(0, 8);
+    return sha256Url(identity, 8);
   }
 
   /** Waits for its turn, and is sent at most once. */

@@ -1,5 +1,4 @@
-import { DomainError, caseless, clip, describeIssues, oneLine } from '@farhand/protocol';
-import { createHash } from 'node:crypto';
+import { DomainError, caseless, clip, describeIssues, oneLine, sha256Hex } from '@farhand/protocol';
 import { readdir } from 'node:fs/promises';
 import { z } from 'zod';
 import { encodingOf } from '../../files/encoding.js';
@@ -57,7 +56,7 @@ export async function readDefinition(real: string, { folderName, masks }: Surrou
     );
   const { name, description } = parsed.data;
   if (`${name}${description}`.includes('\ufffd')) throw invalidSkill('is not UTF-8', 'Save it as UTF-8.');
-  const revision = createHash('sha256').update(bytes).digest('hex');
+  const revision = sha256Hex(bytes);
   return { name, description: clip(description, MAX_DESCRIPTION), revision };
 }
 

@@ -8,7 +8,8 @@ import { KnownSecrets } from '../../secrets/known-secrets.js';
 import { dial } from '../line-socket.js';
 import { ProcessActivity } from './activity.js';
 import { SOCKET_NAME } from './keeper/messages.js';
-import { Sandbox, type Site } from './sandbox.js';
+import type { Site } from './sandbox-plan.js';
+import { Sandbox } from './sandbox.js';
 
 /** A program starts some time after it was planned. */
 const PLANNED_MS = 15 * 60_000;

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { sha256Hex } from '@farhand/protocol';
 import { existsSync, mkdirSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { look } from '../../files/stamp.js';
@@ -6,7 +6,7 @@ import { STAND_INS, UNREADABLE } from './keeper/messages.js';
 import { INSIDE, type Mount } from './mounts.js';
 
 export function nameFor(content: string | Buffer): string {
-  return createHash('sha256').update(content).digest('hex').slice(0, 20);
+  return sha256Hex(content).slice(0, 20);
 }
 
 /** The files that one sandbox shows in place of others. Each is named for its content, and so never changes. */

@@ -1,4 +1,5 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { sha256Hex } from '@farhand/protocol';
+import { randomUUID } from 'node:crypto';
 import { copyFile, mkdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { sha256Of } from '../../edits/transaction/disk.js';
@@ -25,9 +26,7 @@ export async function replaceWithPointer(file: string, original: string, store?:
   if (bytes.length === 0 || (bytes.length < MAX_POINTER_BYTES && bytes.toString().startsWith(POINTER_VERSION)))
     return true;
   const isCopy = !isStandIn(bytes);
-  const content = isCopy
-    ? { size: bytes.length, sha256: createHash('sha256').update(bytes).digest('hex') }
-    : standsFor(bytes);
+  const content = isCopy ? { size: bytes.length, sha256: sha256Hex(bytes) } : standsFor(bytes);
   if (!content || (store !== undefined && !(await keep(isCopy ? file : original, content.sha256, store)))) return false;
   await writeFile(file, `${POINTER_VERSION}oid sha256:${content.sha256}\nsize ${content.size}\n`);
   return true;

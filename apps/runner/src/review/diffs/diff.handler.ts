@@ -8,10 +8,10 @@ import {
   isSelected,
   listingFor,
   readDiff,
+  sha256Url,
   totalsOf,
 } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
-import { createHash } from 'node:crypto';
 import { relative } from 'node:path';
 import { Handles, type ProjectRequest } from '../../connection/handles.js';
 import { type Change, isUnhashed, listChanges, outcomeKey } from '../../git/changes.js';
@@ -144,5 +144,5 @@ function partOf({ change: { file }, shown, from, to }: Delivery, own: Pick<Chang
 }
 
 function digest(text: string): string {
-  return createHash('sha256').update(text).digest('base64url').slice(0, 12);
+  return sha256Url(text, 12);
 }

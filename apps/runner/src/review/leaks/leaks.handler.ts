@@ -6,9 +6,9 @@ import {
   type Leaks,
   allowLeaks,
   findLeaks,
+  sha256Url,
 } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
-import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { Handles, type ProjectRequest } from '../../connection/handles.js';
@@ -178,7 +178,7 @@ function digestOf(found: Placed[]): string {
 }
 
 function hashOf(text: string): string {
-  return createHash('sha256').update(text).digest('base64url').slice(0, 22);
+  return sha256Url(text, 22);
 }
 
 function allowedIn({ stateDir }: Project): Records<typeof Allowed> {

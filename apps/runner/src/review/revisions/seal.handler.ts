@@ -7,12 +7,14 @@ import {
   isGenerated,
   jsonBytes,
   sealRevision,
+  sha256Hex,
+  sha256Url,
   totalsOf,
 } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
-import { createHash } from 'node:crypto';
 import { Handles, type ProjectRequest } from '../../connection/handles.js';
 import { UndoRecord } from '../../edits/undo/undo-log.js';
+import { sessionsActiveSince } from '../../edits/undo/undo-folders.js';
 import { UndoStore } from '../../edits/undo/undo-store.js';
 import { ABSENT, type Change } from '../../git/changes.js';
 import { Masks } from '../../masking/masks.js';
@@ -85,7 +87,7 @@ export class SealHandler {
 
 async function authorshipOf(project: Project, { sessionId, openedAt }: KeptRevision): Promise<Authorship> {
   const recordsOf = async (id: string): Promise<UndoRecord[]> => (await new UndoStore(project, id).load()).records;
-  const others = (await UndoStore.activeSince(project, openedAt)).filter((id) => id !== sessionId);
+  const others = (await sessionsActiveSince(project, openedAt)).filter((id) => id !== sessionId);
   return new Authorship(await recordsOf(sessionId), (await inBatches(others, recordsOf)).flat());
 }
 
@@ -96,7 +98,7 @@ async function readBlobs(objects: ObjectStore, changes: Change[]): Promise<Map<s
   for await (const [id, bytes] of objects.readEach(changes.flatMap(({ before, after }) => [before.id, after.id]))) {
     const fits = shownWhole.has(id) && bytes.length <= CONTENT_BYTES.file && (room -= bytes.length) >= 0;
     blobs.set(id, {
-      sha256: standsFor(bytes)?.sha256 ?? createHash('sha256').update(bytes).digest('hex'),
+      sha256: standsFor(bytes)?.sha256 ?? sha256Hex(bytes),
       isMarked: GENERATED_MARK.test(bytes.toString('latin1', 0, MARK_WITHIN_BYTES)),
       text: fits ? bytes.toString() : undefined,
     });
@@ -125,10 +127,7 @@ function describe(change: Change, blobs: Map<string, Blob>, authorship: Authorsh
 }
 
 function keyOf({ before, after, notice }: Change): string {
-  return createHash('sha256')
-    .update(JSON.stringify([before, after, notice]))
-    .digest('base64url')
-    .slice(0, 22);
+  return sha256Url(JSON.stringify([before, after, notice]), 22);
 }
 
 async function textsOf(changes: Change[], blobs: Map<string, Blob>, masks: Masks): Promise<Sealed['texts']> {

@@ -1,10 +1,10 @@
-import { createHash } from 'node:crypto';
+import { sha256Hex } from '@farhand/protocol';
 import { constants, linkSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { chmod, copyFile, mkdir, readFile, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { sha256Of } from '../../edits/transaction/disk.js';
 import type { RealFile } from '../../edits/transaction/real-file.js';
-import { isAsLinked } from '../../edits/undo/undo-store.js';
+import { isAsLinked } from '../../edits/undo/kept-contents.js';
 import { inTurns } from '../../pacing/turns.js';
 
 const SMALL_BYTES = 256 * 1024;
@@ -57,7 +57,7 @@ export class Contents {
   }
 
   write(bytes: Buffer): string {
-    const id = createHash('sha256').update(bytes).digest('hex');
+    const id = sha256Hex(bytes);
     if (this.known.has(id)) return id;
     try {
       writeFileSync(this.pathOf(id), bytes, { mode: 0o600 });

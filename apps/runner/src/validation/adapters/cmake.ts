@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { C_FILE } from '../../files/file-kinds.js';
 import { upwards } from '../source.js';
 import { type Adapter, type Place, unsupported } from './adapter.js';
 import { ADDITIVE, ADDS_TESTS, cmakeDefinition } from './cmake-definition.js';
@@ -12,7 +13,7 @@ const REACHES_OUT = /^(find_|pkg_|fetchcontent_|externalproject_|cpm)|^(enable_l
 export const cmake: Adapter = {
   name: 'cmake',
   manifests: [LISTS],
-  sources: /\.([ch]|cc|hh|[ch]pp|[ch]xx)$/,
+  sources: C_FILE,
   shared: [],
   additive: ADDITIVE,
 

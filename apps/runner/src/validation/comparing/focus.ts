@@ -1,5 +1,4 @@
-import { type CheckId, isAction } from '@farhand/protocol';
-import { createHash } from 'node:crypto';
+import { type CheckId, isAction, sha256Url } from '@farhand/protocol';
 import type { Step } from '../driver/plan.js';
 import { isCode } from '../../files/file-kinds.js';
 import type { Need } from '../needs.js';
@@ -29,5 +28,5 @@ export function runsTests({ action }: CheckId): boolean {
 }
 
 export function digestOf(content: unknown): string {
-  return createHash('sha256').update(JSON.stringify(content)).digest('base64url').slice(0, 22);
+  return sha256Url(JSON.stringify(content), 22);
 }

@@ -1,4 +1,5 @@
 import { diffArrays } from 'diff';
+import { C_FILE } from '../../files/file-kinds.js';
 
 /** A stretch of a file: one line of its code, or a whole test. */
 interface Piece {
@@ -78,7 +79,7 @@ const SYNTAXES: Syntax[] = [
     ],
   },
   {
-    files: /\.(c|cc|cpp|cxx|h|hpp)$/,
+    files: C_FILE,
     sign: /^#\s*if.*TEST/m,
     tests: [whole(/#\s*if(?:def |.*defined)\W*\w*TEST.*\r?\n(?:(?!#\s*(?:if|endif)).*\r?\n)*#\s*endif.*\r?\n/y)],
   },

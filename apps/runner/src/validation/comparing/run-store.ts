@@ -1,7 +1,6 @@
-import { LruCache } from '@farhand/protocol';
+import { LruCache, sha256Hex } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
 import { Mutex } from 'async-mutex';
-import { createHash } from 'node:crypto';
 import { readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
@@ -55,5 +54,5 @@ function dirOf({ stateDir }: Project): string {
 }
 
 function idOf(subject: string, tree: string): string {
-  return `${tree}-${createHash('sha256').update(subject).digest('hex').slice(0, 24)}`;
+  return `${tree}-${sha256Hex(subject).slice(0, 24)}`;
 }

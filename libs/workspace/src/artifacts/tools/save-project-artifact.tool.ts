@@ -1,6 +1,5 @@
-import { ARTIFACT_CHUNK_BYTES } from '@farhand/protocol';
+import { ARTIFACT_CHUNK_BYTES, sha256Hex } from '@farhand/protocol';
 import { type Input, type Output, type ProjectCall, ProjectPath, Tool, defineTool, rare } from '@farhand/tooling';
-import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import { MimeTypeHint, Overwrite, Written, decodeBase64, written } from '../arguments.js';
 import { ArtifactStreams } from '../artifact-streams.js';
@@ -31,7 +30,7 @@ export class SaveProjectArtifact {
 
   async run({ path, content_base64, overwrite }: Input<typeof spec>, call: ProjectCall): Promise<Output<typeof spec>> {
     const content = decodeBase64(content_base64, MAX_SAVED_BYTES, 'Use begin_artifact_upload.');
-    const expectedSha256 = createHash('sha256').update(content).digest('hex');
+    const expectedSha256 = sha256Hex(content);
     const target = { path, overwrite, executable: false, expectedBytes: content.length, expectedSha256 };
     return written(await this.streams.write(call.project, target, (start) => chunksOf(content, start), call));
   }

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
+import { C_FILE } from '../../../files/file-kinds.js';
 import type { StepFindings } from '../findings.js';
 import { compilerLine } from './c-compiler.js';
 import { wholeCause } from './cause.js';
@@ -14,7 +15,6 @@ const TESTING = '-- Running the tests';
 /** The cache has such an entry for each dependency that FetchContent was asked for and given no folder. */
 const UNFETCHED =
   's/^FETCHCONTENT_SOURCE_DIR_\\(.*\\):PATH=$/error: \\1 was not downloaded. Run `cmake -B build` once as a command/p';
-const COMPILED = /\.([ch]|cc|hh|[ch]pp|[ch]xx)$/;
 const CAUSE_LENGTH = 6000;
 const ASSERTION = /([^\s:]{1,1000}\.(?:c|cc|cpp|cxx|h|hpp)):(\d+):.{0,500}?(?:Assertion|Failure|FAIL|ERROR)/;
 const PROGRESS = /^(\[ *(RUN|OK|PASSED|=+|-+) *\]|ok\b|.*:PASS$|Randomness seeded)/;
@@ -63,7 +63,7 @@ export const cmake: Format = {
       async finish() {
         if (isTesting) {
           await readResults(context);
-          await noteUnbuilt(context, COMPILED, await depFilesIn(join(context.reports, 'build')));
+          await noteUnbuilt(context, C_FILE, await depFilesIn(join(context.reports, 'build')));
         } else if (found.errors > 0) {
           // A build stops at its first failure, which may hide others.
           found.details.partial = true;
