@@ -10,7 +10,7 @@ const OWN_DATABASE = {
   git: ['snapshot-store'],
   hosting: ['backup', 'full-disk', 'migrations', 'node-24', 'replicas', 'stalled-database'],
   jobs: ['faults'],
-  workflows: ['authoring', 'guards', 'scripts', 'serve'],
+  workflows: ['scripts', 'serve', 'walk'],
 };
 
 /** The runner decides their results. hosting/node-24 tries each kind of its work on Node 24. */
@@ -65,7 +65,18 @@ const SURFACES = {
   apps: ['apps'],
   coding: ['loop', 'text'],
   console: ['browser', 'review-page'],
-  core: ['cli', 'contract', 'cors', 'forgiving', 'install', 'older-runner', 'package', 'plain-calls', 'runner-link'],
+  core: [
+    'cli',
+    'contract',
+    'cors',
+    'forgiving',
+    'getting-started',
+    'install',
+    'older-runner',
+    'package',
+    'plain-calls',
+    'runner-link',
+  ],
   extensions: ['code-mode', 'guidance'],
   hosting: ['slow-clients'],
   oauth: ['browser', 'client-documents', 'tunnel'],
