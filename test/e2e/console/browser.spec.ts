@@ -329,7 +329,10 @@ describeInBrowser('the console', () => {
 
   test('it says when the server is away, recovers by itself, and explains a page that does not exist', async () => {
     await page.goto(`${team.url}/console/sessions/wc_sess_none`);
-    await shows(page.getByRole('alert'), '"wc_sess_none". One that is unused for 60 days is deleted. Look for it under Projects');
+    await shows(
+      page.getByRole('alert'),
+      '"wc_sess_none". One that is unused for 60 days is deleted. Look for it under Projects',
+    );
     await follow('Inbox');
     await team.kill();
     await shows(page, 'may be out of date');
