@@ -82,6 +82,9 @@ async function whileFull(disk: string, work: () => Promise<void>) {
     writeFileSync(join(projectDisk, 'unsaved.txt'), 'by hand\n');
     await whileFull(runnerDisk, async () => {
       expect(await work.fails('edit_project_files', create('d.txt'))).toMatchObject(REFUSED);
+      // The edit has given up its journal, which leaves room for an order and for no more.
+      expect((await work.fails('run_shell', { command: 'true' })).error).toMatch(/disk is full\. Ask the user to free/);
+      fill(runnerDisk);
       expect(await work.fails('run_shell', { command: 'true' })).toMatchObject(REFUSED);
       expect(await work.fails('create_workspace_checkpoint')).toMatchObject(REFUSED);
       await work.ok('stop_job', { job_id: endless.job_id, confirm: true });

@@ -49,6 +49,7 @@ test('a team is set up from the terminal', async () => {
   expect((await run('admin users add lead --email lead@example.com')).stdout).toMatch(/^username +lead\nrole +user\n/);
   await run('admin users add guest');
   const { project } = await team.runner('lead', 'box');
+  expect((await run('admin storage show')).stdout).toMatch(/^tables +\w+ \d+, \w+ \d+/m);
   expect((await run(`admin members set ${project} guest developer`)).stdout).toBe('Done.\n');
   expect((await run(`admin members list ${project}`)).stdout).toBe(
     'USERNAME  ROLE        IS OWNER\nlead      maintainer  yes\nguest     developer   no\n',

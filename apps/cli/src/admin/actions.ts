@@ -98,6 +98,7 @@ const members: Groups[string] = {
       usage: 'set <project> <username> <role>',
       description: 'make a user a viewer, developer or maintainer',
       route: 'PUT projects/:project/members/:username',
+      options: [text('--if-absent', 'refuse if they are a member already')],
     },
     {
       usage: 'remove <project> <username>',
@@ -201,6 +202,11 @@ export const ADMIN: Groups = {
         columns: ['id', 'client_id', 'owner', 'online', 'version', 'platform', 'sandboxed', 'last_seen_at'],
       },
       {
+        usage: 'storage <runner>',
+        description: "show what uses a runner's disk, in bytes, and what it is about to delete",
+        route: 'GET runners/:runner/storage',
+      },
+      {
         usage: 'remove <runner>',
         description: 'forget a runner and its projects, and revoke the tokens issued for it',
         route: 'DELETE runners/:runner',
@@ -267,6 +273,10 @@ export const ADMIN: Groups = {
       { usage: 'remove <id>', description: 'remove a webhook', route: 'DELETE webhooks/:id' },
     ],
   },
+  storage: {
+    description: "the server's database",
+    actions: [{ usage: 'show', description: 'show its size in bytes, by table, and its terms', route: 'GET storage' }],
+  },
   audit: {
     description: 'what was done, and what was refused',
     actions: [
@@ -277,6 +287,7 @@ export const ADMIN: Groups = {
         options: [...auditFilters, number('--limit <entries>', 'how many').default(50)],
         columns: ['at', 'actor', 'action', 'outcome', 'project', 'target', 'detail'],
       },
+      { usage: 'actions', description: 'name the actions that it holds', route: 'GET audit/actions' },
       {
         usage: 'export',
         description: 'write every entry that matches to standard output',

@@ -20,7 +20,12 @@ function aligned(lines: string[][]): string {
 /** Names and paths come from other people, so nothing in one may steer the terminal. */
 function cell(name: string, value: unknown): string {
   if (typeof value === 'boolean') return value ? 'yes' : 'no';
-  const text = [value].flat().join(' ');
+  const items = [value].flat();
+  const text = items.every(isRow) ? items.map((row) => Object.values(row).join(' ')).join(', ') : items.join(' ');
   if (name === 'at' || name.endsWith('_at')) return text.replace(/\.\d+Z$/, 'Z') || '-';
   return text.replace(/[\p{Cc}\p{Bidi_Control}]/gu, '\uFFFD') || '-';
+}
+
+function isRow(value: unknown): value is Row {
+  return typeof value === 'object' && value !== null;
 }

@@ -1,4 +1,4 @@
-import { DomainError, type JobState, clip, errorMessage, jobChanged, jobPrinted } from '@farhand/protocol';
+import { DomainError, type JobState, clip, errorCode, errorMessage, jobChanged, jobPrinted } from '@farhand/protocol';
 import { Injectable, Logger, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { uptime } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -163,8 +163,7 @@ export class JobQueue implements OnModuleInit, OnModuleDestroy {
       this.fillSlots();
     } catch (error) {
       if (!wanted()) return;
-      const cause = error instanceof DomainError ? error.explanation : `${errorMessage(error)}.`;
-      await this.close(job, endingWithoutExit('failed', clip(cause, 1000)));
+      await this.close(job, endingWithoutExit('failed', clip(whyNotStarted(error), 1000)));
     }
   }
 
@@ -251,4 +250,9 @@ export class JobQueue implements OnModuleInit, OnModuleDestroy {
   private detach(work: Promise<void>): void {
     work.catch((error: unknown) => this.logger.error(`Could not keep a job's records: ${errorMessage(error)}`));
   }
+}
+
+function whyNotStarted(error: unknown): string {
+  if (errorCode(error) === 'ENOSPC') return "The runner's disk is full. Ask the user to free space, then retry.";
+  return error instanceof DomainError ? error.explanation : `${errorMessage(error)}.`;
 }
