@@ -19,7 +19,7 @@ async function measure(postgres, nats) {
   const each = (pick) => Object.fromEntries(deployments.map(([name, calls]) => [name, pick(calls, name)]));
   const readers = each(({ newReader }) => newReader);
   const reads = each(({ tasks }) => tasks.read);
-  const [rates, times] = [await callsPerSecond(readers, 1500), await compare(reads, 501)];
+  const [rates, times] = [await callsPerSecond(readers, 1200), await compare(reads, 501)];
   console.table(each((_, name) => ({ 'read ms': +times[name].toFixed(1), 'reads a second': rates[name] })));
   return rates.PostgreSQL / rates.SQLite;
 }

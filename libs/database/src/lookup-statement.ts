@@ -12,8 +12,43 @@ export interface Lookup {
 /** A row's values, in the order of its entity's columns. */
 export type Stored = unknown[];
 
-/** The rows of each lookup, in one round trip. TypeORM takes longer to build a query than either database to run it. */
+/** Lookups that differ only in the value of `column`, as one. */
+interface Group extends Lookup {
+  column?: string;
+  values: Set<Value>;
+}
+
+/** The rows of each lookup, in one round trip. */
 export async function lookUp(source: DataSource, lookups: readonly Lookup[]): Promise<Stored[][]> {
+  // Planning is most of PostgreSQL's work here, and it plans each subquery anew.
+  const groups = new Map<string, Group>();
+  const members = lookups.map(({ metadata, where }) => {
+    const column = Object.keys(where).findLast((name) => ['string', 'number'].includes(typeof where[name]));
+    const key = JSON.stringify([metadata.tableName, column, { ...where, ...(column && { [column]: null }) }]);
+    const group = groups.get(key) ?? { metadata, where, column, values: new Set<Value>() };
+    const value = column === undefined ? undefined : (where[column] as Value);
+    if (value !== undefined) group.values.add(value);
+    groups.set(key, group);
+    return { group, value };
+  });
+  const asked = [...groups.values()];
+  const answers = await select(
+    source,
+    asked.map(({ metadata, where, column, values }) => ({
+      metadata,
+      where: { ...where, ...(column && { [column]: [...values] }) },
+    })),
+  );
+  return members.map(({ group, value }) => {
+    const rows = answers[asked.indexOf(group)] ?? [];
+    if (group.values.size < 2) return rows;
+    const at = group.metadata.columns.findIndex(({ databaseName }) => databaseName === group.column);
+    return rows.filter((row) => row[at] === value);
+  });
+}
+
+/** TypeORM takes longer to build a query than either database to run it. */
+async function select(source: DataSource, lookups: Lookup[]): Promise<Stored[][]> {
   const { driver } = source;
   const values: Value[] = [];
   const bind = (value: Value): string => driver.createParameter('', values.push(value) - 1);

@@ -1,4 +1,4 @@
-import { afterEach, beforeEach, expect, test } from '@jest/globals';
+import { afterEach, beforeEach, expect, jest, test } from '@jest/globals';
 import { DataSource, EntitySchema } from 'typeorm';
 import { Database } from './database.js';
 import { Lookups } from './lookups.js';
@@ -62,4 +62,24 @@ test('lookups that come together each get their own rows, and a NUL matches noth
     [],
     [],
   ]);
+});
+
+test('lookups that differ in one value share a subquery, and none gets the rows of another', async () => {
+  const rows = [
+    { id: 'b', state: 'active' },
+    { id: 'c', state: 'revoked' },
+  ];
+  await database.write((manager) => manager.insert(Key, rows));
+  const asked = [
+    { state: 'active' },
+    { state: 'revoked' },
+    { state: 'none' },
+    { id: 'a', state: 'revoked' },
+    { id: 'c', state: 'revoked' },
+    { id: 'c', state: 'active' },
+  ];
+  const query = jest.spyOn(source, 'query');
+  const found = await Promise.all(asked.map((where) => lookups.all(Key, where)));
+  expect(found.map((rows) => rows.map(({ id }) => id).join(''))).toEqual(['ab', 'c', '', '', 'c', '']);
+  expect(query.mock.calls.map(([sql]) => sql.match(/FROM/g).length)).toEqual([3]);
 });

@@ -5,6 +5,8 @@ import { SessionEvent } from './session-event.entity.js';
 
 export const MAX_EVENTS = 200;
 const MAX_BATCH = 64;
+/** A write costs PostgreSQL five round trips. Another replica learns of a routine read this much later. */
+const LINGER_MS = 30;
 const ACTIVITY_PRECISION_MS = 1000;
 /** Reads take only the latest events, so the older ones can wait to be dropped together. */
 const EVENTS_BETWEEN_TRIMS = 1000;
@@ -29,9 +31,10 @@ export class LedgerWriter implements OnModuleDestroy {
     // A read that went well is evidence of nothing, so it need not wait, as long as the ledger is keeping up.
     const isRoutine =
       event.effect === 'read' && (event.errorKind ?? event.expectedFailure ?? event.assertionName) === null;
-    const mayGoOn = isRoutine && this.isHealthy && this.unwritten < MAX_BATCH && !this.database.isShared;
+    const mayGoOn = isRoutine && this.isHealthy && this.unwritten < MAX_BATCH;
     this.unwritten++;
-    const written = this.batches.add(event).finally(() => this.unwritten--);
+    const lingerMs = mayGoOn && this.database.isShared ? LINGER_MS : 0;
+    const written = this.batches.add(event, lingerMs).finally(() => this.unwritten--);
     written.then(
       () => (this.isHealthy = true),
       () => (this.isHealthy = false),
