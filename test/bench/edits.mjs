@@ -29,16 +29,21 @@ async function compareWarm(tasks) {
 
 export default async function* edits() {
   const [ours, theirs] = [folder(), folder()];
-  for (const dir of [ours, theirs]) for (const [name, text] of Object.entries(FILES)) writeFileSync(join(dir, name), text);
+  for (const dir of [ours, theirs])
+    for (const [name, text] of Object.entries(FILES)) writeFileSync(join(dir, name), text);
   const server = await serve();
   const key = await tokenFor(server, 'worker', 'runner');
   const runner = await start(['connect', server.url, ours, '--key', key, '--data', folder()]);
   const peer = await startPeer(theirs);
   const call = await mcp(`${server.url}/mcp`, { authorization: `Bearer ${await tokenFor(server, 'worker', 'user')}` });
   const callPeer = await mcp(peer.url);
-  const open = async () => /~s\d+/.exec(await call('work_on_project', { project: runner.project, instruction: 'Measure' }))[0];
+  const open = async () =>
+    /~s\d+/.exec(await call('work_on_project', { project: runner.project, instruction: 'Measure' }))[0];
   const change = (session_id, paths, old_text, new_text) =>
-    call('edit_project_files', { session_id, changes: paths.map((path) => ({ path, edits: [{ old_text, new_text }] })) });
+    call('edit_project_files', {
+      session_id,
+      changes: paths.map((path) => ({ path, edits: [{ old_text, new_text }] })),
+    });
   const editingIn = (session, path) => editing((from, to) => change(session, [path], from, to));
 
   const young = await open();

@@ -14,7 +14,11 @@ const PASSWORD = 'four quite unrelated words';
 const text = () => `${[...randomBytes(3000)].join(' ').replace(/(.{80}) /g, '$1\n')}\n`;
 
 const git = (cwd, ...args) =>
-  execFileSync('git', ['-c', 'user.name=bench', '-c', 'user.email=bench@farhand.invalid', '-c', 'core.logAllRefUpdates=false', ...args], { cwd });
+  execFileSync(
+    'git',
+    ['-c', 'user.name=bench', '-c', 'user.email=bench@farhand.invalid', '-c', 'core.logAllRefUpdates=false', ...args],
+    { cwd },
+  );
 
 /** The history is kept at one commit, since the copy for undo grows with the project, as it should. */
 export function commit(dir) {
@@ -36,7 +40,13 @@ export function repository(parent) {
 async function rewrite(session, path, idempotency_key) {
   const read = JSON.stringify(await session('read_files', { items: [{ path }] }));
   const [, expected_read_revision] = /"read_revision":"(.*?)"/.exec(read);
-  await session('write_project_file', { path, content: text(), overwrite: true, expected_read_revision, idempotency_key });
+  await session('write_project_file', {
+    path,
+    content: text(),
+    overwrite: true,
+    expected_read_revision,
+    idempotency_key,
+  });
 }
 
 export class Team {
@@ -62,7 +72,8 @@ export class Team {
 
   async join(project) {
     this.project = project;
-    for (const name of PEOPLE.slice(1)) await this.admin(`PUT projects/${project}/members/${name}`, { role: 'developer' });
+    for (const name of PEOPLE.slice(1))
+      await this.admin(`PUT projects/${project}/members/${name}`, { role: 'developer' });
   }
 
   admin(request, body) {
@@ -91,27 +102,48 @@ export class Team {
     await keyed('update_goal', { goal_id: goal.summary.goal_id, expected_revision: 1, lifecycle: 'completed' });
     this.agent ??= (await keyed('create_agent_identity', { handle: 'builder', display_name: 'Builder' })).agent_id;
     const { task } = await keyed('create_agent_task', { title: `Day ${day}`, instruction: 'Grow' });
-    const { attempt_ref } = await keyed('start_agent_task_attempt', { task_id: task.task_id, assignee_agent_id: this.agent });
+    const { attempt_ref } = await keyed('start_agent_task_attempt', {
+      task_id: task.task_id,
+      assignee_agent_id: this.agent,
+    });
     this.#note('bob', attempt_ref);
-    await this.#call('bob', 'complete_agent_task_attempt', { attempt_ref, outcome: 'succeeded', completion_key: `${day}` });
+    await this.#call('bob', 'complete_agent_task_attempt', {
+      attempt_ref,
+      outcome: 'succeeded',
+      completion_key: `${day}`,
+    });
   }
 
   /** A sign-in, a new token, a checkpoint in place of the last, a worktree that is forgotten, and a project that is dropped. */
   async monday(day, parent) {
     const { url } = await this.admin('POST users/cyd/invitation', {});
     const form = new URLSearchParams({ password: PASSWORD, repeated: PASSWORD });
-    const { headers } = await fetch(url, { method: 'POST', redirect: 'manual', headers: { origin: this.url }, body: form });
-    this.#cookie = headers.getSetCookie().map((line) => line.split(';')[0]).join('; ');
+    const { headers } = await fetch(url, {
+      method: 'POST',
+      redirect: 'manual',
+      headers: { origin: this.url },
+      body: form,
+    });
+    this.#cookie = headers
+      .getSetCookie()
+      .map((line) => line.split(';')[0])
+      .join('; ');
     await this.admin(`DELETE tokens/${this.#tokens.bob.id}`);
     this.#tokens.bob = await this.admin('POST tokens', { username: 'bob' });
 
     const inProject = (tool, params) => this.#call('ann', tool, { project: this.project, ...params });
-    if (this.#checkpoint) await inProject('delete_workspace_checkpoint', { checkpoint_id: this.#checkpoint, confirm: true });
+    if (this.#checkpoint)
+      await inProject('delete_workspace_checkpoint', { checkpoint_id: this.#checkpoint, confirm: true });
     this.#checkpoint = (await inProject('create_workspace_checkpoint', { title: `Day ${day}` })).checkpoint_id;
     await this.#open('ann', { mode: 'worktree' });
 
     const [id, client_id] = [`side${day}`, this.project.split(':')[1]];
-    const { revision } = await this.#call('ann', 'register_project', { client_id, id, name: id, path: repository(parent) });
+    const { revision } = await this.#call('ann', 'register_project', {
+      client_id,
+      id,
+      name: id,
+      path: repository(parent),
+    });
     const side = await this.#open('ann', { project: id });
     await rewrite(side, 'ann.txt', id);
     await this.#call('ann', 'unregister_project', { project: id, expected_revision: revision });

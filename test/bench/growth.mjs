@@ -72,7 +72,10 @@ function backdate(path, since) {
 
 const began = Date.now();
 async function night() {
-  for (const path of [join(runnerData, 'runner'), ...readdirSync(code).map((name) => join(code, name, '.git/worktrees'))])
+  for (const path of [
+    join(runnerData, 'runner'),
+    ...readdirSync(code).map((name) => join(code, name, '.git/worktrees')),
+  ])
     backdate(path, began);
   writeFileSync(clockFile, String((offset += DAY_MS)));
   for (const [name, { pid }] of Object.entries({ server, runner })) {
@@ -116,7 +119,9 @@ for (let day = 0; day < DAYS; day++) {
   await sleep(WEEKEND_MS);
   runner = await startRunner();
   weeks.push(await sample());
-  console.error(`Day ${day + 1}: the runner has ${weeks.at(-1)['Runner, kB']} kB, the database ${weeks.at(-1)['Database, kB']} kB.`);
+  console.error(
+    `Day ${day + 1}: the runner has ${weeks.at(-1)['Runner, kB']} kB, the database ${weeks.at(-1)['Database, kB']} kB.`,
+  );
 }
 await runner.kill('SIGTERM');
 

@@ -56,4 +56,3 @@ export async function startPeer(dir) {
   }
   return { url, kill: () => proxy.kill() };
 }
-

@@ -26,7 +26,10 @@ const restart = async () => {
 };
 /** As if each idle session had been warned as soon as it could be. */
 const warnIdle = () =>
-  query(team, `UPDATE sessions SET "warnedAt" = "lastActiveAt" + ${23 * DAY} WHERE "lastActiveAt" < ${Date.now() - 23 * DAY}`);
+  query(
+    team,
+    `UPDATE sessions SET "warnedAt" = "lastActiveAt" + ${23 * DAY} WHERE "lastActiveAt" < ${Date.now() - 23 * DAY}`,
+  );
 const baselines = () =>
   readdirSync(runner.data, { recursive: true, encoding: 'utf8' })
     .filter((path) => /baselines\/.*json$/.test(path))
