@@ -125,7 +125,8 @@ async function weighFailures(inquiry: Inquiry): Promise<void> {
       ? !present.partial
       : (opening.around.serving && !present.around.serving) || (opening.around.thinned && !present.around.thinned);
   if (!isFresh && couldDiffer) throw await inquiry.ask(trial);
-  const next = inquiry.runsTests && !present.counts?.passed ? ' Get its tests to run, or tell the user.' : '';
+  const mayNotLoad = !present.counts?.passed && (found.age === 'old' || present.tests.length === 0);
+  const next = inquiry.runsTests && mayNotLoad ? ' Get its tests to run, or tell the user.' : '';
   throw unproven(`${label} fails, and that cannot be put down to the opening source: ${doubt}.${next}`);
 }
 
