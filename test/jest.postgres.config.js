@@ -8,7 +8,7 @@ const OWN_DATABASE = {
   core: ['runner-boundary'],
   files: ['boundary'],
   git: ['snapshot-store'],
-  hosting: ['backup', 'full-disk', 'migrations', 'node-24', 'replicas', 'stalled-database'],
+  hosting: ['backup', 'full-disk', 'migrations', 'node-24', 'put-back', 'replicas', 'stalled-database'],
   jobs: ['faults'],
   workflows: ['scripts', 'serve', 'walk'],
 };

@@ -12,5 +12,6 @@ export { checkGuards, requireRole, requireScopes, requireSessionControl, roleNee
 export { BUDGET_MARGIN_MS, type Caller, callFrom, forError } from './invocation/caller.js';
 export { ActivityFeed } from './activity-feed.js';
 export { RefExpiry } from './refs/ref-expiry.js';
-export { ShortRefs, skipRefsSinceBackup } from './refs/short-refs.js';
+export { skipRefsSinceBackup } from './refs/ref-floor.js';
+export { ShortRefs } from './refs/short-refs.js';
 export { ToolingModule } from './tooling.module.js';

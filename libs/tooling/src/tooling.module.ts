@@ -9,6 +9,7 @@ import { Idempotency } from './invocation/idempotency.js';
 import { IdempotencyRecord } from './invocation/idempotency-record.entity.js';
 import { ToolInvoker } from './invocation/tool-invoker.js';
 import { RefExpiry } from './refs/ref-expiry.js';
+import { RefFloor } from './refs/ref-floor.js';
 import { ShortRef } from './refs/short-ref.entity.js';
 import { ShortRefs } from './refs/short-refs.js';
 import { CallRuntimeTool } from './tools/call-runtime-tool.tool.js';
@@ -25,6 +26,7 @@ import { ReadToolManifest } from './tools/read-tool-manifest.tool.js';
     Idempotency,
     ShortRefs,
     RefExpiry,
+    RefFloor,
     CallRuntimeTool,
     ReadToolManifest,
   ],

@@ -12,8 +12,8 @@ import { queryPostgres } from '../../support/servers.mjs';
 import { api, startTeam } from '../../support/team.js';
 import { describeWithServers } from './support.js';
 
-/** A restore adds this row. */
-const FLOOR_OF_REFS = /^\["","","(\d+)","\1"\]$/;
+/** A restore changes this row. */
+const FLOOR_OF_REFS = /^\["","","\d+","\d+"\]$/;
 
 describeWithServers('a backup', (servers) => {
   const place = async (kind: string, data = folder()) => ({

@@ -51,7 +51,7 @@ test("a write that reported success survives another caller's rollback", () =>
     const acknowledged = (await Promise.allSettled(writes)).flatMap(({ status }, number) =>
       status === 'fulfilled' ? [number] : [],
     );
-    const stored = await source.query('SELECT number FROM short_refs ORDER BY number');
+    const stored = await source.query("SELECT number FROM short_refs WHERE kind <> '' ORDER BY number");
     expect(acknowledged).toEqual([0, 2, 4, 6, 8, 10, 12, 14, 16, 18]);
     expect(stored.map(({ number }) => number)).toEqual(acknowledged);
   }));

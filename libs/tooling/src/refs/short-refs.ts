@@ -1,22 +1,7 @@
 import { Database, Lookups } from '@farhand/database';
 import { Injectable } from '@nestjs/common';
-import type { QueryRunner } from 'typeorm';
+import { FLOOR } from './ref-floor.js';
 import { ShortRef } from './short-ref.entity.js';
-
-/** The row whose number every new ref exceeds. */
-const FLOOR = { ownerId: '', kind: '' };
-const EPOCH = Date.UTC(2026, 0);
-
-/**
- * For a database that was just restored, and does not know which refs were given after its backup. The clock has
- * outrun them, since no owner makes one a second for long. It is plain SQL, which the oldest backup's schema takes.
- */
-export async function skipRefsSinceBackup(runner: QueryRunner): Promise<void> {
-  const number = Math.max(1, Math.floor((Date.now() - EPOCH) / 1000));
-  await runner.query(
-    `INSERT INTO "short_refs" ("ownerId", "kind", "number", "target") VALUES ('', '', ${number}, '${number}') ON CONFLICT DO NOTHING`,
-  );
-}
 
 /**
  * Refs such as `~p1` and `~s12`, which cost a model fewer tokens than ids. They are numbered per owner and kind
