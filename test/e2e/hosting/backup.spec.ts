@@ -86,7 +86,8 @@ describeWithServers('a backup', (servers) => {
       lifecycle: 'active',
       counts: { calls: 3 },
     });
-    await caller.ok('start_session');
+    // A restore skips a thousand refs, however little time has passed.
+    expect((await caller.ok('start_session')).session_ref).toMatch(/^~s1\d{3}$/);
     expect((await caller.fails('session_summary', { session_id: later })).error_kind).toBe('unknown_session_id');
     const { count } = await caller.ok('list_goals');
     const receipts = linesOf(file).filter((line) => line.includes('"create_goal"'));

@@ -4,19 +4,16 @@ import { existsSync, mkdirSync, readdirSync, rmSync, utimesSync, writeFileSync }
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Caller } from '../../support/caller.js';
+import { movableClock, sweep, sweepsOf } from '../../support/clock.js';
 import { query } from '../../support/database.js';
 import { eventually } from '../../support/eventually.js';
-import { folder, repository } from '../../support/folders.js';
+import { repository } from '../../support/folders.js';
 import { runFarhand } from '../../support/processes.js';
 import { startRunner } from '../../support/product.js';
 import { type Team, startTeam } from '../../support/team.js';
 
 const DAY = 86_400_000;
-const clockFile = join(folder({ offset: '0' }), 'offset');
-const CLOCK = {
-  NODE_OPTIONS: `--import=${new URL(`../../support/movable-clock.mjs?file=${clockFile}`, import.meta.url).href}`,
-  FARHAND_LOG_LEVEL: 'debug',
-};
+const clock = movableClock();
 const dirs = { shop: repository({ 'a.txt': 'one\n' }), shed: repository({ 'a.txt': 'one\n' }) };
 const side = repository({ 'a.txt': 'one\n' });
 
@@ -25,14 +22,9 @@ let runner: Awaited<ReturnType<typeof startRunner>>;
 let caller: Caller;
 let forgotten, revived, closed, clean, dirty, goals, taskId;
 
-const sweepsOf = (process) => process.log().split('Swept.').length - 1;
 async function goTo(day: number) {
-  writeFileSync(clockFile, String(day * DAY));
-  for (const one of [team, runner]) {
-    const before = sweepsOf(one);
-    process.kill(one.pid, 'SIGUSR2');
-    await eventually(() => expect(sweepsOf(one)).toBeGreaterThan(before));
-  }
+  clock.setAhead(day * DAY);
+  for (const one of [team, runner]) await sweep(one);
 }
 const dateIn = (days: number) => new Date(Date.now() + days * DAY).toISOString().slice(0, 10);
 const kept = (pattern: RegExp) =>
@@ -57,11 +49,11 @@ const storage = () => team.admin.ok('GET runners/workstation/storage');
 const keyed = (tool: string, key: string, args: object) => caller.ok(tool, { idempotency_key: key, ...args });
 
 beforeAll(async () => {
-  team = await startTeam(CLOCK);
+  team = await startTeam(clock.env);
   caller = await team.user('lead');
   const { token } = await team.token('lead', { kind: 'runner' });
   const policy = { allowed_roots: [...Object.values(dirs), side] };
-  runner = await startRunner(team.url, dirs, { token, policy, max_sandbox_mb: 2 }, CLOCK);
+  runner = await startRunner(team.url, dirs, { token, policy, max_sandbox_mb: 2 }, clock.env);
 
   const edited = async (project: string, path: string, args = {}) => {
     const session = await caller.session(project, args);

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
-import { cpSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { cpSync, rmSync } from 'node:fs';
+import { movableClock, sweep, sweepsOf } from '../../support/clock.js';
 import { eventually } from '../../support/eventually.js';
 import { folder } from '../../support/folders.js';
 import { queryPostgres } from '../../support/servers.mjs';
@@ -8,16 +8,6 @@ import { startTeam } from '../../support/team.js';
 import { describeWithServers } from './support.js';
 
 const MINUTE = 60_000;
-
-function movableClock() {
-  const file = join(folder({ offset: '0' }), 'offset');
-  const module = new URL(`../../support/movable-clock.mjs?file=${file}`, import.meta.url);
-  let offset = 0;
-  return {
-    env: { NODE_OPTIONS: `--import=${module.href}` },
-    pass: (ms: number) => writeFileSync(file, String((offset += ms))),
-  };
-}
 
 describeWithServers('a database that is copied and put back without Farhand', (servers) => {
   test.each(['SQLite', 'PostgreSQL'])('on %s gives no ref a second time', async (kind) => {
@@ -27,10 +17,11 @@ describeWithServers('a database that is copied and put back without Farhand', (s
     const caller = await team.user('lead');
     const open = async (title: string) => (await caller.ok('start_session', { title })).session_ref;
     const openFive = async () => [await open('a'), await open('b'), await open('c'), await open('d'), await open('e')];
+    let minutes = 0;
     const whileStopped = async (work: () => unknown) => {
       await team.stop();
       await work();
-      clock.pass(MINUTE);
+      clock.setAhead(++minutes * MINUTE);
       await team.start();
     };
     const copy = async (from: string, to: string) => {
@@ -59,13 +50,12 @@ describeWithServers('a database that is copied and put back without Farhand', (s
 
   test('skips no refs for the days on which the server ran', async () => {
     const clock = movableClock();
-    const team = await startTeam({ ...clock.env, FARHAND_LOG_LEVEL: 'debug' });
+    const team = await startTeam(clock.env);
     const caller = await team.user('lead');
-    const sweeps = () => team.log().split('Swept.').length - 1;
-    await eventually(() => expect(sweeps()).toBe(1));
-    clock.pass(20 * 24 * 60 * MINUTE);
-    process.kill(team.pid, 'SIGUSR2');
-    await eventually(() => expect(sweeps()).toBe(2));
+    await eventually(() => expect(sweepsOf(team)).toBe(1));
+    clock.setAhead(20 * 24 * 60 * MINUTE);
+    await sweep(team);
+    expect(sweepsOf(team)).toBe(2);
     await team.stop();
     await team.start();
     expect((await caller.ok('start_session')).session_ref).toMatch(/^~s\d{1,3}$/);

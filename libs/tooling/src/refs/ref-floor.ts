@@ -34,7 +34,7 @@ export class RefFloor implements ExpiryHook, OnModuleInit {
       if (floor) {
         await manager.update(ShortRef, FLOOR, { number: Math.max(floor.number, now() - Number(floor.target)) });
       } else if (await manager.exists(ShortRef)) {
-        // These refs are older than the count, so it runs from a day before any of them.
+        // Nothing says when these refs began, so the count runs from the epoch.
         await manager.insert(ShortRef, { ...FLOOR, number: now(), target: '0' });
       } else {
         await manager.insert(ShortRef, { ...FLOOR, number: 0, target: `${now()}` });
