@@ -1,6 +1,6 @@
 import { DomainError, VERSION, errorCode, errorMessage } from '@farhand/protocol';
 import {
-  DataSource,
+  type DataSource,
   type DataSourceOptions,
   MigrationExecutor,
   type MigrationInterface,
@@ -8,6 +8,7 @@ import {
 } from 'typeorm';
 import { SQLITE_SETUP, isPostgres } from './driver.js';
 import { databaseFault } from './faults.js';
+import { Source } from './source.js';
 
 export type Migrations = (new () => MigrationInterface)[];
 
@@ -15,7 +16,7 @@ export type Migrations = (new () => MigrationInterface)[];
 const MIGRATION_LOCK = 0x66617268;
 
 export async function connect(options: DataSourceOptions): Promise<DataSource> {
-  const source = new DataSource(options);
+  const source = new Source(options);
   try {
     await source.initialize();
     if (!isPostgres(source)) await source.query(SQLITE_SETUP);
