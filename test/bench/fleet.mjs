@@ -1,5 +1,6 @@
 // 10,000 runners, each with a token of its own, come back to a server that was killed, while someone keeps calling.
 // Usage: node test/bench/fleet.mjs [sqlite|postgres] [RUNNERS]. It needs a limit on open files above RUNNERS.
+import assert from 'node:assert/strict';
 import { fork } from 'node:child_process';
 import { on, once } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
@@ -8,7 +9,7 @@ import sqlite3 from 'sqlite3';
 import { databaseOn, freePort, queryPostgres, startPostgres } from '../support/servers.mjs';
 import { idleRunner } from './idle-runner.mjs';
 import { megabytes } from './product.mjs';
-import { serve, tokenFor, work } from './team.mjs';
+import { projectIds, serve, tokenFor, work } from './team.mjs';
 
 const TARGET_SECS = 30;
 
@@ -78,6 +79,8 @@ async function measure(kind = 'sqlite', count = 10_000) {
     results['After a restart'] = { ...back, seconds: +(back.seconds + startSecs).toFixed(1) };
     console.table(results);
     console.log(`The server holds ${megabytes((await restarted).pid)} MB.`);
+    const withOwnProject = (await projectIds(await restarted)).filter((id) => /^agent:(idle-\d+):\1$/.test(id));
+    assert.equal(withOwnProject.length, tokens.length, 'Each runner serves its own project.');
     fleet.kill();
     await (await restarted).kill();
     return results['After a restart'].seconds <= TARGET_SECS && back.refused === 0;

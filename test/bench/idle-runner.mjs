@@ -4,12 +4,12 @@ import { WebSocket } from 'ws';
 import { backOffMs } from '../../dist/apps/runner/src/connection/back-off.js';
 
 const FACTS = { version: '0', platform: 'linux-x64', freeFormCommands: true, sandboxed: false, network: true };
-const PROJECTS = [{ id: 'p', name: 'p', root: '/p', allowPatch: true }];
 
-/** All that an idle runner does: it greets, lists one project, answers pings, and redials with a real one's patience. */
+/** All that an idle runner does: it greets, lists a project of its own name, answers pings, and redials with patience. */
 export function idleRunner(url, token, clientId) {
   const runner = new EventEmitter();
   const options = { headers: { authorization: `Bearer ${token}` }, handshakeTimeout: 10_000 };
+  const projects = [{ id: clientId, name: clientId, root: `/${clientId}`, allowPatch: true }];
   const hello = {
     type: 'hello',
     protocol: 1,
@@ -27,7 +27,7 @@ export function idleRunner(url, token, clientId) {
     socket.on('error', () => undefined).on('close', () => setTimeout(backOffMs(failures++)).then(dial));
     socket.on('message', (frame) => {
       const { type, id } = JSON.parse(frame);
-      if (type !== 'ready') return socket.send(JSON.stringify({ type: 'result', id, output: PROJECTS }));
+      if (type !== 'ready') return socket.send(JSON.stringify({ type: 'result', id, output: projects }));
       failures = 0;
       runner.emit('ready');
     });

@@ -7,13 +7,13 @@ import { client, folder, start } from './product.mjs';
 const ADMIN = 'the-bootstrap-token-of-the-benchmark';
 const SETTINGS = { FARHAND_ADDR: '127.0.0.1:0', FARHAND_TOKEN: ADMIN, FARHAND_RATE_LIMIT_PER_MINUTE: '0' };
 
+const headers = { authorization: `Bearer ${ADMIN}`, 'content-type': 'application/json' };
 const users = new Set();
 
 export const serve = (env, data = folder()) =>
   start(['server', '--data', data], { ...SETTINGS, ...env }).then((server) => ({ ...server, data }));
 
 export async function tokenFor({ url }, username, kind) {
-  const headers = { authorization: `Bearer ${ADMIN}`, 'content-type': 'application/json' };
   const post = (route, body) =>
     fetch(`${url}/api/admin/${route}`, { method: 'POST', headers, body: JSON.stringify(body) }).then((response) =>
       response.json(),
@@ -21,6 +21,17 @@ export async function tokenFor({ url }, username, kind) {
   if (!users.has(`${url} ${username}`)) await post('users', { username });
   users.add(`${url} ${username}`);
   return (await post('tokens', { username, kind })).token;
+}
+
+export async function projectIds({ url }) {
+  const ids = [];
+  for (let query = ''; query !== undefined;) {
+    const response = await fetch(`${url}/api/admin/projects?limit=200${query}`, { headers });
+    const { items, next_cursor } = await response.json();
+    ids.push(...items.map(({ id }) => id));
+    query = next_cursor && `&cursor=${encodeURIComponent(next_cursor)}`;
+  }
+  return ids;
 }
 
 /** A real runner on `holder`, and calls in one session each through `entry`. */
