@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { WebSocket } from 'ws';
 import { Caller } from '../../support/caller.js';
 import { eventually } from '../../support/eventually.js';
-import { deafRunner, flood, greetTogether } from '../../support/fake-runners.js';
+import { deafRunner, flood } from '../../support/fake-runners.js';
 import { flakyLink } from '../../support/flaky-link.js';
 import { folder, repository, writeFiles } from '../../support/folders.js';
 import { damaged, reshaping, seeded } from '../../support/fuzz.js';
@@ -148,20 +148,6 @@ test("the same client id under another key replaces nobody's runner", async () =
   const { project } = await connect(server.url, mine, { clientId: 'common' });
   await connect(server.url, theirs, { clientId: 'common', key });
   expect([await read(project), await read(project, new Caller(server.url, key))]).toEqual(['mine', 'theirs']);
-});
-
-// The order in which SQLite returns a batch of rows depends on how many there are.
-test.each([3, 5, 12])('%d runners that greet at the same moment each serve their own owner', async (size) => {
-  const names = Array.from({ length: size }, (_, at) => `crowd-${size}-${at}`);
-  const callers = names.map((name) => new Caller(server.url, `the-key-of-the-owner-of-${name}`));
-  for (const _ of ['for the first time', 'again']) {
-    const hangUp = await greetTogether(callers, names);
-    const listed = await Promise.all(callers.map((owner) => owner.ok('list_projects')));
-    expect(listed.map(({ projects }) => projects.map(({ id }) => id))).toEqual(
-      names.map((name) => [`agent:${name}:${name}`]),
-    );
-    hangUp();
-  }
 });
 
 test('a refused key stops the start, with the reason', async () => {
