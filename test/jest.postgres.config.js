@@ -58,6 +58,7 @@ const RUNNER_WORK = {
     'rust',
     'verdict',
   ],
+  workflows: ['loose-ends'],
 };
 
 /** They are about a command, a page, a protocol, a guard or a wording. Other specs cover the rows that they pass through. */

@@ -1,7 +1,7 @@
 export { SessionLifecycleModule } from './session-lifecycle.module.js';
 export { OutputReceipts } from './finishing/output-receipts.js';
 export { WorkResults } from './finishing/work-results.js';
-export { Standings } from './finishing/standing.js';
+export { type Standing, Standings } from './finishing/standing.js';
 export { judge } from './finishing/verdict.js';
 export {
   SessionWorkflows,

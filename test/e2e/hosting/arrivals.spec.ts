@@ -13,7 +13,7 @@ beforeAll(async () => {
 test.each([3, 5, 12])('%d runners that greet at the same moment each serve their own owner', async (size) => {
   const names = Array.from({ length: size }, (_, at) => `crowd-${size}-${at}`);
   const callers = names.map((name) => new Caller(server.url, `the-key-of-the-owner-of-${name}`));
-  for (const _ of ['for the first time', 'again']) {
+  for (let connection = 1; connection <= 2; connection++) {
     const hangUp = await greetTogether(callers, names);
     const listed = await Promise.all(callers.map((owner) => owner.ok('list_projects')));
     expect(listed.map(({ projects }) => projects.map(({ id }) => id))).toEqual(

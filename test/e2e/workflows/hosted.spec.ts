@@ -1,22 +1,14 @@
-import { Users } from '@farhand/identity';
-import { WorkflowConsole } from '@farhand/workflows';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import { Logger } from '@nestjs/common';
 import { existsSync, readFileSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { readSettings } from '../../../apps/server/src/settings/server-settings.js';
-import { createServer } from '../../../apps/server/src/start-server.js';
-import { Caller } from '../../support/caller.js';
-import { commitAll, folder, git, writeFiles } from '../../support/folders.js';
-import { ADMIN_TOKEN, connect } from '../../support/product.js';
-import { api } from '../../support/team.js';
-import { FIX, brokenShop } from '../coding/shop.js';
+import { commitAll, folder, writeFiles } from '../../support/folders.js';
+import { FIX } from '../coding/shop.js';
+import { hostedTeam } from './hosted-team.js';
 import { PRESS, activity, checkpoint, is, option, technique, use, workflow } from './press.js';
 import { DONE, SURVEY } from './survey.js';
 import { finished } from '../validation/workbench.js';
 
-let app, url, admin, dir, project, people: WorkflowConsole;
-const users = {};
+let app, url, admin, dir, project, people, users, answerIn, follow;
 
 const SPLIT = {
   'split/workflow.yaml': workflow('split', {
@@ -37,41 +29,12 @@ const SPLIT = {
   }),
 };
 
-// The server runs in this process, so that the tests can act as the console does.
 beforeAll(async () => {
-  Logger.overrideLogger(['error']);
   const team = workflow('team', { activities: ['farhand/08-prove.yaml'] });
-  const settings = { TOKEN: ADMIN_TOKEN, WORKFLOWS_DIR: folder({ ...PRESS, ...SURVEY, ...SPLIT, 'team.yaml': team }) };
-  app = await createServer({ settings: readSettings((name) => settings[name]), dataDir: folder() });
-  await app.listen(0, '127.0.0.1');
-  url = await app.getUrl();
-  people = app.get(WorkflowConsole);
-  admin = api(`${url}/api/admin`, ADMIN_TOKEN);
-  for (const username of ['owner', 'developer', 'viewer', 'outsider']) {
-    await admin.ok('POST users', { username });
-    const caller = new Caller(url, (await admin.ok('POST tokens', { username })).token);
-    const person = { ownerId: (await app.get(Users).named(username)).id, name: username, isPerson: true };
-    users[username] = { person, caller, flows: caller.at('/mcp/workflows') };
-  }
-  dir = brokenShop();
-  const { token } = await admin.ok('POST tokens', { username: 'owner', kind: 'runner', client_id: 'box' });
-  ({ project } = await connect(url, dir, { clientId: 'box', key: token }));
-  for (const role of ['developer', 'viewer']) await admin.ok(`PUT projects/${project}/members/${role}`, { role });
+  const definitions = { ...PRESS, ...SURVEY, ...SPLIT, 'team.yaml': team };
+  ({ app, url, admin, dir, project, people, users, answerIn, follow } = await hostedTeam(definitions));
 });
 afterAll(() => app.close());
-
-async function follow(id: string) {
-  git(dir, 'checkout', '--quiet', '.');
-  const session = await users.owner.caller.session(project, { workflow: id });
-  const step = (args = {}) => session.ok('workflow_step', args);
-  const runId = (await people.list(users.owner.person, { sessionId: session.opened.session_id }))[0].id;
-  const answer = (option, user = users.developer) => answerIn(runId, option, user);
-  const prove = async () => {
-    expect((await finished(session, { action: 'test' })).success).toBe(true);
-    await session.ok('show_changes', { since: 'session', include_diff: true });
-  };
-  return { session, step, runId, answer, prove, refused: (args) => session.fails('workflow_step', args) };
-}
 
 /** A workflow of the project's, which begins with these steps and may go on to `release`. */
 function define(id: string, steps: object[], transitions: object[] = [], more = {}) {
@@ -81,11 +44,6 @@ function define(id: string, steps: object[], transitions: object[] = [], more = 
   ];
   const files = { 'workflow.yaml': workflow(id, { initialActivity: 'a', activities }), ...more };
   writeFiles(join(dir, '.farhand/workflows', id), files);
-}
-
-async function answerIn(runId: string, option: string, { person } = users.owner) {
-  const { ticket } = (await people.describe(users.owner.person, runId)).checkpoint;
-  return people.answer(person, runId, { ticket, option });
 }
 
 const PROOF = { done: ['run-checks', 'read-diff'] };
@@ -380,9 +338,8 @@ describe('a fan', () => {
     const gone = await caller.ok(tool, args);
     await caller.ok('remove_worktree', { project: gone.resolved_project });
     expect((await run.fails('next_activity', back)).error).toMatch(/has none/);
-    const { resolved_project } = await caller.ok(tool, args);
+    await caller.ok(tool, args);
     expect((await run.ok('next_activity', back)).barrier.met).toBe(true);
-    await caller.ok('remove_worktree', { project: resolved_project });
     expect((await run.ok('next_activity', { activity_id: '__terminal__' })).status).toBe('completed');
   });
 });

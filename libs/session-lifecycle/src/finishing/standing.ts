@@ -32,6 +32,7 @@ export interface Standing {
   leaks?: Leaks;
   /** Why any of those four is absent. */
   unobserved?: string;
+  obstacleKind?: DomainError['kind'];
   /** That, or what the baseline lacks, as a page says it. */
   obstacleForPerson?: string;
   review?: ReviewAssessment;
@@ -101,6 +102,7 @@ export class Standings implements OnModuleInit {
       changes,
       leaks,
       unobserved: obstacle?.explanation,
+      obstacleKind: obstacle?.kind,
       obstacleForPerson: obstacle ? forPerson(obstacle).explanation : noteForPerson(changes?.baseline.reason),
       review,
       validation,

@@ -16,6 +16,7 @@ export interface WorkflowRequest {
   project: ProjectHandle;
   instruction: string;
   mode: 'checkout' | 'worktree';
+  baseRef?: string;
   workflow?: string;
 }
 

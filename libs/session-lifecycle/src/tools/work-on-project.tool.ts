@@ -106,6 +106,7 @@ export class WorkOnProject implements OnModuleInit {
       project: source,
       instruction,
       mode,
+      baseRef: base_ref,
       workflow: input.workflow,
     });
     const added = mode === 'worktree' ? await this.addWorktree(input, call, source) : undefined;

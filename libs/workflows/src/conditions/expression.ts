@@ -99,8 +99,11 @@ export function withValue(bag: Bag, path: string, value: unknown): Bag {
   const name = rootOf(path);
   if (name === path) return { ...bag, [name]: value };
   const inner = lookUp(bag, name);
+  const rest = path.slice(name.length + 1);
+  if (Array.isArray(inner) && /^\d+$/.test(rootOf(rest)) && Object.hasOwn(inner, rootOf(rest)))
+    return { ...bag, [name]: Object.values(withValue(Object.fromEntries(inner.entries()), rest, value)) };
   const isObject = typeof inner === 'object' && inner !== null && !Array.isArray(inner);
-  return { ...bag, [name]: withValue(isObject ? (inner as Bag) : {}, path.slice(name.length + 1), value) };
+  return { ...bag, [name]: withValue(isObject ? (inner as Bag) : {}, rest, value) };
 }
 
 /** In the syntax of `when`, for messages. */

@@ -67,9 +67,17 @@ function* checkExits(activity: Activity): Iterable<Problem> {
   if (declared.length > 1 && defaults !== 1)
     yield { ...site, detail: `exactly one exit of ${id} must have isDefault, and ${defaults} do` };
   for (const step of checkpointsOf(activity))
-    for (const { effect: { exit } = {} } of step.options)
+    for (const { effect: { exit } = {} } of step.options) {
       if (exit !== undefined && !names.has(exit))
         yield { ...step.site, detail: `checkpoint ${step.id} names the exit ${exit}, which ${id} does not have` };
+      if (!step.answeredBy && declared.some((one) => one.id === exit && one.when?.includes(EVIDENCE))) {
+        const remedy = 'give it answeredBy: person, or give the option an exit of its own';
+        yield {
+          ...step.site,
+          detail: `checkpoint ${step.id} lets an agent take ${exit} without its evidence: ${remedy}`,
+        };
+      }
+    }
   // Elsewhere such an exit is merely closed. Here the run would take the default, past a proof.
   for (const exit of declared) {
     const problem = exit.when?.includes(EVIDENCE) && parseWhen(exit.when).problem;

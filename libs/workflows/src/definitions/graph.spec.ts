@@ -51,6 +51,11 @@ describe('a graph with a hole does not load', () => {
     ['two exits of a have one id', fan('b'), { a: { exits: [{ id: 'done', isDefault: true }, { id: 'done' }] } }],
     ['names the exit gone', fan('b'), { a: { ...done, steps: [asks({ exit: 'gone' })] } }],
     ['the exit done does not parse', fan('b'), { a: { exits: [{ id: 'done', when: 'session_evidence.reviewed =' }] } }],
+    [
+      'lets an agent take done without its evidence',
+      fan('b'),
+      { a: { steps: [asks({ exit: 'done' })], exits: [{ id: 'done', when: 'session_evidence.reviewed' }] } },
+    ],
     ['two or more', fan(['b'])],
     ['names an activity twice', fan(['b', each])],
     ['a branch cannot be the end', fan(['b', '__terminal__'])],
@@ -125,6 +130,28 @@ describe('the ways out', () => {
     const workflow = load({ graph }, { a, x: { transitions: [{ to: 'y' }] }, y: {}, z: {} });
     const ways = openWays(workflow, workflow.activities.get('a'), { bag, answers: [], skipped: [] });
     expect([...new Set(ways.map(({ to }) => to))]).toEqual(expected);
+  });
+
+  test.each([
+    ['stands after a yes about another element', ['forEach'], '1', '2', 'x'],
+    ['also where the agent names the passes', ['forEach'], 'a.js', 'b.js', 'x'],
+    ['gives way to a later pass of a while', ['while'], '1', '2', 'z'],
+    ['or to a second try at its element', ['forEach', 'while'], '1.1', '1.2', 'z'],
+    ['but not at the next one', ['forEach', 'while'], '1.1', '2.1', 'x'],
+    ['or to a second try at the whole list', ['while', 'forEach'], '1.1', '2.1', 'z'],
+  ])('a no in a loop %s', (_, loopTypes, no, yes, expected) => {
+    const steps = loopTypes.reduceRight(
+      (inner, loopType) => [{ kind: 'loop', id: loopType, loopType, over: 'all_items', steps: inner }],
+      [asks({ exit: 'x' })],
+    );
+    const workflow = load(
+      { graph: { a: { z: 'z', x: 'x' } } },
+      { a: { steps, exits: [exits[0], { id: 'x' }] }, x: {}, z: {} },
+    );
+    const answers = [{ checkpoint: `c#${no}`, effect: { exit: 'x' } }, { checkpoint: `c#${yes}` }];
+    expect(openWays(workflow, workflow.activities.get('a'), { bag: {}, answers, skipped: [] })).toMatchObject([
+      { to: expected },
+    ]);
   });
 
   test('a borrower with no graph takes each exit to the activity of its name', () => {
@@ -212,6 +239,19 @@ describe('a routine', () => {
     ['the output the_total of routine inner is not bound', use('inner', { with: { the_tool: 'count' } })],
     ['needs the name of a technique', use('inner', { with: { the_tool: '{a_b}' } })],
     ['in a cycle: one, two, one', use('one'), { one: { steps: [use('two')] }, two: { steps: [use('one')] } }],
+    [
+      'its when reads its own output is_fixed, which could skip fix.c',
+      use('fix', { when: '!is_fixed', outputs: { is_done: 'is_fixed' } }),
+      {
+        fix: {
+          outputs: [{ id: 'is_done', type: 'boolean' }],
+          steps: [
+            { kind: 'action', id: 'mend' },
+            { ...asks(), answeredBy: 'person' },
+          ],
+        },
+      },
+    ],
     ['over 500000 characters', use('r0', { with: { a: 'ha' } }), Object.fromEntries(doubling)],
   ])('does not load if %s', (problem, step, more = {}) => {
     const { dropped } = load({}, { a: { steps: [step] } }, { ...routines, ...more });

@@ -3,7 +3,7 @@ import { placeholdersOf } from '../conditions/templates.js';
 import { TERMINAL, activitiesOf } from '../definitions/model.js';
 import { withResourceRefs } from '../definitions/resource-links.js';
 import { outputsOf } from '../definitions/techniques.js';
-import { worktreeCall } from '../engine/fans.js';
+import { worktreeCall } from '../engine/branches.js';
 import { verdictAhead } from '../engine/gates.js';
 import type { Turn } from '../engine/turn.js';
 import type { Action, ActivityFile, StepFile } from '../format/activity.schema.js';

@@ -7,7 +7,7 @@ import type { Turn } from './turn.js';
 import { setVariables } from './variables.js';
 
 export function ask(turn: Turn, id: string, body: CheckpointBody, gate?: boolean): OpenCheckpoint {
-  const { bag, state, circumstances } = turn;
+  const { bag, state } = turn;
   const forPerson = body.answeredBy === 'person';
   state.waiting = {
     ...{ id, forPerson, gate, blocking: body.blocking, askedAt: turn.now },
@@ -19,7 +19,7 @@ export function ask(turn: Turn, id: string, body: CheckpointBody, gate?: boolean
     })),
     defaultOption: body.defaultOption,
     autoAdvanceMs: forPerson ? undefined : body.autoAdvanceMs,
-    source: forPerson ? circumstances.evidence?.fingerprint : undefined,
+    source: forPerson ? turn.source : undefined,
   };
   turn.record('checkpoint_asked', { checkpoint: id });
   return state.waiting;

@@ -1,13 +1,12 @@
 // A fan opens all its branches in one turn. Each returns in a turn of its own, and turns on one run never overlap.
 // So exactly one turn finds that no branch is left, and that turn enters the meeting point.
-import { DomainError, FollowUp, clip, continuation } from '@farhand/protocol';
-import { isDeepStrictEqual } from 'node:util';
+import { DomainError, clip } from '@farhand/protocol';
 import { lookUp } from '../conditions/expression.js';
 import { type FanMember, MAX_BRANCHES, endsOf, slotsName } from '../definitions/model.js';
 import { FanOverList } from '../format/workflow.schema.js';
 import { branchesInFlight, inFlight } from '../runs/position.js';
 import { type Branch, RunState, type Visit } from '../runs/run-state.js';
-import { type Slot, slotsOf } from './slots.js';
+import type { Slot } from './slots.js';
 import { Turn, branchesOutstanding } from './turn.js';
 import { setVariables } from './variables.js';
 
@@ -49,7 +48,7 @@ export function openFan(turn: Turn, fan: FanMember[]): void {
       ...(member.over !== undefined && { id: `${activity}#${slot}`, element: { variable: member.variable, value } }),
     }));
   });
-  state.fan = { meetsAt: endsOf(fan, workflow.activities).join(), branches };
+  state.fan = { meetsAt: endsOf(fan, workflow.activities).join(), branches, source: turn.evidence?.fingerprint };
   state.path.push(branches.map(({ id }) => id));
   for (const { id } of branches) turn.record('activity_entered', { activity: id });
 }
@@ -81,50 +80,4 @@ function idOf(element: unknown, slot: number): string {
 
 export function newVisit(activity: string): Visit {
   return { activity, answers: [], delivered: [], frames: [{ pass: 1 }], handed: [] };
-}
-
-/** Puts what the branch set into its slot, and turns back to the run. */
-export function returnBranch(turn: Turn, branch: Branch): void {
-  if (branch.worktree && !turn.evidence) turn.object(lacksWorktree(turn, branch));
-  const { variables: result, session } = branch;
-  const place = session && { session_id: session.id, project: session.project, git_branch: session.gitBranch };
-  Object.assign(branch, { returned: true, variables: {}, element: undefined });
-  turn.branch = undefined;
-  amendSlot(turn, branch, { result, ...place });
-  readVerdicts(turn);
-}
-
-/** A worktree can change after its branch has returned, so its verdict is read again. One that is gone keeps its last. */
-export function readVerdicts(turn: Turn): void {
-  for (const branch of turn.state.fan?.branches ?? []) {
-    const evidence = branch.returned && turn.circumstances.branchEvidence?.get(branch.session?.id ?? '');
-    if (evidence) amendSlot(turn, branch, { verdict: evidence.verdict, reason_codes: evidence.reasons });
-  }
-}
-
-function amendSlot(turn: Turn, branch: Branch, change: Partial<Slot>): void {
-  const before = slotsOf(turn.state, branch);
-  const after = before.map((slot, at) => (at === branch.slot ? { ...slot, ...change } : slot));
-  if (!isDeepStrictEqual(before, after)) setVariables(turn, { [slotsName(branch.activity)]: after });
-}
-
-/** The call that gives a branch its worktree and its session. */
-export function worktreeCall(turn: Turn, branch: Branch): FollowUp {
-  const { name } = turn.activity(branch.activity).definition;
-  const subject = branch.element && slotsOf(turn.state, branch)[branch.slot]?.id;
-  return continuation('work_on_project', {
-    project: turn.circumstances.projectId,
-    mode: 'worktree',
-    instruction: clip(subject === undefined ? name || branch.id : `${name}: ${subject}`, 200),
-    workflow: `${turn.run.id}/${branch.id}`,
-  });
-}
-
-export function lacksWorktree(turn: Turn, branch: Branch): DomainError {
-  return new DomainError(
-    'evidence_missing',
-    `${branch.id} is done in a worktree of its own, and has none.`,
-    'Open one with this call at /mcp, and do its steps there.',
-    { details: { suggested_next_actions: [worktreeCall(turn, branch)] } },
-  );
 }

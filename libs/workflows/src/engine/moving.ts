@@ -2,7 +2,8 @@ import { DomainError, unlessEmpty } from '@farhand/protocol';
 import { describe, holds } from '../conditions/expression.js';
 import { TERMINAL, activitiesOf } from '../definitions/model.js';
 import { branchesInFlight } from '../runs/position.js';
-import { newVisit, openFan, returnBranch } from './fans.js';
+import { returnBranch } from './branches.js';
+import { newVisit, openFan } from './fans.js';
 import { readsEvidence } from './gates.js';
 import { asksNothing, dueProofs, lackOfEvidence, owedCheckpoints, requireProofs } from './obligations.js';
 import { type Way, entryPoints, openWays } from './routing.js';
@@ -24,7 +25,10 @@ export function legalNow(turn: Turn): Way[] {
   if (state.ended) return [];
   if (!state.visit) return entryPoints(workflow).map((to) => ({ to }));
   const { activity, visit } = turn.current;
-  return openWays(workflow, activity, { bag, answers: visit.answers, skipped: turn.branch ? [] : state.skipped });
+  const ways = openWays(workflow, activity, { bag, answers: visit.answers, skipped: turn.branch ? [] : state.skipped });
+  // Where no transition holds a run would end, but a branch only returns.
+  const meetsAt = turn.branch && state.fan?.meetsAt;
+  return meetsAt ? ways.map((way) => ({ ...way, to: meetsAt })) : ways;
 }
 
 /** For an agent that does an activity's steps by itself. There is no way to take if it only names the current one again. */
@@ -106,7 +110,7 @@ export function illegalMove(turn: Turn, move: Move | undefined, legal: Way[], ow
   });
   const unproven = closed.find(({ when }) => readsEvidence(when));
   if (unproven)
-    return lackOfEvidence(turn, `Going on to ${nameOf(activitiesOf(unproven.to))} needs ${describe(unproven.when)}`);
+    return lackOfEvidence(turn, `Going on to ${nameOf(activitiesOf(unproven.to))}`, describe(unproven.when));
   const needs = closed.map(({ when }) => describe(when)).join(', or ');
   const moves = legal.map(({ id, to }) =>
     describeMove({ targets: activitiesOf(to), exit: id === to ? undefined : id }),

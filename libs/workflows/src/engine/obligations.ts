@@ -1,8 +1,16 @@
 import { DomainError, recovery } from '@farhand/protocol';
 import { holds } from '../conditions/expression.js';
-import { type Activity, type CheckpointStep, type Step, baseId, checkpointsOf } from '../definitions/model.js';
+import {
+  type Activity,
+  type CheckpointStep,
+  type Step,
+  TERMINAL,
+  baseId,
+  checkpointsOf,
+} from '../definitions/model.js';
 import type { Answer } from '../runs/run-state.js';
-import { type Proof, proofsOf, verdictBehind } from './gates.js';
+import { explainUnready } from './branches.js';
+import { type Proof, proofsOf, readsEvidence, verdictBehind } from './gates.js';
 import { endingAnswer } from './routing.js';
 import type { Turn } from './turn.js';
 
@@ -32,24 +40,26 @@ export function dueProofs(turn: Turn, before?: Step): Proof[] {
 
 export function requireProofs(turn: Turn, proofs: Proof[]): void {
   for (const { step, target, message, expression } of proofs)
-    if (!holds(expression, turn.bag)) turn.object(lackOfEvidence(turn, `Step ${step.id} needs ${target}`, message));
+    if (!holds(expression, turn.bag)) turn.object(lackOfEvidence(turn, `Step ${step.id}`, target, message));
 }
 
-export function lackOfEvidence({ evidence }: Turn, need: string, advice?: string): DomainError {
+export function lackOfEvidence(turn: Turn, what: string, need: string, message?: string): DomainError {
+  const { evidence } = turn;
+  const { advice, calls } = need.includes('branches_ready') ? explainUnready(turn) : { advice: [], calls: [] };
   const details = evidence && {
     reason_codes: evidence.reasons,
-    suggested_next_actions: evidence.calls.map((call) => recovery(call.tool, call.arguments)),
+    suggested_next_actions: [...evidence.calls, ...calls].map((call) => recovery(call.tool, call.arguments)),
   };
-  const next = `${advice ?? 'Run the checks, and read the diff, after your last edit.'} Then repeat this call.`;
-  return new DomainError('evidence_missing', `${need}, which does not hold on the source as it is now.`, next, {
-    details,
-  });
+  const steps = [message ?? [], advice].flat().join(' ') || 'Run the checks, and read the diff, after your last edit.';
+  const cause = `${what} needs ${need}, which does not hold on the source as it is now.`;
+  return new DomainError('evidence_missing', cause, `${steps} Then repeat this call.`, { details });
 }
 
 /** Whether entering the activity leaves nothing that the server could hold the agent to. */
-export function asksNothing(activity: Activity): boolean {
-  return !activity.allSteps.some(
-    (step) => (step.kind === 'checkpoint' && step.answeredBy) || proofsOf(step).length > 0,
+export function asksNothing({ allSteps, exits }: Activity): boolean {
+  return (
+    exits.every(({ to, when }) => to === TERMINAL && !readsEvidence(when)) &&
+    !allSteps.some((step) => (step.kind === 'checkpoint' && step.answeredBy) || proofsOf(step).length > 0)
   );
 }
 

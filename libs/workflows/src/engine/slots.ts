@@ -1,7 +1,11 @@
 import type { VerdictState } from '@farhand/view-models';
 import type { Bag } from '../conditions/expression.js';
 import { slotsName } from '../definitions/model.js';
+import { branchesInFlight } from '../runs/position.js';
 import { type Branch, RunState } from '../runs/run-state.js';
+
+/** The reason in the slot of a branch whose session is closed, or whose worktree is removed. */
+export const SESSION_GONE = 'session_gone';
 
 /** What a meeting point reads of one branch, in the list that `slotsName` names. */
 export interface Slot {
@@ -21,9 +25,17 @@ export function slotsOf({ variables }: RunState, { activity }: Branch): Slot[] {
   return variables[slotsName(activity)] as Slot[];
 }
 
-/** Whether the latest fan has met, and every branch of it that has a worktree is proven or changed nothing. */
-export function areBranchesReady(state: RunState): boolean {
+export function slotOf(state: RunState, branch: Branch): Slot | undefined {
+  return slotsOf(state, branch)[branch.slot];
+}
+
+/** Those that have returned from a worktree which is neither proven nor unchanged. */
+export function unreadyBranches(state: RunState): Branch[] {
   const isReady = (branch: Branch): boolean =>
-    ['ready_for_review', 'not_applicable'].includes(slotsOf(state, branch)[branch.slot]?.verdict ?? '');
-  return state.fan?.branches.every((branch) => branch.returned && (!branch.worktree || isReady(branch))) ?? false;
+    ['ready_for_review', 'not_applicable'].includes(slotOf(state, branch)?.verdict ?? '');
+  return state.fan?.branches.filter((branch) => branch.returned && branch.worktree && !isReady(branch)) ?? [];
+}
+
+export function areBranchesReady(state: RunState): boolean {
+  return state.fan !== undefined && branchesInFlight(state).length === 0 && unreadyBranches(state).length === 0;
 }

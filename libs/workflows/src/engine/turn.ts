@@ -56,6 +56,13 @@ export class Turn {
     return branch?.worktree ? circumstances.branchEvidence?.get(branch.session?.id ?? '') : circumstances.evidence;
   }
 
+  /** What a person answers about: the source of the run's session, and of each branch that has returned. */
+  get source(): string | undefined {
+    const { evidence, branchEvidence } = this.circumstances;
+    const all = [evidence, ...(branchEvidence?.values() ?? [])];
+    return evidence && all.flatMap((one) => one?.fingerprint ?? []).join();
+  }
+
   /** What gates read. */
   get bag(): Bag {
     const facts = this.evidence?.facts;

@@ -44,7 +44,7 @@ export function reportVariables(turn: Turn, reported: Bag = {}): void {
   const taken = Object.entries(reported).filter(([path, value]) => {
     const name = rootOf(path);
     const owner =
-      kept.has(name) || name === branch?.element?.variable
+      (kept.has(name) && !isListOfResult(turn, path)) || name === branch?.element?.variable
         ? 'the server'
         : decided.has(name) && !isAskedFor(turn, name, value) && "a person's answer";
     // A branch's result holds all that it reports, also what the run had already.
@@ -56,6 +56,13 @@ export function reportVariables(turn: Turn, reported: Bag = {}): void {
     return true;
   });
   setVariables(turn, Object.fromEntries(taken));
+}
+
+/** A fan may go over a list that a branch reported, and would never open if a fault in it could not be mended. */
+function isListOfResult({ branch, workflow, variables }: Turn, path: string): boolean {
+  const [result] = /^\w+_outputs\.\d+\.result(?=\.)/.exec(path) ?? [];
+  const isFannedOver = fansOf(workflow).some((fan) => fan.some(({ over }) => over === path));
+  return !branch && isFannedOver && result !== undefined && Boolean(lookUp(variables, result));
 }
 
 /** For the variables that a run begins with, which a parent may have passed. */

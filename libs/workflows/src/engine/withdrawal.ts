@@ -10,9 +10,9 @@ import type { Turn } from './turn.js';
 
 /** Whether it was taken back. What something else has set since then stays. */
 export function withdrawIfOutdated(turn: Turn, answer: Answer): boolean {
-  const { state, circumstances } = turn;
+  const { state } = turn;
   const { checkpoint, source, effect, before } = answer;
-  if (source === undefined || source === (circumstances.evidence?.fingerprint ?? source)) return false;
+  if (source === undefined || source === (turn.source ?? source)) return false;
   const { visit } = turn.current;
   visit.answers = visit.answers.filter((other) => other !== answer);
   if (before) {
@@ -44,7 +44,7 @@ export function withdrawLastWords(turn: Turn): void {
 export function withdrawLostExit(turn: Turn): void {
   const { visit } = turn;
   const activity = visit && !turn.state.ended ? turn.workflow.activities.get(visit.activity) : undefined;
-  const answer = visit && decidingAnswer(visit.answers);
+  const answer = visit && activity && decidingAnswer(activity, visit.answers);
   if (!visit || !activity || !answer || exitOf(activity, answer)) return;
   Object.assign(visit, newVisit(activity.id), { answers: visit.answers.filter((other) => other !== answer) });
   turn.record('answer_withdrawn', { checkpoint: answer.checkpoint });

@@ -5,9 +5,8 @@ import { Sessions } from '@farhand/sessions';
 import type { SessionCall, ToolCall } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { In, Like, Not } from 'typeorm';
-import { newVisit, turnTo } from '../engine/fans.js';
+import { newVisit } from '../engine/fans.js';
 import { Definitions } from '../runs/definitions.js';
-import { branchesInFlight } from '../runs/position.js';
 import type { Branch } from '../runs/run-state.js';
 import { RunStore } from '../runs/run-store.js';
 import { WorkflowRun } from '../runs/run.entity.js';
@@ -47,9 +46,9 @@ export class BranchSessions {
     )[0];
   }
 
-  /** The branches in flight that can go on in their sessions: those are open, and their worktrees are still there. */
+  /** The branches that can go on in their sessions: those are open, and their worktrees are still served. */
   async atWork({ principal }: ToolCall, { state }: WorkflowRun): Promise<Set<string>> {
-    const branches = branchesInFlight(state).filter(({ session }) => session);
+    const branches = state.fan?.branches.filter(({ session }) => session) ?? [];
     if (branches.length === 0) return new Set();
     const [sessions, projects] = await Promise.all([
       this.sessions.byIds(branches.flatMap(({ session }) => session?.id ?? [])),
@@ -64,19 +63,17 @@ export class BranchSessions {
   /** `workflow` is `<run>/<branch>`. This refuses what it can before the worktree is made, and returns what then binds it. */
   async prepare(
     call: ToolCall,
-    { project, workflow: name = '', mode }: WorkflowRequest,
+    { project, workflow: name = '', mode, baseRef }: WorkflowRequest,
   ): Promise<(inSession: SessionCall) => Promise<BranchOfRun>> {
     const [index = '', id] = name.split(/\/(.*)/s);
     const found = await this.store.runs.findOneBy({ id: index, projectKey: project.key });
     // Whoever may use a session may move its run, and any other run is its owner's.
     const run = found?.stepped ? found : await this.runs.own(call, index);
-    const branch = branchesInFlight(run.state).find((open) => open.id === id && open.worktree);
-    if (!branch || mode !== 'worktree' || run.projectKey !== project.key) {
-      const cause = branch
-        ? `${branch.id} is done in a worktree of its run's project.`
-        : `${clip(name, 120)} is not a branch in flight that needs a worktree.`;
-      throw new DomainError('invalid_arguments', cause, 'Make the call just as the run gave it.');
-    }
+    const branch = withWorktree(run, id);
+    if (!branch) throw notAsGiven(name);
+    // A session answers only for what changes in it, so work that came with another base would pass unproven.
+    if (mode !== 'worktree' || (baseRef ?? 'HEAD') !== 'HEAD' || run.projectKey !== project.key)
+      throw notAsGiven(name, `${branch.id} is done in a worktree of its run's project, from its HEAD.`);
     const earlier = branch.session?.id;
     if ((await this.atWork(call, run)).has(branch.id)) throw hasSession(branch);
     return async (inSession) => {
@@ -84,8 +81,9 @@ export class BranchSessions {
       const session = { id: inSession.session.id, project: projectId, gitBranch: worktree?.branch ?? '' };
       const circumstances = { library: await this.definitions.libraryOfRun(run), enforce: true };
       return this.store.change(run.id, circumstances, (turn) => {
-        turnTo(turn, branch.id);
-        const open = turn.branch ?? branch;
+        const open = withWorktree(turn.run, id);
+        if (!open) throw notAsGiven(name);
+        turn.branch = open;
         if (open.session?.id !== earlier) throw hasSession(open);
         // A new worktree has none of what was done in the earlier one.
         Object.assign(open, { session }, earlier !== undefined && { variables: {}, visit: newVisit(open.activity) });
@@ -96,7 +94,16 @@ export class BranchSessions {
   }
 }
 
+/** One that has returned counts too, since its work may have to be done again. */
+function withWorktree({ status, state }: WorkflowRun, id: string | undefined): Branch | undefined {
+  return status === 'completed' ? undefined : state.fan?.branches.find((branch) => branch.id === id && branch.worktree);
+}
+
+function notAsGiven(name: string, cause = `${clip(name, 120)} is not a branch that needs a worktree.`): DomainError {
+  return new DomainError('invalid_arguments', cause, 'Make the call just as the run gave it.');
+}
+
 function hasSession({ id, session }: Branch): DomainError {
-  const next = `Go on in it: work_on_project with session_id ${session?.id ?? ''}.`;
+  const next = `Go on in it: work_on_project with session_id ${session?.id ?? ''}. To begin again, close that session.`;
   return new DomainError('step_out_of_order', `${id} has its worktree already.`, next);
 }

@@ -8,7 +8,7 @@ import {
   readWorkflowDefinitions,
 } from '@farhand/protocol';
 import { RunnerHub } from '@farhand/runners';
-import { Standings, judge } from '@farhand/session-lifecycle';
+import { type Standing, Standings, judge } from '@farhand/session-lifecycle';
 import { Sessions } from '@farhand/sessions';
 import { type ProjectCall, type SessionCall, type ToolCall, requireRole, requireScopes } from '@farhand/tooling';
 import { ValidationEvidence } from '@farhand/validation';
@@ -20,6 +20,12 @@ import type { Evidence, Place, RunHost } from '../runs/run-host.js';
 import type { WorkflowRun } from '../runs/run.entity.js';
 
 const NOWHERE: Place = { key: '' };
+
+interface Observed {
+  sessionId: string;
+  selector: object;
+  standing: Standing;
+}
 
 /** A run on a server: its files are a project's, reached through the runner, and its evidence is a session's. */
 @Injectable()
@@ -65,7 +71,7 @@ export class ProjectHost implements RunHost {
       definitions: () => this.definitions(call),
       admitFolder: () => this.admitFolder(call),
       makeFolder: (slug, marker) => this.makeFolder(call, slug, marker),
-      evidence: session && (() => this.evidence({ ...call, session })),
+      evidence: session && (async () => this.evidence(await this.observe({ ...call, session }))),
       evidenceOf: (sessionId) => this.evidenceOf(call, sessionId),
     };
   }
@@ -74,7 +80,11 @@ export class ProjectHost implements RunHost {
     try {
       const session = await this.sessions.resolve(call.principal, sessionId);
       const project = await this.projects.byKey(call.principal, session.projectKey ?? '');
-      return await this.evidence({ ...call, project, session, evidenceSession: session });
+      if (session.closed) return undefined;
+      const observed = await this.observe({ ...call, project, session, evidenceSession: session });
+      const { obstacleKind, changes } = observed.standing;
+      const isGone = obstacleKind === 'project_unavailable' || changes?.baseline.state === 'missing';
+      return isGone ? undefined : await this.evidence(observed);
     } catch (error) {
       if (error instanceof DomainError && ['unknown_session_id', 'unknown_project'].includes(error.kind))
         return undefined;
@@ -108,9 +118,13 @@ export class ProjectHost implements RunHost {
     return join(project.root, PLANNING_FOLDERS, slug);
   }
 
-  private async evidence(given: SessionCall): Promise<Evidence> {
-    const selector = { session_id: await this.sessions.refOf(given.principal, given.session) };
-    const standing = await this.standings.observe({ ...given, selector }, undefined);
+  private async observe(call: SessionCall): Promise<Observed> {
+    const selector = { session_id: await this.sessions.refOf(call.principal, call.session) };
+    const standing = await this.standings.observe({ ...call, selector }, undefined);
+    return { sessionId: call.session.id, selector, standing };
+  }
+
+  private async evidence({ sessionId, selector, standing }: Observed): Promise<Evidence> {
     const { changes, validation, review, unobserved } = standing;
     // No gate may be judged on a guess, whichever way it would fall.
     if (!changes || changes.baseline.state === 'missing') {
@@ -119,7 +133,7 @@ export class ProjectHost implements RunHost {
     }
     // A gate asks about the work, and could never open if it waited for the end of its own run.
     const { acceptance, suggested_next_actions: calls = [] } = judge({ ...standing, workflow: undefined }, selector);
-    const tests = await this.validation.testsOn(given.session.id, changes.fingerprint);
+    const tests = await this.validation.testsOn(sessionId, changes.fingerprint);
     const checks_changed = validation.reasonCodes.includes('checks_changed');
     const tests_changed = validation.reasonCodes.includes('tests_changed');
     const isClear =

@@ -2,7 +2,7 @@ import { clip, redact } from '@farhand/protocol';
 import type { RunBranch, RunGraph, RunSummary } from '@farhand/view-models';
 import { describe } from '../conditions/expression.js';
 import { type Exit, TERMINAL, type Workflow, activitiesOf, fansOf } from '../definitions/model.js';
-import { slotsOf } from '../engine/slots.js';
+import { slotOf } from '../engine/slots.js';
 import { branchesInFlight, inFlight, stagesOf } from '../runs/position.js';
 import type { WorkflowRun } from '../runs/run.entity.js';
 
@@ -86,7 +86,7 @@ function rowsOf(ids: string[], fans: string[][]): string[][] {
 export function branchesOf({ state }: WorkflowRun): RunBranch[] {
   return (state.fan?.branches ?? []).map((branch) => {
     const { id, activity, returned, worktree, session } = branch;
-    const slot = slotsOf(state, branch)[branch.slot];
+    const slot = slotOf(state, branch);
     const subject = id === activity ? undefined : slot && clip(redact(slot.id), 200);
     return { id, activity, subject, returned, worktree, sessionId: session?.id, verdict: slot?.verdict };
   });

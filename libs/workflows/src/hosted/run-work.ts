@@ -1,6 +1,7 @@
 import { type Work, workOf } from '@farhand/review';
 import { Sessions } from '@farhand/sessions';
 import { Injectable } from '@nestjs/common';
+import { In } from 'typeorm';
 import { RunStore } from '../runs/run-store.js';
 import type { WorkflowRun } from '../runs/run.entity.js';
 
@@ -8,7 +9,7 @@ import type { WorkflowRun } from '../runs/run.entity.js';
 export const ORIGIN = { id: true, ownerId: true, parentId: true, sessionId: true, createdAt: true } as const;
 type Origin = Pick<WorkflowRun, keyof typeof ORIGIN>;
 
-/** The work that a person answers for at a run's checkpoint: the run's own, its ancestors' and their sessions'. */
+/** The work that a person answers for at a run's checkpoint: the run's own, its ancestors', and all their sessions'. */
 @Injectable()
 export class RunWork {
   constructor(
@@ -18,7 +19,11 @@ export class RunWork {
 
   async of(run: Origin): Promise<Required<Work>> {
     const runs = await this.withAncestors(run);
-    const sessions = await this.sessions.byIds(runs.flatMap(({ sessionId }) => sessionId ?? []));
+    const opened = await this.store.events.findBy({ runId: In(runs.map(({ id }) => id)), type: 'worktree_opened' });
+    const sessions = await this.sessions.byIds([
+      ...runs.flatMap(({ sessionId }) => sessionId ?? []),
+      ...opened.map(({ data }) => String(data.session_id)),
+    ]);
     const parts = [
       ...runs.map(({ ownerId, createdAt }) => ({ authorIds: [ownerId], since: createdAt })),
       ...sessions.map(workOf),

@@ -7,7 +7,7 @@ import {
 } from '@farhand/session-lifecycle';
 import { type CallListener, CallObserver, type FinishedCall, type SessionCall, type ToolCall } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
-import { IsNull, Not } from 'typeorm';
+import { Not } from 'typeorm';
 import { Definitions } from '../runs/definitions.js';
 import { inFlight } from '../runs/position.js';
 import { RunHost } from '../runs/run-host.js';
@@ -44,15 +44,14 @@ export class SessionRuns implements SessionWorkflows, CallListener {
     return run && ofBranch?.branch.returned !== false ? { run } : ofBranch;
   }
 
-  /** A run of workflow-server's tools counts too, if it reads this session's evidence. Its children are part of it. */
+  /** A run of workflow-server's tools counts too, if it reads this session's evidence, and so do its children. */
   async unfinished(call: SessionCall): Promise<WorkflowPointer | undefined> {
     const followed = await this.followedBy(call);
     const pointer = followed && pointTo(followed, call.selector);
     if (pointer && pointer.status !== 'completed') return pointer;
-    const run = await this.store.runs.findOneBy({
-      sessionId: call.session.id,
-      parentId: IsNull(),
-      status: Not('completed'),
+    const run = await this.store.runs.findOne({
+      where: { sessionId: call.session.id, status: Not('completed') },
+      order: { createdAt: 'ASC' },
     });
     return run ? pointTo({ run }, call.selector) : undefined;
   }

@@ -4,8 +4,8 @@ import { lookUp } from '../conditions/expression.js';
 import type * as Delivery from '../delivery/index.js';
 import type { Parcel } from '../delivery/parcel.js';
 import { DomainError, FollowUp, unlessEmpty } from '@farhand/protocol';
+import { worktreeCall } from '../engine/branches.js';
 import { answer, checkpointForAgent } from '../engine/checkpoints.js';
-import { worktreeCall } from '../engine/fans.js';
 import { advance, finishSteps, sharedBranchDue } from '../engine/stepping.js';
 import { wasStopped } from '../engine/stopping.js';
 import type { Turn } from '../engine/turn.js';
@@ -54,9 +54,16 @@ const spec = defineTool({
       })
       .optional(),
     choices: z.array(z.string()).optional(),
-    /** The branches in flight that have a worktree: the session of each, or the call that opens it. */
+    /** The branches in flight that have a worktree: the session of each, or the call that opens it anew. */
     worktrees: z
-      .array(z.object({ branch: z.string(), session_id: z.string().optional(), open: FollowUp.optional() }))
+      .array(
+        z.object({
+          branch: z.string(),
+          session_id: z.string().optional(),
+          open: FollowUp.optional(),
+          earlier_project: z.string().optional(),
+        }),
+      )
       .optional(),
     next: z.string().optional(),
   }),
@@ -64,7 +71,7 @@ const spec = defineTool({
 });
 
 const AFTER_BRANCH =
-  'This branch has returned. Leave its worktree as it is; the session that began the workflow goes on.';
+  'This branch has returned. Keep its worktree, and this session open; the session that began the workflow goes on.';
 
 type Request = Input<typeof spec>;
 type Result = Output<typeof spec>;
@@ -95,8 +102,10 @@ export class WorkflowStep {
         'Get its steps with get_activity, at /mcp/workflows.',
       );
     const key = run.projectKey ?? run.ownerId;
+    let latest = run;
     if (input.wait && !branch) {
-      const isDue = async (): Promise<boolean> => !isWaiting((await this.store.runs.findOneBy({ id: run.id })) ?? run);
+      const isDue = async (): Promise<boolean> =>
+        !isWaiting((latest = (await this.store.runs.findOneBy({ id: run.id })) ?? run));
       await this.activity.until(new Set([key]), call.waitUntil, call.signal, isDue);
     }
     const delivery = await import('../delivery/index.js');
@@ -104,34 +113,38 @@ export class WorkflowStep {
     const isReport = [input.done, input.variables, input.option, input.activity].some((given) => given !== undefined);
     const isFetch = [input.resources, input.technique, input.variable].some((given) => given !== undefined);
     const drives = isReport || !isFetch;
-    const atWork = branch ? undefined : await this.branches.atWork(call, run);
-    const result = await this.runs.actOn(call, run, { tool: spec.name, drives, within: branch?.id }, (turn, manager) =>
-      withContext(
-        manager,
-        { runId: run.id, agentId: branch ? call.session.id : turn.state.agentId },
-        (context): Result => {
-          const own = turn.branch;
-          turn.branch ??= sharedBranchDue(turn.state);
-          if (input.resend) context.hashes = [];
-          const parcel = new delivery.Parcel(context, 'nothing');
-          if (isReport) takeReport(turn, input);
-          const due = drives
-            ? whatIsDue(turn, input, (steps) =>
-                delivery.packSteps(turn, parcel, steps, Math.min(declared, call.maxResultBytes)),
-              )
-            : {};
-          if (own?.returned) return { workflow: run.workflowId, status: 'completed', next: AFTER_BRANCH };
-          const { waiting, ended } = turn.state;
-          return {
-            workflow: run.workflowId,
-            status: ended ? 'completed' : waiting ? 'blocked' : 'active',
-            activity: ended ? undefined : (turn.branch?.id ?? turn.visit?.activity),
-            worktrees: drives && atWork ? worktreesOf(turn, atWork) : undefined,
-            fetched_text: isFetch ? fetchedText(delivery, turn, parcel, input) : undefined,
-            ...due,
-          };
-        },
-      ),
+    const atWork = branch ? undefined : await this.branches.atWork(call, latest);
+    const result = await this.runs.actOn(
+      call,
+      latest,
+      { tool: spec.name, drives, within: branch?.id },
+      (turn, manager) =>
+        withContext(
+          manager,
+          { runId: run.id, agentId: branch ? call.session.id : turn.state.agentId },
+          (context): Result => {
+            const own = turn.branch;
+            turn.branch ??= sharedBranchDue(turn.state);
+            if (input.resend) context.hashes = [];
+            const parcel = new delivery.Parcel(context, 'nothing');
+            if (isReport) takeReport(turn, input);
+            const due = drives
+              ? whatIsDue(turn, input, (steps) =>
+                  delivery.packSteps(turn, parcel, steps, Math.min(declared, call.maxResultBytes)),
+                )
+              : {};
+            if (own?.returned) return { workflow: run.workflowId, status: 'completed', next: AFTER_BRANCH };
+            const { waiting, ended } = turn.state;
+            return {
+              workflow: run.workflowId,
+              status: ended ? 'completed' : waiting ? 'blocked' : 'active',
+              activity: ended ? undefined : (turn.branch?.id ?? turn.visit?.activity),
+              worktrees: drives && atWork ? worktreesOf(turn, atWork) : undefined,
+              fetched_text: isFetch ? fetchedText(delivery, turn, parcel, input) : undefined,
+              ...due,
+            };
+          },
+        ),
     );
     // The run's own session may be waiting for this branch.
     if (branch) this.activity.touch(key);
@@ -151,7 +164,7 @@ function worktreesOf(turn: Turn, atWork: Set<string>): Result['worktrees'] {
       const { id, session } = branch;
       return session && atWork.has(id)
         ? { branch: id, session_id: session.id }
-        : { branch: id, open: worktreeCall(turn, branch) };
+        : { branch: id, open: worktreeCall(turn, branch), earlier_project: session?.project };
     }),
   );
 }

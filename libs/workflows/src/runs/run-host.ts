@@ -39,7 +39,7 @@ export interface Place {
   /** Returns the folder's absolute path. */
   makeFolder?: (slug: string, marker: string) => Promise<string>;
   evidence?: () => Promise<Evidence>;
-  /** Of a branch's own session. There is none once its worktree is gone. */
+  /** Of a branch's own session. There is none once that is closed, or its worktree is gone. */
   evidenceOf?: (sessionId: string) => Promise<Evidence | undefined>;
 }
 

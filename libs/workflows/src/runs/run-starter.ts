@@ -116,7 +116,7 @@ export class RunStarter {
   /** Whoever resumes is a new context. It gets the project's definitions as they are now, unless it could have edited a proof or a person out of them. */
   async resume(
     run: WorkflowRun,
-    start: Pick<Start, 'offered' | 'agentId' | 'contextMode' | 'repo' | 'parent'>,
+    start: Pick<Start, 'offered' | 'agentId' | 'contextMode' | 'repo' | 'parent'> & { place?: Place },
   ): Promise<Turn> {
     const pinned = await this.definitions.pinnedFor(run);
     const isBound = run.sessionId !== null || asksPeople(pinned.libraryOf(run.workflowId).workflow(run.workflowId));
@@ -127,6 +127,7 @@ export class RunStarter {
       await pin(manager);
       await hearFromChildren(turn, manager);
       const { state } = turn;
+      bindSession(turn.run, start.place?.sessionId);
       const seeded = Object.entries(defaultsOf(workflow)).filter(([name]) => !Object.hasOwn(state.variables, name));
       const { version } = workflow.definition;
       turn.record('resumed', {
@@ -152,6 +153,14 @@ export class RunStarter {
     const id = [...randomBytes(6)].map((byte) => BASE32.charAt(byte % 32)).join('');
     return (await this.store.runs.existsBy({ id })) ? this.unusedIndex() : id;
   }
+}
+
+/** A later session starts from what the first one changed, so its evidence would not cover that. */
+function bindSession(run: WorkflowRun, sessionId: string | undefined): void {
+  run.sessionId ??= sessionId ?? null;
+  if (sessionId === undefined || sessionId === run.sessionId) return;
+  const cause = `That folder's run belongs to the coding session ${run.sessionId ?? ''}.`;
+  throw new DomainError('step_out_of_order', cause, 'Give that session_id or none, or name another folder.');
 }
 
 function noEvidence(workflowId: string): DomainError {

@@ -66,6 +66,13 @@ const Branch = z.object({
 });
 export type Branch = z.infer<typeof Branch>;
 
+const Fan = z.object({
+  meetsAt: z.string(),
+  branches: z.array(Branch),
+  /** The fingerprint of the run's own source when the fan opened. */
+  source: z.string().optional(),
+});
+
 const Outcome = z.object({ activity: z.string(), outcome: z.string(), transitionCondition: z.string().optional() });
 
 const Artifact = z.object({ id: z.string(), name: z.string(), path: z.string().optional() });
@@ -92,7 +99,7 @@ export const RunState = z.object({
   /** While branches are in flight, this is the visit that opened them. */
   visit: Visit.optional(),
   /** The latest fan. It stays after its branches have met, for their verdicts. */
-  fan: z.object({ meetsAt: z.string(), branches: z.array(Branch) }).optional(),
+  fan: Fan.optional(),
   /** The latest that was reported for each activity. */
   outcomes: z.array(Outcome).optional(),
   waiting: OpenCheckpoint.optional(),

@@ -2,15 +2,16 @@ import { DomainError, clip, unlessEmpty } from '@farhand/protocol';
 import type { ToolCall } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { asksPeople } from '../definitions/model.js';
+import { readVerdicts } from '../engine/branches.js';
 import { requireNoCheckpoint } from '../engine/checkpoints.js';
-import { readVerdicts, turnTo } from '../engine/fans.js';
+import { turnTo } from '../engine/fans.js';
 import { needsEvidence } from '../engine/gates.js';
 import type { Circumstances, Turn } from '../engine/turn.js';
 import { withdrawLastWords, withdrawLostExit } from '../engine/withdrawal.js';
 import { hearFromChildren } from './child-reports.js';
 import { Definitions } from './definitions.js';
 import { type Evidence, RunHost, WorkflowOptions } from './run-host.js';
-import type { ChildReport } from './run-state.js';
+import type { ChildReport, RunState } from './run-state.js';
 import { RunStore, type Work } from './run-store.js';
 import type { WorkflowRun } from './run.entity.js';
 
@@ -29,6 +30,13 @@ interface Act {
 export interface Remarks {
   validation?: { warnings: string[] };
   children_completed?: ChildReport[];
+}
+
+/** A branch returned while the evidence was read, so that is read again. */
+class Overtaken extends Error {
+  constructor(readonly run: WorkflowRun) {
+    super();
+  }
 }
 
 /** The way from a tool to a run: whose it is, its definitions and evidence, then the work under its lock. */
@@ -74,6 +82,8 @@ export class Runs {
   ): Promise<Result & Remarks> {
     const circumstances = await this.circumstancesOf(call, run, act);
     const remarked: Work<Result & Remarks> = async (turn, manager) => {
+      const read = circumstances.evidence && returnedSessions(run.state);
+      if (read && returnedSessions(turn.state).some((id) => !read.includes(id))) throw new Overtaken(turn.run);
       await hearFromChildren(turn, manager);
       if (act.locked) requireNoCheckpoint(turn);
       if (act.drives) readVerdicts(turn);
@@ -89,7 +99,10 @@ export class Runs {
         );
       return { ...(await work(turn, manager)), ...remarksOf(turn) };
     };
-    return this.store.change(run.id, circumstances, remarked, act.tool);
+    return this.store.change(run.id, circumstances, remarked, act.tool).catch((error: unknown) => {
+      if (error instanceof Overtaken) return this.actOn(call, error.run, act, work);
+      throw error;
+    });
   }
 
   private async circumstancesOf(
@@ -103,19 +116,21 @@ export class Runs {
     const branches = workflow ? (run.state.fan?.branches ?? []) : [];
     // A branch with a worktree is judged on its own session alone.
     const apart = branches.find(({ id, worktree, returned }) => id === within && worktree && !returned);
-    const sessions = (apart ? [apart] : branches.filter(({ returned }) => returned)).flatMap(
-      ({ session }) => session ?? [],
-    );
+    const sessions = apart ? [apart.session?.id ?? []].flat() : workflow ? returnedSessions(run.state) : [];
     const isJudged = workflow && !apart && (asksPeople(workflow) || needsEvidence(workflow));
     const evidence = isJudged ? await place.evidence?.() : undefined;
     // One after another, since each has the runner look through a whole folder.
     const branchEvidence = new Map<string, Evidence | undefined>();
-    for (const { id } of sessions) branchEvidence.set(id, await place.evidenceOf?.(id));
+    for (const id of sessions) branchEvidence.set(id, await place.evidenceOf?.(id));
     return {
       ...{ library, evidence, agentId, branchEvidence, projectId: place.projectId },
       ...{ enforce: this.options.enforce, howToAsk: this.host.howToAsk(call, run.id) },
     };
   }
+}
+
+function returnedSessions({ fan }: RunState): string[] {
+  return fan?.branches.flatMap(({ returned, session }) => (returned && session ? session.id : [])) ?? [];
 }
 
 export function remarksOf({ warnings, childReports }: Turn): Remarks {

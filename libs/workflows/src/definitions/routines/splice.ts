@@ -1,7 +1,9 @@
-import { rootOf } from '../../conditions/expression.js';
+import { readsOf, rootOf } from '../../conditions/expression.js';
+import { parseWhen } from '../../conditions/parse-when.js';
 import { ActivityFile, type Binding, type RoutineStepFile, StepFile } from '../../format/activity.schema.js';
 import { RoutineFile } from '../../format/routine.schema.js';
 import { Variable } from '../../format/variable.schema.js';
+import { EVIDENCE } from '../model.js';
 import { DefinitionError, type Site } from '../problems.js';
 import { Techniques, inputsOf, outputsOf } from '../techniques.js';
 import type { KeyPath } from '../yaml-file.js';
@@ -114,6 +116,7 @@ export class Splicer {
       renaming: new Renaming(this.meanings(step, routine.definition, outer, site), (size) => this.spend(size)),
       ...{ within, prefix: `${step.id}.`, around: outer.around },
     });
+    requireSteadyGate(step, steps, site);
     for (const inner of steps) {
       this.spend(step.when?.length ?? 0);
       if (step.when !== undefined)
@@ -170,6 +173,24 @@ export class Splicer {
         `its routines come to over ${MAX_SPLICED_CHARACTERS} characters: split it`,
       );
   }
+}
+
+/** The routine's `when` is read again at each of its steps, so its own output could close it before a proof or a person. */
+function requireSteadyGate({ when, outputs = {} }: RoutineStepFile, [, ...later]: StepFile[], site: Site): void {
+  const written = Object.values(outputs).map(rootOf);
+  const unsteady = when !== undefined && readsOf(parseWhen(when).expression).find((name) => written.includes(name));
+  const guard = later.find(isGuard);
+  if (unsteady && guard)
+    throw fault(
+      site,
+      `its when reads its own output ${unsteady}, which could skip ${guard.id ?? ''}: use another variable`,
+    );
+}
+
+function isGuard(step: StepFile): boolean {
+  if (step.kind === 'loop') return step.steps.some(isGuard);
+  if (step.kind === 'checkpoint') return step.answeredBy === 'person';
+  return 'actions' in step && (step.actions ?? []).some(({ target }) => target?.includes(EVIDENCE));
 }
 
 function fault(site: Site, detail: string): DefinitionError {

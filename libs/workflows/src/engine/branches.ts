@@ -1,0 +1,78 @@
+// What a branch brings to the meeting point: its results and, if it has a worktree, that session's verdict.
+import { DomainError, type FollowUp, clip, continuation } from '@farhand/protocol';
+import { isDeepStrictEqual } from 'node:util';
+import { slotsName } from '../definitions/model.js';
+import type { Branch } from '../runs/run-state.js';
+import { SESSION_GONE, type Slot, slotOf, slotsOf, unreadyBranches } from './slots.js';
+import type { Turn } from './turn.js';
+import { setVariables } from './variables.js';
+
+/** Puts what the branch set into its slot, and turns back to the run. */
+export function returnBranch(turn: Turn, branch: Branch): void {
+  if (branch.worktree && !turn.evidence) turn.object(lacksWorktree(turn, branch));
+  const { variables: result } = branch;
+  Object.assign(branch, { returned: true, variables: {}, element: undefined });
+  turn.branch = undefined;
+  amendSlot(turn, branch, { result });
+  readVerdicts(turn);
+}
+
+/** A worktree can change after its branch has returned, so no verdict is kept from one call to the next. */
+export function readVerdicts(turn: Turn): void {
+  const { branchEvidence } = turn.circumstances;
+  for (const branch of turn.state.fan?.branches ?? []) {
+    const { returned, session } = branch;
+    if (!returned || !session || !branchEvidence?.has(session.id)) continue;
+    const evidence = branchEvidence.get(session.id);
+    amendSlot(turn, branch, {
+      ...{ session_id: session.id, project: session.project, git_branch: session.gitBranch },
+      verdict: evidence?.verdict ?? (hasProvenMerge(turn) ? 'ready_for_review' : 'needs_evidence'),
+      reason_codes: evidence?.reasons ?? [SESSION_GONE],
+    });
+  }
+}
+
+/** What is kept of a branch that can no longer be seen must be in the run's own folder, so it is judged there. */
+function hasProvenMerge({ circumstances: { evidence }, state }: Turn): boolean {
+  return evidence?.verdict === 'ready_for_review' && evidence.fingerprint !== state.fan?.source;
+}
+
+function amendSlot(turn: Turn, branch: Branch, change: Partial<Slot>): void {
+  const before = slotsOf(turn.state, branch);
+  const after = before.map((slot, at) => (at === branch.slot ? { ...slot, ...change } : slot));
+  if (!isDeepStrictEqual(before, after)) setVariables(turn, { [slotsName(branch.activity)]: after });
+}
+
+/** What keeps `branches_ready` false, and the calls for the branches that could begin again. */
+export function explainUnready(turn: Turn): { advice: string[]; calls: FollowUp[] } {
+  const unready = unreadyBranches(turn.state);
+  const gone = unready.filter((branch) => slotOf(turn.state, branch)?.reason_codes?.includes(SESSION_GONE) ?? true);
+  const unproven = unready.filter((branch) => !gone.includes(branch));
+  const advice = unproven.map(({ id, session }) => `Prove ${id} in its session, ${session?.id ?? ''}.`);
+  if (gone.length > 0)
+    advice.push(
+      `The session or worktree of ${gone.map(({ id }) => id).join(', ')} is gone: merge that work and prove it here, or redo it in a new worktree.`,
+    );
+  return { advice, calls: gone.map((branch) => worktreeCall(turn, branch)) };
+}
+
+/** The call that gives a branch its worktree and its session. */
+export function worktreeCall(turn: Turn, branch: Branch): FollowUp {
+  const { name } = turn.activity(branch.activity).definition;
+  const subject = branch.id === branch.activity ? undefined : slotOf(turn.state, branch)?.id;
+  return continuation('work_on_project', {
+    project: turn.circumstances.projectId,
+    mode: 'worktree',
+    instruction: clip(subject === undefined ? name || branch.id : `${name}: ${subject}`, 200),
+    workflow: `${turn.run.id}/${branch.id}`,
+  });
+}
+
+export function lacksWorktree(turn: Turn, branch: Branch): DomainError {
+  return new DomainError(
+    'evidence_missing',
+    `${branch.id} is done in a worktree of its own, and has none.`,
+    'Open one with this call at /mcp, and do its steps there.',
+    { details: { suggested_next_actions: [worktreeCall(turn, branch)] } },
+  );
+}

@@ -1,0 +1,198 @@
+// What a careless agent leaves behind must neither pass for finished work nor strand the run.
+import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { commitAll, git } from '../../support/folders.js';
+import { FIX } from '../coding/shop.js';
+import { hostedTeam, prove } from './hosted-team.js';
+import { activity, checkpoint, is, option, workflow } from './press.js';
+import { DONE } from './survey.js';
+
+const act = (id, actions?) => ({ kind: 'action', id, actions });
+const doing = (id) => ({ steps: [act(id)], ...DONE });
+const APPROVE = checkpoint('approve', [option('yes')], { answeredBy: 'person' });
+const MERGE = act('merge', [{ action: 'validate', target: 'session_evidence.branches_ready' }]);
+const BREAK = { changes: [{ path: 'cart.js', edits: [{ old_text: 'price - tax', new_text: 'nonsense(' }] }] };
+
+const define = (id, graph, activities, more = {}) => ({
+  [`${id}/workflow.yaml`]: workflow(id, { initialActivity: Object.keys(activities)[0], graph, ...more }),
+  ...Object.fromEntries(
+    Object.entries(activities).map(([name, body], at) => [`${id}/activities/${at}-${name}.yaml`, activity(name, body)]),
+  ),
+});
+const inWorktrees = (id, parts, activities, graph = {}) =>
+  define(
+    id,
+    { plan: { done: { activity: 'edit', over: 'all_parts', variable: 'one_part' } }, edit: { done: 'meet' }, ...graph },
+    { plan: DONE, edit: { worktree: true, ...doing('change') }, ...activities },
+    { variables: [{ name: 'all_parts', type: 'array', defaultValue: parts }] },
+  );
+
+const DEFINITIONS = {
+  ...inWorktrees('merged', ['cart'], { meet: { steps: [MERGE, act('tell')] } }),
+  ...inWorktrees('signed', ['cart'], { meet: { steps: [APPROVE] } }),
+  ...inWorktrees(
+    'gated',
+    ['cart', 'docs'],
+    {
+      meet: {
+        exits: [
+          { id: 'good', when: 'session_evidence.branches_ready' },
+          { id: 'bad', isDefault: true },
+        ],
+      },
+      ship: { steps: [act('publish')] },
+      mend: { steps: [act('repair')] },
+    },
+    { meet: { good: 'ship', bad: 'mend' } },
+  ),
+  ...define(
+    'chained',
+    {
+      plan: { done: ['scan', 'older'] },
+      scan: { done: 'meet' },
+      meet: { done: { activity: 'mend', over: 'scan_outputs.0.result.all_faults', variable: 'one_fault' } },
+      mend: { done: 'last' },
+    },
+    {
+      ...{ plan: DONE, scan: doing('scan'), meet: doing('read'), mend: doing('mend'), last: {} },
+      older: { steps: [act('look')], transitions: [{ to: 'meet', condition: is('is_fine', true) }] },
+    },
+  ),
+  ...define('outer', {}, { a: {} }),
+  ...define('early', { complete: { done: 'sign' } }, { complete: DONE, sign: { steps: [APPROVE] } }),
+};
+
+let team, caller, flows;
+
+beforeAll(async () => {
+  team = await hostedTeam(DEFINITIONS);
+  ({ caller, flows } = team.users.owner);
+});
+afterAll(() => team.app.close());
+
+async function open({ tool, arguments: args }, by = caller) {
+  const { session_id, resolved_project: project, worktree } = await by.ok(tool, args);
+  const session = by.with({ session_id });
+  await session.ok('workflow_step');
+  const root = git(team.dir, 'branch', '--list', worktree.branch, '--format=%(worktreepath)').trim();
+  const leave = () => session.ok('workflow_step', { done: ['change'] });
+  return Object.assign(session, { project, root, leave, gitBranch: worktree.branch });
+}
+
+describe('a branch with a worktree', () => {
+  test('that changes after it returned is judged as it is, also by a call that waited', async () => {
+    const { step } = await team.follow('gated');
+    const { worktrees } = await step();
+    const [cart, docs] = [await open(worktrees[0].open), await open(worktrees[1].open)];
+    const waiting = step({ wait: true });
+    await cart.leave();
+    await cart.ok('edit_project_files', BREAK);
+    await docs.leave();
+    const met = await waiting;
+    expect((met.steps_due ? met : await step()).activity).toBe('mend');
+  });
+
+  test('that is closed in flight is named, and cannot bring its commits along unproven', async () => {
+    const { step } = await team.follow('merged');
+    const cart = await open((await step()).worktrees[0].open);
+    await cart.ok('close_session');
+    const [{ open: again, earlier_project }] = (await step()).worktrees;
+    expect(earlier_project).toBe(cart.project);
+    const refusal = await caller.fails(again.tool, { ...again.arguments, base_ref: cart.gitBranch });
+    expect(refusal.error).toContain('from its HEAD');
+  });
+
+  test('that is removed keeps no verdict, and can be done again', async () => {
+    const { step, refused } = await team.follow('merged');
+    const cart = await open((await step()).worktrees[0].open);
+    await cart.leave();
+    const { steps_due: done } = await step();
+    await cart.ok('edit_project_files', BREAK);
+    expect((await refused({ done })).error).toMatch(/Prove edit#0 in its session/);
+    commitAll(cart.root);
+    await caller.ok('remove_worktree', { project: cart.project });
+    const refusal = await refused({ done });
+    expect(refusal.error).toContain('The session or worktree of edit#0 is gone');
+    const again = await open(refusal.suggested_next_actions.at(-1));
+    expect((await step({ done })).steps_due).toEqual(['tell']);
+    expect((await step({ variable: 'edit_outputs' })).fetched_text).toContain(again.gitBranch);
+
+    git(team.dir, 'worktree', 'remove', '--force', again.root);
+    expect((await step({ done: ['tell'] })).status).toBe('completed');
+  });
+
+  test("whose session is closed counts once its work is proven in the run's own", async () => {
+    const { session, step, refused } = await team.follow('merged');
+    const cart = await open((await step()).worktrees[0].open);
+    await cart.ok('edit_project_files', FIX);
+    await cart.leave();
+    await cart.ok('close_session');
+    const { steps_due: done } = await step();
+    expect((await refused({ done })).error_kind).toBe('evidence_missing');
+    await session.ok('edit_project_files', FIX);
+    expect((await refused({ done })).error_kind).toBe('evidence_missing');
+    await prove(session);
+    expect((await step({ done })).steps_due).toEqual(['tell']);
+  });
+
+  test('is part of what a person answers about, and its author is no second person', async () => {
+    const { step, answer } = await team.follow('signed');
+    const cart = await open((await step()).worktrees[0].open, team.users.developer.caller);
+    await cart.leave();
+    await step();
+    const requireSecond = (second_person) => team.admin.ok(`PATCH projects/${team.project}/policy`, { second_person });
+    await requireSecond(true);
+    await expect(answer('yes')).rejects.toThrow('second person');
+    await requireSecond(false);
+    await answer('yes');
+    await cart.ok('edit_project_files', BREAK);
+    expect(await step()).toMatchObject({ status: 'blocked', checkpoint: { id: 'approve' } });
+  });
+});
+
+test('a branch with no open transition still returns, and a list that it got wrong can be mended', async () => {
+  const { step, refused } = await team.follow('chained');
+  await step();
+  await step({ done: ['scan'], variables: { all_faults: ['a', 'a'] } });
+  expect((await step({ done: ['look'] })).activity).toBe('meet');
+  const mended = (path) => ({ done: ['read'], variables: { [path]: ['a'] } });
+  expect((await refused({ done: ['read'] })).error).toContain('"a" twice');
+  expect((await refused(mended('scan_outputs.0.verdict'))).error_kind).toBe('protected_variable');
+  expect((await step(mended('scan_outputs.0.result.all_faults'))).activity).toBe('mend#0');
+});
+
+describe("a session's workflow is unfinished", () => {
+  async function begin() {
+    git(team.dir, 'checkout', '--quiet', '.');
+    const session = await caller.session(team.project);
+    const { session_id } = session.opened;
+    const start = async (args) =>
+      flows.with({ session_index: (await flows.ok('start_session', { session_id, ...args })).session_index });
+    const reasons = async () => (await session.ok('finish_coding_task')).acceptance.reason_codes;
+    return { session_id, start, reasons };
+  }
+
+  test('while a child of its run is', async () => {
+    const { start, reasons } = await begin();
+    const run = await start({ workflow_id: 'outer' });
+    await run.ok('next_activity', { activity_id: 'a' });
+    await run.ok('dispatch_child', { workflow_id: 'early' });
+    expect((await run.ok('next_activity', { activity_id: '__terminal__' })).status).toBe('completed');
+    expect(await reasons()).toContain('workflow_unfinished');
+  });
+
+  test('in an activity named complete that leads on', async () => {
+    const { start, reasons } = await begin();
+    await (await start({ workflow_id: 'early' })).ok('next_activity', { activity_id: 'complete' });
+    expect(await reasons()).toContain('workflow_unfinished');
+  });
+
+  test('once it has resumed a run, which no other session can then take', async () => {
+    const kept = { workflow_id: 'outer', planning_folder: 'kept' };
+    await flows.ok('start_session', { ...kept, project: team.project });
+    const [first, second] = [await begin(), await begin()];
+    await first.start(kept);
+    expect(await first.reasons()).toContain('workflow_unfinished');
+    const refusal = await flows.fails('start_session', { ...kept, session_id: second.session_id });
+    expect(refusal.error).toContain(first.session_id);
+  });
+});
