@@ -29,7 +29,9 @@ export class GitCommands {
   ): Promise<CommandResult> {
     // Unlike other commands these are known to write, so a session that may not write is held to that.
     if (call.evidenceSession) checkGuards(call.evidenceSession, { ...spec, effect: 'edit' });
-    const job = await this.jobs.start(call, { tool: spec.name, summary }, dispatch);
+    const job = await this.jobs.start(call, { tool: spec.name, summary }, (jobId, owner) =>
+      dispatch(jobId, { ...owner, keepsUndo: true }),
+    );
     return { ...(await this.results.of(await this.jobs.settle(job, call), call)), job_id: job.id };
   }
 }

@@ -129,6 +129,25 @@ test('removal loses no ignored data unasked, and does not ask about caches', asy
   expect((await remove(onlyCaches)).success).toBe(true);
 });
 
+test('removal loses no work that git status does not show', async () => {
+  const work = await worktree();
+  const top = (await work.ok('run_shell', { command: 'pwd' })).stdout_tail.trim();
+  git(top, 'update-index', '--skip-worktree', 'a.txt');
+  git(top, 'update-index', '--assume-unchanged', 'web/b.txt');
+  expect((await remove(work)).output.paths).toEqual(['a.txt', 'web/b.txt']);
+  git(top, 'update-index', '--no-skip-worktree', 'a.txt');
+  git(top, 'update-index', '--no-assume-unchanged', 'web/b.txt');
+  git(top, 'init', '--quiet', 'build/patched/clone');
+  expect((await remove(work)).output.paths).toEqual(['build/patched/clone/']);
+});
+
+test('removal keeps an unused branch that has become the only one to hold its commits', async () => {
+  git(app, 'branch', 'feature', git(app, 'commit-tree', 'HEAD^{tree}', '-m', 'Weeks of work').trim());
+  const work = await worktree({ base_ref: 'feature', branch: 'feature-2' });
+  git(app, 'branch', '-D', 'feature');
+  expect((await remove(work)).output.kept_branch).toBe('feature-2');
+});
+
 test("removal keeps a submodule's commits that exist nowhere else", async () => {
   const library = repository({ 'l.txt': 'one\n' });
   const work = await worktree();

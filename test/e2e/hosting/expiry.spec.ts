@@ -136,8 +136,11 @@ test('an idle session is warned of a week ahead, however late the sweep, and a c
   await goTo(40);
   expect(await listed(forgotten)).toMatchObject({ lifecycle: 'active', closes_on: dateIn(47), deleted_on: dateIn(77) });
   expect(of(forgotten, 'baselines')).toHaveLength(1);
-  expect(kept(/large$|tmp\/(old|fresh)$/)).toEqual([]);
-  expect(kept(/notes$/)).toHaveLength(1);
+  expect(kept(/large$/)).toEqual([]);
+  expect(kept(/notes$|tmp\/(old|fresh)$/)).toHaveLength(3);
+  expect((await storage()).warnings).toContainEqual(
+    expect.stringContaining(`From ${dateIn(47)} the runner deletes what has been unchanged for 30 days in /tmp`),
+  );
 
   const resumed = await resume();
   expect(resumed.inbox).toMatchObject([
@@ -159,7 +162,11 @@ test('it is then closed, lets go of its snapshot, and says why', async () => {
 });
 
 test('the runner has deleted what it announced, and names it', async () => {
-  expect([of(closed, 'undo'), kept(/notes$/), readdirSync(join(runner.data, 'runner/rescued'))]).toEqual([[], [], []]);
+  expect([of(closed, 'undo'), kept(/notes$|tmp\/old$/), readdirSync(join(runner.data, 'runner/rescued'))]).toEqual([
+    [],
+    [],
+    [],
+  ]);
   expect(kept(/last-use.json$/)).toHaveLength(4);
   const { deleted } = await storage();
   for (const what of ['rescued/t1-0', `sandbox of ${side}, which`, "shed's sandbox, after 30 days"])
@@ -184,12 +191,15 @@ test('an ended goal or task and an unused worktree are announced, and what is un
   expect([await deletedOn(goals.ended), await deletedOn(goals.active)]).toEqual([dateIn(68), undefined]);
   expect((await caller.ok('read_agent_task', { task_id: taskId })).task.deleted_on).toBe(dateIn(68));
   const [cleanId, dirtyId] = [clean, dirty].map(({ opened }) => opened.resolved_project.split(':').at(-1));
-  expect((await storage()).warnings).toEqual([
+  expect((await storage()).warnings.filter((warning) => warning.includes('worktree'))).toEqual([
     expect.stringMatching(`${dirtyId} has long been unused.*uncommitted changes`),
     expect.stringContaining(`On ${dateIn(68)} the runner removes the unused worktree ${cleanId}`),
   ]);
 
+  expect(kept(/tmp\/a$/)).toHaveLength(1);
+
   await goTo(69);
+  expect(kept(/tmp\/a$|home\/b$/)).toEqual([expect.stringMatching(/home\/b$/)]);
   expect((await caller.call('get_goal', { goal_id: goals.ended })).error).toContain('long been unchanged is deleted');
   for (const table of ['tasks', 'task_attempts', 'goal_receipts'])
     expect(await query(team, `SELECT * FROM ${table}`)).toEqual([]);

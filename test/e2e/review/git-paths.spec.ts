@@ -79,6 +79,19 @@ describe('commit_git_paths', () => {
     expect([git(whole, 'show', '--format=', '--name-only'), status(whole)]).toEqual(['web/a.txt\n', ['M  api/b.txt']]);
   });
 
+  test('is undone by its job outside a session, and keeps a mode that only the index has', async () => {
+    git(whole, 'config', 'core.fileMode', 'false');
+    writeFiles(whole, { 'web/run.sh': 'true\n' });
+    git(whole, 'add', '--chmod=+x', 'web/run.sh');
+    const [before, inPart] = [headOf(whole), caller.with({ project: part })];
+    const { job_id } = await inPart.ok('commit_git_paths', commit(['run.sh'], { expected_head: before }));
+    expect(git(whole, 'ls-tree', '-r', '--format=%(objectmode) %(path)', 'HEAD')).toBe(
+      '100644 api/b.txt\n100644 web/a.txt\n100755 web/run.sh\n',
+    );
+    await (await caller.session(part)).ok('undo_session_changes', { job_id });
+    expect(headOf(whole)).toBe(before);
+  });
+
   test('refuses what it cannot commit exactly, and changes nothing', async () => {
     writeFiles(dir, { 'staged.txt': 'and more\n', 'conf/.env': 'KEY=new\n', 'debug.log': '', 'src/a.js': 'new\n' });
     git(dir, 'rm', '--quiet', '--cached', 'gone.txt');
@@ -147,6 +160,18 @@ describe('restore_git_paths', () => {
         kind,
       ]);
     expect(['theirs.txt', 'src/meant.js', 'conf/.env'].map(read)).toEqual(['unsaved\n', 'meant\n', 'KEY=new\n']);
+  });
+
+  test('refuses to delete what took the place of a file, or to touch a secret that Git overlooks', async () => {
+    rmSync(join(dir, 'mine.txt'));
+    writeFiles(dir, { 'mine.txt/draft.md': 'draft\n', 'conf/.env': 'KEY=new\n' });
+    git(dir, 'update-index', '--assume-unchanged', 'conf/.env');
+    const refusals = await Promise.all(
+      ['mine.txt', 'conf'].map((path) => work.fails('restore_git_paths', { paths: [path] })),
+    );
+    git(dir, 'update-index', '--no-assume-unchanged', 'conf/.env');
+    expect(refusals.map(({ error_kind }) => error_kind)).toEqual(['already_exists', 'sensitive_path']);
+    expect(['mine.txt/draft.md', 'conf/.env'].map(read)).toEqual(['draft\n', 'KEY=new\n']);
   });
 });
 

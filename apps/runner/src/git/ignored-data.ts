@@ -1,5 +1,6 @@
 import { escapeRegex } from '@farhand/protocol';
 import ignore from 'ignore';
+import type { Dirent } from 'node:fs';
 import { lstat, readdir } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { ifMissing } from '../files/file-errors.js';
@@ -51,11 +52,21 @@ async function* dataAt(root: string, path: RawPath, isNamed = true): AsyncGenera
     if ((await lstat(onDisk(root, path)).catch(ifMissing))?.isFile()) yield path;
     return;
   }
-  if (isNamed && REBUILT.has(basename(path))) return;
-  const entries =
-    (await readdir(onDisk(root, path), { withFileTypes: true, encoding: 'latin1' }).catch(ifMissing)) ?? [];
+  if (isNamed && REBUILT.has(basename(path))) return yield* repositoriesAt(root, path);
+  const entries = await entriesAt(root, path);
   if (entries.some(({ name }) => name === 'CACHEDIR.TAG')) return;
   for (const entry of entries) {
     yield* dataAt(root, path + entry.name + (entry.isDirectory() ? '/' : ''), false);
   }
+}
+
+/** A clone among installed dependencies may hold someone's own commits. */
+async function* repositoriesAt(root: string, folder: RawPath): AsyncGenerator<RawPath, void> {
+  const folders = (await entriesAt(root, folder)).filter((entry) => entry.isDirectory());
+  if (folders.some(({ name }) => name === '.git')) yield folder;
+  else for (const { name } of folders) yield* repositoriesAt(root, `${folder}${name}/`);
+}
+
+async function entriesAt(root: string, folder: RawPath): Promise<Dirent[]> {
+  return (await readdir(onDisk(root, folder), { withFileTypes: true, encoding: 'latin1' }).catch(ifMissing)) ?? [];
 }

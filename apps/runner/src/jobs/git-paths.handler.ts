@@ -1,4 +1,4 @@
-import { DomainError, type InputOf, JobState, clip, commitPaths, restorePaths } from '@farhand/protocol';
+import { DomainError, type InputOf, JobState, clip, commitPaths, errorCode, restorePaths } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
 import { lstat } from 'node:fs/promises';
 import { join, relative } from 'node:path';
@@ -8,6 +8,7 @@ import { ifMissing } from '../files/file-errors.js';
 import { Git } from '../git/git.js';
 import { type Repository, findRepository } from '../git/repository.js';
 import { type StatusEntry, isConflict, readStatus, unfinishedOperation } from '../git/status.js';
+import { unwatchedFiles } from '../git/unwatched.js';
 import { Project } from '../projects/project.js';
 import { JobLauncher } from './job-launcher.js';
 import { requireRawShell } from './raw-shell.js';
@@ -19,7 +20,8 @@ const GIT = ['git', '--literal-pathspecs', '-c', 'core.hooksPath=/dev/null'];
 
 /**
  * It takes the expected HEAD and then the paths, and the message on its input. The tree is built in an index of its
- * own, so nothing else that is staged gets in. HEAD moves last, and only if it has not moved meanwhile.
+ * own, so nothing else that is staged gets in. That starts from the paths' staged entries, whose modes count where the
+ * disk keeps none. HEAD moves last, and only if it has not moved meanwhile.
  */
 const COMMIT_SCRIPT = `set -e
 g() { ${GIT.join(' ')} "$@"; }
@@ -27,7 +29,10 @@ fail() { echo "$1" >&2; exit 1; }
 parent=$1; shift
 [ "$(g rev-parse HEAD)" = "$parent" ] || fail 'HEAD has moved, so nothing was committed.'
 scratch=$(mktemp -d); trap 'rm -rf "$scratch"' EXIT
-tree=$(export GIT_INDEX_FILE="$scratch/index"; g read-tree "$parent" && g update-index --add --remove -- "$@" && g write-tree)
+g ls-files --stage --full-name -z -- "$@" >"$scratch/staged"
+tree=$(export GIT_INDEX_FILE="$scratch/index"
+  g read-tree "$parent" && g update-index -z --index-info <"$scratch/staged" &&
+    g update-index --add --remove -- "$@" && g write-tree)
 [ "$tree" != "$(g rev-parse "$parent^{tree}")" ] || fail 'Those files are as HEAD has them, so nothing was committed.'
 commit=$(g commit-tree "$tree" -p "$parent")
 g reset --quiet "$commit" -- "$@"
@@ -77,8 +82,9 @@ export class GitPathsHandler {
     const { jobId, owner } = input;
     const known = await this.launcher.state(jobId);
     if (known) return known;
-    const { status, paths } = await this.survey(input.paths, request);
-    for (const path of paths) requireRestorable(request.project, path, status.entries);
+    const { repository, status, paths } = await this.survey(input.paths, request);
+    const mayDiffer = (await unwatchedFiles(repository.git)).map((path) => ({ path, code: ' M' }));
+    for (const path of paths) await requireRestorable(request.project, path, [...status.entries, ...mayDiffer]);
     const command = { argv: [...GIT, 'restore', '--', ...paths] };
     return this.launcher.start(request.project, { jobId, owner, command, timeoutSecs: TIMEOUT_SECS });
   }
@@ -115,7 +121,11 @@ async function requireCommittable({ root }: Project, path: string, entries: Stat
   }
 }
 
-function requireRestorable({ secrets }: Project, path: string, entries: StatusEntry[]): void {
+async function requireRestorable(
+  { root, secrets }: Project,
+  path: string,
+  entries: Pick<StatusEntry, 'path' | 'code'>[],
+): Promise<void> {
   const name = clip(path, 200);
   const within = entries.filter((entry) => entry.path === path || entry.path.startsWith(`${path}/`));
   // Git would empty a file that was added with --intent-to-add.
@@ -126,4 +136,17 @@ function requireRestorable({ secrets }: Project, path: string, entries: StatusEn
   }
   if (within.some((entry) => /^.[^ ?]/.test(entry.code) && secrets.hides(entry.path)))
     throw new DomainError('sensitive_path', `${name} holds a changed secret file.`, 'Name each file to restore.');
+  for (const gone of within.filter(({ code }) => code.endsWith('D'))) {
+    // Git would delete a folder that has the file's name, or a file that has its folder's.
+    const isInTheWay = await lstat(join(root, gone.path)).then(
+      Boolean,
+      (error: unknown) => errorCode(error) === 'ENOTDIR',
+    );
+    if (isInTheWay)
+      throw new DomainError(
+        'already_exists',
+        `Something untracked is in the place of ${clip(gone.path, 200)}.`,
+        'Leave it out, or move that first.',
+      );
+  }
 }

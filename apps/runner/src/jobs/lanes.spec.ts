@@ -28,3 +28,13 @@ it("takes people in turn, and each one's jobs in order", () => {
   expect(next(2, [running(), ...waiting])).toEqual(['b1']);
   expect(next(1, waiting, { a: 2, b: 1 })).toEqual(['b1']);
 });
+
+it("holds only their own person's jobs back for long commands, and those up to a bound", () => {
+  const long = (count) => Array.from({ length: count }, () => running({ startedAt: NOW - QUICK_MS }));
+  const waiting = ['a', 'b'].flatMap((person) => [
+    job(`${person} command`, { person }),
+    job(`${person} background`, { person, isBackground: true }),
+  ]);
+  expect(next(2, [...long(7), ...waiting])).toEqual(['a command', 'b command', 'b background']);
+  expect(next(2, [...long(8), ...waiting])).toEqual(['b command', 'b background']);
+});

@@ -44,10 +44,12 @@ export class HistoryExpiry {
     const isOld = (path: string): boolean => changedAt(path) < Date.now() - keptMs;
     for (const path of paths) {
       if (!isOld(path)) continue;
-      await project.write(() => {
+      const drop = (): Promise<void> => {
         if (isOld(path)) this.trash.put(path);
         return Promise.resolve();
-      });
+      };
+      // No tool writes in a read-only project, so there is no turn to wait for.
+      await (project.entry.allow_patch ? project.write(drop) : drop());
     }
   }
 

@@ -1,11 +1,12 @@
 import { DAY_MS, NOTICE_MS, sizeInWords } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, writeFileSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
 import { RunnerConfig } from '../config/runner-config.js';
 import { entriesOf, measure } from '../files/measure.js';
 import { JobFiles } from '../jobs/job-files.js';
 import { STAND_INS } from '../programs/sandbox/keeper/messages.js';
+import { realOf } from '../programs/sandbox/mounts.js';
 import { Sandboxes } from '../programs/sandbox/sandboxes.js';
 import { spentMountPoints } from './mount-points.js';
 import { Notices } from './notices.js';
@@ -16,7 +17,10 @@ const KEPT_DAYS = 30;
 /** Under a state folder. These fill again by themselves. */
 const CACHES = ['sandbox/caches', 'sandbox/home/.cache', 'lsp'];
 /** Each entry of these expires by itself. */
-const TEMPORARY = ['sandbox/tmp', 'sandbox/var-tmp', `sandbox/${STAND_INS}`];
+const TEMPORARY = ['sandbox/tmp', 'sandbox/var-tmp'];
+const STAND_IN_FILES = `sandbox/${STAND_INS}`;
+/** It exists once the expiry of temporary files has been announced for long enough. */
+const ANNOUNCED = 'sandbox/tmp-expires';
 /** Commands may have left anything in these. */
 const WRITTEN = ['sandbox/home', 'sandbox/folders', 'sandbox/tmp', 'sandbox/var-tmp'];
 
@@ -42,9 +46,8 @@ export class SandboxExpiry {
   /** Says whether it is done, and need not be asked again until the site has been used or a day has passed. */
   async bound(site: Site): Promise<boolean> {
     const { name, stateDir } = site;
-    const old: string[] = [];
-    for (const path of under(stateDir, TEMPORARY).flatMap(entriesOf))
-      if ((await measure(path)).changedAt < Date.now() - KEPT_DAYS * DAY_MS) old.push(path);
+    const expiring = [STAND_IN_FILES, ...((await this.hasAnnouncedTemporary(site)) ? TEMPORARY : [])];
+    const old = await unchangedFor(KEPT_DAYS * DAY_MS, under(stateDir, expiring));
     const sandbox = join(stateDir, 'sandbox');
     const spent = (): string[] => [...spentMountPoints(sandbox, this.jobs.dir('')), ...old];
     if (spent().length > 0 && !(await this.clear(site, spent))) return false;
@@ -84,7 +87,7 @@ export class SandboxExpiry {
     const isDue = hasHome
       ? this.notices.announce(home, { noticeMs: NOTICE_MS, describe, usedAt })
       : idleMs >= KEPT_DAYS * DAY_MS;
-    const paths = under(stateDir, [...CACHES, ...TEMPORARY, ...WRITTEN, 'mirror']).filter((path) => existsSync(path));
+    const paths = under(stateDir, [...CACHES, ...WRITTEN, STAND_IN_FILES, 'mirror']).filter((path) => existsSync(path));
     if (isDue && paths.length > 0 && (await this.clear(site, () => paths)) && hasHome)
       this.notices.recordDeletion(home, `what was in ${what}, after ${KEPT_DAYS} days without use`, stateDir);
   }
@@ -93,10 +96,37 @@ export class SandboxExpiry {
   clear(site: Site, paths: () => string[]): Promise<boolean> {
     return this.sandboxes.ifVacant(site.stateDir, () => {
       if (!site.isQuiet()) return false;
-      for (const path of paths()) this.trash.put(path);
+      for (const path of paths()) if (isReachedWithoutLink(site.stateDir, path)) this.trash.put(path);
       return true;
     });
   }
+
+  /** The rule is announced once, since a project in use would otherwise never be without a warning. */
+  private async hasAnnouncedTemporary({ name, stateDir }: Site): Promise<boolean> {
+    const [mark, subject] = [join(stateDir, ANNOUNCED), join(stateDir, 'sandbox/tmp')];
+    if (existsSync(mark)) return true;
+    if ((await unchangedFor(KEPT_DAYS * DAY_MS - NOTICE_MS, under(stateDir, TEMPORARY))).length === 0) {
+      this.notices.withdraw(subject);
+      return false;
+    }
+    const describe = (date: string): string =>
+      `From ${date} the runner deletes what has been unchanged for ${KEPT_DAYS} days in /tmp and /var/tmp of ${name}'s sandbox. Move what matters into the project.`;
+    if (!this.notices.announce(subject, { noticeMs: NOTICE_MS, describe, site: stateDir })) return false;
+    writeFileSync(mark, '');
+    this.notices.withdraw(subject);
+    return true;
+  }
+}
+
+async function unchangedFor(ms: number, folders: string[]): Promise<string[]> {
+  const old: string[] = [];
+  for (const path of folders.flatMap(entriesOf)) if ((await measure(path)).changedAt < Date.now() - ms) old.push(path);
+  return old;
+}
+
+/** A command may have put a link in place of a folder of its own. */
+function isReachedWithoutLink(stateDir: string, path: string): boolean {
+  return realOf(dirname(path)) === join(realOf(stateDir) ?? stateDir, relative(stateDir, dirname(path)));
 }
 
 function under(stateDir: string, names: string[]): string[] {

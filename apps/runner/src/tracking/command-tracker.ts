@@ -181,7 +181,11 @@ export class CommandTracker implements OnModuleDestroy {
     const isOpen = sessionId !== undefined && (await this.snapshots.of(project).baselines.get(sessionId)) !== undefined;
     const isLoose = !isOpen && (sessionId === undefined || !(await sessionsOpenIn(project)).includes(sessionId));
     // Outside a session nobody would ask for anything else back, and a log for each command would crowd out the others.
-    if (isLoose && !tellLosses(await findLosses(project.root, changes, contents), changes, jobId, true))
+    if (
+      isLoose &&
+      !command.keepsUndo &&
+      !tellLosses(await findLosses(project.root, changes, contents), changes, jobId, true)
+    )
       return undefined;
     const store = new UndoStore(project, isLoose ? jobId : sessionId);
     const records = await project.write(async () => {

@@ -8,6 +8,7 @@ import { shown } from '../git/raw-path.js';
 import { findCommit } from '../git/repository.js';
 import { readStatus } from '../git/status.js';
 import { submodules } from '../git/submodules.js';
+import { unwatchedFiles } from '../git/unwatched.js';
 import { JobFiles } from '../jobs/job-files.js';
 import type { Project } from '../projects/project.js';
 import { RegistryFiles } from '../projects/registry-files.js';
@@ -45,7 +46,10 @@ export class RemoveWorktreeHandler {
       await this.files.remove(project);
       await removeTree(project.stateDir);
       // Git refuses to delete a branch that is checked out somewhere, and then it stays too.
-      if ((await findCommit(repository, branch)) === worktree.base)
+      if (
+        (await findCommit(repository, branch)) === worktree.base &&
+        (await countRefsTo(repository, worktree.base)) > 1
+      )
         await repository.attempt(['branch', '-D', worktree.branch]);
       return { keptBranch: (await findCommit(repository, branch)) && worktree.branch };
     });
@@ -67,18 +71,10 @@ export class RemoveWorktreeHandler {
     const checkout = new Git(worktree.top);
     if (!discardChanges) {
       await requireClean(checkout, project);
+      await requireAllWatched(checkout, project);
       await requireNoIgnoredData(checkout, project);
     }
-    if (
-      (await checkout.text([
-        'for-each-ref',
-        '--count=1',
-        '--contains=HEAD',
-        'refs/heads',
-        'refs/tags',
-        'refs/remotes',
-      ])) === ''
-    ) {
+    if ((await countRefsTo(checkout, 'HEAD')) === 0) {
       throw new DomainError(
         'worktree_has_work',
         'Its HEAD is detached, with commits that are on no branch.',
@@ -87,6 +83,13 @@ export class RemoveWorktreeHandler {
     }
     await requireSubmodulesPushed(checkout, worktree.base);
   }
+}
+
+/** How many branches and tags hold the commit, up to two. */
+async function countRefsTo(git: Git, commit: string): Promise<number> {
+  const kinds = ['refs/heads', 'refs/tags', 'refs/remotes'];
+  const refs = await git.text(['for-each-ref', '--count=2', `--contains=${commit}`, ...kinds]);
+  return refs.split('\n').filter(Boolean).length;
 }
 
 async function requireClean(git: Git, project: Project): Promise<void> {
@@ -98,6 +101,17 @@ async function requireClean(git: Git, project: Project): Promise<void> {
     `The worktree has uncommitted changes in ${entries.length} file(s).`,
     'Commit them, or pass discard_changes: true if the user agrees to lose them.',
     { details: { paths: paths.slice(0, NAMED_PATHS) } },
+  );
+}
+
+async function requireAllWatched(git: Git, project: Project): Promise<void> {
+  const files = await unwatchedFiles(git);
+  if (files.length === 0) return;
+  throw new DomainError(
+    'worktree_has_work',
+    `Git is told to overlook changes in ${files.length} file(s) of the worktree (skip-worktree or assume-unchanged).`,
+    'Pass discard_changes: true if the user agrees to lose them.',
+    { details: { paths: files.filter((path) => !project.secrets.hides(path)).slice(0, NAMED_PATHS) } },
   );
 }
 

@@ -57,5 +57,7 @@ export const JobOwner = z.object({
   person: z.string().optional(),
   /** Nobody waits for its end. */
   isBackground: z.boolean().optional(),
+  /** Its changes can be undone outside a session too, even if they destroyed nothing. */
+  keepsUndo: z.boolean().optional(),
 });
 export type JobOwner = z.infer<typeof JobOwner>;

@@ -26,6 +26,11 @@ it('denies by default, and puts the narrower rule later', () => {
   ]);
 });
 
+it("lets no link take the place of the sandbox's own folder", () => {
+  const { rules } = profile([{ kind: 'private', path: '/tmp', source: '/data/sandbox/tmp' }]);
+  expect(rules.at(-1)).toBe('(deny file-write-unlink (literal /data/sandbox/tmp))');
+});
+
 it('keeps paths out of the text', () => {
   const { text, rules } = profile([{ kind: 'writable', path: ODD }]);
   expect([text.includes('allow default'), rules.at(-1).includes(ODD)]).toEqual([false, true]);

@@ -53,7 +53,8 @@ export function seatbeltWords({ mounts, pins, absent }: Layout, ports?: Ports): 
     ...mounts.flatMap(({ kind, source }) =>
       kind === 'readable' && source ? `(allow file-read* ${named('subpath', source)})` : [],
     ),
-    ...pins.map((path) => `(deny file-write-unlink ${named('literal', path)})`),
+    // The sandbox's own folders are no mount points here, so only this keeps a link from taking their place.
+    ...[...pins, ...own].map((path) => `(deny file-write-unlink ${named('literal', path)})`),
     ...absent.map((path) => `(deny file-write* ${named('literal', path)})`),
     ...(ports ? networkRules(ports) : []),
   ];
