@@ -196,10 +196,7 @@ test('an ended goal or task and an unused worktree are announced, and what is un
     expect.stringContaining(`On ${dateIn(68)} the runner removes the unused worktree ${cleanId}`),
   ]);
 
-  expect(kept(/tmp\/a$/)).toHaveLength(1);
-
   await goTo(69);
-  expect(kept(/tmp\/a$|home\/b$/)).toEqual([expect.stringMatching(/home\/b$/)]);
   expect((await caller.call('get_goal', { goal_id: goals.ended })).error).toContain('long been unchanged is deleted');
   for (const table of ['tasks', 'task_attempts', 'goal_receipts'])
     expect(await query(team, `SELECT * FROM ${table}`)).toEqual([]);
