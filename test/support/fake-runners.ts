@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { WebSocket } from 'ws';
@@ -12,17 +13,17 @@ async function dial({ url, token }: Caller) {
 
 function greet(socket: WebSocket, clientId: string) {
   const facts = { version: '1', platform: 'test', freeFormCommands: true, sandboxed: false, network: true };
-  const hello = { type: 'hello', protocol: 1, instanceId: 'fake', startedAt: Date.now(), redial: false };
+  const hello = { type: 'hello', protocol: 1, instanceId: randomUUID(), startedAt: Date.now(), redial: false };
   socket.send(JSON.stringify({ ...hello, clientId, facts }));
 }
 
-/** One socket for each owner greets in the same instant, and lists a project with its own client id. */
-export async function greetTogether(owners: Caller[], clientIds: string[]) {
+/** One socket for each owner greets in the same instant, and lists a project, by default of its client id. */
+export async function greetTogether(owners: Caller[], clientIds: string[], projects = clientIds) {
   const sockets = await Promise.all(owners.map(dial));
   const ready = sockets.map((socket, at) => {
-    const name = clientIds[at];
+    const name = projects[at];
     const output = [{ id: name, name, root: `/${name}`, allowPatch: true }];
-    greet(socket, name);
+    greet(socket, clientIds[at]);
     return new Promise<void>((resolve) =>
       socket.on('message', (frame) => {
         const { type, id } = JSON.parse(String(frame));

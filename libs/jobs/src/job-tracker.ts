@@ -15,7 +15,7 @@ import { Injectable, Logger, type OnModuleInit } from '@nestjs/common';
 import { Subject } from 'rxjs';
 import { FORGOTTEN, Job } from './job.entity.js';
 
-type Changes = Partial<Omit<Job, 'isFinished' | 'failureKind' | 'canBecome'>>;
+type Changes = Partial<Omit<Job, 'isFinished' | 'isForgotten' | 'failureKind' | 'canBecome'>>;
 
 const NEVER_ARRIVED = { status: 'cancelled', problem: 'It never reached the runner.' } as const;
 

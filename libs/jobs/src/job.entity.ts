@@ -58,6 +58,11 @@ export class Job {
     return isTerminal(this.status);
   }
 
+  /** Another runner of that name may have been asked, so the job's real end can still come. */
+  get isForgotten(): boolean {
+    return this.problem === FORGOTTEN.problem;
+  }
+
   get failureKind(): FailureKind | undefined {
     switch (this.status) {
       case 'failed':
@@ -76,7 +81,7 @@ export class Job {
 
   /** Answers and events can overtake each other, so a job only ever moves forward. */
   canBecome(status: JobStatus): boolean {
-    return !this.accepted || this.problem === FORGOTTEN.problem || stage(status) > stage(this.status);
+    return !this.accepted || this.isForgotten || stage(status) > stage(this.status);
   }
 }
 

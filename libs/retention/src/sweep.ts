@@ -74,9 +74,14 @@ export class Sweep {
     return this.drain.hasBegun;
   }
 
+  /** One domain's fault does not keep the others' rows for ever, unless they have yet to be learnt from. */
   async run(): Promise<void> {
-    for (const stage of ['beforeExpiry', 'expire', 'afterExpiry'] as const)
-      for (const hook of this.hooks) if (!this.isCutShort) await hook[stage]?.(this);
+    for (const hook of this.hooks) if (!this.isCutShort) await hook.beforeExpiry?.(this);
+    const faults: unknown[] = [];
+    for (const stage of ['expire', 'afterExpiry'] as const)
+      for (const hook of this.hooks)
+        if (!this.isCutShort) await hook[stage]?.(this).catch((error: unknown) => faults.push(error));
+    if (faults.length > 0) throw faults[0];
   }
 
   async sessionsUsedSince(sessionIds: string[], time: number): Promise<(string | null)[]> {

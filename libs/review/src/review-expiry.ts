@@ -12,17 +12,24 @@ import { Revision } from './revisions/revision.entity.js';
 import { Screenshot } from './revisions/screenshot.entity.js';
 import { SessionReview } from './session-review.entity.js';
 
-/** Revisions and decisions go with their session, which is not idle while people decide on it. */
+/** Revisions and decisions go with their session, which is not idle while people comment, decide or deliver. */
 @Injectable()
 @Expires()
 export class ReviewExpiry implements ExpiryHook {
-  constructor(@InjectRepository(Decision) private readonly decisions: Reader<Decision>) {}
+  constructor(
+    @InjectRepository(Decision) private readonly decisions: Reader<Decision>,
+    @InjectRepository(ReviewComment) private readonly comments: Reader<ReviewComment>,
+    @InjectRepository(Delivery) private readonly deliveries: Reader<Delivery>,
+  ) {}
 
   async sessionsUsedSince(sessionIds: string[], time: number): Promise<string[]> {
-    const where = { sessionId: In(sessionIds), decidedAt: MoreThanOrEqual(time) };
-    return (await this.decisions.find({ select: { id: true, sessionId: true }, where })).map(
-      ({ sessionId }) => sessionId,
-    );
+    const [select, sessionId, since] = [{ id: true, sessionId: true }, In(sessionIds), MoreThanOrEqual(time)];
+    const deliveries = await this.deliveries.find({ select: { ...select, order: true }, where: { sessionId } });
+    return [
+      ...(await this.decisions.find({ select, where: { sessionId, decidedAt: since } })),
+      ...(await this.comments.find({ select, where: { sessionId, createdAt: since } })),
+      ...deliveries.filter(({ order }) => order && order.at >= time),
+    ].map((row) => row.sessionId);
   }
 
   forgetSessions(sessionIds: string[], sweep: Sweep): Promise<void> {

@@ -75,8 +75,9 @@ export class SessionExpiry implements ExpiryHook {
     );
   }
 
+  /** A closed session counts, since its revisions can still be accepted. */
   async oldestOpenWork(): Promise<number> {
-    return (await this.sessions.minimum('createdAt', { closed: false })) ?? Infinity;
+    return (await this.sessions.minimum('createdAt')) ?? Infinity;
   }
 
   private async warn(sweep: Sweep): Promise<void> {

@@ -51,7 +51,7 @@ export class CheckLedger implements ExpiryHook, OnModuleInit, OnModuleDestroy {
   async conclude(job: Job, signal: AbortSignal): Promise<CheckReport | null> {
     const report = await this.hub.callRunner(job.runnerKey, readCheckReport, { jobId: job.id }, signal);
     const { id: jobId, sessionId } = job;
-    if (sessionId === null || !isSessionCheck(job)) return report;
+    if (sessionId === null || !isSessionCheck(job) || job.isForgotten) return report;
     const results = report?.steps.map(({ problem, ...kept }) => kept) ?? [];
     const failedTests = report?.failedTests.map(({ name }) => name) ?? [];
     await this.database.inTurn([`check ${jobId}`], async (manager) => {

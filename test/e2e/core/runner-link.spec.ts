@@ -12,7 +12,7 @@ import { folder, repository, writeFiles } from '../../support/folders.js';
 import { damaged, reshaping, seeded } from '../../support/fuzz.js';
 import { meddlingLink } from '../../support/meddling-link.js';
 import { runFarhand } from '../../support/processes.js';
-import { SHARED_KEY, connect, startServer } from '../../support/product.js';
+import { SHARED_KEY, connect, startRunner, startServer } from '../../support/product.js';
 import { ended, observe, until } from '../jobs/support.js';
 
 let server, caller;
@@ -130,6 +130,33 @@ test('the result of a job counts, though another runner of that name did not kno
   writeFiles(dir, { go: '' });
   await older.start();
   expect(await ended(work, job_id)).toMatchObject({ status: 'completed', stdout_tail: 'done\n' });
+});
+
+test("so does a check's, and a task's", async () => {
+  const shop = repository({
+    '.gitignore': 'go\n',
+    '.farhand/checks.toml': `[checks.unit]\ncommand = '${until('go')}'\n`,
+  });
+  const settings = { client_id: 'paired', coding_agents: [{ id: 'slow', command: ['sh', '-c', until('go')] }] };
+  const older = await startRunner(server.url, { shop }, settings);
+  const work = await caller.session('shop');
+  const keyed = (tool, args) => caller.ok(tool, { idempotency_key: tool, ...args });
+  const { agent_id } = await keyed('create_agent_identity', { handle: 'builder', display_name: 'Builder' });
+  const { task_id } = (await keyed('create_agent_task', { title: 'Do it', instruction: 'Do it' })).task;
+  const { attempt_ref } = await keyed('start_agent_task_attempt', { task_id, assignee_agent_id: agent_id });
+  await caller.ok('start_agent_task_coding_run', { project: 'shop', attempt_ref, provider_id: 'slow' });
+  const checking = work.call('project_validate', { check: 'unit' });
+  await eventually(async () => expect((await work.ok('list_jobs')).jobs).toMatchObject([{ status: 'running' }]));
+  const states = async () => [
+    (await work.ok('validation_summary')).validation.latest_status,
+    (await caller.ok('read_agent_task', { task_id })).task.state,
+  ];
+  await startRunner(server.url, { shop }, settings);
+  await Promise.all([older.exited, checking]);
+  expect((await states())[1]).toBe('active');
+  writeFiles(shop, { go: '' });
+  await older.start();
+  await eventually(async () => expect(await states()).toEqual(['passed', 'succeeded']));
 });
 
 test('a runner that wakes from sleep does not displace the one started since', async () => {

@@ -99,6 +99,7 @@ test('an old session is deleted with all that is its, and the audit has its own 
     ['workflow_runs', 'updatedAt'],
     ['session_messages', 'createdAt'],
     ['review_decisions', 'decidedAt'],
+    ['review_comments', 'createdAt'],
   ])
     await age(team, table, column, 31 * DAY, `"sessionId" = '${old}'`);
   await age(team, 'audit_entries', 'at', 31 * DAY);

@@ -134,8 +134,9 @@ export class Attempts {
   }
 }
 
-function endingOf({ isFinished, status, exitCode, problem, obstacle, accepted }: Job): Ending | undefined {
-  if (!isFinished) return undefined;
+function endingOf(job: Job): Ending | undefined {
+  const { isFinished, isForgotten, endedAt, status, exitCode, problem, obstacle, accepted } = job;
+  if (!isFinished || (isForgotten && Date.now() < (endedAt ?? 0) + LEASE_MS)) return undefined;
   if (status === 'completed') return { state: 'succeeded' };
   // Nothing ran, so the task may be tried again.
   if (!accepted) return { state: 'expired', reason: problem ?? undefined };

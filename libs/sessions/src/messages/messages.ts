@@ -162,7 +162,9 @@ async function add(
   author: Author,
   draft: Draft,
 ): Promise<Posted> {
-  if (all.length >= MAX_MESSAGES) await manager.delete(SessionMessage, { id: leastNeeded(all).id });
+  // The server's one notice has a place even on a board that is full.
+  if (all.length >= MAX_MESSAGES && draft.key !== NOTICE_KEY)
+    await manager.delete(SessionMessage, { id: leastNeeded(all).id });
   const { kind, text, tags = [], priority = 'normal', replyTo = null, requiresAck, key = null } = draft;
   const { principal, recorder } = author;
   const id = newId('wc_msg_');
