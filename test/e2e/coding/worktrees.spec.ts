@@ -137,8 +137,9 @@ test('removal loses no work that git status does not show', async () => {
   expect((await remove(work)).output.paths).toEqual(['a.txt', 'web/b.txt']);
   git(top, 'update-index', '--no-skip-worktree', 'a.txt');
   git(top, 'update-index', '--no-assume-unchanged', 'web/b.txt');
-  git(top, 'init', '--quiet', 'build/patched/clone');
-  expect((await remove(work)).output.paths).toEqual(['build/patched/clone/']);
+  const clones = ['build/patched/clone/', 'node_modules/clone/'];
+  for (const clone of clones) git(top, 'init', '--quiet', clone);
+  expect((await remove(work)).output.paths).toEqual(clones);
 });
 
 test('removal keeps an unused branch that has become the only one to hold its commits', async () => {

@@ -1,6 +1,8 @@
 import { beforeAll, expect, test } from '@jest/globals';
+import { setTimeout as sleep } from 'node:timers/promises';
+import pg from 'pg';
 import { Caller } from '../../support/caller.js';
-import { query } from '../../support/database.js';
+import { databaseOf } from '../../support/database.js';
 import { eventually } from '../../support/eventually.js';
 import { greetTogether } from '../../support/fake-runners.js';
 import { startServer } from '../../support/product.js';
@@ -26,28 +28,23 @@ test.each([3, 5, 12])('%d runners that greet at the same moment each serve their
 });
 
 // Only PostgreSQL lets a test hold up one runner's writes.
-(process.env.TEST_POSTGRES ? test : test.skip)(
-  "a runner's latest list stands, though an earlier one had to wait",
-  async () => {
-    const serve = (project) => greetTogether([server.caller], ['box'], [project]);
-    const hangUps = [await serve('shop')];
-    const [{ key }] = await query(server, `SELECT key FROM runners WHERE "clientId" = 'box'`);
-    const held = query(server, `SELECT pg_advisory_xact_lock(hashtextextended('projects ${key}', 0)), pg_sleep(2)`);
-    const locks = (granted) =>
-      query(
-        server,
-        `SELECT 1 FROM pg_locks JOIN pg_database d ON d.oid = database WHERE datname = current_database() AND locktype = 'advisory' AND granted = ${granted}`,
-      );
-    await eventually(async () => expect(await locks(true)).not.toEqual([]));
-    const earlier = serve('wrong');
-    await Promise.race([
-      held,
-      eventually(async () => expect(await locks(false)).not.toEqual([]), 2000).catch(() => undefined),
-    ]);
-    hangUps.push(await serve('shop'));
-    await held;
-    hangUps.push(await earlier);
-    expect((await server.caller.ok('list_projects')).projects.map(({ id }) => id)).toEqual(['agent:box:shop']);
-    for (const hangUp of hangUps) hangUp();
-  },
-);
+const onPostgres = process.env.TEST_POSTGRES ? test : test.skip;
+
+onPostgres("a runner's latest list stands, though an earlier one had to wait", async () => {
+  const serve = (project) => greetTogether([server.caller], ['box'], [project]);
+  await serve('shop');
+  const holder = new pg.Client(await databaseOf(server.data));
+  await holder.connect();
+  const count = async (sql) => (await holder.query(sql)).rowCount;
+  await count(`SELECT pg_advisory_lock(hashtextextended('projects ' || key, 0)) FROM runners WHERE "clientId" = 'box'`);
+  const waiting = 'SELECT 1 FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY(pg_blocking_pids(pid))';
+  void serve('wrong');
+  await eventually(async () => expect(await count(waiting)).toBe(1));
+  const latest = serve('shop');
+  await Promise.race([latest, sleep(500)]);
+  await holder.end();
+  await latest;
+  // The earlier list would have been written by now.
+  await sleep(300);
+  expect((await server.caller.ok('list_projects')).projects.map(({ id }) => id)).toEqual(['agent:box:shop']);
+});

@@ -57,6 +57,31 @@ const DEFINITIONS = {
       older: { steps: [act('look')], transitions: [{ to: 'meet', condition: is('is_fine', true) }] },
     },
   ),
+  ...define(
+    'listed',
+    { a: { passed: 'ship', rejected: '__terminal__' } },
+    {
+      a: {
+        steps: [
+          {
+            ...{ kind: 'loop', id: 'tries', loopType: 'doWhile', continueWhile: is('is_again', true) },
+            steps: [
+              act(
+                'list',
+                ['all_items', 'is_again'].map((target) => ({ action: 'set', target })),
+              ),
+              {
+                ...{ kind: 'loop', id: 'each', loopType: 'forEach', over: 'all_items', variable: 'one_item' },
+                steps: [checkpoint('fine', [option('yes'), option('no', { exit: 'rejected' })])],
+              },
+            ],
+          },
+        ],
+        exits: [{ id: 'passed', isDefault: true }, { id: 'rejected' }],
+      },
+      ship: { steps: [act('publish')] },
+    },
+  ),
   ...define('outer', {}, { a: {} }),
   ...define('early', { complete: { done: 'sign' } }, { complete: DONE, sign: { steps: [APPROVE] } }),
 };
@@ -72,10 +97,10 @@ afterAll(() => team.app.close());
 async function open({ tool, arguments: args }, by = caller) {
   const { session_id, resolved_project: project, worktree } = await by.ok(tool, args);
   const session = by.with({ session_id });
-  await session.ok('workflow_step');
+  const first = await session.ok('workflow_step');
   const root = git(team.dir, 'branch', '--list', worktree.branch, '--format=%(worktreepath)').trim();
   const leave = () => session.ok('workflow_step', { done: ['change'] });
-  return Object.assign(session, { project, root, leave, gitBranch: worktree.branch });
+  return Object.assign(session, { project, root, first, leave, gitBranch: worktree.branch });
 }
 
 describe('a branch with a worktree', () => {
@@ -113,6 +138,10 @@ describe('a branch with a worktree', () => {
     const refusal = await refused({ done });
     expect(refusal.error).toContain('The session or worktree of edit#0 is gone');
     const again = await open(refusal.suggested_next_actions.at(-1));
+    expect(again.first).toMatchObject({ steps_due: ['change'], steps_text: expect.stringContaining('one_part: cart') });
+    expect((await refused({ done })).outstanding).toEqual(['edit#0']);
+    await again.leave();
+    expect((await step()).steps_due).toEqual(done);
     expect((await step({ done })).steps_due).toEqual(['tell']);
     expect((await step({ variable: 'edit_outputs' })).fetched_text).toContain(again.gitBranch);
 
@@ -120,18 +149,21 @@ describe('a branch with a worktree', () => {
     expect((await step({ done: ['tell'] })).status).toBe('completed');
   });
 
-  test("whose session is closed counts once its work is proven in the run's own", async () => {
+  test.each([
+    ["counts once its proven work is proven in the run's own", true],
+    ['does not count if it was never proven', false],
+  ])('whose session is closed %s', async (_, isProven) => {
     const { session, step, refused } = await team.follow('merged');
     const cart = await open((await step()).worktrees[0].open);
     await cart.ok('edit_project_files', FIX);
+    if (isProven) await prove(cart);
     await cart.leave();
     await cart.ok('close_session');
     const { steps_due: done } = await step();
     expect((await refused({ done })).error_kind).toBe('evidence_missing');
     await session.ok('edit_project_files', FIX);
-    expect((await refused({ done })).error_kind).toBe('evidence_missing');
     await prove(session);
-    expect((await step({ done })).steps_due).toEqual(['tell']);
+    expect((await session.call('workflow_step', { done })).success).toBe(isProven);
   });
 
   test('is part of what a person answers about, and its author is no second person', async () => {
@@ -146,6 +178,9 @@ describe('a branch with a worktree', () => {
     await answer('yes');
     await cart.ok('edit_project_files', BREAK);
     expect(await step()).toMatchObject({ status: 'blocked', checkpoint: { id: 'approve' } });
+    await cart.ok('close_session');
+    await answer('yes');
+    expect((await step()).status).toBe('completed');
   });
 });
 
@@ -160,6 +195,18 @@ test('a branch with no open transition still returns, and a list that it got wro
   expect((await step(mended('scan_outputs.0.result.all_faults'))).activity).toBe('mend#0');
 });
 
+test.each([
+  ['stands after a yes about another', ['no', 'yes'], undefined],
+  ['gives way to a later yes about the same', ['yes', 'no'], 'ship'],
+])('a no about one element of a list %s', async (_, answers, activity) => {
+  const { step } = await team.follow('listed');
+  await step();
+  await step({ done: ['list'], variables: { all_items: ['a', 'b'], is_again: true } });
+  for (const option of answers) await step({ option });
+  await step({ done: ['list'], variables: { all_items: ['b'], is_again: false } });
+  expect((await step({ option: 'yes' })).activity).toBe(activity);
+});
+
 describe("a session's workflow is unfinished", () => {
   async function begin() {
     git(team.dir, 'checkout', '--quiet', '.');
@@ -171,11 +218,13 @@ describe("a session's workflow is unfinished", () => {
     return { session_id, start, reasons };
   }
 
-  test('while a child of its run is', async () => {
+  test('while a child of its run is, even one from before the run had a session', async () => {
     const { start, reasons } = await begin();
-    const run = await start({ workflow_id: 'outer' });
+    const kept = { workflow_id: 'outer', planning_folder: 'parent' };
+    const run = await start({ ...kept, session_id: undefined, project: team.project });
     await run.ok('next_activity', { activity_id: 'a' });
     await run.ok('dispatch_child', { workflow_id: 'early' });
+    await start(kept);
     expect((await run.ok('next_activity', { activity_id: '__terminal__' })).status).toBe('completed');
     expect(await reasons()).toContain('workflow_unfinished');
   });
@@ -186,13 +235,17 @@ describe("a session's workflow is unfinished", () => {
     expect(await reasons()).toContain('workflow_unfinished');
   });
 
-  test('once it has resumed a run, which no other session can then take', async () => {
-    const kept = { workflow_id: 'outer', planning_folder: 'kept' };
+  test('once it has resumed a run, which no other session can take while it is open', async () => {
+    const kept = { workflow_id: 'early', planning_folder: 'kept' };
     await flows.ok('start_session', { ...kept, project: team.project });
     const [first, second] = [await begin(), await begin()];
-    await first.start(kept);
+    const run = await first.start(kept);
     expect(await first.reasons()).toContain('workflow_unfinished');
     const refusal = await flows.fails('start_session', { ...kept, session_id: second.session_id });
     expect(refusal.error).toContain(first.session_id);
+    await caller.ok('close_session', { session_id: first.session_id });
+    await run.ok('next_activity', { activity_id: 'complete' });
+    await second.start(kept);
+    expect(await second.reasons()).toContain('workflow_unfinished');
   });
 });

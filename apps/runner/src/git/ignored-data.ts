@@ -46,15 +46,15 @@ export async function ignoredData(top: Repository): Promise<string[]> {
 
 /** A folder's path ends with a slash. */
 async function* dataAt(root: string, path: RawPath, isNamed = true): AsyncGenerator<RawPath> {
-  if (CACHES.ignores(path)) return;
+  const isCache = CACHES.ignores(path);
   if (!path.endsWith('/')) {
     // A link, such as one to shared dependencies, holds no data of its own.
-    if ((await lstat(onDisk(root, path)).catch(ifMissing))?.isFile()) yield path;
+    if (!isCache && (await lstat(onDisk(root, path)).catch(ifMissing))?.isFile()) yield path;
     return;
   }
-  if (isNamed && REBUILT.has(basename(path))) return yield* repositoriesAt(root, path);
   const entries = await entriesAt(root, path);
-  if (entries.some(({ name }) => name === 'CACHEDIR.TAG')) return;
+  if (isCache || (isNamed && REBUILT.has(basename(path))) || entries.some(({ name }) => name === 'CACHEDIR.TAG'))
+    return yield* repositoriesAt(root, path);
   for (const entry of entries) {
     yield* dataAt(root, path + entry.name + (entry.isDirectory() ? '/' : ''), false);
   }

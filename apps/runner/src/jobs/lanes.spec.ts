@@ -36,5 +36,6 @@ it("holds only their own person's jobs back for long commands, and those up to a
     job(`${person} background`, { person, isBackground: true }),
   ]);
   expect(next(2, [...long(7), ...waiting])).toEqual(['a command', 'b command', 'b background']);
+  expect(next(2, [...long(1), running({ person: 'b', isBackground: true }), ...waiting])).toContain('a background');
   expect(next(2, [...long(8), ...waiting])).toEqual(['b command', 'b background']);
 });

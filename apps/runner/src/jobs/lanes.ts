@@ -33,7 +33,8 @@ export function nextInTurn<Job extends Queued>(
   return LANES.flatMap((lane) => {
     const holding = running.filter((job) => laneOf(job) === lane && !long.includes(job));
     const hasRoom = (job: Job): boolean =>
-      holding.length + (lane === 'background jobs' ? countFor(job, long) : 0) < slots &&
+      holding.length < slots &&
+      (lane !== 'background jobs' || countFor(job, holding) + countFor(job, long) < slots) &&
       (lane !== 'commands' || countFor(job, long) < LONG_COMMANDS_PER_SLOT * slots);
     const byTurn = (a: Job, b: Job): number =>
       countFor(a, holding) - countFor(b, holding) ||

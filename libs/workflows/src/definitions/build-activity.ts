@@ -1,4 +1,4 @@
-import { type Expression, allOf, rootOf } from '../conditions/expression.js';
+import { type Expression, allOf, readsOf, rootOf } from '../conditions/expression.js';
 import { parseWhen } from '../conditions/parse-when.js';
 import type {
   ActivityFile,
@@ -10,7 +10,7 @@ import type {
 import { type Condition, toExpression } from '../format/condition.schema.js';
 import type { DestinationFile } from '../format/workflow.schema.js';
 import { buildExits } from './build-exits.js';
-import { type Activity, EVIDENCE, type LoopStep, type Step } from './model.js';
+import { type Activity, EVIDENCE, type LoopStep, type Step, effectWrites } from './model.js';
 import { DefinitionError, type Problem, type Site } from './problems.js';
 import { Routines } from './routines/routines.js';
 import { Splicer } from './routines/splice.js';
@@ -38,6 +38,8 @@ export function buildActivity(source: ActivitySource): Activity {
   const steps = builder.list(definition.steps ?? [], []);
   if (builder.problems.length > 0) throw new DefinitionError(builder.problems);
   const allSteps = flatten(steps);
+  const unsteady = splicer.gated.flatMap((routine) => gateClosedFromWithin(routine, allSteps));
+  if (unsteady.length > 0) throw new DefinitionError(unsteady);
   const keys = new Set(steps.map(({ id }) => id));
   for (const step of allSteps) {
     step.key = keys.has(step.id) ? [...step.loops, step].map(({ id }) => id).join('/') : step.id;
@@ -152,6 +154,22 @@ class StepBuilder {
     delete Object.assign(file, body).ref;
     return { ...base, ...body, kind, fragment: fragment?.name, gate: gateOf(when, body.condition) };
   }
+}
+
+/** A routine's `when` is read again at each of its steps, so an agent's output could close it before a proof or a person. */
+function gateClosedFromWithin({ when, site, ids }: Splicer['gated'][number], allSteps: Step[]): Problem[] {
+  const reads = readsOf(parseWhen(when).expression);
+  const byAgent = (step: Step): string[] =>
+    step.kind !== 'checkpoint' ? step.writes : step.answeredBy ? [] : effectWrites(step).map(rootOf);
+  const steps = allSteps.filter(({ id }) => ids.includes(id));
+  const writer = steps.findIndex((step) =>
+    flatten([step])
+      .flatMap(byAgent)
+      .some((name) => reads.includes(name)),
+  );
+  const guard = writer < 0 ? undefined : steps.slice(writer + 1).find(holdsRunBack);
+  const cause = `its when reads what ${steps[writer]?.id ?? ''} writes`;
+  return guard ? [{ ...site, detail: `${cause}, which could skip ${guard.id}: use another variable` }] : [];
 }
 
 function holdsRunBack(step: Step): boolean {

@@ -132,28 +132,6 @@ describe('the ways out', () => {
     expect([...new Set(ways.map(({ to }) => to))]).toEqual(expected);
   });
 
-  test.each([
-    ['stands after a yes about another element', ['forEach'], '1', '2', 'x'],
-    ['also where the agent names the passes', ['forEach'], 'a.js', 'b.js', 'x'],
-    ['gives way to a later pass of a while', ['while'], '1', '2', 'z'],
-    ['or to a second try at its element', ['forEach', 'while'], '1.1', '1.2', 'z'],
-    ['but not at the next one', ['forEach', 'while'], '1.1', '2.1', 'x'],
-    ['or to a second try at the whole list', ['while', 'forEach'], '1.1', '2.1', 'z'],
-  ])('a no in a loop %s', (_, loopTypes, no, yes, expected) => {
-    const steps = loopTypes.reduceRight(
-      (inner, loopType) => [{ kind: 'loop', id: loopType, loopType, over: 'all_items', steps: inner }],
-      [asks({ exit: 'x' })],
-    );
-    const workflow = load(
-      { graph: { a: { z: 'z', x: 'x' } } },
-      { a: { steps, exits: [exits[0], { id: 'x' }] }, x: {}, z: {} },
-    );
-    const answers = [{ checkpoint: `c#${no}`, effect: { exit: 'x' } }, { checkpoint: `c#${yes}` }];
-    expect(openWays(workflow, workflow.activities.get('a'), { bag: {}, answers, skipped: [] })).toMatchObject([
-      { to: expected },
-    ]);
-  });
-
   test('a borrower with no graph takes each exit to the activity of its name', () => {
     const lent = { 'lib/activities/1-a.yaml': { id: 'a', version, name: 'a', exits: [{ id: 'z' }] } };
     expect(load({ activities: ['lib/1-a.yaml'] }, { z: {} }, {}, lent).activities.get('a').exits).toMatchObject([
@@ -228,6 +206,13 @@ describe('a routine', () => {
     expect([twin.binding.inputs, twin.writes]).toEqual([undefined, ['a_twin_so_far']]);
   });
 
+  test("may have a when that only a person's answer in it closes", () => {
+    const sign = { ...asks({ setVariable: { is_done: true } }), answeredBy: 'person' };
+    const signOff = { outputs: [{ id: 'is_done', type: 'boolean' }], steps: [{ kind: 'action', id: 'show' }, sign] };
+    const step = use('sign', { when: '!is_signed', outputs: { is_done: 'is_signed' } });
+    expect(load({}, { a: { steps: [step] } }, { sign: signOff }).dropped).toEqual([]);
+  });
+
   const doubling = Array.from({ length: 40 }, (_, at) => [
     `r${at}`,
     { inputs: [{ id: 'a' }], steps: [use(`r${at + 1}`, { id: 'x', with: { a: '{a}{a}' } })] },
@@ -240,13 +225,13 @@ describe('a routine', () => {
     ['needs the name of a technique', use('inner', { with: { the_tool: '{a_b}' } })],
     ['in a cycle: one, two, one', use('one'), { one: { steps: [use('two')] }, two: { steps: [use('one')] } }],
     [
-      'its when reads its own output is_fixed, which could skip fix.c',
+      'its when reads what fix.mend writes, which could skip fix.c',
       use('fix', { when: '!is_fixed', outputs: { is_done: 'is_fixed' } }),
       {
         fix: {
           outputs: [{ id: 'is_done', type: 'boolean' }],
           steps: [
-            { kind: 'action', id: 'mend' },
+            { kind: 'action', id: 'mend', actions: [{ action: 'set', target: 'is_done' }] },
             { ...asks(), answeredBy: 'person' },
           ],
         },

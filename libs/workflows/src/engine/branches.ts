@@ -2,16 +2,35 @@
 import { DomainError, type FollowUp, clip, continuation } from '@farhand/protocol';
 import { isDeepStrictEqual } from 'node:util';
 import { slotsName } from '../definitions/model.js';
+import { branchesInFlight } from '../runs/position.js';
 import type { Branch } from '../runs/run-state.js';
-import { SESSION_GONE, type Slot, slotOf, slotsOf, unreadyBranches } from './slots.js';
+import { requireNoCheckpoint } from './checkpoints.js';
+import { newVisit } from './fans.js';
+import { SESSION_GONE, type Slot, isSound, slotOf, slotsOf, unreadyBranches } from './slots.js';
 import type { Turn } from './turn.js';
 import { setVariables } from './variables.js';
+
+/** Gives a branch its session. With a second one it begins again, even if it has returned, and the fan then meets again. */
+export function bindBranch(turn: Turn, branch: Branch, session: Branch['session']): void {
+  const { state } = turn;
+  if (branch.returned) {
+    requireNoCheckpoint(turn);
+    const stage = branchesInFlight(state).length > 0 ? [state.path.pop() ?? []].flat() : [];
+    state.path.push([...new Set([...stage, branch.id])]);
+    const slots = slotsOf(state, branch).map((slot, at) => (at === branch.slot ? { id: slot.id, result: null } : slot));
+    setVariables(turn, { [slotsName(branch.activity)]: slots });
+    turn.record('activity_entered', { activity: branch.id });
+  }
+  const afresh = { returned: false, seen: undefined, variables: {}, visit: newVisit(branch.activity) };
+  Object.assign(branch, (branch.session ?? branch.returned) && afresh, { session });
+  turn.record('worktree_opened', { activity: branch.id, session_id: session?.id });
+}
 
 /** Puts what the branch set into its slot, and turns back to the run. */
 export function returnBranch(turn: Turn, branch: Branch): void {
   if (branch.worktree && !turn.evidence) turn.object(lacksWorktree(turn, branch));
   const { variables: result } = branch;
-  Object.assign(branch, { returned: true, variables: {}, element: undefined });
+  Object.assign(branch, { returned: true, variables: {} });
   turn.branch = undefined;
   amendSlot(turn, branch, { result });
   readVerdicts(turn);
@@ -24,15 +43,17 @@ export function readVerdicts(turn: Turn): void {
     const { returned, session } = branch;
     if (!returned || !session || !branchEvidence?.has(session.id)) continue;
     const evidence = branchEvidence.get(session.id);
+    if (evidence) branch.seen = { fingerprint: evidence.fingerprint, isSound: isSound(evidence.verdict) };
     amendSlot(turn, branch, {
       ...{ session_id: session.id, project: session.project, git_branch: session.gitBranch },
-      verdict: evidence?.verdict ?? (hasProvenMerge(turn) ? 'ready_for_review' : 'needs_evidence'),
+      verdict:
+        evidence?.verdict ?? (branch.seen?.isSound && hasProvenMerge(turn) ? 'ready_for_review' : 'needs_evidence'),
       reason_codes: evidence?.reasons ?? [SESSION_GONE],
     });
   }
 }
 
-/** What is kept of a branch that can no longer be seen must be in the run's own folder, so it is judged there. */
+/** What is kept of a branch that can no longer be seen must be in the run's own folder, so it is judged there again. */
 function hasProvenMerge({ circumstances: { evidence }, state }: Turn): boolean {
   return evidence?.verdict === 'ready_for_review' && evidence.fingerprint !== state.fan?.source;
 }
@@ -47,19 +68,19 @@ function amendSlot(turn: Turn, branch: Branch, change: Partial<Slot>): void {
 export function explainUnready(turn: Turn): { advice: string[]; calls: FollowUp[] } {
   const unready = unreadyBranches(turn.state);
   const gone = unready.filter((branch) => slotOf(turn.state, branch)?.reason_codes?.includes(SESSION_GONE) ?? true);
-  const unproven = unready.filter((branch) => !gone.includes(branch));
-  const advice = unproven.map(({ id, session }) => `Prove ${id} in its session, ${session?.id ?? ''}.`);
-  if (gone.length > 0)
-    advice.push(
-      `The session or worktree of ${gone.map(({ id }) => id).join(', ')} is gone: merge that work and prove it here, or redo it in a new worktree.`,
-    );
+  const advice = unready.map((branch) => {
+    const { id, session, seen } = branch;
+    if (!gone.includes(branch)) return `Prove ${id} in its session, ${session?.id ?? ''}.`;
+    const merge = seen?.isSound ? 'merge its work and prove that here, or ' : '';
+    return `The session or worktree of ${id} is gone: ${merge}do it again in a new worktree.`;
+  });
   return { advice, calls: gone.map((branch) => worktreeCall(turn, branch)) };
 }
 
 /** The call that gives a branch its worktree and its session. */
 export function worktreeCall(turn: Turn, branch: Branch): FollowUp {
   const { name } = turn.activity(branch.activity).definition;
-  const subject = branch.id === branch.activity ? undefined : slotOf(turn.state, branch)?.id;
+  const subject = branch.element && slotOf(turn.state, branch)?.id;
   return continuation('work_on_project', {
     project: turn.circumstances.projectId,
     mode: 'worktree',

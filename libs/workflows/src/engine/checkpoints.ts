@@ -1,16 +1,23 @@
-import { DomainError } from '@farhand/protocol';
+import { DomainError, sha256Url } from '@farhand/protocol';
 import { type Bag, lookUp } from '../conditions/expression.js';
 import { fillText, fillValue } from '../conditions/templates.js';
+import type { LoopStep } from '../definitions/model.js';
 import type { CheckpointBody } from '../format/activity.schema.js';
 import type { Answer, OpenCheckpoint } from '../runs/run-state.js';
 import type { Turn } from './turn.js';
 import { setVariables } from './variables.js';
 
-export function ask(turn: Turn, id: string, body: CheckpointBody, gate?: boolean): OpenCheckpoint {
+export function ask(
+  turn: Turn,
+  id: string,
+  body: CheckpointBody & { loops?: LoopStep[] },
+  gate?: boolean,
+): OpenCheckpoint {
   const { bag, state } = turn;
   const forPerson = body.answeredBy === 'person';
   state.waiting = {
     ...{ id, forPerson, gate, blocking: body.blocking, askedAt: turn.now },
+    about: elementsOf(turn, id, body.loops),
     message: fillText(body.message, bag),
     options: body.options.map((option) => ({
       ...option,
@@ -23,6 +30,14 @@ export function ask(turn: Turn, id: string, body: CheckpointBody, gate?: boolean
   };
   turn.record('checkpoint_asked', { checkpoint: id });
   return state.waiting;
+}
+
+/** Only where the server walks the loops does it know their elements. Elsewhere each pass counts as another. */
+function elementsOf({ run, bag }: Turn, passId: string, loops: LoopStep[] = []): string | undefined {
+  const names = loops.filter(({ loopType }) => loopType === 'forEach').map(({ variable }) => variable ?? '');
+  if (names.length === 0) return undefined;
+  if (!run.stepped || names.includes('')) return passId;
+  return sha256Url(JSON.stringify(names.map((name) => lookUp(bag, `${name}.id`) ?? lookUp(bag, name))), 16);
 }
 
 export function openCheckpoint({ state }: Turn): OpenCheckpoint {
@@ -54,7 +69,7 @@ export function checkpointForAgent(turn: Turn): OpenCheckpoint {
 /** With no option, the checkpoint is dismissed. */
 export function answer(turn: Turn, optionId: string | undefined, person?: string): Answer {
   const { state } = turn;
-  const { id, options, source } = person === undefined ? checkpointForAgent(turn) : openCheckpoint(turn);
+  const { id, about, options, source } = person === undefined ? checkpointForAgent(turn) : openCheckpoint(turn);
   const option = options.find((candidate) => candidate.id === optionId);
   if (optionId !== undefined && !option) {
     const next = `The options are ${options.map((candidate) => candidate.id).join(', ')}.`;
@@ -64,7 +79,7 @@ export function answer(turn: Turn, optionId: string | undefined, person?: string
   const effect = option?.effect && { ...option.effect, setVariable: assigned };
   const replaced = Object.keys(assigned ?? {}).map((path) => [path, lookUp(state.variables, path)] as const);
   const before = source === undefined ? undefined : { variables: Object.fromEntries(replaced), skipped: state.skipped };
-  const given: Answer = { checkpoint: id, option: optionId, effect, person, source, before };
+  const given: Answer = { checkpoint: id, about, option: optionId, effect, person, source, before };
   if (state.visit) state.visit.answers = [...state.visit.answers.filter(({ checkpoint }) => checkpoint !== id), given];
   state.waiting = undefined;
   state.skipped = [...new Set([...state.skipped, ...(effect?.skipActivities ?? [])])];

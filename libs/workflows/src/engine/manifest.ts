@@ -52,7 +52,7 @@ export function checkManifest(turn: Turn, manifest: ReportedStep[]): void {
 /** Warns if the reason that the agent gives for a move is not the definition's. The move itself is judged apart. */
 export function checkClaim(turn: Turn, way: Way, claim: string): void {
   const { activity, visit } = turn.current;
-  const answer = decidingAnswer(activity, visit.answers);
+  const answer = decidingAnswer(visit.answers);
   const reasons = activity.exits
     .filter(({ id, takenBy }) => id === way.id && takenBy !== 'answer')
     .flatMap(({ when }) => (!when ? 'default' : holds(when, turn.bag) ? describe(when) : []));

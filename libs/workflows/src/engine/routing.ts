@@ -1,5 +1,5 @@
 import { type Bag, holds } from '../conditions/expression.js';
-import { type Activity, type Exit, TERMINAL, type Workflow, baseId, checkpointsOf } from '../definitions/model.js';
+import { type Activity, type Exit, TERMINAL, type Workflow, baseId } from '../definitions/model.js';
 import type { Answer } from '../runs/run-state.js';
 import { readsEvidence } from './gates.js';
 
@@ -17,21 +17,12 @@ export function entryPoints({ definition, activities }: Workflow): string[] {
 }
 
 /** The answer that says where to go next, if there is one: a person's before any other, and then the latest. */
-export function decidingAnswer(activity: Activity, answers: Answer[]): Answer | undefined {
-  const standing = new Set(new Map(answers.map((answer) => [questionOf(activity, answer), answer])).values());
-  const ways = answers.filter((answer) => answer.effect?.exit && standing.has(answer));
+export function decidingAnswer(answers: Answer[]): Answer | undefined {
+  // A later pass of a loop asks the same question again, unless it is about another element of a list.
+  const questionOf = ({ checkpoint, about = '' }: Answer): string => `${baseId(checkpoint)}#${about}`;
+  const latest = new Map(answers.map((answer) => [questionOf(answer), answer]));
+  const ways = answers.filter((answer) => answer.effect?.exit && latest.get(questionOf(answer)) === answer);
   return ways.findLast(({ person }) => person !== undefined) ?? ways.at(-1);
-}
-
-/** A later pass of a loop asks the same question again, unless it is about another element of a list. */
-function questionOf(activity: Activity, { checkpoint }: Answer): string {
-  const name = baseId(checkpoint);
-  const loops = checkpointsOf(activity).find(({ id, key }) => [id, key].map(baseId).includes(name))?.loops ?? [];
-  if (loops.every(({ loopType }) => loopType !== 'forEach')) return name;
-  const passes = checkpoint.slice(name.length + 1).split('.');
-  // An agent that does the steps by itself may name a pass as it likes.
-  if (passes.length !== loops.length) return checkpoint;
-  return [name, ...passes.filter((_, depth) => loops[depth]?.loopType === 'forEach')].join('#');
 }
 
 /** A run outlives edits to its definition, and an answer from before exits had names gives the exit's target. */
@@ -42,13 +33,13 @@ export function exitOf({ exits }: Activity, answer: Answer | undefined): Exit | 
 
 /** The deciding answer, if its exit ends the activity's remaining steps. */
 export function endingAnswer(activity: Activity, answers: Answer[]): Answer | undefined {
-  const answer = decidingAnswer(activity, answers);
+  const answer = decidingAnswer(answers);
   return exitOf(activity, answer)?.immediate ? answer : undefined;
 }
 
 /** The ways by which a run may leave this activity, the likeliest first. There is none while each lacks its evidence. */
 export function openWays(workflow: Workflow, activity: Activity, { bag, answers, skipped }: Position): Way[] {
-  const chosen = exitOf(activity, decidingAnswer(activity, answers));
+  const chosen = exitOf(activity, decidingAnswer(answers));
   if (chosen) return [chosen];
   const all = [...workflow.activities.values()];
   // A workflow with no exits at all is a menu of activities.

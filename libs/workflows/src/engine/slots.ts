@@ -29,10 +29,13 @@ export function slotOf(state: RunState, branch: Branch): Slot | undefined {
   return slotsOf(state, branch)[branch.slot];
 }
 
+export function isSound(verdict: VerdictState | undefined): boolean {
+  return verdict === 'ready_for_review' || verdict === 'not_applicable';
+}
+
 /** Those that have returned from a worktree which is neither proven nor unchanged. */
 export function unreadyBranches(state: RunState): Branch[] {
-  const isReady = (branch: Branch): boolean =>
-    ['ready_for_review', 'not_applicable'].includes(slotOf(state, branch)?.verdict ?? '');
+  const isReady = (branch: Branch): boolean => isSound(slotOf(state, branch)?.verdict);
   return state.fan?.branches.filter((branch) => branch.returned && branch.worktree && !isReady(branch)) ?? [];
 }
 

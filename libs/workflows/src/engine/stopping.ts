@@ -9,7 +9,7 @@ import { decidingAnswer, exitOf } from './routing.js';
  */
 export function wasStopped({ activities }: Workflow, state: RunState): boolean {
   const last = state.ended ? activities.get(state.visit?.activity ?? '') : undefined;
-  if (!last || exitOf(last, decidingAnswer(last, state.visit?.answers ?? []))?.to !== TERMINAL) return false;
+  if (!last || exitOf(last, decidingAnswer(state.visit?.answers ?? []))?.to !== TERMINAL) return false;
   const ahead = new Set(unaskedTargetsOf(last));
   if (ahead.has(TERMINAL)) return false;
   const done = new Set(stagesOf(state).flat());

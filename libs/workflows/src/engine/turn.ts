@@ -58,9 +58,9 @@ export class Turn {
 
   /** What a person answers about: the source of the run's session, and of each branch that has returned. */
   get source(): string | undefined {
-    const { evidence, branchEvidence } = this.circumstances;
-    const all = [evidence, ...(branchEvidence?.values() ?? [])];
-    return evidence && all.flatMap((one) => one?.fingerprint ?? []).join();
+    const { evidence } = this.circumstances;
+    const ofBranches = this.state.fan?.branches.flatMap(({ seen }) => seen?.fingerprint ?? []) ?? [];
+    return evidence && [evidence.fingerprint, ...ofBranches].join();
   }
 
   /** What gates read. */

@@ -44,7 +44,7 @@ export function withdrawLastWords(turn: Turn): void {
 export function withdrawLostExit(turn: Turn): void {
   const { visit } = turn;
   const activity = visit && !turn.state.ended ? turn.workflow.activities.get(visit.activity) : undefined;
-  const answer = visit && activity && decidingAnswer(activity, visit.answers);
+  const answer = visit && decidingAnswer(visit.answers);
   if (!visit || !activity || !answer || exitOf(activity, answer)) return;
   Object.assign(visit, newVisit(activity.id), { answers: visit.answers.filter((other) => other !== answer) });
   turn.record('answer_withdrawn', { checkpoint: answer.checkpoint });

@@ -5,7 +5,7 @@ import { Sessions } from '@farhand/sessions';
 import type { SessionCall, ToolCall } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { In, Like, Not } from 'typeorm';
-import { newVisit } from '../engine/fans.js';
+import { bindBranch } from '../engine/branches.js';
 import { Definitions } from '../runs/definitions.js';
 import type { Branch } from '../runs/run-state.js';
 import { RunStore } from '../runs/run-store.js';
@@ -83,11 +83,8 @@ export class BranchSessions {
       return this.store.change(run.id, circumstances, (turn) => {
         const open = withWorktree(turn.run, id);
         if (!open) throw notAsGiven(name);
-        turn.branch = open;
         if (open.session?.id !== earlier) throw hasSession(open);
-        // A new worktree has none of what was done in the earlier one.
-        Object.assign(open, { session }, earlier !== undefined && { variables: {}, visit: newVisit(open.activity) });
-        turn.record('worktree_opened', { session_id: session.id });
+        bindBranch(turn, open, session);
         return { run: turn.run, branch: open };
       });
     };

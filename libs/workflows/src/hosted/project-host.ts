@@ -72,6 +72,7 @@ export class ProjectHost implements RunHost {
       admitFolder: () => this.admitFolder(call),
       makeFolder: (slug, marker) => this.makeFolder(call, slug, marker),
       evidence: session && (async () => this.evidence(await this.observe({ ...call, session }))),
+      isClosed: async (sessionId) => (await this.sessions.byIds([sessionId])).every(({ closed }) => closed),
       evidenceOf: (sessionId) => this.evidenceOf(call, sessionId),
     };
   }

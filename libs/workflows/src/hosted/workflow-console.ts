@@ -8,6 +8,7 @@ import { Injectable } from '@nestjs/common';
 import { type FindManyOptions, type FindOptionsWhere, In, IsNull, Not } from 'typeorm';
 import { type Workflow, baseId } from '../definitions/model.js';
 import { answer, openCheckpoint } from '../engine/checkpoints.js';
+import { decidingAnswer } from '../engine/routing.js';
 import { wasStopped } from '../engine/stopping.js';
 import { Definitions } from '../runs/definitions.js';
 import { WorkflowOptions } from '../runs/run-host.js';
@@ -130,9 +131,7 @@ export class WorkflowConsole {
       if (run.status !== 'completed')
         return closed.has(run.sessionId) ? { ...summary, status: 'abandoned', waitsForPerson: false } : summary;
       // Most runs end with no such answer, and their definitions need not be loaded.
-      const { workflow } = run.state.visit?.answers.some(({ effect }) => effect?.exit)
-        ? await this.workflowOf(run)
-        : {};
+      const { workflow } = decidingAnswer(run.state.visit?.answers ?? []) ? await this.workflowOf(run) : {};
       return workflow && wasStopped(workflow, run.state) ? { ...summary, status: 'stopped' } : summary;
     };
     return Promise.all(runs.map(summaryOf));

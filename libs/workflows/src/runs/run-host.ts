@@ -38,6 +38,7 @@ export interface Place {
   admitFolder?: () => Promise<void>;
   /** Returns the folder's absolute path. */
   makeFolder?: (slug: string, marker: string) => Promise<string>;
+  isClosed?: (sessionId: string) => Promise<boolean>;
   evidence?: () => Promise<Evidence>;
   /** Of a branch's own session. There is none once that is closed, or its worktree is gone. */
   evidenceOf?: (sessionId: string) => Promise<Evidence | undefined>;

@@ -118,6 +118,8 @@ export class RunStarter {
     run: WorkflowRun,
     start: Pick<Start, 'offered' | 'agentId' | 'contextMode' | 'repo' | 'parent'> & { place?: Place },
   ): Promise<Turn> {
+    const sessionId = start.place?.sessionId;
+    if (start.place) await requireNoOtherSession(run, start.place);
     const pinned = await this.definitions.pinnedFor(run);
     const isBound = run.sessionId !== null || asksPeople(pinned.libraryOf(run.workflowId).workflow(run.workflowId));
     const { libraryOf, digest: sourceDigest, pin } = isBound ? pinned : start.offered;
@@ -127,7 +129,7 @@ export class RunStarter {
       await pin(manager);
       await hearFromChildren(turn, manager);
       const { state } = turn;
-      bindSession(turn.run, start.place?.sessionId);
+      turn.run.sessionId = sessionId ?? turn.run.sessionId;
       const seeded = Object.entries(defaultsOf(workflow)).filter(([name]) => !Object.hasOwn(state.variables, name));
       const { version } = workflow.definition;
       turn.record('resumed', {
@@ -155,12 +157,11 @@ export class RunStarter {
   }
 }
 
-/** A later session starts from what the first one changed, so its evidence would not cover that. */
-function bindSession(run: WorkflowRun, sessionId: string | undefined): void {
-  run.sessionId ??= sessionId ?? null;
-  if (sessionId === undefined || sessionId === run.sessionId) return;
-  const cause = `That folder's run belongs to the coding session ${run.sessionId ?? ''}.`;
-  throw new DomainError('step_out_of_order', cause, 'Give that session_id or none, or name another folder.');
+/** Or the session that it left would be rid of its unfinished workflow. */
+async function requireNoOtherSession({ sessionId }: WorkflowRun, place: Place): Promise<void> {
+  if (sessionId === null || (place.sessionId ?? sessionId) === sessionId || (await place.isClosed?.(sessionId))) return;
+  const cause = `That folder's run belongs to the coding session ${sessionId}, which is open.`;
+  throw new DomainError('step_out_of_order', cause, 'Go on in that session or close it, or name another folder.');
 }
 
 function noEvidence(workflowId: string): DomainError {

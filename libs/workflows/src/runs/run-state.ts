@@ -6,6 +6,8 @@ const Variables = z.record(z.string(), z.unknown());
 const Answer = z.object({
   /** With its `#instance`, inside a loop. */
   checkpoint: z.string(),
+  /** Inside a `forEach`, it tells one element from another. */
+  about: z.string().optional(),
   /** Absent if it was dismissed. */
   option: z.string().optional(),
   effect: CheckpointOption.shape.effect,
@@ -20,6 +22,7 @@ export type Answer = z.infer<typeof Answer>;
 /** A copy, so that what is answered is what was asked, whatever becomes of the definition. */
 const OpenCheckpoint = z.object({
   id: z.string(),
+  about: z.string().optional(),
   message: z.string(),
   options: z.array(CheckpointOption),
   defaultOption: z.string().optional(),
@@ -63,6 +66,8 @@ const Branch = z.object({
   worktree: z.boolean(),
   session: z.object({ id: z.string(), project: z.string(), gitBranch: z.string() }).optional(),
   returned: z.boolean(),
+  /** Its worktree when last seen since it returned: the source, and whether that was proven or unchanged. */
+  seen: z.object({ fingerprint: z.string(), isSound: z.boolean() }).optional(),
 });
 export type Branch = z.infer<typeof Branch>;
 

@@ -117,7 +117,9 @@ export class Runs {
     // A branch with a worktree is judged on its own session alone.
     const apart = branches.find(({ id, worktree, returned }) => id === within && worktree && !returned);
     const sessions = apart ? [apart.session?.id ?? []].flat() : workflow ? returnedSessions(run.state) : [];
-    const isJudged = workflow && !apart && (asksPeople(workflow) || needsEvidence(workflow));
+    // A person is asked about the session's source while there is one, and only a gate cannot do without it.
+    const hasSource = async (): Promise<boolean> => run.sessionId !== null && !(await place.isClosed?.(run.sessionId));
+    const isJudged = workflow && !apart && (needsEvidence(workflow) || (asksPeople(workflow) && (await hasSource())));
     const evidence = isJudged ? await place.evidence?.() : undefined;
     // One after another, since each has the runner look through a whole folder.
     const branchEvidence = new Map<string, Evidence | undefined>();

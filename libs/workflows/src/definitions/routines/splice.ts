@@ -1,9 +1,7 @@
-import { readsOf, rootOf } from '../../conditions/expression.js';
-import { parseWhen } from '../../conditions/parse-when.js';
+import { rootOf } from '../../conditions/expression.js';
 import { ActivityFile, type Binding, type RoutineStepFile, StepFile } from '../../format/activity.schema.js';
 import { RoutineFile } from '../../format/routine.schema.js';
 import { Variable } from '../../format/variable.schema.js';
-import { EVIDENCE } from '../model.js';
 import { DefinitionError, type Site } from '../problems.js';
 import { Techniques, inputsOf, outputsOf } from '../techniques.js';
 import type { KeyPath } from '../yaml-file.js';
@@ -41,6 +39,8 @@ export class Splicer {
   readonly sites = new Map<StepFile, Site>();
   readonly outputs: Variable[] = [];
   readonly internals = new Set<string>();
+  /** The routine steps that have a `when`, with the ids of the steps that replace each. */
+  readonly gated: { when: string; site: Site; ids: string[] }[] = [];
   private room = MAX_SPLICED_CHARACTERS;
 
   constructor(private readonly host: Host) {}
@@ -116,7 +116,7 @@ export class Splicer {
       renaming: new Renaming(this.meanings(step, routine.definition, outer, site), (size) => this.spend(size)),
       ...{ within, prefix: `${step.id}.`, around: outer.around },
     });
-    requireSteadyGate(step, steps, site);
+    if (step.when !== undefined) this.gated.push({ when: step.when, site, ids: steps.map(({ id = '' }) => id) });
     for (const inner of steps) {
       this.spend(step.when?.length ?? 0);
       if (step.when !== undefined)
@@ -173,24 +173,6 @@ export class Splicer {
         `its routines come to over ${MAX_SPLICED_CHARACTERS} characters: split it`,
       );
   }
-}
-
-/** The routine's `when` is read again at each of its steps, so its own output could close it before a proof or a person. */
-function requireSteadyGate({ when, outputs = {} }: RoutineStepFile, [, ...later]: StepFile[], site: Site): void {
-  const written = Object.values(outputs).map(rootOf);
-  const unsteady = when !== undefined && readsOf(parseWhen(when).expression).find((name) => written.includes(name));
-  const guard = later.find(isGuard);
-  if (unsteady && guard)
-    throw fault(
-      site,
-      `its when reads its own output ${unsteady}, which could skip ${guard.id ?? ''}: use another variable`,
-    );
-}
-
-function isGuard(step: StepFile): boolean {
-  if (step.kind === 'loop') return step.steps.some(isGuard);
-  if (step.kind === 'checkpoint') return step.answeredBy === 'person';
-  return 'actions' in step && (step.actions ?? []).some(({ target }) => target?.includes(EVIDENCE));
 }
 
 function fault(site: Site, detail: string): DefinitionError {
