@@ -216,6 +216,7 @@ test('WEBCODEX_AUTHORITY_MODE=restricted lets an agent read, and change or run n
     work.fails('project_validate', { action: 'test' }),
     work.fails('git_restore_paths', { paths: ['a.txt'] }),
     work.fails('code_mode_exec_mutating', { source: 'text(1)' }),
+    work.fails('request_access', { hosts: ['example.invalid'] }),
     caller.fails('work_on_project', { instruction: 'Branch off', mode: 'worktree' }),
     caller.fails('work_on_project', { instruction: 'Add a project', ...inner }),
     caller.fails('register_project', { id: 'inner', name: 'Inner', ...inner }),

@@ -123,11 +123,11 @@ describe('commit_git_paths', () => {
     expect([headOf(dir), status()]).toEqual([base, before]);
   });
 
-  test("leaves HEAD where it was while another program holds Git's index", async () => {
-    writeFiles(dir, { '.git/index.lock': '' });
-    const { stderr_tail } = await work.fails('commit_git_paths', commit(['theirs.txt']));
-    rmSync(join(dir, '.git/index.lock'));
-    expect([stderr_tail, headOf(dir), status()]).toEqual([expect.stringContaining('index.lock'), base, PERSONS]);
+  test.each(['index.lock', 'refs/heads/main.lock'])('changes nothing while another program holds %s', async (lock) => {
+    writeFiles(join(dir, '.git'), { [lock]: '' });
+    const { stderr_tail } = await work.fails('commit_git_paths', commit(['theirs.txt', 'draft.txt']));
+    rmSync(join(dir, '.git', lock));
+    expect([stderr_tail, headOf(dir), status()]).toEqual([expect.stringContaining(lock), base, PERSONS]);
   });
 });
 

@@ -16,22 +16,22 @@ const COMPOSE = 'services:\n  image: storefront\n  db: postgres\n';
 
 const dir = repository({ '.gitignore': '.env\nlocal/\n' });
 const text = (path: string) => readFileSync(join(dir, path), 'utf8');
-let work;
+let server, project, work;
 
 beforeAll(async () => {
   writeFiles(dir, { '.env': `SIGNING_SECRET=${KNOWN}\n`, 'config.yml': CONFIG, 'key.txt': `${KEY.join('\n')}\n` });
-  const server = await startServer();
+  server = await startServer();
   const shell = {
     default_profile: 'db',
     profiles: { db: { env: { PGPASSWORD: 'postgres', SHOP_PASSWORD: 'storefront' } } },
   };
   await startRunner(server.url, { root: dir }, { shell });
-  const { project } = await server.caller.ok('register_project', {
+  ({ project } = await server.caller.ok('register_project', {
     client_id: 'workstation',
     id: 'p',
     name: 'p',
     path: dir,
-  });
+  }));
   work = await server.caller.session(project);
 });
 
@@ -144,6 +144,29 @@ describe('reading', () => {
     expect(text('config.yml')).toBe(CONFIG.replace('80\n', '81\n'));
     writeFiles(dir, { 'config.yml': CONFIG });
     commitAll(dir);
+  });
+
+  test("masks a secret that a hunk's heading cuts, and a key that a hunk starts in", async () => {
+    const after = (heading: string, n: number) => `${heading}\n  a();\n  b();\n  c();\n  d();\n  e(${n});\n});\n`;
+    const files = (n: number) => ({
+      'known.js': after(`const paymentsClient = connect('payments.shop.example', 443, '${KNOWN}', () => {`, n),
+      'shaped.js': after(`const releaseClient = makeClient('api.example', '${TOKEN}', () => {`, n),
+      'key.py': `KEY = """\n${KEY.join('\n')}"""\nRETRIES = ${n}\n`,
+    });
+    writeFiles(dir, files(1));
+    const base_commit = commitAll(dir);
+    const session = await server.caller.session(project);
+    writeFiles(dir, files(2));
+    const results = [
+      await session.ok('git_diff_hunks'),
+      await session.ok('finish_coding_task', { include_diff: true }),
+    ];
+    commitAll(dir);
+    results.push(await session.ok('git_diff_hunks', { base_commit, head_commit: 'HEAD' }));
+    for (const result of results) expect(JSON.stringify(result)).toContain('+RETRIES = 2');
+    const shown = JSON.stringify([results, await session.ok('git_review_summary', { base_commit })]);
+    const starts = [KNOWN, TOKEN, ...KEY.slice(1, -1)].map((secret) => secret.slice(0, 12));
+    expect(starts.filter((start) => shown.includes(start))).toEqual([]);
   });
 });
 

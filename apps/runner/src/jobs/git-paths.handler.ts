@@ -36,7 +36,10 @@ tree=$(export GIT_INDEX_FILE="$scratch/index"
 [ "$tree" != "$(g rev-parse "$parent^{tree}")" ] || fail 'Those files are as HEAD has them, so nothing was committed.'
 commit=$(g commit-tree "$tree" -p "$parent")
 g reset --quiet "$commit" -- "$@"
-g update-ref -m "commit: $(g log -1 --no-show-signature --format=%s "$commit")" HEAD "$commit" "$parent"
+g update-ref -m "commit: $(g log -1 --no-show-signature --format=%s "$commit")" HEAD "$commit" "$parent" || {
+  g update-index --force-remove -- "$@" && g update-index -z --index-info <"$scratch/staged"
+  fail 'HEAD could not be moved, so nothing was committed.'
+}
 echo "$parent..$commit"`;
 
 interface Survey {

@@ -1,5 +1,6 @@
 import { Users } from '@farhand/identity';
 import { JobAccess } from '@farhand/jobs';
+import { Authority } from '@farhand/policies';
 import { Access, DomainError, VERSION, checkAccess, joinAccess } from '@farhand/protocol';
 import { RunnerDirectory, RunnerHub } from '@farhand/runners';
 import { type Input, type ProjectHandle, Tool, type ToolCall, defineTool } from '@farhand/tooling';
@@ -47,9 +48,11 @@ export class RequestAccess {
     private readonly runners: RunnerDirectory,
     private readonly hub: RunnerHub,
     private readonly users: Users,
+    private readonly authority: Authority,
   ) {}
 
   async run({ job_id: selector, reason, ...fields }: Input<typeof spec>, call: ToolCall): Promise<never> {
+    this.authority.requireUnrestricted();
     const { job, project = call.project } = selector
       ? await this.jobs.jobToControl(call, selector)
       : { job: undefined, project: undefined };

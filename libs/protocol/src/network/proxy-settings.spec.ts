@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals';
+import { networkInterfaces } from 'node:os';
 import { proxyFor } from './proxy-settings.js';
 
 const PROXIES = { HTTPS_PROXY: 'http://secure.test:3128', HTTP_PROXY: 'plain.test:3128' };
@@ -42,3 +43,10 @@ test.each(['socks5://me:hunter@a.test', 'http://me:hunter%@a.test', 'http://me:1
     expect(route).toThrow(/^HTTPS_PROXY is not the address of an HTTP proxy\.$/);
   },
 );
+
+test("this machine's own addresses are direct", () => {
+  const hosts = Object.values(networkInterfaces())
+    .flat()
+    .map(({ address, family }) => (family === 'IPv6' ? `[${address}]` : address));
+  expect(new Set(hosts.map((host) => routeOf(`http://${host}`)))).toEqual(new Set(['direct']));
+});

@@ -1,3 +1,4 @@
+import { networkInterfaces } from 'node:os';
 import { DomainError } from '../errors/domain-error.js';
 import { bypassesProxy, proxyAuthorization } from './proxy.js';
 
@@ -13,7 +14,9 @@ export function proxyFor(url: URL, env: Variables = process.env): URL | undefine
   const value = read(variable);
   if (!value) return undefined;
   const exceptions = read('NO_PROXY')?.match(/[^\s,]+/g) ?? [];
-  if (bypassesProxy([...LOOPBACK, ...exceptions], url.hostname, portOf(url))) return undefined;
+  // `share --host` has its runner dial one of these.
+  const own = Object.values(networkInterfaces()).flatMap((addresses = []) => addresses.map(({ address }) => address));
+  if (bypassesProxy([...LOOPBACK, ...own, ...exceptions], url.hostname, portOf(url))) return undefined;
   const proxy = parseProxy(value);
   if (proxy) return proxy;
   // The value is not shown, since it may hold a password.

@@ -18,7 +18,7 @@ const spec = defineTool({
   name: 'commit_git_paths',
   aliases: ['git_commit_paths'],
   description:
-    'Commit exactly these changed files, as they are in the folder, if HEAD is still expected_head. Other staged and unstaged work stays as it is. Runs no hooks. undo_session_changes takes it back.',
+    'Commit exactly these changed files, as they are in the folder, if HEAD is still expected_head. Other staged and unstaged work stays as it is. Runs no hooks, and does not sign. undo_session_changes takes it back.',
   input: z.strictObject({
     paths: z.array(ProjectPath).min(1).max(32),
     message: boundedText(16 * 1024)

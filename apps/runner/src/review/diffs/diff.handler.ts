@@ -22,7 +22,7 @@ import { SnapshotStore } from '../../snapshots/snapshot-store.js';
 import { survey } from '../../snapshots/survey.js';
 import { Comparisons } from './comparisons.js';
 import { Coverage } from './coverage.js';
-import { maskDiff } from './mask-diff.js';
+import { maskDiff, sidesOf } from './mask-diff.js';
 import { patches } from './patches.js';
 
 const UNFOLDED_LINES = 10;
@@ -73,7 +73,7 @@ export class DiffHandler {
     const deliveries: Delivery[] = [];
     let { file, offset } = input.from ?? { file: 0, offset: 0 };
     for await (const [change, diff] of patches(changes.slice(file))) {
-      const shown = maskDiff(diff, masks);
+      const shown = await maskDiff(diff, masks, sidesOf(change));
       const { text, reached } = page.take(shown, offset);
       if (text !== '') {
         result.sections.push({ path: change.file.path, from: change.file.from, text });

@@ -6,7 +6,7 @@ import type { Change } from '../../git/changes.js';
 import { ProjectMasks } from '../../programs/masks/project-masks.js';
 import type { Project } from '../../projects/project.js';
 import { Comparisons, requireCommit } from './comparisons.js';
-import { maskDiff } from './mask-diff.js';
+import { maskDiff, sidesOf } from './mask-diff.js';
 import { MAX_OUTLINED_FILES, outlineOf } from './outline.js';
 import { patches } from './patches.js';
 import { symbolsIn } from './symbols.js';
@@ -47,7 +47,8 @@ export class OutlineHandler {
     );
     const masks = await this.masks.inFiles(project, { exact: true });
     const symbols = new Map<string, string[]>();
-    for await (const [{ file }, diff] of patches(ofCode)) symbols.set(file.path, symbolsIn(maskDiff(diff, masks)));
+    for await (const [change, diff] of patches(ofCode))
+      symbols.set(change.file.path, symbolsIn(await maskDiff(diff, masks, sidesOf(change))));
     return symbols;
   }
 }

@@ -1,19 +1,14 @@
-import { DomainError, caseless } from '@farhand/protocol';
+import { caseless } from '@farhand/protocol';
 import { type Change, listChanges } from '../../git/changes.js';
 import type { Repository } from '../../git/repository.js';
 import { shown } from '../../git/raw-path.js';
 import { secretsMoved, withholdSecrets } from '../../git/withhold-secrets.js';
-import { textOf } from '../../masking/masked-lines.js';
 import type { Masks } from '../../masking/masks.js';
-import { PRIVATE_KEY } from '../../masking/private-keys.js';
-import { MASK } from '../../masking/sighting.js';
 import type { SecretsPolicy } from '../../projects/secrets-policy.js';
-import { MAY_BE_OF_A_KEY } from '../../search/mask-key-lines.js';
-import { maskDiff } from '../diffs/mask-diff.js';
+import { blobSide, maskDiff, sidesOf } from '../diffs/mask-diff.js';
 import { patches } from '../diffs/patches.js';
 import type { LogEntry, Selection } from './log-walk.js';
 
-const MAX_BLOB_BYTES = 8 * 1024 * 1024;
 const WITHHELD = 'Withheld: the lines were then in a secret file, or outside the project.\n';
 const TRACED_FILE = /^diff --git [^]*?^--- (.*?)\t?\n\+\+\+ (.*?)\t?\n(?=@@ -)/m;
 
@@ -30,8 +25,8 @@ export class CommitDiffs {
   async of(entry: LogEntry, maxBytes: number): Promise<string> {
     if (this.selection.lines) return this.ofLines(entry);
     let text = '';
-    for await (const [{ before, after }, diff] of patches(await this.changesOf(entry))) {
-      text += await this.masked(this.hunksWithText(diff), [before.id, after.id]);
+    for await (const [change, diff] of patches(await this.changesOf(entry))) {
+      text += await maskDiff(this.hunksWithText(diff), this.masks, sidesOf(change));
       if (Buffer.byteLength(text) > maxBytes) break;
     }
     return text;
@@ -54,7 +49,8 @@ export class CommitDiffs {
     const own = (name = ''): string => name.slice(shown(this.repository.prefix).length);
     const isMoved = own(to) !== this.selection.path || (from !== undefined && from !== to);
     const names = isMoved ? `--- ${from === undefined ? '/dev/null' : `a/${own(from)}`}\n+++ b/${own(to)}\n` : '';
-    return this.masked(names + hunks, [`${hash}:${to}`, `${parent}:${from ?? to}`]);
+    const sides = [`${hash}:${to}`, `${parent}:${from ?? to}`].map((blob) => blobSide(this.repository.git, blob));
+    return maskDiff(names + hunks, this.masks, sides);
   }
 
   /** Takes a name from the top of the repository, which may lie above the project. */
@@ -86,33 +82,6 @@ export class CommitDiffs {
     const changesIt = (line: string): boolean => /^[-+]/.test(line) && caseless(line).includes(sought);
     const wanted = hunks.filter((hunk) => hunk.split('\n').some(changesIt));
     return wanted.length > 0 ? header + wanted.join('') : diff;
-  }
-
-  /** A hunk may hold the middle of a private key, which only the whole file shows to be one. */
-  private async masked(diff: string, blobs: string[]): Promise<string> {
-    const lines = maskDiff(diff, this.masks).split('\n');
-    const isDoubtful = (line: string): boolean => /^[-+ ]/.test(line) && MAY_BE_OF_A_KEY.test(line.slice(1).trimEnd());
-    if (!lines.some(isDoubtful)) return lines.join('\n');
-    const keyLines = await Promise.all(blobs.map((blob) => this.keyLinesIn(blob)));
-    const parts = keyLines.flatMap((found) => found ?? []);
-    const isOfKey = (run: string): boolean => keyLines.includes(undefined) || parts.some((part) => run.includes(part));
-    const hide = (line: string): string =>
-      line.charAt(0) + line.slice(1).replace(/[A-Za-z\d+/=]{4,}/g, (run) => (isOfKey(run) ? MASK : run));
-    return lines.map((line) => (isDoubtful(line) ? hide(line) : line)).join('\n');
-  }
-
-  /** Nothing if the file is too large to tell. */
-  private async keyLinesIn(blob: string): Promise<string[] | undefined> {
-    try {
-      const { stdout } = await this.repository.git.attempt(['cat-file', 'blob', blob], { maxBytes: MAX_BLOB_BYTES });
-      const text = textOf(stdout);
-      if (!text.includes('PRIVATE KEY')) return [];
-      const keys = this.masks.find(text).filter(({ kind }) => kind === PRIVATE_KEY);
-      return keys.flatMap(({ spans }) => spans.map(({ start, end }) => text.slice(start, end)));
-    } catch (error) {
-      if (error instanceof DomainError && error.kind === 'too_large') return undefined;
-      throw error;
-    }
   }
 }
 

@@ -26,7 +26,7 @@ import type { KeptRevision } from '../../snapshots/project-snapshots.js';
 import { SnapshotStore } from '../../snapshots/snapshot-store.js';
 import { standsFor } from '../../snapshots/stand-in.js';
 import { Remotes } from '../delivery/remotes.js';
-import { maskDiff } from '../diffs/mask-diff.js';
+import { maskDiff, sidesOf } from '../diffs/mask-diff.js';
 import { patches } from '../diffs/patches.js';
 import { Authorship } from './authorship.js';
 import { KeptRevisions } from './kept-revisions.js';
@@ -134,7 +134,7 @@ async function textsOf(changes: Change[], blobs: Map<string, Blob>, masks: Masks
   const texts: Sealed['texts'] = [];
   let room = DIFF_BYTES.all;
   for await (const [change, whole] of patches(changes)) {
-    const shown = maskDiff(whole, masks);
+    const shown = await maskDiff(whole, masks, sidesOf(change));
     const maxBytes = Math.min(DIFF_BYTES.file, room);
     const { text: diff, reached } =
       jsonBytes(shown) <= maxBytes ? { text: shown, reached: shown.length } : new DiffPage({ maxBytes }).take(shown, 0);
