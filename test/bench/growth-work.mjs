@@ -23,6 +23,12 @@ const git = (cwd, ...args) =>
 /** The history is kept at one commit, since the copy for undo grows with the project, as it should. */
 export function commit(dir) {
   git(dir, 'commit', '--quiet', '--all', '--amend', '--no-edit');
+  // A removed worktree leaves its branch, which alone holds the commit that was amended.
+  const unused = '--format=%(if)%(worktreepath)%(then)%(else)%(refname:short)%(end)';
+  const left = String(git(dir, 'branch', unused))
+    .split('\n')
+    .filter(Boolean);
+  if (left.length > 0) git(dir, 'branch', '--quiet', '-D', ...left);
   git(dir, 'prune');
 }
 

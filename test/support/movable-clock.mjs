@@ -1,7 +1,7 @@
 // Loaded into a server or a runner, this adds to its clock the milliseconds in the file that its own address names.
 // On SIGUSR2 it reads the file again, and fires each timer that repeats hourly or more rarely.
 import children from 'node:child_process';
-import { readFileSync, watch } from 'node:fs';
+import fs, { readFileSync, watch } from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 
 const HOUR_MS = 3_600_000;
@@ -24,6 +24,14 @@ process.on('SIGUSR2', () => {
   offset = read();
   for (const fire of hourly) fire();
 });
+
+// On a clock in the past, files are dated back to match it. Nothing can do that to their ctime.
+const { lstatSync } = fs;
+fs.lstatSync = (...args) => {
+  const stats = lstatSync(...args);
+  if (offset < 0 && stats && stats.mtimeMs <= Date.now()) stats.ctimeMs = stats.mtimeMs;
+  return stats;
+};
 
 // The supervisor dates the end of each job. It gets no variables and no signals, so it is given this file and watches.
 const { spawn } = children;
