@@ -10,4 +10,5 @@ export { gather } from './gather.js';
 export { Lookups } from './lookups.js';
 export { column } from './migration-columns.js';
 export { type Page, type Paging, pageOf } from './paging.js';
+export { Turns } from './turns.js';
 export { usageOf } from './usage.js';

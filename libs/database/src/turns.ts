@@ -6,7 +6,7 @@ const TOO_LONG = new Error('Timeout in the queue of writes');
 export class Turns {
   private readonly queues = new Map<string, { mutex: Mutex; size: number }>();
 
-  constructor(private readonly patienceMs: number) {}
+  constructor(private readonly patienceMs?: number) {}
 
   /** Every caller must give its keys in one order, or two could wait for each other. */
   async take<Result>([key, ...rest]: string[], work: () => Promise<Result>): Promise<Result> {
@@ -15,7 +15,7 @@ export class Turns {
     this.queues.set(key, queue);
     queue.size++;
     try {
-      const inTime = withTimeout(queue.mutex, this.patienceMs, TOO_LONG);
+      const inTime = this.patienceMs === undefined ? queue.mutex : withTimeout(queue.mutex, this.patienceMs, TOO_LONG);
       return await inTime.runExclusive(() => this.take(rest, work));
     } finally {
       if (--queue.size === 0) this.queues.delete(key);

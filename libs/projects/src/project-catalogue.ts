@@ -1,4 +1,4 @@
-import { Database, Lookups, type Page, type Paging, type Reader, pageOf } from '@farhand/database';
+import { Database, Lookups, type Page, type Paging, type Reader, Turns, pageOf } from '@farhand/database';
 import { DomainError, clip, listProjects, unregisterProject } from '@farhand/protocol';
 import { Runner, RunnerDirectory, RunnerHub } from '@farhand/runners';
 import { ActivityFeed } from '@farhand/tooling';
@@ -16,8 +16,8 @@ import { Project, type ProjectStatus } from './project.entity.js';
 export class ProjectCatalogue implements OnModuleInit {
   /** A new fleet must not fill the database's queue ahead of people's calls. */
   private readonly copying = new Semaphore(3);
-  /** The latest copy of each runner's list that has yet to be made. */
-  private readonly pending = new Map<string, Promise<Project[]>>();
+  /** What is stored says nothing while a runner's earlier list waits to be written over it. */
+  private readonly comparing = new Turns();
 
   constructor(
     @InjectRepository(Project) private readonly projects: Reader<Project>,
@@ -116,18 +116,12 @@ export class ProjectCatalogue implements OnModuleInit {
     const runner = await this.runners.byKey(runnerKey);
     if (!runner) return [];
     const served = await this.hub.callRunner(runnerKey, listProjects, {});
-    // What is stored says nothing while an earlier list waits to be written over it.
-    const wasPending = this.pending.has(runnerKey);
-    const isCopied = isEmpty(changesTo(await this.lookups.all(Project, { runnerKey }), served, runner));
-    const gone = isCopied && !wasPending && !this.pending.has(runnerKey) ? [] : await this.copyInTurn(served, runner);
+    const gone = await this.comparing.take([runnerKey], async () => {
+      const isCopied = isEmpty(changesTo(await this.lookups.all(Project, { runnerKey }), served, runner));
+      return isCopied ? [] : this.copying.runExclusive(() => this.copy(served, runner));
+    });
     this.activity.touch(runnerKey, runner.ownerId);
     return gone;
-  }
-
-  private copyInTurn(served: Served[], runner: Runner): Promise<Project[]> {
-    const copied = this.copying.runExclusive(() => this.copy(served, runner));
-    this.pending.set(runner.key, copied);
-    return copied.finally(() => this.pending.get(runner.key) === copied && this.pending.delete(runner.key));
   }
 
   private copy(served: Served[], runner: Runner): Promise<Project[]> {

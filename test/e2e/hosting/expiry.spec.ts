@@ -191,7 +191,13 @@ test('an ended goal or task and an unused worktree are announced, and what is un
   expect([await deletedOn(goals.ended), await deletedOn(goals.active)]).toEqual([dateIn(68), undefined]);
   expect((await caller.ok('read_agent_task', { task_id: taskId })).task.deleted_on).toBe(dateIn(68));
   const [cleanId, dirtyId] = [clean, dirty].map(({ opened }) => opened.resolved_project.split(':').at(-1));
-  expect((await storage()).warnings.filter((warning) => warning.includes('worktree'))).toEqual([
+  const { warnings } = await storage();
+  const ofTmp = ['shop', 'side'].map(
+    (name) =>
+      `From ${dateIn(68)} the runner deletes what has been unchanged for 30 days in /tmp and /var/tmp of ${name}'s sandbox. Move what matters into the project.`,
+  );
+  expect(warnings).toEqual(expect.arrayContaining(ofTmp));
+  expect(warnings.filter((warning) => !ofTmp.includes(warning))).toEqual([
     expect.stringMatching(`${dirtyId} has long been unused.*uncommitted changes`),
     expect.stringContaining(`On ${dateIn(68)} the runner removes the unused worktree ${cleanId}`),
   ]);

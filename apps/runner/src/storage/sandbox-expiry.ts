@@ -22,7 +22,7 @@ const STAND_IN_FILES = `sandbox/${STAND_INS}`;
 /** It exists once the expiry of temporary files has been announced for long enough. */
 const ANNOUNCED = 'sandbox/tmp-expires';
 /** Commands may have left anything in these. */
-const WRITTEN = ['sandbox/home', 'sandbox/folders', 'sandbox/tmp', 'sandbox/var-tmp'];
+const WRITTEN = ['sandbox/home', 'sandbox/folders', ...TEMPORARY];
 
 /** A project or a plugin. */
 export interface Site {

@@ -17,12 +17,12 @@ export function bindBranch(turn: Turn, branch: Branch, session: Branch['session'
     requireNoCheckpoint(turn);
     const stage = branchesInFlight(state).length > 0 ? [state.path.pop() ?? []].flat() : [];
     state.path.push([...new Set([...stage, branch.id])]);
-    const slots = slotsOf(state, branch).map((slot, at) => (at === branch.slot ? { id: slot.id, result: null } : slot));
-    setVariables(turn, { [slotsName(branch.activity)]: slots });
+    changeSlot(turn, branch, ({ id }) => ({ id, result: null }));
     turn.record('activity_entered', { activity: branch.id });
   }
-  const afresh = { returned: false, seen: undefined, variables: {}, visit: newVisit(branch.activity) };
-  Object.assign(branch, (branch.session ?? branch.returned) && afresh, { session });
+  if (branch.session ?? branch.returned)
+    Object.assign(branch, { returned: false, seen: undefined, variables: {}, visit: newVisit(branch.activity) });
+  branch.session = session;
   turn.record('worktree_opened', { activity: branch.id, session_id: session?.id });
 }
 
@@ -32,7 +32,7 @@ export function returnBranch(turn: Turn, branch: Branch): void {
   const { variables: result } = branch;
   Object.assign(branch, { returned: true, variables: {} });
   turn.branch = undefined;
-  amendSlot(turn, branch, { result });
+  changeSlot(turn, branch, (slot) => ({ ...slot, result }));
   readVerdicts(turn);
 }
 
@@ -44,12 +44,13 @@ export function readVerdicts(turn: Turn): void {
     if (!returned || !session || !branchEvidence?.has(session.id)) continue;
     const evidence = branchEvidence.get(session.id);
     if (evidence) branch.seen = { fingerprint: evidence.fingerprint, isSound: isSound(evidence.verdict) };
-    amendSlot(turn, branch, {
+    changeSlot(turn, branch, (slot) => ({
+      ...slot,
       ...{ session_id: session.id, project: session.project, git_branch: session.gitBranch },
       verdict:
         evidence?.verdict ?? (branch.seen?.isSound && hasProvenMerge(turn) ? 'ready_for_review' : 'needs_evidence'),
       reason_codes: evidence?.reasons ?? [SESSION_GONE],
-    });
+    }));
   }
 }
 
@@ -58,9 +59,9 @@ function hasProvenMerge({ circumstances: { evidence }, state }: Turn): boolean {
   return evidence?.verdict === 'ready_for_review' && evidence.fingerprint !== state.fan?.source;
 }
 
-function amendSlot(turn: Turn, branch: Branch, change: Partial<Slot>): void {
+function changeSlot(turn: Turn, branch: Branch, change: (slot: Slot) => Slot): void {
   const before = slotsOf(turn.state, branch);
-  const after = before.map((slot, at) => (at === branch.slot ? { ...slot, ...change } : slot));
+  const after = before.map((slot, at) => (at === branch.slot ? change(slot) : slot));
   if (!isDeepStrictEqual(before, after)) setVariables(turn, { [slotsName(branch.activity)]: after });
 }
 

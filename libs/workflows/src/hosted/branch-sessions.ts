@@ -7,6 +7,7 @@ import { Injectable } from '@nestjs/common';
 import { In, Like, Not } from 'typeorm';
 import { bindBranch } from '../engine/branches.js';
 import { Definitions } from '../runs/definitions.js';
+import { sessionsOf } from '../runs/position.js';
 import type { Branch } from '../runs/run-state.js';
 import { RunStore } from '../runs/run-store.js';
 import { WorkflowRun } from '../runs/run.entity.js';
@@ -46,14 +47,11 @@ export class BranchSessions {
     )[0];
   }
 
-  /** The branches that can go on in their sessions: those are open, and their worktrees are still served. */
-  async atWork({ principal }: ToolCall, { state }: WorkflowRun): Promise<Set<string>> {
-    const branches = state.fan?.branches.filter(({ session }) => session) ?? [];
-    if (branches.length === 0) return new Set();
-    const [sessions, projects] = await Promise.all([
-      this.sessions.byIds(branches.flatMap(({ session }) => session?.id ?? [])),
-      this.projects.visibleTo(principal),
-    ]);
+  /** Those of these branches that can go on in their sessions: those are open, and their worktrees are still served. */
+  async atWork({ principal }: ToolCall, branches: Branch[]): Promise<Set<string>> {
+    const ids = sessionsOf(branches);
+    if (ids.length === 0) return new Set();
+    const [sessions, projects] = await Promise.all([this.sessions.byIds(ids), this.projects.visibleTo(principal)]);
     const usable = sessions.filter(
       ({ closed, projectKey }) => !closed && projects.some(({ key }) => key === projectKey),
     );
@@ -75,7 +73,7 @@ export class BranchSessions {
     if (mode !== 'worktree' || (baseRef ?? 'HEAD') !== 'HEAD' || run.projectKey !== project.key)
       throw notAsGiven(name, `${branch.id} is done in a worktree of its run's project, from its HEAD.`);
     const earlier = branch.session?.id;
-    if ((await this.atWork(call, run)).has(branch.id)) throw hasSession(branch);
+    if ((await this.atWork(call, [branch])).has(branch.id)) throw hasSession(branch);
     return async (inSession) => {
       const { id: projectId, worktree } = await this.projects.byKey(call.principal, inSession.project.key);
       const session = { id: inSession.session.id, project: projectId, gitBranch: worktree?.branch ?? '' };

@@ -102,53 +102,55 @@ export class WorkflowStep {
         'Get its steps with get_activity, at /mcp/workflows.',
       );
     const key = run.projectKey ?? run.ownerId;
-    let latest = run;
-    if (input.wait && !branch) {
-      const isDue = async (): Promise<boolean> =>
-        !isWaiting((latest = (await this.store.runs.findOneBy({ id: run.id })) ?? run));
-      await this.activity.until(new Set([key]), call.waitUntil, call.signal, isDue);
-    }
+    const latest = input.wait && !branch ? await this.afterWaiting(run, key, call) : run;
     const delivery = await import('../delivery/index.js');
     const declared = (input.context_tokens ?? Infinity) * delivery.INLINED_SHARE * delivery.CHARS_PER_TOKEN;
     const isReport = [input.done, input.variables, input.option, input.activity].some((given) => given !== undefined);
     const isFetch = [input.resources, input.technique, input.variable].some((given) => given !== undefined);
     const drives = isReport || !isFetch;
-    const atWork = branch ? undefined : await this.branches.atWork(call, latest);
-    const result = await this.runs.actOn(
-      call,
-      latest,
-      { tool: spec.name, drives, within: branch?.id },
-      (turn, manager) =>
-        withContext(
-          manager,
-          { runId: run.id, agentId: branch ? call.session.id : turn.state.agentId },
-          (context): Result => {
-            const own = turn.branch;
-            turn.branch ??= sharedBranchDue(turn.state);
-            if (input.resend) context.hashes = [];
-            const parcel = new delivery.Parcel(context, 'nothing');
-            if (isReport) takeReport(turn, input);
-            const due = drives
-              ? whatIsDue(turn, input, (steps) =>
-                  delivery.packSteps(turn, parcel, steps, Math.min(declared, call.maxResultBytes)),
-                )
-              : {};
-            if (own?.returned) return { workflow: run.workflowId, status: 'completed', next: AFTER_BRANCH };
-            const { waiting, ended } = turn.state;
-            return {
-              workflow: run.workflowId,
-              status: ended ? 'completed' : waiting ? 'blocked' : 'active',
-              activity: ended ? undefined : (turn.branch?.id ?? turn.visit?.activity),
-              worktrees: drives && atWork ? worktreesOf(turn, atWork) : undefined,
-              fetched_text: isFetch ? fetchedText(delivery, turn, parcel, input) : undefined,
-              ...due,
-            };
-          },
-        ),
+    const atWork = branch ? undefined : await this.branches.atWork(call, branchesInFlight(latest.state));
+    const act = { tool: spec.name, drives, within: branch?.id };
+    const result = await this.runs.actOn(call, latest, act, (turn, manager) =>
+      withContext(
+        manager,
+        { runId: run.id, agentId: branch ? call.session.id : turn.state.agentId },
+        (context): Result => {
+          const own = turn.branch;
+          turn.branch ??= sharedBranchDue(turn.state);
+          if (input.resend) context.hashes = [];
+          const parcel = new delivery.Parcel(context, 'nothing');
+          if (isReport) takeReport(turn, input);
+          const due = drives
+            ? whatIsDue(turn, input, (steps) =>
+                delivery.packSteps(turn, parcel, steps, Math.min(declared, call.maxResultBytes)),
+              )
+            : {};
+          if (own?.returned) return { workflow: run.workflowId, status: 'completed', next: AFTER_BRANCH };
+          const { waiting, ended } = turn.state;
+          return {
+            workflow: run.workflowId,
+            status: ended ? 'completed' : waiting ? 'blocked' : 'active',
+            activity: ended ? undefined : (turn.branch?.id ?? turn.visit?.activity),
+            worktrees: drives && atWork ? worktreesOf(turn, atWork) : undefined,
+            fetched_text: isFetch ? fetchedText(delivery, turn, parcel, input) : undefined,
+            ...due,
+          };
+        },
+      ),
     );
     // The run's own session may be waiting for this branch.
     if (branch) this.activity.touch(key);
     return result;
+  }
+
+  /** The run as it stands once it no longer waits, or the call's time is up. */
+  private async afterWaiting(run: WorkflowRun, key: string, { waitUntil, signal }: SessionCall): Promise<WorkflowRun> {
+    let latest = run;
+    await this.activity.until(new Set([key]), waitUntil, signal, async () => {
+      latest = (await this.store.runs.findOneBy({ id: run.id })) ?? run;
+      return !isWaiting(latest);
+    });
+    return latest;
   }
 }
 

@@ -7,7 +7,11 @@ export function branchesInFlight({ fan }: RunState): Branch[] {
   return fan?.branches.filter(({ returned }) => !returned) ?? [];
 }
 
-/** The ids of those branches, or else of the current activity. */
+export function sessionsOf(branches: Branch[]): string[] {
+  return branches.flatMap(({ session }) => session?.id ?? []);
+}
+
+/** The ids of the branches in flight, or else of the current activity. */
 export function inFlight(state: RunState): string[] {
   const branches = branchesInFlight(state).map(({ id }) => id);
   return branches.length > 0 || state.ended || !state.visit ? branches : [state.visit.activity];

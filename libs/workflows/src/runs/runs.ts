@@ -10,6 +10,7 @@ import type { Circumstances, Turn } from '../engine/turn.js';
 import { withdrawLastWords, withdrawLostExit } from '../engine/withdrawal.js';
 import { hearFromChildren } from './child-reports.js';
 import { Definitions } from './definitions.js';
+import { sessionsOf } from './position.js';
 import { type Evidence, RunHost, WorkflowOptions } from './run-host.js';
 import type { ChildReport, RunState } from './run-state.js';
 import { RunStore, type Work } from './run-store.js';
@@ -82,8 +83,9 @@ export class Runs {
   ): Promise<Result & Remarks> {
     const circumstances = await this.circumstancesOf(call, run, act);
     const remarked: Work<Result & Remarks> = async (turn, manager) => {
-      const read = circumstances.evidence && returnedSessions(run.state);
-      if (read && returnedSessions(turn.state).some((id) => !read.includes(id))) throw new Overtaken(turn.run);
+      const { evidence, branchEvidence } = circumstances;
+      if (evidence && !returnedSessions(turn.state).every((id) => branchEvidence?.has(id)))
+        throw new Overtaken(turn.run);
       await hearFromChildren(turn, manager);
       if (act.locked) requireNoCheckpoint(turn);
       if (act.drives) readVerdicts(turn);
@@ -116,7 +118,7 @@ export class Runs {
     const branches = workflow ? (run.state.fan?.branches ?? []) : [];
     // A branch with a worktree is judged on its own session alone.
     const apart = branches.find(({ id, worktree, returned }) => id === within && worktree && !returned);
-    const sessions = apart ? [apart.session?.id ?? []].flat() : workflow ? returnedSessions(run.state) : [];
+    const sessions = sessionsOf(apart ? [apart] : branches.filter(({ returned }) => returned));
     // A person is asked about the session's source while there is one, and only a gate cannot do without it.
     const hasSource = async (): Promise<boolean> => run.sessionId !== null && !(await place.isClosed?.(run.sessionId));
     const isJudged = workflow && !apart && (needsEvidence(workflow) || (asksPeople(workflow) && (await hasSource())));
@@ -132,7 +134,7 @@ export class Runs {
 }
 
 function returnedSessions({ fan }: RunState): string[] {
-  return fan?.branches.flatMap(({ returned, session }) => (returned && session ? session.id : [])) ?? [];
+  return sessionsOf(fan?.branches.filter(({ returned }) => returned) ?? []);
 }
 
 export function remarksOf({ warnings, childReports }: Turn): Remarks {
