@@ -1,10 +1,10 @@
-import { beforeAll, describe, expect, test } from '@jest/globals';
+import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { randomBytes } from 'node:crypto';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { Caller } from '../../support/caller.js';
-import { eventually } from '../../support/eventually.js';
 import { folder, writeFiles } from '../../support/folders.js';
+import { meddlingLink } from '../../support/meddling-link.js';
 import { connect, startRunner, startServer } from '../../support/product.js';
 import { sha256 } from '../../support/texts.js';
 
@@ -169,30 +169,66 @@ describe('transfer_project_artifact', () => {
     expect(exists(there, 'taken.bin')).toBe(false);
   });
 
-  test('one whose source goes offline shows nothing, and goes on when it is called again', async () => {
-    const content = Buffer.alloc(48 * MIB, randomBytes(1021));
-    writeFiles(here, { 'large.bin': content });
-    const watcher = fs.watch(uploadsOf(workstation));
-    const underWay = new Promise((resolve) =>
-      watcher.on('change', (event, name) => event === 'change' && name.endsWith('.part') && resolve(name)),
-    );
-    const hurried = server.caller.withHeaders({ 'x-webcodex-mcp-budget-secs': '9' });
-    const failing = hurried.fails('transfer_project_artifact', route('large.bin'));
-    const part = join(uploadsOf(workstation), await underWay);
-    await laptop.kill();
-    watcher.close();
-    expect(await failing).toMatchObject({ state_changed: false, error: expect.stringMatching(/goes on from there/) });
-    expect(exists(there, 'large.bin')).toBe(false);
+  describe('that is cut off', () => {
+    const content = randomBytes(2 * MIB + 7);
+    const far = folder({ 'large.bin': content });
+    let link, runner;
+    beforeAll(async () => {
+      link = await meddlingLink(server.url);
+      runner = await connect(link.url, far, { clientId: 'far' });
+    });
+    afterAll(() => link.close());
 
-    // A second name for the part shows that it was continued, and not begun afresh.
-    const samePart = join(folder(), 'part');
-    fs.linkSync(part, samePart);
-    await laptop.start();
-    // A slow machine may run out of time again.
-    await eventually(() => server.caller.ok('transfer_project_artifact', route('large.bin')));
-    expect(read(there, 'large.bin').equals(content)).toBe(true);
-    expect(fs.statSync(samePart).size).toBe(content.length);
-    expect(staged(workstation)).toEqual([]);
+    /** Loses the first frame that matches, and the runner with it. Returns the failure once the runner is back. */
+    async function cutOff(transfer, direction, isLast) {
+      link[direction] = (frame) => {
+        if (!isLast(JSON.parse(frame))) return [frame];
+        void runner.kill();
+        return [];
+      };
+      const failure = await server.caller.fails('transfer_project_artifact', transfer);
+      link[direction] = (frame) => [frame];
+      await runner.start();
+      return failure;
+    }
+
+    test('part way shows nothing, and goes on from there when it is called again', async () => {
+      const transfer = { ...route('large.bin'), source_project: runner.project };
+      expect(await cutOff(transfer, 'toRunner', ({ input }) => input?.offset === MIB)).toMatchObject({
+        state_changed: false,
+        error: expect.stringMatching(/after 1048576 of 2097159 bytes.* goes on from there/),
+      });
+      expect(exists(there, 'large.bin')).toBe(false);
+
+      const offsets = [];
+      link.toRunner = (frame) => {
+        const { operation, input } = JSON.parse(frame);
+        if (operation === 'artifacts.read') offsets.push(input.offset);
+        return [frame];
+      };
+      await server.caller.ok('transfer_project_artifact', transfer);
+      expect(offsets).toEqual([MIB, 2 * MIB]);
+      expect(read(there, 'large.bin').equals(content)).toBe(true);
+      expect(staged(workstation)).toEqual([]);
+    });
+
+    test('just after its file landed succeeds when it is called again, and only that once', async () => {
+      writeFiles(here, { 'small.bin': 'small' });
+      const transfer = { ...route('small.bin'), destination_project: runner.project };
+      const failure = await cutOff(transfer, 'toServer', ({ output }) => output?.overwritten === false);
+      expect(failure).toMatchObject({ error_kind: 'outcome_unknown', state_changed: null });
+      const refusal = async () => (await server.caller.fails('transfer_project_artifact', transfer)).error_kind;
+
+      writeFiles(far, { 'small.bin': 'edited since' });
+      expect(await refusal()).toBe('already_exists');
+      writeFiles(far, { 'small.bin': 'small' });
+      expect(await server.caller.ok('transfer_project_artifact', transfer)).toEqual({
+        bytes: 5,
+        sha256: sha256('small'),
+      });
+      expect(await refusal()).toBe('already_exists');
+      expect(fs.readdirSync(uploadsOf(runner))).toEqual([]);
+    });
   });
 });
 

@@ -9,6 +9,7 @@ import {
   appendToUpload,
   beginUpload,
   finishUpload,
+  forgetUpload,
 } from '@farhand/protocol';
 import { Injectable } from '@nestjs/common';
 import { appendFile, rm } from 'node:fs/promises';
@@ -41,9 +42,12 @@ export class Uploads {
   begin(input: InputOf<typeof beginUpload>, { project }: ProjectRequest): Promise<OutputOf<typeof beginUpload>> {
     const { uploadId, ...target } = input;
     return this.step(input, async () => {
+      const record = await this.find(input, project);
+      const receipt = record?.landing?.receipt;
+      if (receipt && (await isInPlace(receipt, project))) return { receivedBytes: receipt.bytes };
       await project.write(() => destinationOf(project, target));
       const receivedBytes = await this.store.receivedBytes(uploadId);
-      if (receivedBytes !== undefined && (await this.find(input, project))) return { receivedBytes };
+      if (record && receivedBytes !== undefined) return { receivedBytes };
       await this.assertRoom(project);
       await this.store.create(uploadId, { format: 1, root: project.root, target });
       return { receivedBytes: 0 };
@@ -130,6 +134,15 @@ export class Uploads {
     });
   }
 
+  @Handles(forgetUpload)
+  forget(name: UploadName, { project }: ProjectRequest): Promise<OutputOf<typeof forgetUpload>> {
+    return this.step(name, async () => {
+      const isOpen = (await this.store.receivedBytes(name.uploadId)) !== undefined;
+      if (!isOpen && (await this.find(name, project))) await this.store.remove(name.uploadId);
+      return {};
+    });
+  }
+
   @Handles(abortUpload)
   abort(name: UploadName, { project }: ProjectRequest): Promise<OutputOf<typeof abortUpload>> {
     return this.step(name, async () => {
@@ -160,9 +173,7 @@ export class Uploads {
   ): Promise<UploadReceipt | undefined> {
     const received = await this.store.receivedBytes(id);
     if (!landing || received === undefined) return landing?.receipt;
-    const { real } = await project.resolve(landing.receipt.path);
-    const inPlace = await digestOf(real, landing.receipt.path);
-    if (inPlace?.sha256 !== landing.receipt.sha256 || received !== inPlace.bytes) return undefined;
+    if (received !== landing.receipt.bytes || !(await isInPlace(landing.receipt, project))) return undefined;
     await rm(this.store.partOf(id));
     return landing.receipt;
   }
@@ -181,6 +192,11 @@ export class Uploads {
       { details: { uploads: open.slice(0, 8) } },
     );
   }
+}
+
+async function isInPlace({ path, sha256 }: UploadReceipt, project: Project): Promise<boolean> {
+  const { real } = await project.resolve(path);
+  return (await digestOf(real, path))?.sha256 === sha256;
 }
 
 function digestOf(real: string, path: string): Promise<Digest | undefined> {

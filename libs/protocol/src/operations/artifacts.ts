@@ -85,7 +85,7 @@ export type UploadName = z.infer<typeof UploadName>;
 
 const UploadProgress = z.object({ receivedBytes: Size });
 
-/** An upload of this id that is still open is taken up where it stopped. */
+/** An upload of this id is taken up where it stopped, which is its end if its file has landed and is still as it was. */
 export const beginUpload = defineOperation({
   name: 'artifacts.upload.begin',
   scope: 'project',
@@ -108,6 +108,15 @@ export const finishUpload = defineOperation({
   effect: 'repeatable',
   input: UploadName.extend({ sessionId: OpaqueId.optional() }),
   output: UploadReceipt,
+});
+
+/** The server has heard how the upload ended, so the same id begins a new one from now on. */
+export const forgetUpload = defineOperation({
+  name: 'artifacts.upload.forget',
+  scope: 'project',
+  effect: 'repeatable',
+  input: UploadName,
+  output: z.object({}),
 });
 
 export const abortUpload = defineOperation({

@@ -9,6 +9,7 @@ import {
   appendToUpload,
   beginUpload,
   finishUpload,
+  forgetUpload,
   readArtifact,
   sha256Hex,
 } from '@farhand/protocol';
@@ -40,7 +41,7 @@ export class ArtifactStreams {
 
   /**
    * Writes a whole file, or nothing. The upload is named after its content and target, so a call that ran out of time
-   * or lost its link leaves its chunks for the same call, made again, to go on from.
+   * or lost its link leaves its chunks, or its receipt, for the same call, made again, to go on from.
    */
   async write(
     project: ProjectHandle,
@@ -61,7 +62,10 @@ export class ArtifactStreams {
         offset += chunk.length;
       }
       isSent = true;
-      return await this.hub.call(project, finishUpload, { ...name, sessionId }, signal);
+      const receipt = await this.hub.call(project, finishUpload, { ...name, sessionId }, signal);
+      // The file is written whatever becomes of this, and the runner drops the receipt by itself in a day.
+      await this.hub.call(project, forgetUpload, name, signal).catch(() => undefined);
+      return receipt;
     } catch (error) {
       if (error instanceof DomainError && INTERRUPTIONS.includes(error.kind)) {
         if (isSent || (offset === 0 && error.kind === 'agent_offline')) throw error;
