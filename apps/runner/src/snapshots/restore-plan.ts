@@ -8,13 +8,13 @@ import { type FileStep, foldersAbove } from '../edits/file-transactions.js';
 import { ifMissing } from '../files/file-errors.js';
 import { stampOf } from '../files/open-file.js';
 import { ABSENT, type Change, type Version, listChanges } from '../git/changes.js';
+import { LINK_MODE } from '../git/modes.js';
 import { isSpellable, shown } from '../git/raw-path.js';
 import { filterInTurns } from '../pacing/turns.js';
 import type { Project } from '../projects/project.js';
 import type { ObjectStore } from './object-store.js';
 import { isStandIn } from './stand-in.js';
 
-const LINK = '120000';
 /** Every stand-in and every link's target is smaller. */
 const SMALL_BYTES = 4097;
 const PRELOADED_BYTES = 32 * 1024 * 1024;
@@ -44,7 +44,7 @@ export async function planRestore(
     if (before.mode === ABSENT && seen !== undefined) return 'ignored';
     const guarded = { path, seen: stats?.isDirectory() ? undefined : (seen ?? null) };
     const bytes = blobs.get(after.id);
-    if (after.mode === LINK)
+    if (after.mode === LINK_MODE)
       return bytes && isUtf8(bytes) ? { kind: 'link', target: bytes.toString(), ...guarded } : 'not_utf8';
     const load = async (): Promise<Readable> => Readable.from((await objects.read([after.id])).values());
     return { kind: 'write', content: bytes ?? load, executable: after.mode === '100755', ...guarded };

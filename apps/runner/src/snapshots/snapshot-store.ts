@@ -3,6 +3,7 @@ import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { setMaxListeners } from 'node:events';
 import { RunnerConfig } from '../config/runner-config.js';
 import { listChanges, outcomeKey } from '../git/changes.js';
+import { isFileMode } from '../git/modes.js';
 import { raw, shown } from '../git/raw-path.js';
 import { withholdSecrets } from '../git/withhold-secrets.js';
 import type { Project } from '../projects/project.js';
@@ -34,7 +35,7 @@ export class SnapshotStore implements OnModuleDestroy {
   async read(project: Project, tree: string, path: string): Promise<Buffer | undefined> {
     const { objects } = this.of(project);
     const entry = (await objects.entries(tree, path)).find((found) => found.path === raw(path));
-    return entry?.mode.startsWith('100') ? (await objects.read([entry.id])).get(entry.id) : undefined;
+    return entry && isFileMode(entry.mode) ? (await objects.read([entry.id])).get(entry.id) : undefined;
   }
 
   /** The paths that differ. A rename gives both of its names. */

@@ -1,3 +1,4 @@
+import { LINK_MODE, SUBMODULE_MODE } from '../../git/modes.js';
 import { gitHeaderName, pathsOfSides, unquote } from './diff-names.js';
 import { isFileHeader, parseHunk } from './parse-hunk.js';
 import { type FilePatch, type Patch, malformed } from './patch.js';
@@ -5,7 +6,6 @@ import { type FilePatch, type Patch, malformed } from './patch.js';
 const EXTENDED_HEADER =
   /^((?:old|new|new file|deleted file) mode|(?:rename|copy) (?:from|to)|index|(?:dis)?similarity index) (.+)$/s;
 const UNSUPPORTED = /^(Binary files .* differ$|GIT binary patch|diff --cc |diff --combined |@@@ )/;
-const [LINK_MODE, SUBMODULE_MODE] = ['120000', '160000'];
 
 /** Reads a unified diff, with or without Git's extended headers. Text between files, as in a mail, is passed over. */
 export function parseUnified(lines: readonly string[]): Patch {

@@ -3,6 +3,7 @@ import { mkdir, mkdtemp, writeFile } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { ABSENT } from '../../git/changes.js';
 import { Git, TRUE_OBJECTS } from '../../git/git.js';
+import { isFileMode } from '../../git/modes.js';
 import { type RawPath, fields, isSpellable, nulTerminated, shown } from '../../git/raw-path.js';
 import { type Repository, findCommit, findRepository, realFolder } from '../../git/repository.js';
 import { ObjectStore, type TreeEntry } from '../../snapshots/object-store.js';
@@ -66,7 +67,7 @@ export class Converter {
       );
       if (filter !== undefined)
         refused.set(path, `it needs the Git filter ${clip(filter, 40)}, which Farhand does not run`);
-      else if (filters[at] === 'lfs' && mode.startsWith('100')) {
+      else if (filters[at] === 'lfs' && isFileMode(mode)) {
         const [file, original] = [join(git.dir, shown(path)), join(this.objects.root, shown(path))];
         if (!isSpellable(path) || !(await replaceWithPointer(file, original, lfsStore)))
           refused.set(path, 'it is too large for a snapshot, and the folder no longer holds it as it was');

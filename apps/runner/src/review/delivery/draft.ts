@@ -1,12 +1,11 @@
 import { DomainError, FileInTheWay, type OutputOf, draftCommit } from '@farhand/protocol';
 import { ABSENT } from '../../git/changes.js';
+import { SUBMODULE_MODE } from '../../git/modes.js';
 import { type RawPath, shown } from '../../git/raw-path.js';
 import { SecretsPolicy } from '../../projects/secrets-policy.js';
 import type { Difference, TreeEntry } from '../../snapshots/object-store.js';
 import { type KeptRevision, ProjectSnapshots } from '../../snapshots/project-snapshots.js';
 import { Converter, type Entries, holdsAttributes } from './converter.js';
-
-const GITLINK = '160000';
 
 interface Work {
   kept: KeptRevision;
@@ -83,7 +82,7 @@ async function startOf(
   base: string,
 ): Promise<Start> {
   const [committed, opening] = await Promise.all([converter.entriesOf(head), snapshots.objects.entries(base)]);
-  const submodules = [...committed.values()].filter(({ mode }) => mode === GITLINK);
+  const submodules = [...committed.values()].filter(({ mode }) => mode === SUBMODULE_MODE);
   const unlike = opening.filter((file) => !isSame(file, committed.get(file.path)) && !liesIn(submodules, file.path));
   const { entries, refused } = await converter.added(
     head,
@@ -99,7 +98,7 @@ async function startOf(
   }
   const present = new Set(opening.map(({ path }) => path));
   for (const { path, mode } of committed.values())
-    if (!present.has(path) && mode !== GITLINK && !secrets.hides(shown(path))) uncommitted.set(path, undefined);
+    if (!present.has(path) && mode !== SUBMODULE_MODE && !secrets.hides(shown(path))) uncommitted.set(path, undefined);
   return { committed, uncommitted, submodules };
 }
 

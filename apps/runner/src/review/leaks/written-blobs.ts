@@ -1,4 +1,5 @@
 import type { Git } from '../../git/git.js';
+import { isFileMode } from '../../git/modes.js';
 import { fields, shown } from '../../git/raw-path.js';
 
 const MAX_BLOB_BYTES = 32 * 1024 * 1024;
@@ -36,7 +37,7 @@ export async function writtenBy(
     const path = shown(records.next().value ?? '');
     const [mode = '', id = ''] = [words[parents], words[2 * parents + 1]];
     const earlier = words.slice(parents + 1, 2 * parents + 1);
-    if (mode.startsWith('100') && !earlier.includes(id)) written.push({ path, id, earlier, commit });
+    if (isFileMode(mode) && !earlier.includes(id)) written.push({ path, id, earlier, commit });
   }
   return written;
 }

@@ -4,6 +4,7 @@ import { posix } from 'node:path';
 import { TextDecoder } from 'node:util';
 import { isCode } from '../../files/file-kinds.js';
 import { ABSENT, listChanges } from '../../git/changes.js';
+import { isFileMode } from '../../git/modes.js';
 import { shown } from '../../git/raw-path.js';
 import type { Project } from '../../projects/project.js';
 import type { ObjectStore, TreeEntry } from '../../snapshots/object-store.js';
@@ -100,7 +101,7 @@ async function readChanges(project: Project, objects: ObjectStore, base: string,
   }));
   const visible = all.filter(({ path }) => !project.secrets.hides(path));
   const code = visible.filter(({ path }) => isCode(path)).flatMap(({ was, is }) => [was, is]);
-  const sizes = await objects.sizes(code.filter(({ mode }) => mode.startsWith('100')).map(({ id }) => id));
+  const sizes = await objects.sizes(code.filter(({ mode }) => isFileMode(mode)).map(({ id }) => id));
   let room = MAX_READ_BYTES;
   const blobs = await objects.read(
     [...sizes].flatMap(([id, size]) => (size <= MAX_TEXT_BYTES && (room -= size) >= 0 ? id : [])),

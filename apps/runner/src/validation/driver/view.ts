@@ -14,12 +14,12 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { basename, join } from 'node:path';
+import { LINK_MODE } from '../../git/modes.js';
 import { onDisk } from '../../git/raw-path.js';
 import { copyProject } from './copy.js';
 import { SOURCE_FOLDER, type ViewPlan } from './plan.js';
 
 const OVERLAY_MAGIC = 0x794c7630;
-const LINK = '120000';
 
 export interface View {
   root: string;
@@ -75,7 +75,7 @@ function apply(root: string, { remove, hide, write }: ViewPlan, blobs: string): 
     }
     const [file, content] = [onDisk(root, path), readFileSync(join(blobs, id))];
     rmSync(file, { recursive: true, force: true });
-    if (mode === LINK) symlinkSync(content, file);
+    if (mode === LINK_MODE) symlinkSync(content, file);
     else {
       writeFileSync(file, content);
       chmodSync(file, mode.endsWith('755') ? 0o755 : 0o644);
