@@ -3,10 +3,12 @@ import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { FARHAND } from '../../support/processes.js';
 
 /** `farhand workflow serve`, behind the official client. */
-export async function serve(...flags: string[]) {
+export const serve = (...flags: string[]) => serveWith({}, ...flags);
+
+export async function serveWith(env: Record<string, string>, ...flags: string[]) {
   const client = new Client({ name: 'tests', version: '1.0.0' });
   const args = [FARHAND, 'workflow', 'serve', ...flags];
-  await client.connect(new StdioClientTransport({ command: process.execPath, args, stderr: 'ignore' }));
+  await client.connect(new StdioClientTransport({ command: process.execPath, args, env, stderr: 'ignore' }));
 
   const bound = (defaults: object) => {
     const raw = (name: string, given = {}) => client.callTool({ name, arguments: { ...defaults, ...given } });

@@ -9,7 +9,9 @@ import { serveHttp } from '../../../apps/cli/src/workflow/serve-http.js';
 import { serveSettings } from '../../../apps/cli/src/workflow/serve-settings.js';
 import { folder, writeFiles } from '../../support/folders.js';
 import { runFarhand, startFarhand } from '../../support/processes.js';
+import { serveWith } from './client.js';
 import { PRESS, activity, use, workflow } from './press.js';
+import { SURVEY } from './survey.js';
 
 afterEach(() => jest.restoreAllMocks());
 
@@ -65,6 +67,30 @@ describe('serve', () => {
     expect(statuses).toEqual([401, 401, 405, 503]);
   });
 
+  test("keeps to the limits that workflow-server's variables set", async () => {
+    const limits = {
+      BUNDLE_CHARS_PER_TOKEN: '2',
+      BUNDLE_HEADROOM_FRACTION: '0.001',
+      BATCH_HEADROOM_FRACTION: '0.5',
+      BATCH_MAX_ACTIVITIES: '1',
+      FAN_MAX_BRANCHES: '2',
+    };
+    const server = await serveWith(limits, '--root', folder(SURVEY), '--workspace', folder(), '--data', folder());
+    try {
+      const run = await server.start('survey');
+      await run.go('plan');
+      const sent = await run.text('get_activity', { context_tokens: 100_000, agent_id: 'worker' });
+      expect(sent).toContain('max_activities: 1, budget_chars: 100000, may_continue: false');
+      expect(sent).not.toContain('step_techniques:');
+      await run.answer('scope', 'all');
+      await run.answer('notice', 'ok');
+      const move = { activity_id: ['lint', 'probe'], exit: 'planned', variables_changed: { survey_sites: ['a', 'b'] } };
+      expect(await run.fails('next_activity', move)).toContain('would open 3 branches, and the most is 2');
+    } finally {
+      await server.client.close();
+    }
+  });
+
   const checkout = realpathSync(folder({ '.worktrees/keep': '' }));
   const settings = (flags: object, env: object) => {
     jest.replaceProperty(process, 'env', env);
@@ -89,7 +115,12 @@ describe('serve', () => {
     ],
     [{ repo: 'a/b', workspace: join(checkout, '.worktrees') }, {}, { local: { repo: 'a/b', workspace: checkout } }],
     [{}, { WORKFLOW_SERVER_ENGINEERING_DIR: '/e' }, { local: { workspace: '/e', planning: 'artifacts/planning' } }],
-    [{}, { BATCH_MAX_ACTIVITIES: '1' }, { ignored: ['BATCH_MAX_ACTIVITIES'] }],
+    [
+      {},
+      { BATCH_MAX_ACTIVITIES: '0', BATCH_HEADROOM_FRACTION: '2', FAN_MAX_BRANCHES: '100', BUNDLE_CHARS_PER_TOKEN: ' ' },
+      { local: { limits: { batchActivities: 1, batchShare: 1, branches: 32, charsPerToken: 4 } }, ignored: [] },
+    ],
+    [{}, { MAX_RESPONSE_CHARS: '1' }, { ignored: ['MAX_RESPONSE_CHARS'] }],
   ])('takes its settings from flags, then variables (%#)', (flags, env, expected) => {
     expect(settings(flags, env)).toMatchObject(expected);
   });
@@ -98,6 +129,7 @@ describe('serve', () => {
     [{ root: undefined }, {}, /No folder of definitions/],
     [{ transport: 'sse' }, {}, /no transport "sse"/],
     [{ transport: 'http' }, { PORT: 'x' }, /PORT is not a number/],
+    [{}, { BUNDLE_HEADROOM_FRACTION: '0,8' }, /BUNDLE_HEADROOM_FRACTION is not a number/],
     [{ repo: '../../up/there' }, {}, /neither owner\/name/],
   ])('refuses %j with %j', (flags, env, message) => {
     expect(() => settings(flags, env)).toThrow(message);

@@ -1,5 +1,5 @@
 import { DomainError, fromHome } from '@farhand/protocol';
-import type { LocalOptions } from '@farhand/workflows';
+import { DEFAULT_LIMITS, type Limits, type LocalOptions } from '@farhand/workflows';
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { parsePort } from '../commands/listen-options.js';
@@ -7,13 +7,7 @@ import { variable } from '../environment.js';
 import { describeFolder } from '../locations.js';
 
 /** workflow-server reads these too. Here they would change nothing, which whoever set one should hear. */
-const UNSUPPORTED = [
-  'BATCH_HEADROOM_FRACTION',
-  'BATCH_MAX_ACTIVITIES',
-  'BUNDLE_CHARS_PER_TOKEN',
-  'BUNDLE_HEADROOM_FRACTION',
-  'HOST_PROJECTS_ROOT',
-];
+const UNSUPPORTED = ['HOST_PROJECTS_ROOT', 'HOST_WORKTREE_ROOT', 'MAX_RESPONSE_CHARS'];
 const REPO = /^(?:https?:\/\/[^/]+\/|git@[^:/]+:)?(\w[\w.-]*\/\w[\w.-]*?)(?:\.git)?\/*$/;
 
 export interface ServeOptions {
@@ -53,7 +47,7 @@ export function serveSettings(options: ServeOptions, dataDir: string): ServeSett
   const engineering = absolute(variable('WORKFLOW_SERVER_ENGINEERING_DIR'));
   return {
     local: {
-      ...{ root, repo, enforce: options.enforcement === 'refuse' },
+      ...{ root, repo, enforce: options.enforcement === 'refuse', limits: limitsOf(DEFAULT_LIMITS) },
       workspace: engineering ?? workspace,
       planning: variable('PLANNING_SLUG') ?? (engineering && 'artifacts/planning'),
     },
@@ -89,6 +83,24 @@ function addressOf({ transport = variable('TRANSPORT') ?? 'stdio', host, port }:
   } catch {
     throw invalid('PORT is not a number from 0 to 65535.', 'Correct it, or give --port.');
   }
+}
+
+/** A number outside its range is taken for the nearest end, since scripts written for workflow-server count on that. */
+function limitsOf(usual: Limits): Limits {
+  return {
+    charsPerToken: numberIn('BUNDLE_CHARS_PER_TOKEN', 0, Infinity) ?? usual.charsPerToken,
+    inlinedShare: numberIn('BUNDLE_HEADROOM_FRACTION', 0, Infinity) ?? usual.inlinedShare,
+    batchShare: numberIn('BATCH_HEADROOM_FRACTION', 0, 1) ?? usual.batchShare,
+    batchActivities: numberIn('BATCH_MAX_ACTIVITIES', 1, 100) ?? usual.batchActivities,
+    branches: numberIn('FAN_MAX_BRANCHES', 2, usual.branches) ?? usual.branches,
+  };
+}
+
+function numberIn(name: string, least: number, most: number): number | undefined {
+  const given = variable(name);
+  if (given === undefined) return undefined;
+  if (!Number.isFinite(Number(given))) throw invalid(`${name} is not a number.`, 'Correct it, or unset it.');
+  return Math.min(most, Math.max(least, Number(given)));
 }
 
 function absolute(path: string | undefined): string | undefined {

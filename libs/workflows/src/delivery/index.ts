@@ -1,5 +1,5 @@
 // Loaded on first use, since it brings in the YAML library.
-export { CHARS_PER_TOKEN, INLINED_SHARE, packActivity } from './pack-activity.js';
+export { packActivity } from './pack-activity.js';
 export { placeInGraph } from './pack-definition.js';
 export { fetchNamedTechnique, fetchResource, fetchStepTechnique } from './pack-fetches.js';
 export { packSteps } from './pack-steps.js';

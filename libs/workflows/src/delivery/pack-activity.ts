@@ -3,6 +3,7 @@ import { type Activity, type Workflow } from '../definitions/model.js';
 import { verdictAhead } from '../engine/gates.js';
 import type { Turn } from '../engine/turn.js';
 import type { AgentContext } from '../runs/agent-context.entity.js';
+import { inlinedChars } from '../runs/limits.js';
 import { type Listed, packBundle } from './pack-bundle.js';
 import { packDefinition } from './pack-definition.js';
 import { linkedResources, packResource } from './pack-resources.js';
@@ -10,10 +11,6 @@ import { packStep } from './pack-techniques.js';
 import { type Parcel, toYaml, unlessEmpty } from './parcel.js';
 
 export const SEPARATOR = '\n\n---\n\n';
-export const CHARS_PER_TOKEN = 4;
-export const INLINED_SHARE = 0.8;
-const BATCH_SHARE = 0.35;
-const BATCH_ACTIVITIES = 3;
 const MAX_INLINED_RESOURCE = 80_000;
 /** For the notes, the batch and the headings of the maps, which are written last. */
 const RESERVE = 600;
@@ -63,7 +60,7 @@ export function packActivity(turn: Turn, parcel: Parcel, request: ActivityReques
   const definition = packDefinition(turn, parcel);
   const fixed = toYaml(common) + definition;
   const refsSize = (text: string): number => linkedResources(library, text).join('\n- ').length + 3;
-  let room = request.contextTokens * INLINED_SHARE * CHARS_PER_TOKEN - fixed.length - refsSize(fixed) - RESERVE;
+  let room = inlinedChars(turn.limits, request.contextTokens) - fixed.length - refsSize(fixed) - RESERVE;
 
   const inlined = new Map<string, object | undefined>();
   const { maxChars = Infinity } = activity.definition.bundleTechniques ?? {};
@@ -122,10 +119,14 @@ function admit(turn: Turn, context: AgentContext, contextTokens: number): void {
 }
 
 /** The run's own agent has no bound. */
-function batchOf({ state }: Turn, { agentId, activities, characters }: AgentContext, contextTokens: number): Batch {
+function batchOf(
+  { state, limits }: Turn,
+  { agentId, activities, characters }: AgentContext,
+  contextTokens: number,
+): Batch {
   const taken = { activities: activities.length, delivered_chars: characters };
   if (agentId === state.agentId) return { ...taken, may_continue: true };
-  const budget_chars = Math.round(contextTokens * BATCH_SHARE * CHARS_PER_TOKEN);
-  const may_continue = activities.length < BATCH_ACTIVITIES && characters <= budget_chars;
-  return { ...taken, max_activities: BATCH_ACTIVITIES, budget_chars, may_continue };
+  const budget_chars = Math.round(contextTokens * limits.batchShare * limits.charsPerToken);
+  const may_continue = activities.length < limits.batchActivities && characters <= budget_chars;
+  return { ...taken, max_activities: limits.batchActivities, budget_chars, may_continue };
 }

@@ -2,7 +2,7 @@
 // So exactly one turn finds that no branch is left, and that turn enters the meeting point.
 import { DomainError, clip } from '@farhand/protocol';
 import { lookUp } from '../conditions/expression.js';
-import { type FanMember, MAX_BRANCHES, endsOf, slotsName } from '../definitions/model.js';
+import { type FanMember, endsOf, slotsName } from '../definitions/model.js';
 import { FanOverList } from '../format/workflow.schema.js';
 import { branchesInFlight, inFlight } from '../runs/position.js';
 import { type Branch, RunState, type Visit } from '../runs/run-state.js';
@@ -33,10 +33,10 @@ export function requireNoBranches(state: RunState): void {
 }
 
 export function openFan(turn: Turn, fan: FanMember[]): void {
-  const { state, workflow } = turn;
+  const { state, workflow, limits } = turn;
   const lists = fan.map((member) => (member.over === undefined ? [member.activity] : elementsOf(turn, member)));
   const width = lists.reduce((sum, { length }) => sum + length, 0);
-  if (width > MAX_BRANCHES) throw tooWide('This fan', width, MAX_BRANCHES);
+  if (width > limits.branches) throw tooWide('This fan', width, limits.branches);
   const branches = fan.flatMap((member, at) => {
     const { activity } = member;
     const elements = lists[at] ?? [];
@@ -53,15 +53,15 @@ export function openFan(turn: Turn, fan: FanMember[]): void {
   for (const { id } of branches) turn.record('activity_entered', { activity: id });
 }
 
-function elementsOf({ bag }: Turn, { activity, over, maxInstances = MAX_BRANCHES }: FanOverList): unknown[] {
+function elementsOf({ bag, limits }: Turn, { activity, over, maxInstances = Infinity }: FanOverList): unknown[] {
   const elements = lookUp(bag, over);
   const refusal = (fault: string, next: string): DomainError =>
     new DomainError('invalid_arguments', `${activity} runs once for each element of ${over}, ${fault}.`, next);
   if (!Array.isArray(elements)) throw refusal('which is not a list', 'Report it as one in this call.');
   if (elements.length === 0)
     throw refusal('which is empty', 'Report its elements, or the results that lead to another exit.');
-  if (elements.length > Math.min(maxInstances, MAX_BRANCHES))
-    throw tooWide(over, elements.length, Math.min(maxInstances, MAX_BRANCHES));
+  const most = Math.min(maxInstances, limits.branches);
+  if (elements.length > most) throw tooWide(over, elements.length, most);
   const repeated = elements.map(idOf).find((id, at, ids) => ids.indexOf(id) < at);
   if (repeated !== undefined)
     throw refusal(`which has ${JSON.stringify(clip(repeated, 80))} twice`, 'Report each once.');

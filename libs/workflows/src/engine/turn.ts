@@ -3,6 +3,7 @@ import type { Library } from '../definitions/library.js';
 import { type Activity, EVIDENCE, type Workflow } from '../definitions/model.js';
 import { DefinitionError } from '../definitions/problems.js';
 import { DomainError, clip, unlessEmpty } from '@farhand/protocol';
+import { DEFAULT_LIMITS, type Limits } from '../runs/limits.js';
 import { branchesInFlight, inFlight, variablesOf } from '../runs/position.js';
 import type { EventType, RunEvent } from '../runs/run-event.entity.js';
 import type { Evidence } from '../runs/run-host.js';
@@ -13,6 +14,7 @@ import { areBranchesReady } from './slots.js';
 export interface Circumstances {
   library: Library;
   enforce: boolean;
+  limits?: Limits;
   evidence?: Evidence;
   /** By the id of each branch's own session. */
   branchEvidence?: ReadonlyMap<string, Evidence | undefined>;
@@ -41,6 +43,10 @@ export class Turn {
 
   get library(): Library {
     return this.circumstances.library;
+  }
+
+  get limits(): Limits {
+    return this.circumstances.limits ?? DEFAULT_LIMITS;
   }
 
   get workflow(): Workflow {

@@ -10,6 +10,7 @@ import { advance, finishSteps, sharedBranchDue } from '../engine/stepping.js';
 import { wasStopped } from '../engine/stopping.js';
 import type { Turn } from '../engine/turn.js';
 import { reportVariables } from '../engine/variables.js';
+import { inlinedChars } from '../runs/limits.js';
 import { branchesInFlight } from '../runs/position.js';
 import { RunStore, withContext } from '../runs/run-store.js';
 import { RUN_STATUSES, WorkflowRun } from '../runs/run.entity.js';
@@ -104,7 +105,6 @@ export class WorkflowStep {
     const key = run.projectKey ?? run.ownerId;
     const latest = input.wait && !branch ? await this.afterWaiting(run, key, call) : run;
     const delivery = await import('../delivery/index.js');
-    const declared = (input.context_tokens ?? Infinity) * delivery.INLINED_SHARE * delivery.CHARS_PER_TOKEN;
     const isReport = [input.done, input.variables, input.option, input.activity].some((given) => given !== undefined);
     const isFetch = [input.resources, input.technique, input.variable].some((given) => given !== undefined);
     const drives = isReport || !isFetch;
@@ -120,6 +120,7 @@ export class WorkflowStep {
           if (input.resend) context.hashes = [];
           const parcel = new delivery.Parcel(context, 'nothing');
           if (isReport) takeReport(turn, input);
+          const declared = inlinedChars(turn.limits, input.context_tokens ?? Infinity);
           const due = drives
             ? whatIsDue(turn, input, (steps) =>
                 delivery.packSteps(turn, parcel, steps, Math.min(declared, call.maxResultBytes)),

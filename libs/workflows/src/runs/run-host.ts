@@ -3,6 +3,7 @@ import type { ToolCall } from '@farhand/tooling';
 import type { VerdictState } from '@farhand/view-models';
 import type { Bag } from '../conditions/expression.js';
 import type { Files } from '../definitions/model.js';
+import type { Limits } from './limits.js';
 import type { WorkflowRun } from './run.entity.js';
 
 export abstract class WorkflowOptions {
@@ -11,6 +12,7 @@ export abstract class WorkflowOptions {
   abstract readonly root?: string;
   /** Off, what would be refused is only warned of. */
   abstract readonly enforce: boolean;
+  abstract readonly limits?: Limits;
 }
 
 /** What a coding session can show, at one moment. */

@@ -128,7 +128,7 @@ export class Runs {
     for (const id of sessions) branchEvidence.set(id, await place.evidenceOf?.(id));
     return {
       ...{ library, evidence, agentId, branchEvidence, projectId: place.projectId },
-      ...{ enforce: this.options.enforce, howToAsk: this.host.howToAsk(call, run.id) },
+      ...{ enforce: this.options.enforce, limits: this.options.limits, howToAsk: this.host.howToAsk(call, run.id) },
     };
   }
 }
