@@ -3,8 +3,8 @@ import type { Client } from 'pg';
 import type { DataSource, QueryRunner } from 'typeorm';
 import { PATIENCE_MS } from './driver.js';
 
-/** Just short of the driver's own limit, which is then reached only if PostgreSQL has gone silent. */
-const OVERDUE_MS = 2 * PATIENCE_MS - 1000;
+/** A cancel has two seconds to take effect, so the driver's own limit is reached only if PostgreSQL has gone silent. */
+const OVERDUE_MS = 2 * PATIENCE_MS - 2000;
 const CANCEL_REQUEST = 80877102;
 
 /** What PostgreSQL gave the connection at its start, which node-postgres keeps and does not declare. */

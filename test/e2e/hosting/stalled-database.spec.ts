@@ -42,7 +42,8 @@ describeWithServers('a write that PostgreSQL holds up, behind PgBouncer', (serve
   test('is given up by PostgreSQL too, so it holds no lock and commits nothing later', async () => {
     const { refusal, release, holder } = await heldRotation('locked');
     expect((await refusal).slice(0, 2)).toEqual([503, 'service_unavailable']);
-    expect(await backends("wait_event_type = 'Lock'")).toEqual([]);
+    // The lock is still held, so only a cancel can end the wait.
+    await eventually(async () => expect(await backends("wait_event_type = 'Lock'")).toEqual([]));
     await release();
     await expectNoTrace(holder, 'after-the-lock');
   });
