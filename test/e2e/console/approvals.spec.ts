@@ -58,7 +58,7 @@ test('a parked call runs once, when approved, and the waiting agent gets its res
   const waiting = outcome(id);
   const answers = await Promise.all([answer(id), answer(id, 'approve', people.peer)]);
   expect(answers.map(({ status }) => status).sort()).toEqual([204, 409]);
-  expect((await waiting).output).toMatchObject({ exit_code: 0, stdout_tail: 'done\n' });
+  expect((await agent.followed(await waiting)).output).toMatchObject({ exit_code: 0, stdout_tail: 'done\n' });
   expect((await agent.ok('run_shell', { project, command, idempotency_key: 'k' })).replayed).toBe(true);
   expect(readFileSync(join(dir, 'once'), 'utf8')).toBe('ran\n');
   expect(await park(command)).not.toBe(id);

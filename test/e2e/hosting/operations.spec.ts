@@ -48,10 +48,10 @@ test('metrics take their own token, which opens nothing else', async () => {
 });
 
 test('on SIGTERM a waiting call is answered with its job, which goes on', async () => {
-  const waiting = caller.ok('run_shell', { project, command: 'touch began; until [ -e go ]; do sleep 0.05; done' });
+  const waiting = caller.call('run_shell', { project, command: 'touch began; until [ -e go ]; do sleep 0.05; done' });
   await eventually(() => expect(existsSync(join(dir, 'began'))).toBe(true));
   const stopped = team.stop();
-  const { execution_state, job_id } = await waiting;
+  const { execution_state, job_id } = (await waiting).output;
   expect([execution_state, await stopped]).toEqual(['pending', 0]);
   await team.start();
   await eventually(() => caller.ok('list_project_files', { project }));
