@@ -2,7 +2,6 @@
 import { beforeAll, expect, test } from '@jest/globals';
 import { existsSync, mkdirSync, readdirSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Caller } from '../../support/caller.js';
 import { movableClock, sweep, sweepsOf } from '../../support/clock.js';
 import { query } from '../../support/database.js';
@@ -11,6 +10,7 @@ import { repository } from '../../support/folders.js';
 import { runFarhand } from '../../support/processes.js';
 import { startRunner } from '../../support/product.js';
 import { type Team, startTeam } from '../../support/team.js';
+import { processesWith } from '../jobs/support.js';
 
 const DAY = 86_400_000;
 const clock = movableClock();
@@ -108,9 +108,11 @@ test('nothing is cleared from a sandbox that may have a program in it, and a log
 });
 
 test('a sandbox past its bound loses its caches, and its home only after the model and the owner were told', async () => {
+  // A keeper leaves two seconds after its runner. Dialling its socket to ask would make it stay.
+  const keepers = () => processesWith('keeper/main.js', runner.data);
+  expect(keepers()).not.toEqual([]);
   await runner.stop();
-  // A keeper leaves two seconds after its runner.
-  await sleep(3000);
+  await eventually(() => expect(keepers()).toEqual([]));
   await runner.start();
   await eventually(() => expect(sweepsOf(runner)).toBe(1));
   expect(

@@ -5,7 +5,20 @@ import { join } from 'node:path';
 import { eventually } from '../../support/eventually.js';
 import { commitAll, folder, repository, writeFiles } from '../../support/folders.js';
 import { share } from '../../support/product.js';
-import { appears, ended, isAlive, observe, pidIn, run, sequence, supervisorOf, until, wholeLog } from './support.js';
+import {
+  appears,
+  ended,
+  isAlive,
+  markedSleep,
+  observe,
+  pidIn,
+  processesWith,
+  run,
+  sequence,
+  supervisorOf,
+  until,
+  wholeLog,
+} from './support.js';
 
 const SERVICE_TOKEN = 'tok-3f9a1c77e2b04d58';
 let dir, site, work;
@@ -45,7 +58,8 @@ it("names a script's file briefly in its trace", async () => {
 
 describe('a command', () => {
   it('returns its exit code and output, and nothing else', async () => {
-    expect(await work.ok('run_shell', { command: 'printf "a\\r\\né"; echo warned > /dev/stderr' })).toEqual({
+    const { output } = await work.call('run_shell', { command: 'printf "a\\r\\né"; echo warned > /dev/stderr' });
+    expect(output).toEqual({
       exit_code: 0,
       stdout_tail: 'a\r\né',
       stderr_tail: 'warned\n',
@@ -189,11 +203,16 @@ describe('the environment', () => {
 
 describe('ending a command', () => {
   it('times out the whole pipeline, and returns what it had printed', async () => {
-    const command = 'echo early; sh -c "echo \\$\\$ > piped.pid; exec sleep 600" | cat';
-    const { job_id } = await work.ok('run_job', { command, timeout_secs: 2 });
-    const pid = await pidIn(dir, 'piped.pid');
-    expect(await ended(work, job_id)).toMatchObject({ status: 'timed_out', exit_code: 143, stdout_tail: 'early\n' });
-    expect(isAlive(pid)).toBe(false);
+    const sleep = markedSleep();
+    const command = `echo early; sh -c ': > piped; exec ${sleep}' | cat`;
+    let item;
+    // A busy machine may use up the time before the pipeline has begun.
+    for (const timeout_secs of [1, 4, 16]) {
+      item = await ended(work, (await work.ok('run_job', { command, timeout_secs })).job_id);
+      if (existsSync(join(dir, 'piped'))) break;
+    }
+    expect(item).toMatchObject({ status: 'timed_out', exit_code: 143, stdout_tail: 'early\n' });
+    expect([existsSync(join(dir, 'piped')), processesWith(sleep)]).toEqual([true, []]);
     expect(await work.fails('run_shell', { command: 'sleep 600', timeout_secs: 1 })).toMatchObject({
       failure_kind: 'timeout',
       execution_state: 'timed_out',

@@ -1,5 +1,6 @@
 import { expect } from '@jest/globals';
 import { execFileSync } from 'node:child_process';
+import { randomInt } from 'node:crypto';
 import { existsSync, readFileSync, readdirSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Caller } from '../../support/caller.js';
@@ -49,6 +50,15 @@ export function isAlive(pid: number) {
     return false;
   }
 }
+
+/** The command lines on this machine that hold each of these texts. */
+export const processesWith = (...texts: string[]) =>
+  execFileSync('ps', ['-A', '-ww', '-o', 'args='], { encoding: 'utf8', maxBuffer: Infinity })
+    .split('\n')
+    .filter((line) => texts.every((text) => line.includes(text)));
+
+/** A long sleep that `processesWith` tells from any other, even if it was ended before it could write its id. */
+export const markedSleep = () => `sleep 600.${randomInt(1e8, 1e9)}`;
 
 export async function observe(caller: Caller, job_id: string, args = {}) {
   return (await caller.ok('observe_jobs', { items: [{ job_id }], ...args })).items[0];

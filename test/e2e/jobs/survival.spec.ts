@@ -5,14 +5,25 @@ import { eventually } from '../../support/eventually.js';
 import { flakyLink } from '../../support/flaky-link.js';
 import { repository, writeFiles } from '../../support/folders.js';
 import { connect, startServer } from '../../support/product.js';
-import { appears, ended, isAlive, observe, pidIn, run, supervisorOf, until } from './support.js';
+import {
+  appears,
+  ended,
+  isAlive,
+  markedSleep,
+  observe,
+  pidIn,
+  processesWith,
+  run,
+  supervisorOf,
+  until,
+} from './support.js';
 
 let dir, server, link, runner, work;
 const release = (file) => writeFiles(dir, { [file]: '' });
 const start = async (command, args = {}) => (await work.ok('run_job', { command, ...args })).job_id;
 const runsOf = (name) => readFileSync(join(dir, name), 'utf8').length;
-const recorded = (job_id) =>
-  JSON.parse(readFileSync(join(runner.data, 'runner/jobs/runs', job_id, 'result.json'), 'utf8')).content;
+const recorded = (job_id, name = 'result.json') =>
+  JSON.parse(readFileSync(join(runner.data, 'runner/jobs/runs', job_id, name), 'utf8')).content;
 const reconnected = () => eventually(() => work.ok('run_shell', { command: 'true' }));
 
 beforeAll(async () => {
@@ -28,11 +39,14 @@ describe('while the runner is dead', () => {
     const ending = await start(
       `echo >> ending; echo $$ > ending.pid; echo before; ${until('ending.go')}; echo after; exit 3`,
     );
-    const slow = await start('echo $$ > slow.pid; exec sleep 600', { timeout_secs: 3 });
     const { job_id: reader } = await work.ok('run_process', { executable: 'cat', interactive: true });
     const input = { job_id: reader, input_id: 'one', data: 'one\n' };
     await work.ok('write_job_input', input);
-    const pids = [await pidIn(dir, 'ending.pid'), await pidIn(dir, 'slow.pid')];
+    const pid = await pidIn(dir, 'ending.pid');
+    // It starts last, so that its time runs out after the runner has died.
+    const sleep = markedSleep();
+    const slow = await start(`exec ${sleep}`, { timeout_secs: 3 });
+    await eventually(() => recorded(slow, 'process.json'));
 
     await runner.kill();
     await eventually(async () =>
@@ -40,7 +54,9 @@ describe('while the runner is dead', () => {
     );
     expect(await work.fails('run_shell', { command: 'true' })).toMatchObject({ execution_state: 'not_started' });
     release('ending.go');
-    await eventually(() => expect(pids.map(isAlive)).toEqual([false, false]));
+    await eventually(() => expect(isAlive(pid)).toBe(false));
+    expect((await eventually(() => recorded(slow, 'exit.json'))).cause).toBe('timed_out');
+    expect(processesWith(sleep)).toEqual([]);
     await runner.start();
 
     expect(await ended(work, ending)).toMatchObject({ exit_code: 3, stdout_tail: 'before\nafter\n' });
