@@ -96,26 +96,36 @@ describe('a cell', () => {
   test.each(['for (;;);', 'for (;;) await 0', '/(a*)*b/.test("a".repeat(99))'])(
     '%s is ended, and its text kept',
     async (loop) => {
-      expect((await run(`text('before'); ${loop}`, { timeout_ms: 700 })).output).toMatchObject({
-        error_kind: 'cell_timeout',
-        text: 'before',
-      });
+      let output;
+      // A busy machine may use up the time before the script has printed.
+      for (const timeout_ms of [300, 2000, 15_000]) {
+        ({ output } = await run(`text('before'); ${loop}`, { timeout_ms }));
+        expect(output.error_kind).toBe('cell_timeout');
+        if (output.text) break;
+      }
+      expect(output.text).toBe('before');
     },
   );
 
   test('other calls and cells go on while one spins', async () => {
     const own = await owner.session(project);
+    const lastEvent = async () => (await own.ok('session_summary', { project: null })).events.at(-1);
+    const cell = { ...own.defaults, source: 'await tools.git_status(); for (;;);', timeout_ms: 30_000 };
+    const hangUp = new AbortController();
     let ended = false;
-    const spinning = run('await tools.git_status(); for (;;);', { timeout_ms: 6000 }, own).finally(
-      () => (ended = true),
-    );
-    await eventually(async () =>
-      expect((await own.ok('session_summary', { project: null })).events.at(-1).tool).toBe('git_status'),
-    );
+    const spinning = own
+      .rpc('tools/call', { name: 'execute_code_mode', arguments: cell }, { signal: hangUp.signal })
+      .catch(() => undefined)
+      .finally(() => (ended = true));
+    await eventually(async () => expect((await lastEvent()).tool).toBe('git_status'));
     expect((await session.ok('read_file', { path: 'b.txt' })).text).toBe('hay\n');
     expect((await run('return 1 + 1')).output.text).toBe('2');
     expect(ended).toBe(false);
-    expect((await spinning).output.error_kind).toBe('cell_timeout');
+    hangUp.abort();
+    await spinning;
+    await eventually(async () =>
+      expect(await lastEvent()).toMatchObject({ tool: 'execute_code_mode', outcome: 'cell_timeout' }),
+    );
   });
 
   test('more cells than slots take turns', async () => {
