@@ -16,6 +16,8 @@ export async function meddlingLink(serverUrl: string) {
     const server = new WebSocket(`${serverUrl.replace('http', 'ws')}${url}`, { headers: { authorization } });
     runner.pause();
     server.on('open', () => runner.resume());
+    // Without the server's pings, an idle runner would take the link for dead.
+    server.on('ping', () => runner.ping());
     for (const [from, to, hook] of [
       [runner, server, 'toServer'],
       [server, runner, 'toRunner'],

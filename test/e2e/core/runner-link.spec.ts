@@ -210,6 +210,8 @@ describe('messages that are damaged on the way', () => {
 
   beforeAll(async () => {
     link = await meddlingLink(server.url);
+    // With this file's short heartbeat, the runner would drop a server that a busy machine had only held up.
+    link.toRunner = (frame) => [frame.replace('"heartbeatMs":2000', '"heartbeatMs":60000')];
     runner = await connect(link.url, repository({ 'a.txt': 'x' }), { clientId: 'meddled', flags: ['--no-commands'] });
     work = caller.with({ project: runner.project });
   });

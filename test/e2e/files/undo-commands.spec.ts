@@ -1,4 +1,4 @@
-import { beforeAll, describe, expect, it } from '@jest/globals';
+import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import {
   appendFileSync,
   chmodSync,
@@ -12,6 +12,7 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { commitAll, folder, git, writeFiles } from '../../support/folders.js';
+import { meddlingLink } from '../../support/meddling-link.js';
 import { startRunner, startServer } from '../../support/product.js';
 import { numbered } from '../../support/texts.js';
 import { appears, ended, run, until } from '../jobs/support.js';
@@ -26,13 +27,18 @@ const IMPATIENT = { 'x-webcodex-mcp-budget-secs': '1' };
 const home = folder();
 let server: Awaited<ReturnType<typeof startServer>>;
 let runner: Awaited<ReturnType<typeof startRunner>>;
+let link: Awaited<ReturnType<typeof meddlingLink>>;
 let made = 0;
 
 beforeAll(async () => {
   server = await startServer();
   const settings = { policy: { sandbox: 'off' }, snapshots: { max_ignored_mb: 1 } };
-  runner = await startRunner(server.url, { home }, settings);
+  link = await meddlingLink(server.url);
+  // On a busy machine any command may outlast the usual grace period, which would make its changes uncertain.
+  link.toRunner = (frame) => [frame.replace('"graceMs":5000,', '"graceMs":120000,')];
+  runner = await startRunner(link.url, { home }, settings);
 });
+afterAll(() => link.close());
 
 function newFolder(files = {}) {
   const dir = join(home, `p${++made}`);
@@ -161,7 +167,7 @@ describe('what a command did to a repository', () => {
       'echo 1 > data/out',
     ])
       expect([command, (await mine.sh(command)).destroyed]).toEqual([command, undefined]);
-    expect(await mine.sh('echo 2 > data/out')).toEqual({ exit_code: 0 });
+    expect(await mine.caller.ok('run_shell', { command: 'echo 2 > data/out' })).toEqual({ exit_code: 0 });
     expect((await mine.undo()).reverted.map(({ path }) => path)).toEqual([
       ...['d.md', 'data/out', 'draft.md', 'notes.md', 'src/a.js'],
     ]);
