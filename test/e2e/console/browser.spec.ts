@@ -5,10 +5,11 @@ import { describeInBrowser, doubleClick, newPage, press, shows } from '../../sup
 import { Caller } from '../../support/caller.js';
 import { age, query } from '../../support/database.js';
 import { eventually } from '../../support/eventually.js';
-import { folder, repository } from '../../support/folders.js';
+import { folder, repository, writeFiles } from '../../support/folders.js';
 import { share } from '../../support/product.js';
 import { type Team, api, startTeam } from '../../support/team.js';
 import { PASSWORD, signedIn } from '../../support/visitor.js';
+import { until } from '../jobs/support.js';
 
 const MARKUP = '<img src=x onerror=alert(1)>';
 
@@ -130,16 +131,23 @@ describeInBrowser('the console', () => {
 
   test("a job's page has its whole command, and its output in order after a reload", async () => {
     const steps = [
-      'echo one',
-      'echo two >&2',
-      String.raw`printf '10%%\r'`,
-      String.raw`printf '100%%\n'`,
-      'echo four >&2',
+      ['echo one', 'one'],
+      ['echo two >&2', 'two'],
+      [String.raw`printf '10%%\r'`, '10%'],
+      [String.raw`printf '100%%\n'`, '100%'],
+      ['echo four >&2', 'four'],
     ];
-    const command = `${steps.join('; sleep 0.3; ')} # ${'long '.repeat(30)}end`;
+    // Two pipes have no order between them, so each step waits until the one before is on the page.
+    const gated = steps.map(([step], at) => `${until(`.git/step-${at}`)}; ${step}`);
+    const command = `${gated.join('; ')} # ${'long '.repeat(30)}end`;
     const { job_id } = await agent.ok('run_job', { project, command });
-    for (const load of [() => page.goto(`${team.url}/console/jobs/${job_id}`), () => page.reload()]) {
-      await load();
+    await page.goto(`${team.url}/console/jobs/${job_id}`);
+    for (const [at, [, text]] of steps.entries()) {
+      writeFiles(dir, { [`.git/step-${at}`]: '' });
+      await shows(page.getByRole('log'), text);
+    }
+    for (const isReloaded of [false, true]) {
+      if (isReloaded) await page.reload();
       await shows(page.getByRole('log'), 'four');
       expect(await page.getByRole('log').textContent()).toBe('one\ntwo\n100%\nfour\n');
       expect(await page.locator('.log-header code').textContent()).toBe(command);
