@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { eventually } from '../../support/eventually.js';
 import { commitAll, git } from '../../support/folders.js';
 import { projects, settle } from './endings.js';
-import { REPOSITORY, finished, manifest } from './workbench.js';
+import { REPOSITORY, begun, finished, manifest } from './workbench.js';
 
 const suite = (...tests) =>
   `const test = require('node:test'), { equal } = require('node:assert'), fs = require('node:fs'), price = require('./price.js');\n${tests.join('\n')}\n`;
@@ -99,23 +99,24 @@ describe('while a comparison runs', () => {
   async function begin() {
     const made = await confined(shop(OLD, waits));
     made.write({ 'price.js': PRICE.replace('n * 5', 'n * 6') });
-    const hasty = made.work.withHeaders({ 'x-webcodex-mcp-budget-secs': '6' });
-    const { job_id } = (await hasty.call('project_validate')).output;
+    const check = await begun(made.work, {});
     await eventually(() => made.work.ok('run_shell', { command: 'test -e /tmp/began' }));
-    return { ...made, job_id };
+    return { ...made, ...check };
   }
 
   test('the runner can restart, and the job still ends with its result', async () => {
-    const { work, runner, job_id } = await begin();
+    const { work, runner, job_id, answer } = await begin();
     await runner.kill();
     await runner.start();
     await eventually(() => work.ok('run_shell', { command: 'touch /tmp/go' }));
+    await answer;
     expect(await finished(work, { job_id })).toMatchObject({ success: true, failing_before: ['old (price.test.js)'] });
   });
 
   test('the job can be stopped, and the next call takes up what is left', async () => {
-    const { work, job_id, end } = await begin();
+    const { work, job_id, answer, end } = await begin();
     await work.ok('stop_job', { job_id, confirm: true });
+    await answer;
     expect((await finished(work, { job_id })).success).toBe(false);
     await work.ok('run_shell', { command: 'touch /tmp/go' });
     expect((await end()).is).toBe(READY);

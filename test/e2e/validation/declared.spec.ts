@@ -1,7 +1,8 @@
 import { beforeAll, expect, test } from '@jest/globals';
+import { eventually } from '../../support/eventually.js';
 import { commitAll, repository, writeFiles } from '../../support/folders.js';
 import { startRunner, startServer } from '../../support/product.js';
-import { finished } from './workbench.js';
+import { begun, finished } from './workbench.js';
 
 const FILE = '.farhand/checks.toml';
 const JUNIT = `\ufeff<?xml version="1.0"?>\r\n<testsuites><testsuite name="outer"><testsuite name="inner" tests="99">
@@ -97,11 +98,14 @@ test('a check that changes the source says so', async () => {
 test('a check whose command changed while it was queued proves nothing', async () => {
   writeFiles(dir, { [FILE]: '[checks.slow]\ncommand = "sleep 300"\n[checks.mine]\ncommand = "true"' });
   const impatient = open.withHeaders({ 'x-webcodex-mcp-budget-secs': '6' });
-  const busy = await impatient.ok('project_validate', { check: 'slow' });
-  const { job_id, waits_for } = await impatient.ok('project_validate', { check: 'mine' });
-  expect(waits_for).toContain('1 running checks');
+  const busy = await begun(open, { check: 'slow' });
+  const { job_id, answer } = await begun(open, { check: 'mine' }, 'queued');
+  await eventually(async () =>
+    expect((await impatient.ok('project_validate', { job_id })).waits_for).toContain('1 running checks'),
+  );
   writeFiles(dir, { [FILE]: '[checks.mine]\ncommand = "false"' });
   await open.ok('stop_job', { job_id: busy.job_id, confirm: true });
+  await Promise.all([busy.answer, answer]);
   expect(await finished(open, { job_id })).toMatchObject({
     error_kind: 'check_interrupted',
     note: `${FILE} changed before it started.`,

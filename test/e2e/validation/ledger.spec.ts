@@ -5,7 +5,7 @@ import { stored } from '../../support/database.js';
 import { eventually } from '../../support/eventually.js';
 import { repository, writeFiles } from '../../support/folders.js';
 import { connect, startServer } from '../../support/product.js';
-import { finished, manifest } from './workbench.js';
+import { begun, finished, manifest } from './workbench.js';
 
 const dir = repository({
   'package.json': manifest({ test: 'node --test' }),
@@ -24,7 +24,6 @@ beforeAll(async () => {
 });
 
 const summary = async (work, args = {}) => (await work.ok('validation_summary', args)).validation;
-const impatient = (work) => work.withHeaders({ 'x-webcodex-mcp-budget-secs': '6' });
 
 test('the summary follows failures to their resolution, and the server keeps no assertion value', async () => {
   const work = await server.caller.session(runner.project);
@@ -94,7 +93,7 @@ test('a long check hands off, and is recorded unwatched across a restart of both
   const work = await server.caller.session(runner.project);
   writeFiles(dir, { 'hold.flag': '' });
   rmSync(join(dir, 'ran.flag'));
-  const pending = await impatient(work).ok('project_validate', { action: 'test' });
+  const pending = await work.ok('project_validate', { action: 'test' });
   expect(pending.execution_state).toBe('pending');
   expect((await summary(work)).latest_status).toBe('running');
 
@@ -122,8 +121,9 @@ test('a long check hands off, and is recorded unwatched across a restart of both
 test('a stopped check is neither a pass nor a failure', async () => {
   const work = await server.caller.session(runner.project);
   writeFiles(dir, { 'hold.flag': '' });
-  const { job_id } = await impatient(work).ok('project_validate', { action: 'test' });
+  const { job_id, answer } = await begun(work, { action: 'test' });
   await work.ok('stop_job', { job_id, confirm: true });
+  await answer;
   expect(await finished(work, { job_id })).toMatchObject({ error_kind: 'check_interrupted' });
   expect(await summary(work)).toMatchObject({ status: 'unknown', latest_status: 'interrupted' });
   rmSync(join(dir, 'hold.flag'));

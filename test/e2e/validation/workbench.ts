@@ -4,6 +4,7 @@ import { existsSync, symlinkSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Caller } from '../../support/caller.js';
+import { eventually } from '../../support/eventually.js';
 import { commitAll, git, repository, writeFiles } from '../../support/folders.js';
 import { share } from '../../support/product.js';
 
@@ -32,6 +33,18 @@ export async function finished(caller: Caller, args: object, tool = 'project_val
     result = await caller.call(result.output.continuation.tool, result.output.continuation.arguments);
   }
   return { ...result.output, success: result.success, error: result.error, raw: result.raw };
+}
+
+/** Starts a check, and gives its job before the call's `answer`. A short budget would also cut the planning short. */
+export async function begun(caller: Caller, args: object, status = 'running') {
+  const listed = async (filter = {}) => (await caller.ok('list_jobs', filter)).jobs.map(({ job_id }) => job_id);
+  const earlier = await listed();
+  const answer = caller.call('project_validate', { ...args });
+  return eventually(async () => {
+    const job_id = (await listed({ status })).find((id) => !earlier.includes(id));
+    expect(job_id).toBeDefined();
+    return { job_id, answer };
+  });
 }
 
 /** One running product for a suite, in which each small project gets a folder. */
