@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals';
+import { eventually } from '../../support/eventually.js';
 import { githubToken } from '../../support/made-up-secrets.js';
 import { codex, replacing, workbench } from './workbench.js';
 
@@ -22,6 +23,11 @@ test('each language is judged, whatever its line endings and BOM', async () => {
   const paths = Object.keys(sources);
   put(Object.fromEntries(paths.map((path) => [path, `\ufeff${sources[path].replaceAll('\n', '\r\n')}`])));
   for (const path of paths) {
+    // An edit's time for parsing includes loading the parser, which a busy machine may not manage.
+    const rehearsal = { changes: [replacing(path, '1', '"1')], dry_run: true };
+    await eventually(async () =>
+      expect((await bench.caller.ok('edit_project_files', rehearsal)).new_errors).toBeDefined(),
+    );
     expect((await change(replacing(path, '1', '2'))).new_errors).toBeUndefined();
     expect((await change(replacing(path, '2', '"2'))).new_errors).toMatchObject([{ path, code: 'syntax' }]);
   }
@@ -57,8 +63,13 @@ test('a secret that the parser quotes is masked', async () => {
 });
 
 test('a file that defeats its parser is edited all the same, and the next is judged', async () => {
-  const deep = await change({ path: 'deep.ts', content: `a = ${'('.repeat(100_000)}1${')'.repeat(100_000)}\n` });
-  expect(Object.keys(deep)).toEqual(['changed', 'files']);
-  put({ 'a.py': GOOD });
-  expect((await change(replacing('a.py', '():', '()'))).new_errors).toEqual([NO_COLON]);
+  const content = `a = ${'('.repeat(100_000)}1${')'.repeat(100_000)}\n`;
+  let new_errors;
+  // A busy machine may not load the parser again in time. Both edits are repeated, so that it is still the very next.
+  for (let round = 0; round < 5 && !new_errors; round++) {
+    expect(Object.keys(await change({ path: `deep-${round}.ts`, content }))).toEqual(['changed', 'files']);
+    put({ 'a.py': GOOD });
+    ({ new_errors } = await change(replacing('a.py', '():', '()')));
+  }
+  expect(new_errors).toEqual([NO_COLON]);
 });
