@@ -1,7 +1,7 @@
 import { afterEach, beforeAll, expect, test } from '@jest/globals';
 import { randomBytes } from 'node:crypto';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
-import { connect as dial, createServer } from 'node:net';
+import { type Socket, connect as dial, createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import pg from 'pg';
@@ -18,9 +18,13 @@ import { describeWithServers } from './support.js';
 
 /** A load balancer whose choice the test makes. Connections that are open stay where they are. */
 async function front() {
-  const route = { url: '', to: '' };
+  const open = new Set<Socket>();
+  /** Resolves once the replicas have closed every connection that is open now. */
+  const hungUp = () => Promise.all([...open].map((socket) => new Promise((done) => socket.on('close', done))));
+  const route = { url: '', to: '', hungUp };
   const server = createServer((client) => {
     const replica = dial(Number(new URL(route.to).port), '127.0.0.1');
+    open.add(replica.on('close', () => open.delete(replica)));
     client.pipe(replica).pipe(client);
     for (const end of [client, replica])
       end.unref().on('error', () => [client, replica].forEach((socket) => socket.destroy()));
@@ -139,14 +143,17 @@ describeWithServers('two replicas, of which B is behind PgBouncer', (servers) =>
   });
 
   test.each(['stop', 'kill'])('after a %s of B, calls wait for its runner to reach A', async (end) => {
-    const { read, pid } = await runnerOnB();
+    const { read, pid, route } = await runnerOnB();
     process.kill(pid, 'SIGSTOP');
-    await b[end]();
+    // A waits only a few seconds from the hang-up, so they are not spent on the rest of B's exit.
+    const [hungUp, exited] = [route.hungUp(), b[end]()];
+    await hungUp;
     // The first call is how A learns of a kill, so the second finds it with no link at all.
     const reads = [read(), setTimeout(300).then(() => read())];
     await setTimeout(600);
     process.kill(pid, 'SIGCONT');
     expect((await Promise.all(reads)).map(({ success }) => success)).toEqual([true, true]);
+    await exited;
   });
 
   test('a key sent to both replicas at once has one effect, and both get its result', async () => {
@@ -245,9 +252,9 @@ describeWithServers('two replicas, of which B is behind PgBouncer', (servers) =>
     const news = person.api.ok(`GET console/changes?since=${at + 1}`);
     const { approval_id } = await agent.fails('run_shell', { project, command: 'echo approved' });
     await news;
-    const waiting = agent.ok('wait_for_approval', { approval_id });
+    const waiting = agent.call('wait_for_approval', { approval_id });
     await person.api.ok(`POST console/approvals/${approval_id}/approve`);
-    expect((await waiting).stdout_tail).toBe('approved\n');
+    expect((await agent.followed(await waiting)).output.stdout_tail).toBe('approved\n');
   });
 
   test('with NATS down a call says so, and a local runner still works; it recovers unaided', async () => {
