@@ -98,7 +98,10 @@ async function whileFull(disk: string, work: () => Promise<void>) {
 
     const files = () => readdirSync(runnerDisk, { recursive: true, encoding: 'utf8' });
     await eventually(() => expect(files().filter((path) => /orders\/|\.(new|draft)$/.test(path))).toEqual([]));
-    expect(files().filter((path) => path.endsWith('result.json'))).toHaveLength(2);
+    const concluded = files().flatMap((path) => /([^/]+)\/result\.json$/.exec(path)?.[1] ?? []);
+    expect(concluded).toEqual(expect.arrayContaining([noisy.job_id, endless.job_id]));
+    // The command that had room only for its order stores its failure too, on a timer of its own.
+    expect(concluded.length).toBeLessThanOrEqual(3);
     expect((await run(work, 'echo back')).stdout_tail).toBe('back\n');
     await work.ok('create_workspace_checkpoint');
     await work.ok('undo_session_changes');
