@@ -47,6 +47,14 @@ export function privateKeyAt(text: string, origin: number, from: number, hasEnde
   return sighting;
 }
 
+/** Whether a line, seen without its key's opening, could be a full line of one, or a short last one that is padded or alone. */
+export function mayBeOfKey(line: string): boolean {
+  const text = line.replace(/\\[rn]/g, ' ');
+  if (/[A-Za-z\d+/]{40}|[A-Za-z\d+/]{5}[A-Za-z\d]=[=\s"'`+,;)]*$/.test(text)) return true;
+  const alone = /^\W*([A-Za-z\d][A-Za-z\d+/]{11,})\W*$/.exec(text)?.[1] ?? '';
+  return /[A-Z].*[A-Z]/.test(alone) && /\d/.test(alone);
+}
+
 /** A diff's "+" before a line is left out, so that the line stays an addition. */
 function runsOf(line: string, base: number): Span[] {
   return Array.from(line.matchAll(BASE64), ({ 0: run, index }) => ({

@@ -1,14 +1,10 @@
 import type { SearchHit } from '@farhand/protocol';
 import { maskedLines } from '../masking/masked-lines.js';
 import type { Masks } from '../masking/masks.js';
-import { PRIVATE_KEY } from '../masking/private-keys.js';
+import { PRIVATE_KEY, mayBeOfKey } from '../masking/private-keys.js';
 import { MASK } from '../masking/sighting.js';
 import type { Project } from '../projects/project.js';
 import { smallFileText } from '../reading/small-file.js';
-
-/** A key's full line, or a short last one that stands alone or is padded. */
-export const MAY_BE_OF_A_KEY =
-  /[A-Za-z\d+/]{40}|^\W*(?=.*[A-Z].*[A-Z])(?=.*\d)[A-Za-z\d+/]{12,}\W*$|[A-Za-z\d+/]{6}==?["'\\n]*$/;
 
 /** A line of a private key cannot be told from any other base64, so its file is read to find out. */
 export async function maskKeyLines(hits: SearchHit[], project: Project, masks: Masks): Promise<void> {
@@ -17,7 +13,7 @@ export async function maskKeyLines(hits: SearchHit[], project: Project, masks: M
     ...(rest?.lines ?? []),
     ...context,
   ];
-  const doubtful = hits.filter((hit) => linesOf(hit).some(({ text }) => MAY_BE_OF_A_KEY.test(text)));
+  const doubtful = hits.filter((hit) => linesOf(hit).some(({ text }) => mayBeOfKey(text)));
   for (const path of new Set(doubtful.map((hit) => hit.path))) {
     const text = (await smallFileText(project, path)) ?? '';
     if (!text.includes('PRIVATE KEY')) continue;
