@@ -59,6 +59,11 @@ describe('save_project_artifact', () => {
     expect(String(read(here, 'again.bin'))).toBe('same');
   });
 
+  test('equal saves that overlap all succeed', async () => {
+    await Promise.all(Array.from({ length: 20 }, () => save('equal.bin', 'same', { overwrite: true })));
+    expect(String(read(here, 'equal.bin'))).toBe('same');
+  });
+
   test('overwriting keeps the mode and a symbolic link, and reports a split hard link', async () => {
     writeFiles(here, { 'tool.bin': 'old' });
     fs.chmodSync(join(here, 'tool.bin'), 0o750);

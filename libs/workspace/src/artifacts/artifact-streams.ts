@@ -1,3 +1,4 @@
+import { Turns } from '@farhand/database';
 import {
   ARTIFACT_CHUNK_BYTES,
   type Artifact,
@@ -25,6 +26,8 @@ type Source = (offset: number) => AsyncIterable<Buffer> | Iterable<Buffer>;
 /** Moves files to and from runners a chunk at a time. The next chunk is asked for only once the last is taken. */
 @Injectable()
 export class ArtifactStreams {
+  private readonly turns = new Turns();
+
   constructor(private readonly hub: RunnerHub) {}
 
   async *read(
@@ -43,7 +46,19 @@ export class ArtifactStreams {
    * Writes a whole file, or nothing. The upload is named after its content and target, so a call that ran out of time
    * or lost its link leaves its chunks, or its receipt, for the same call, made again, to go on from.
    */
-  async write(
+  write(
+    project: ProjectHandle,
+    target: Required<UploadTarget>,
+    source: Source,
+    call: ToolCall,
+  ): Promise<UploadReceipt> {
+    const uploadId = sha256Hex(JSON.stringify([project.key, target])).slice(0, 32);
+    // The first of two equal calls would otherwise end the upload that the second is still sending to.
+    return this.turns.take([uploadId], () => this.upload(uploadId, project, target, source, call));
+  }
+
+  private async upload(
+    uploadId: string,
     project: ProjectHandle,
     target: Required<UploadTarget>,
     source: Source,
@@ -51,7 +66,6 @@ export class ArtifactStreams {
   ): Promise<UploadReceipt> {
     // A transfer's session may be on its source, and can undo nothing in another project.
     const sessionId = evidenceSession?.projectKey === project.key ? evidenceSession.id : undefined;
-    const uploadId = sha256Hex(JSON.stringify([project.key, target])).slice(0, 32);
     const name = { uploadId, path: target.path };
     let offset = 0;
     let isSent = false;
