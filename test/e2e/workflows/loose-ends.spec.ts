@@ -10,6 +10,7 @@ const act = (id, actions?) => ({ kind: 'action', id, actions });
 const doing = (id) => ({ steps: [act(id)], ...DONE });
 const APPROVE = checkpoint('approve', [option('yes')], { answeredBy: 'person' });
 const MERGE = act('merge', [{ action: 'validate', target: 'session_evidence.branches_ready' }]);
+const UNCHANGED = 'session_evidence.changed_files == 0';
 const BREAK = { changes: [{ path: 'cart.js', edits: [{ old_text: 'price - tax', new_text: 'nonsense(' }] }] };
 
 const define = (id, graph, activities, more = {}) => ({
@@ -83,6 +84,8 @@ const DEFINITIONS = {
     },
   ),
   ...define('outer', {}, { a: {} }),
+  ...define('unchanged', {}, { a: { steps: [act('look', [{ action: 'validate', target: UNCHANGED }])] } }),
+  ...define('asked', {}, { a: { steps: [APPROVE] } }),
   ...define('early', { complete: { done: 'sign' } }, { complete: DONE, sign: { steps: [APPROVE] } }),
 };
 
@@ -149,6 +152,28 @@ describe('a branch with a worktree', () => {
     expect((await step({ done: ['tell'] })).status).toBe('completed');
   });
 
+  test('that is merged broken does not count when it is done again with no change', async () => {
+    const { session, step, refused } = await team.follow('merged');
+    const cart = await open((await step()).worktrees[0].open);
+    await cart.ok('edit_project_files', BREAK);
+    await cart.leave();
+    const { steps_due: done } = await step();
+    commitAll(cart.root);
+    git(team.dir, 'merge', '--ff-only', cart.gitBranch);
+    try {
+      await caller.ok('remove_worktree', { project: cart.project });
+      await (await open((await refused({ done })).suggested_next_actions.at(-1))).leave();
+      await step();
+      expect((await refused({ done })).error).toContain('edit#0 was done again with no change');
+      const mend = { old_text: 'nonsense(', new_text: 'price + tax' };
+      await session.ok('edit_project_files', { changes: [{ path: 'cart.js', edits: [mend] }] });
+      await prove(session);
+      expect((await step({ done })).steps_due).toEqual(['tell']);
+    } finally {
+      git(team.dir, 'reset', '--hard', '--quiet', 'HEAD^');
+    }
+  });
+
   test.each([
     ["counts once its proven work is proven in the run's own", true],
     ['does not count if it was never proven', false],
@@ -168,7 +193,8 @@ describe('a branch with a worktree', () => {
 
   test('is part of what a person answers about, and its author is no second person', async () => {
     const { step, answer } = await team.follow('signed');
-    const cart = await open((await step()).worktrees[0].open, team.users.developer.caller);
+    const call = (await step()).worktrees[0].open;
+    const cart = await open(call, team.users.developer.caller);
     await cart.leave();
     await step();
     const requireSecond = (second_person) => team.admin.ok(`PATCH projects/${team.project}/policy`, { second_person });
@@ -178,7 +204,14 @@ describe('a branch with a worktree', () => {
     await answer('yes');
     await cart.ok('edit_project_files', BREAK);
     expect(await step()).toMatchObject({ status: 'blocked', checkpoint: { id: 'approve' } });
+    await answer('yes');
+    await cart.ok('edit_project_files', { changes: [{ path: 'unseen.js', kind: 'create', content: 'nonsense(' }] });
     await cart.ok('close_session');
+    expect(await step()).toMatchObject({ status: 'blocked', checkpoint: { id: 'approve' } });
+
+    const worktrees = git(team.dir, 'worktree', 'list');
+    expect((await caller.fails(call.tool, call.arguments)).error).toMatch(/still active: approve.*\/console\//);
+    expect(git(team.dir, 'worktree', 'list')).toBe(worktrees);
     await answer('yes');
     expect((await step()).status).toBe('completed');
   });
@@ -207,17 +240,63 @@ test.each([
   expect((await step({ option: 'yes' })).activity).toBe(activity);
 });
 
-describe("a session's workflow is unfinished", () => {
-  async function begin() {
-    git(team.dir, 'checkout', '--quiet', '.');
-    const session = await caller.session(team.project);
-    const { session_id } = session.opened;
-    const start = async (args) =>
-      flows.with({ session_index: (await flows.ok('start_session', { session_id, ...args })).session_index });
-    const reasons = async () => (await session.ok('finish_coding_task')).acceptance.reason_codes;
-    return { session_id, start, reasons };
-  }
+async function begin() {
+  git(team.dir, 'checkout', '--quiet', '.');
+  const session = await caller.session(team.project);
+  const { session_id } = session.opened;
+  const start = async (args) =>
+    flows.with({ session_index: (await flows.ok('start_session', { session_id, ...args })).session_index });
+  const reasons = async () => (await session.ok('finish_coding_task')).acceptance.reason_codes;
+  return { session, session_id, start, reasons, close: () => caller.ok('close_session', { session_id }) };
+}
 
+describe("closing a run's session", () => {
+  const END = { activity_id: '__terminal__' };
+
+  test('does not let a new one answer for its gates', async () => {
+    const kept = { workflow_id: 'unchanged', planning_folder: 'gated' };
+    const first = await begin();
+    const run = await first.start(kept);
+    await run.ok('next_activity', { activity_id: 'a' });
+    await first.session.ok('edit_project_files', BREAK);
+    await first.close();
+    const { session_id } = (await caller.session(team.project)).opened;
+    expect((await flows.fails('start_session', { ...kept, session_id })).error).toMatch(/has gates.*another folder/);
+    expect((await run.fails('next_activity', END)).error).toContain('It is closed: start the workflow anew');
+  });
+
+  test("takes back a person's answer, as the source may have changed since", async () => {
+    const { session, start, close } = await begin();
+    const run = await start({ workflow_id: 'asked' });
+    const approve = async () => {
+      await run.ok('yield_checkpoint', { checkpoint_id: 'approve' });
+      await team.answerIn(run.defaults.session_index, 'yes');
+    };
+    await run.ok('next_activity', { activity_id: 'a' });
+    await approve();
+    await session.ok('edit_project_files', BREAK);
+    await close();
+    expect((await run.fails('next_activity', END)).error_kind).toBe('checkpoint_unanswered');
+    await approve();
+    expect((await run.ok('next_activity', END)).status).toBe('completed');
+  });
+
+  test('leaves no child that holds the next session back for ever', async () => {
+    const kept = { workflow_id: 'outer', planning_folder: 'moved' };
+    const first = await begin();
+    const run = await first.start(kept);
+    await run.ok('next_activity', { activity_id: 'a' });
+    await run.ok('dispatch_child', { workflow_id: 'unchanged' });
+    await first.close();
+    const second = await begin();
+    await second.start(kept);
+    expect(await second.reasons()).toContain('workflow_unfinished');
+    await run.ok('next_activity', END);
+    expect(await second.reasons()).not.toContain('workflow_unfinished');
+  });
+});
+
+describe("a session's workflow is unfinished", () => {
   test('while a child of its run is, even one from before the run had a session', async () => {
     const { start, reasons } = await begin();
     const kept = { workflow_id: 'outer', planning_folder: 'parent' };
@@ -243,7 +322,7 @@ describe("a session's workflow is unfinished", () => {
     expect(await first.reasons()).toContain('workflow_unfinished');
     const refusal = await flows.fails('start_session', { ...kept, session_id: second.session_id });
     expect(refusal.error).toContain(first.session_id);
-    await caller.ok('close_session', { session_id: first.session_id });
+    await first.close();
     await run.ok('next_activity', { activity_id: 'complete' });
     await second.start(kept);
     expect(await second.reasons()).toContain('workflow_unfinished');

@@ -1,14 +1,18 @@
 // What a branch brings to the meeting point: its results and, if it has a worktree, that session's verdict.
 import { DomainError, type FollowUp, clip, continuation } from '@farhand/protocol';
+import type { VerdictState } from '@farhand/view-models';
 import { isDeepStrictEqual } from 'node:util';
 import { slotsName } from '../definitions/model.js';
 import { branchesInFlight } from '../runs/position.js';
+import type { Evidence } from '../runs/run-host.js';
 import type { Branch } from '../runs/run-state.js';
 import { requireNoCheckpoint } from './checkpoints.js';
 import { newVisit } from './fans.js';
 import { SESSION_GONE, type Slot, isSound, slotOf, slotsOf, unreadyBranches } from './slots.js';
 import type { Turn } from './turn.js';
 import { setVariables } from './variables.js';
+
+const MERGE_UNPROVEN = 'merge_unproven';
 
 /** Gives a branch its session. With a second one it begins again, even if it has returned, and the fan then meets again. */
 export function bindBranch(turn: Turn, branch: Branch, session: Branch['session']): void {
@@ -22,6 +26,7 @@ export function bindBranch(turn: Turn, branch: Branch, session: Branch['session'
   }
   if (branch.session ?? branch.returned)
     Object.assign(branch, { returned: false, seen: undefined, variables: {}, visit: newVisit(branch.activity) });
+  if (branch.session) branch.isRedone = true;
   branch.session = session;
   turn.record('worktree_opened', { activity: branch.id, session_id: session?.id });
 }
@@ -43,20 +48,31 @@ export function readVerdicts(turn: Turn): void {
     const { returned, session } = branch;
     if (!returned || !session || !branchEvidence?.has(session.id)) continue;
     const evidence = branchEvidence.get(session.id);
-    if (evidence) branch.seen = { fingerprint: evidence.fingerprint, isSound: isSound(evidence.verdict) };
+    branch.seen = evidence
+      ? { fingerprint: evidence.fingerprint, isSound: isSound(evidence.verdict) }
+      : { fingerprint: SESSION_GONE, isSound: branch.seen?.isSound ?? false };
     changeSlot(turn, branch, (slot) => ({
       ...slot,
       ...{ session_id: session.id, project: session.project, git_branch: session.gitBranch },
-      verdict:
-        evidence?.verdict ?? (branch.seen?.isSound && hasProvenMerge(turn) ? 'ready_for_review' : 'needs_evidence'),
-      reason_codes: evidence?.reasons ?? [SESSION_GONE],
+      ...verdictOf(turn, branch, evidence),
     }));
   }
 }
 
-/** What is kept of a branch that can no longer be seen must be in the run's own folder, so it is judged there again. */
-function hasProvenMerge({ circumstances: { evidence }, state }: Turn): boolean {
-  return evidence?.verdict === 'ready_for_review' && evidence.fingerprint !== state.fan?.source;
+/** What is kept of a session that can no longer be seen must be in the run's own folder, so it is judged there again. */
+function verdictOf(
+  { circumstances: { evidence: own }, state }: Turn,
+  { seen, isRedone }: Branch,
+  evidence: Evidence | undefined,
+): { verdict: VerdictState; reason_codes: string[] } {
+  const isAsAtFan = own !== undefined && own.fingerprint === state.fan?.source;
+  if (!evidence) {
+    const isMerged = seen?.isSound && !isAsAtFan && own?.verdict === 'ready_for_review';
+    return { verdict: isMerged ? 'ready_for_review' : 'needs_evidence', reason_codes: [SESSION_GONE] };
+  }
+  if (isRedone && evidence.verdict === 'not_applicable' && !isAsAtFan && !isSound(own?.verdict))
+    return { verdict: 'needs_evidence', reason_codes: [MERGE_UNPROVEN] };
+  return { verdict: evidence.verdict, reason_codes: evidence.reasons };
 }
 
 function changeSlot(turn: Turn, branch: Branch, change: (slot: Slot) => Slot): void {
@@ -71,6 +87,8 @@ export function explainUnready(turn: Turn): { advice: string[]; calls: FollowUp[
   const gone = unready.filter((branch) => slotOf(turn.state, branch)?.reason_codes?.includes(SESSION_GONE) ?? true);
   const advice = unready.map((branch) => {
     const { id, session, seen } = branch;
+    if (slotOf(turn.state, branch)?.reason_codes?.includes(MERGE_UNPROVEN))
+      return `${id} was done again with no change, so its earlier work may be here: prove this session.`;
     if (!gone.includes(branch)) return `Prove ${id} in its session, ${session?.id ?? ''}.`;
     const merge = seen?.isSound ? 'merge its work and prove that here, or ' : '';
     return `The session or worktree of ${id} is gone: ${merge}do it again in a new worktree.`;

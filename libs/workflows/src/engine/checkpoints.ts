@@ -50,9 +50,12 @@ export function openCheckpoint({ state }: Turn): OpenCheckpoint {
 }
 
 export function requireNoCheckpoint({ state: { waiting }, circumstances }: Turn): void {
-  if (!waiting) return;
-  const next = waiting.forPerson ? (circumstances.howToAsk ?? '') : 'Answer it with respond_checkpoint first.';
-  throw new DomainError('checkpoint_open', `The checkpoint is still active: ${waiting.id}.`, next);
+  if (waiting) throw stillOpen(waiting, circumstances.howToAsk);
+}
+
+export function stillOpen({ id, forPerson }: OpenCheckpoint, howToAsk = ''): DomainError {
+  const next = forPerson ? howToAsk : 'Answer it with respond_checkpoint first.';
+  return new DomainError('checkpoint_open', `The checkpoint is still active: ${id}.`, next);
 }
 
 /** The open checkpoint, unless it is a person's. No setting lifts that. */

@@ -9,13 +9,15 @@ import type { EventType, RunEvent } from '../runs/run-event.entity.js';
 import type { Evidence } from '../runs/run-host.js';
 import type { Branch, ChildReport, RunState, Visit } from '../runs/run-state.js';
 import type { WorkflowRun } from '../runs/run.entity.js';
-import { areBranchesReady } from './slots.js';
+import { SESSION_GONE, areBranchesReady } from './slots.js';
 
 export interface Circumstances {
   library: Library;
   enforce: boolean;
   limits?: Limits;
   evidence?: Evidence;
+  /** The run's session is closed, so what a person was asked about may have changed unseen. */
+  isSourceGone?: boolean;
   /** By the id of each branch's own session. */
   branchEvidence?: ReadonlyMap<string, Evidence | undefined>;
   projectId?: string;
@@ -64,9 +66,10 @@ export class Turn {
 
   /** What a person answers about: the source of the run's session, and of each branch that has returned. */
   get source(): string | undefined {
-    const { evidence } = this.circumstances;
+    const { evidence, isSourceGone } = this.circumstances;
+    const own = isSourceGone ? SESSION_GONE : evidence?.fingerprint;
     const ofBranches = this.state.fan?.branches.flatMap(({ seen }) => seen?.fingerprint ?? []) ?? [];
-    return evidence && [evidence.fingerprint, ...ofBranches].join();
+    return own && [own, ...ofBranches].join();
   }
 
   /** What gates read. */

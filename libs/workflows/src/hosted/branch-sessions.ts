@@ -6,8 +6,10 @@ import type { SessionCall, ToolCall } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
 import { In, Like, Not } from 'typeorm';
 import { bindBranch } from '../engine/branches.js';
+import { stillOpen } from '../engine/checkpoints.js';
 import { Definitions } from '../runs/definitions.js';
 import { sessionsOf } from '../runs/position.js';
+import { RunHost } from '../runs/run-host.js';
 import type { Branch } from '../runs/run-state.js';
 import { RunStore } from '../runs/run-store.js';
 import { WorkflowRun } from '../runs/run.entity.js';
@@ -25,6 +27,7 @@ export class BranchSessions {
     private readonly store: RunStore,
     private readonly runs: Runs,
     private readonly definitions: Definitions,
+    private readonly host: RunHost,
     private readonly projects: ProjectDirectory,
     private readonly sessions: Sessions,
   ) {}
@@ -74,6 +77,7 @@ export class BranchSessions {
       throw notAsGiven(name, `${branch.id} is done in a worktree of its run's project, from its HEAD.`);
     const earlier = branch.session?.id;
     if ((await this.atWork(call, [branch])).has(branch.id)) throw hasSession(branch);
+    if (branch.returned && run.state.waiting) throw stillOpen(run.state.waiting, this.host.howToAsk(call, run.id));
     return async (inSession) => {
       const { id: projectId, worktree } = await this.projects.byKey(call.principal, inSession.project.key);
       const session = { id: inSession.session.id, project: projectId, gitBranch: worktree?.branch ?? '' };

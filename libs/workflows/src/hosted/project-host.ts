@@ -22,7 +22,7 @@ import type { WorkflowRun } from '../runs/run.entity.js';
 const NOWHERE: Place = { key: '' };
 
 interface Observed {
-  sessionId: string;
+  session: SessionCall['session'];
   selector: object;
   standing: Standing;
 }
@@ -122,19 +122,20 @@ export class ProjectHost implements RunHost {
   private async observe(call: SessionCall): Promise<Observed> {
     const selector = { session_id: await this.sessions.refOf(call.principal, call.session) };
     const standing = await this.standings.observe({ ...call, selector }, undefined);
-    return { sessionId: call.session.id, selector, standing };
+    return { session: call.session, selector, standing };
   }
 
-  private async evidence({ sessionId, selector, standing }: Observed): Promise<Evidence> {
+  private async evidence({ session, selector, standing }: Observed): Promise<Evidence> {
     const { changes, validation, review, unobserved } = standing;
     // No gate may be judged on a guess, whichever way it would fall.
     if (!changes || changes.baseline.state === 'missing') {
       const cause = `The session's changes cannot be seen, so its gates cannot be judged. ${unobserved ?? changes?.baseline.reason ?? ''}`;
-      throw new DomainError('evidence_missing', cause.trim(), 'Call again when they can.');
+      const next = session.closed ? 'It is closed: start the workflow anew in another.' : 'Call again when they can.';
+      throw new DomainError('evidence_missing', cause.trim(), next);
     }
     // A gate asks about the work, and could never open if it waited for the end of its own run.
     const { acceptance, suggested_next_actions: calls = [] } = judge({ ...standing, workflow: undefined }, selector);
-    const tests = await this.validation.testsOn(sessionId, changes.fingerprint);
+    const tests = await this.validation.testsOn(session.id, changes.fingerprint);
     const checks_changed = validation.reasonCodes.includes('checks_changed');
     const tests_changed = validation.reasonCodes.includes('tests_changed');
     const isClear =

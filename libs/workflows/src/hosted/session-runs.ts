@@ -7,7 +7,7 @@ import {
 } from '@farhand/session-lifecycle';
 import { type CallListener, CallObserver, type FinishedCall, type SessionCall, type ToolCall } from '@farhand/tooling';
 import { Injectable } from '@nestjs/common';
-import { In } from 'typeorm';
+import { In, IsNull } from 'typeorm';
 import { Definitions } from '../runs/definitions.js';
 import { inFlight } from '../runs/position.js';
 import { RunHost } from '../runs/run-host.js';
@@ -49,14 +49,14 @@ export class SessionRuns implements SessionWorkflows, CallListener {
     const followed = await this.followedBy(call);
     const pointer = followed && pointTo(followed, call.selector);
     if (pointer && pointer.status !== 'completed') return pointer;
-    // A child that began before its parent had a session names none.
+    // A child that began before its parent had a session names none. One that stayed with a closed session is left out.
     const seen = new Set<string>();
     for (let runs = await this.store.runs.findBy({ sessionId: call.session.id }); runs.length > 0;) {
       const run = runs.toSorted((a, b) => a.createdAt - b.createdAt).find(({ status }) => status !== 'completed');
       if (run) return pointTo({ run }, call.selector);
       const parents = runs.filter(({ id, state }) => state.children.length > 0 && !seen.has(id)).map(({ id }) => id);
       for (const id of parents) seen.add(id);
-      runs = parents.length > 0 ? await this.store.runs.findBy({ parentId: In(parents) }) : [];
+      runs = parents.length > 0 ? await this.store.runs.findBy({ parentId: In(parents), sessionId: IsNull() }) : [];
     }
     return undefined;
   }

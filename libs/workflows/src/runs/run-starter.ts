@@ -118,13 +118,12 @@ export class RunStarter {
     run: WorkflowRun,
     start: Pick<Start, 'offered' | 'agentId' | 'contextMode' | 'repo' | 'parent'> & { place?: Place },
   ): Promise<Turn> {
-    const sessionId = start.place?.sessionId;
-    if (start.place) await requireNoOtherSession(run, start.place);
     const pinned = await this.definitions.pinnedFor(run);
     const isBound = run.sessionId !== null || asksPeople(pinned.libraryOf(run.workflowId).workflow(run.workflowId));
     const { libraryOf, digest: sourceDigest, pin } = isBound ? pinned : start.offered;
     const library = libraryOf(run.workflowId);
     const workflow = library.workflow(run.workflowId);
+    const sessionId = start.place && (await sessionToJoin(run, workflow, start.place));
     return this.store.change(run.id, this.circumstances(library), async (turn, manager) => {
       await pin(manager);
       await hearFromChildren(turn, manager);
@@ -157,11 +156,21 @@ export class RunStarter {
   }
 }
 
-/** Or the session that it left would be rid of its unfinished workflow. */
-async function requireNoOtherSession({ sessionId }: WorkflowRun, place: Place): Promise<void> {
-  if (sessionId === null || (place.sessionId ?? sessionId) === sessionId || (await place.isClosed?.(sessionId))) return;
-  const cause = `That folder's run belongs to the coding session ${sessionId}, which is open.`;
-  throw new DomainError('step_out_of_order', cause, 'Go on in that session or close it, or name another folder.');
+/**
+ * A run leaves no open session, which would be rid of its unfinished workflow. One with gates leaves none at all, since
+ * they would pass in a new session whatever the old one had changed.
+ */
+async function sessionToJoin(run: WorkflowRun, workflow: Workflow, place: Place): Promise<string | undefined> {
+  const { sessionId: own, status } = run;
+  if (own === null || (place.sessionId ?? own) === own) return place.sessionId;
+  if (status === 'completed') return undefined;
+  if (!(await place.isClosed?.(own))) {
+    const cause = `That folder's run belongs to the coding session ${own}, which is open.`;
+    throw new DomainError('step_out_of_order', cause, 'Go on in that session, or name another folder.');
+  }
+  if (!needsEvidence(workflow)) return place.sessionId;
+  const cause = `That folder's run has gates on the work of the coding session ${own}, which is closed.`;
+  throw new DomainError('step_out_of_order', cause, 'Name another folder, to start the workflow anew.');
 }
 
 function noEvidence(workflowId: string): DomainError {

@@ -66,7 +66,9 @@ const Branch = z.object({
   worktree: z.boolean(),
   session: z.object({ id: z.string(), project: z.string(), gitBranch: z.string() }).optional(),
   returned: z.boolean(),
-  /** Its worktree when last seen since it returned: the source, and whether that was proven or unchanged. */
+  /** It has had an earlier session, whose work its new worktree may have begun with. */
+  isRedone: z.boolean().optional(),
+  /** Its worktree when last seen since it returned: the source, or that it is gone, and whether it was proven or unchanged. */
   seen: z.object({ fingerprint: z.string(), isSound: z.boolean() }).optional(),
 });
 export type Branch = z.infer<typeof Branch>;

@@ -120,14 +120,15 @@ export class Runs {
     const apart = branches.find(({ id, worktree, returned }) => id === within && worktree && !returned);
     const sessions = sessionsOf(apart ? [apart] : branches.filter(({ returned }) => returned));
     // A person is asked about the session's source while there is one, and only a gate cannot do without it.
-    const hasSource = async (): Promise<boolean> => run.sessionId !== null && !(await place.isClosed?.(run.sessionId));
-    const isJudged = workflow && !apart && (needsEvidence(workflow) || (asksPeople(workflow) && (await hasSource())));
+    const askedAbout = workflow && asksPeople(workflow) ? run.sessionId : null;
+    const isSourceGone = askedAbout !== null && (await place.isClosed?.(askedAbout));
+    const isJudged = workflow && !apart && (needsEvidence(workflow) || (askedAbout !== null && !isSourceGone));
     const evidence = isJudged ? await place.evidence?.() : undefined;
     // One after another, since each has the runner look through a whole folder.
     const branchEvidence = new Map<string, Evidence | undefined>();
     for (const id of sessions) branchEvidence.set(id, await place.evidenceOf?.(id));
     return {
-      ...{ library, evidence, agentId, branchEvidence, projectId: place.projectId },
+      ...{ library, evidence, isSourceGone, agentId, branchEvidence, projectId: place.projectId },
       ...{ enforce: this.options.enforce, limits: this.options.limits, howToAsk: this.host.howToAsk(call, run.id) },
     };
   }
