@@ -5,7 +5,8 @@ export default {
   modulePathIgnorePatterns: ['<rootDir>/test/fixtures/'],
   setupFilesAfterEnv: ['<rootDir>/test/support/clean-up.ts'],
   testSequencer: '<rootDir>/test/support/slowest-first.mjs',
-  testTimeout: 120_000,
+  // The longest tests take about a minute, and a busy machine can double that.
+  testTimeout: 240_000,
   // Tests mostly wait on the servers and runners they start, so a small machine gains from more workers than cores.
   maxWorkers: 4,
   extensionsToTreatAsEsm: ['.ts'],

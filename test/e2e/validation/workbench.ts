@@ -54,7 +54,8 @@ export function workbench(path = PATH) {
   let made = 0;
   beforeAll(async () => {
     root = repository();
-    caller = (await share(root, { env: { PATH: path } })).inProject;
+    // Builds between two calls can take as long as the server keeps an idle connection, which may then close under one.
+    caller = (await share(root, { env: { PATH: path } })).inProject.withHeaders({ connection: 'close' });
   });
 
   return (files: Files, nodeModules?: string) => {
