@@ -11,7 +11,7 @@ const CLOSING = /-----(?:END|BEGIN)/;
 /** Some formats have a few lines of headers before the key itself. */
 const MAX_HEADER_LINES = 6;
 const MAX_HEADER_LENGTH = 1000;
-const MIN_FULL_LINE = 40;
+export const MIN_FULL_LINE = 40;
 /** A line also ends where JSON or a string in a program says so. A program may then end its own line too. */
 const LINE_END = /\r?\n|(?:\\{1,4}r)?\\{1,4}n(?:["'`+,.\\ ]{0,4}\r?\n)?/g;
 const BASE64 = /[A-Za-z\d+/=]{4,}/g;
@@ -50,7 +50,7 @@ export function privateKeyAt(text: string, origin: number, from: number, hasEnde
 /** Whether a line, seen without its key's opening, could be a full line of one, or a short last one that is padded or alone. */
 export function mayBeOfKey(line: string): boolean {
   const text = line.replace(/\\[rn]/g, ' ');
-  if (/[A-Za-z\d+/]{40}|[A-Za-z\d+/]{5}[A-Za-z\d]=[=\s"'`+,;)]*$/.test(text)) return true;
+  if (/[A-Za-z\d+/]{40}|[A-Za-z\d+/]{5}[A-Za-z\d]=[=\s"'`+,;)\\]*$/.test(text)) return true;
   const alone = /^\W*([A-Za-z\d][A-Za-z\d+/]{11,})\W*$/.exec(text)?.[1] ?? '';
   return /[A-Z].*[A-Z]/.test(alone) && /\d/.test(alone);
 }

@@ -22,6 +22,7 @@ test.each([
   ['bare', KEY, (line) => line],
   ['joined with a plus', KEY, (line) => `    "${line}\\n" +`],
   ['in strings, with no padding', withLastLine(noise(36, 'last')), (line) => `    "${line}\\n"`],
+  ['with CRLF', KEY, (line) => `${line}\r`],
   ['with a very short last line', withLastLine('AQ=='), (line) => `    "${line}\\n"`],
 ])('a hunk shows nothing of a key %s, wherever it starts in it', async (_, key, write) => {
   const lines = key.map(write);
@@ -34,6 +35,12 @@ test.each([
   }
 });
 
+test('a word that follows a key is masked in no other line', async () => {
+  const side = async () => Buffer.from(`KEY = "${KEY[0]}\\n${KEY[1]}"\nDEBUG = True\n`);
+  const diff = `@@ -9 +9 @@\n SHA1 = "${'a1b2c3d4e5'.repeat(4)}"\n-ALLOW_ANYONE = False\n+ALLOW_ANYONE = True\n`;
+  expect(await maskDiff(diff, masks, [side])).toBe(diff);
+});
+
 test('base64 is shown if its file holds no key, and hidden if the file cannot be read', async () => {
   const diff = `@@ -1 +1 @@\n-old\n+${KEY[2]}\n`;
   expect(await maskDiff(diff, masks, [async () => Buffer.from(KEY[2])])).toBe(diff);
@@ -43,6 +50,7 @@ test('base64 is shown if its file holds no key, and hidden if the file cannot be
 test.each([
   [`"${noise(22)}==\\n" +`, true],
   [`  '${noise(36)}\\r\\n',`, true],
+  ['QxzLmTVbpw==\\n\\', true],
   ['const retries = options.retries;', false],
   // These would not end if the time grew with the square of the length.
   ['天地玄黄'.repeat(100_000), false],

@@ -6,9 +6,9 @@ import type { Git } from '../../git/git.js';
 import { isFileMode } from '../../git/modes.js';
 import { shown } from '../../git/raw-path.js';
 import { KnownValues } from '../../masking/known-values.js';
-import { textOf } from '../../masking/masked-lines.js';
+import { type MaskedLine, maskedLines, textOf } from '../../masking/masked-lines.js';
 import type { Masks } from '../../masking/masks.js';
-import { PRIVATE_KEY, mayBeOfKey } from '../../masking/private-keys.js';
+import { MIN_FULL_LINE, PRIVATE_KEY, mayBeOfKey } from '../../masking/private-keys.js';
 import { MASK, type Span, spansOf, withMasks } from '../../masking/sighting.js';
 
 const MAX_FILE_BYTES = 8 * 1024 * 1024;
@@ -25,10 +25,23 @@ export async function maskDiff(whole: string, masks: Masks, sides: Side[]): Prom
   const cut = withoutCutSecrets(whole, masks);
   const diff = hide(cut, masks.spansIn(cut));
   if (!diff.includes('PRIVATE KEY') && !diff.split('\n').some(isDoubtful)) return diff;
-  const keyLines = await Promise.all(sides.map(async (read) => keyLinesIn(await read(), masks)));
-  const keys = new KnownValues(keyLines.flatMap((found) => found ?? []));
-  const masked = hide(diff, spansOf(keys.find(diff, 0, true)));
-  return keyLines.includes(undefined) ? masked.split('\n').map(hideIfDoubtful).join('\n') : masked;
+  const found = await Promise.all(sides.map(async (read) => keyLinesIn(await read(), masks)));
+  const keyLines = found.flatMap((lines) => lines ?? []);
+  // A short part may be an ordinary word too, so it is masked only in its own line.
+  const parts = keyLines.flatMap(({ secrets }) => secrets.map(({ value }) => value));
+  const long = new KnownValues(parts.filter(({ length }) => length >= MIN_FULL_LINE));
+  const asRead = new Map(keyLines.map((line) => [line.text.trim(), line.shown.trim()]));
+  const unmasked = cut.split('\n');
+  return hide(diff, spansOf(long.find(diff, 0, true)))
+    .split('\n')
+    .map((line, at) => swapped(unmasked[at] ?? '', asRead) ?? (found.includes(undefined) ? hideIfDoubtful(line) : line))
+    .join('\n');
+}
+
+function swapped(line: string, replacements: Map<string, string>): string | undefined {
+  const [, lead = '', text = ''] = OF_FILE.exec(line) ?? [];
+  const replacement = replacements.get(text.trim());
+  return replacement && lead + text.replace(text.trim(), () => replacement);
 }
 
 /** A line keeps its sign, although `+` is also a letter of the keys that are masked. */
@@ -57,11 +70,14 @@ function withoutCutSecrets(diff: string, masks: Masks): string {
   });
 }
 
-function keyLinesIn(bytes: Buffer | undefined, masks: Masks): string[] | undefined {
+function keyLinesIn(bytes: Buffer | undefined, masks: Masks): (MaskedLine & { text: string })[] | undefined {
   if (!bytes) return undefined;
   const text = textOf(bytes);
-  const keys = text.includes('PRIVATE KEY') ? masks.find(text).filter(({ kind }) => kind === PRIVATE_KEY) : [];
-  return keys.flatMap(({ spans }) => spans.map(({ start, end }) => text.slice(start, end)));
+  if (!text.includes('PRIVATE KEY')) return [];
+  const lines = text.split('\n');
+  return maskedLines(text, masks)
+    .filter(({ secrets }) => secrets.some(({ kind }) => kind === PRIVATE_KEY))
+    .map((line) => ({ ...line, text: lines[line.number - 1] ?? '' }));
 }
 
 export function sidesOf({ source: { git, mount }, before, after }: Change): Side[] {
