@@ -3,6 +3,7 @@ import { randomBytes } from 'node:crypto';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { Caller } from '../../support/caller.js';
+import { eventually } from '../../support/eventually.js';
 import { folder, writeFiles } from '../../support/folders.js';
 import { meddlingLink } from '../../support/meddling-link.js';
 import { connect, startRunner, startServer } from '../../support/product.js';
@@ -215,6 +216,20 @@ describe('transfer_project_artifact', () => {
       expect(offsets).toEqual([MIB, 2 * MIB]);
       expect(read(there, 'large.bin').equals(content)).toBe(true);
       expect(staged(workstation)).toEqual([]);
+    });
+
+    test('by a caller that hangs up goes on, and its repeat succeeds', async () => {
+      writeFiles(here, { 'unheard.bin': content });
+      const transfer = { ...route('unheard.bin'), destination_project: runner.project };
+      const hangUp = new AbortController();
+      link.toRunner = (frame) => {
+        if (frame.includes('artifacts.upload.begin')) hangUp.abort();
+        return [frame];
+      };
+      const call = { name: 'transfer_project_artifact', arguments: transfer };
+      await expect(server.caller.rpc('tools/call', call, { signal: hangUp.signal })).rejects.toThrow('aborted');
+      await eventually(() => expect(exists(far, 'unheard.bin')).toBe(true));
+      expect((await server.caller.ok(call.name, transfer)).sha256).toBe(sha256(content));
     });
 
     test('just after its file landed succeeds when it is called again, and only that once', async () => {

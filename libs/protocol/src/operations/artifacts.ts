@@ -110,7 +110,7 @@ export const finishUpload = defineOperation({
   output: UploadReceipt,
 });
 
-/** The server has heard how the upload ended, so the same id begins a new one from now on. */
+/** The caller is told how the upload ended, so the same id begins a new one from now on. */
 export const forgetUpload = defineOperation({
   name: 'artifacts.upload.forget',
   scope: 'project',

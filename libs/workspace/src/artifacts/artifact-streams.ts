@@ -62,7 +62,7 @@ export class ArtifactStreams {
     project: ProjectHandle,
     target: Required<UploadTarget>,
     source: Source,
-    { signal, evidenceSession }: ToolCall,
+    { signal, evidenceSession, isAwaited }: ToolCall,
   ): Promise<UploadReceipt> {
     // A transfer's session may be on its source, and can undo nothing in another project.
     const sessionId = evidenceSession?.projectKey === project.key ? evidenceSession.id : undefined;
@@ -77,8 +77,8 @@ export class ArtifactStreams {
       }
       isSent = true;
       const receipt = await this.hub.call(project, finishUpload, { ...name, sessionId }, signal);
-      // The file is written whatever becomes of this, and the runner drops the receipt by itself in a day.
-      await this.hub.call(project, forgetUpload, name, signal).catch(() => undefined);
+      // A caller that has hung up needs the receipt for its repeat. The runner drops one by itself in a day.
+      if (isAwaited()) await this.hub.call(project, forgetUpload, name, signal).catch(() => undefined);
       return receipt;
     } catch (error) {
       if (error instanceof DomainError && INTERRUPTIONS.includes(error.kind)) {
