@@ -270,6 +270,8 @@ describe("closing a run's session", () => {
     const run = await start({ workflow_id: 'asked' });
     const approve = async () => {
       await run.ok('yield_checkpoint', { checkpoint_id: 'approve' });
+      const waiting = await team.people.list(team.users.owner.person, { waitsForPerson: true });
+      expect(waiting).toContainEqual(expect.objectContaining({ id: run.defaults.session_index, status: 'blocked' }));
       await team.answerIn(run.defaults.session_index, 'yes');
     };
     await run.ok('next_activity', { activity_id: 'a' });
@@ -281,18 +283,21 @@ describe("closing a run's session", () => {
     expect((await run.ok('next_activity', END)).status).toBe('completed');
   });
 
-  test('leaves no child that holds the next session back for ever', async () => {
-    const kept = { workflow_id: 'outer', planning_folder: 'moved' };
+  test.each([
+    ['leaves behind a child with gates, which could never end', 'unchanged', false],
+    ['lets any other child hold the next session back', 'asked', true],
+  ])('%s', async (_, child, isHeld) => {
+    const kept = { workflow_id: 'outer', planning_folder: `moved-${child}` };
     const first = await begin();
     const run = await first.start(kept);
     await run.ok('next_activity', { activity_id: 'a' });
-    await run.ok('dispatch_child', { workflow_id: 'unchanged' });
+    await run.ok('dispatch_child', { workflow_id: child });
     await first.close();
     const second = await begin();
     await second.start(kept);
     expect(await second.reasons()).toContain('workflow_unfinished');
     await run.ok('next_activity', END);
-    expect(await second.reasons()).not.toContain('workflow_unfinished');
+    expect((await second.reasons()).includes('workflow_unfinished')).toBe(isHeld);
   });
 });
 

@@ -5,10 +5,11 @@ import { Sessions } from '@farhand/sessions';
 import { ActivityFeed, type Owner, type Principal } from '@farhand/tooling';
 import type { RunDetail, RunSummary } from '@farhand/view-models';
 import { Injectable } from '@nestjs/common';
-import { type FindManyOptions, type FindOptionsWhere, In, IsNull, Not } from 'typeorm';
+import { type FindManyOptions, type FindOptionsWhere, In, IsNull, Like, Not } from 'typeorm';
 import { type Workflow, baseId } from '../definitions/model.js';
 import { answer, openCheckpoint } from '../engine/checkpoints.js';
 import { decidingAnswer } from '../engine/routing.js';
+import { SESSION_GONE } from '../engine/slots.js';
 import { wasStopped } from '../engine/stopping.js';
 import { Definitions } from '../runs/definitions.js';
 import { WorkflowOptions } from '../runs/run-host.js';
@@ -57,8 +58,13 @@ export class WorkflowConsole {
         ...options,
       });
     const asking = await latest({ waitsForPerson: true }, { select: { id: true, sessionId: true } });
+    // The state of every abandoned run would be much to load, and only these can be other than abandoned.
+    const askingSince = await latest({ waitsForPerson: true, state: Like(`%"source":"${SESSION_GONE}%`) }, {});
     const closed = await this.closedSessionsOf(asking);
-    const first = asking.flatMap(({ id, sessionId }) => (closed.has(sessionId) ? [] : id)).slice(0, limit);
+    const stillAsking = new Set(askingSince.filter((run) => !isAbandoned(run, closed)).map(({ id }) => id));
+    const first = asking
+      .flatMap(({ id, sessionId }) => (closed.has(sessionId) && !stillAsking.has(id) ? [] : id))
+      .slice(0, limit);
     const runs = [
       ...(first.length > 0 ? await latest({ id: In(first) }, {}) : []),
       ...(waitsForPerson ? [] : await latest({ id: Not(In(first)) }, { take: limit })),
@@ -129,7 +135,7 @@ export class WorkflowConsole {
     const summaryOf = async (run: WorkflowRun): Promise<RunSummary> => {
       const summary = summarise(run);
       if (run.status !== 'completed')
-        return closed.has(run.sessionId) ? { ...summary, status: 'abandoned', waitsForPerson: false } : summary;
+        return isAbandoned(run, closed) ? { ...summary, status: 'abandoned', waitsForPerson: false } : summary;
       // Most runs end with no such answer, and their definitions need not be loaded.
       const { workflow } = decidingAnswer(run.state.visit?.answers ?? []) ? await this.workflowOf(run) : {};
       return workflow && wasStopped(workflow, run.state) ? { ...summary, status: 'stopped' } : summary;
@@ -160,6 +166,11 @@ export class WorkflowConsole {
       throw error;
     }
   }
+}
+
+/** A run that has asked its question since its session closed is still being driven. */
+function isAbandoned({ sessionId, state }: WorkflowRun, closed: Set<string | null>): boolean {
+  return closed.has(sessionId) && !state.waiting?.source?.startsWith(SESSION_GONE);
 }
 
 function ticketOf({ id, askedAt }: OpenCheckpoint): string {

@@ -124,6 +124,8 @@ export class RunStarter {
     const library = libraryOf(run.workflowId);
     const workflow = library.workflow(run.workflowId);
     const sessionId = start.place && (await sessionToJoin(run, workflow, start.place));
+    if (sessionId && run.sessionId && sessionId !== run.sessionId)
+      await this.moveChildren(run.id, run.sessionId, sessionId);
     return this.store.change(run.id, this.circumstances(library), async (turn, manager) => {
       await pin(manager);
       await hearFromChildren(turn, manager);
@@ -144,6 +146,17 @@ export class RunStarter {
       await manager.delete(AgentContext, { runId: run.id, agentId: state.agentId });
       return turn;
     });
+  }
+
+  /** Those that can go on in the new session hold it back, as they did the old one. */
+  private async moveChildren(parentId: string, from: string, to: string): Promise<void> {
+    for (const child of await this.store.runs.findBy({ parentId, sessionId: from })) {
+      await this.moveChildren(child.id, from, to);
+      if (child.status === 'completed') continue;
+      const library = await this.definitions.libraryOfRun(child);
+      if (!needsEvidence(library.workflow(child.workflowId)))
+        await this.store.change(child.id, this.circumstances(library), ({ run }) => (run.sessionId = to));
+    }
   }
 
   private circumstances(library: Library): Turn['circumstances'] {
